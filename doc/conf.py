@@ -1,0 +1,2 @@
+project = "x"
+extensions = ["myst_parser"]

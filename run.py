@@ -1,0 +1,92 @@
+"""Set up an environment in .venv, then run a task in it. Needs only Python 3.11 or newer.
+
+python run.py           open Orange on the main workflow; with no display, print its result
+python run.py test      run the tests; further arguments go to pytest
+python run.py lint      run ruff, mypy and the check of the layers
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+WORKFLOW = ROOT / "orangecontrib" / "labelnoise" / "tutorials" / "100-learn-through-noise.ows"
+QT_LIBRARIES = """Qt cannot start, probably because system libraries are missing. On Debian or Ubuntu, install them with
+
+    sudo apt-get install {}
+
+Other systems have the same libraries under similar names. Qt said:
+{}"""
+DEBIAN_PACKAGES = (
+    "fonts-dejavu-core libgl1 libegl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon0 libgssapi-krb5-2 "
+    "libx11-xcb1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 "
+    "libxcb-render-util0 libxcb-shape0 libxcb-shm0 libxcb-sync1 libxcb-xfixes0 libxcb-xkb1 libnss3 libasound2 "
+    "libgbm1 libxcb-dri3-0 libxcomposite1 libxdamage1 libxkbfile1 libxrandr2 libxtst6"
+)
+
+
+def python_of(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def run(*arguments: object) -> None:
+    if status := subprocess.run([python_of(ENVIRONMENT), *map(str, arguments)], cwd=ROOT).returncode:
+        sys.exit(status)
+
+
+def set_up(extra: str = "") -> None:
+    """Install the add-on from this folder, unless that was done since its requirements last changed."""
+    stamp = ENVIRONMENT / f"installed-{extra}"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Installing into {ENVIRONMENT}; the first time takes a few minutes.", flush=True)
+    if not list(python_of(ENVIRONMENT).parent.glob("pip*")):
+        venv.create(ENVIRONMENT, with_pip=True)
+    run("-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else ".", "PyQt6", "PyQt6-WebEngine")
+    stamp.write_text(wanted)
+
+
+def check_qt(**variables: str) -> None:
+    code = "from PyQt6 import QtWebEngineWidgets, QtWidgets; QtWidgets.QApplication(['check'])"
+    command = [python_of(ENVIRONMENT), "-c", code]
+    tried = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    if tried.returncode:
+        sys.exit(QT_LIBRARIES.format(DEBIAN_PACKAGES, tried.stderr.strip()))
+
+
+def has_display() -> bool:
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def main(task: str = "open", *arguments: str) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("This needs Python 3.11 or newer.")
+    if task == "open":
+        set_up()
+        if has_display():
+            check_qt()
+            run("-m", "Orange.canvas", "--no-welcome", WORKFLOW)
+        else:
+            print("There is no display, so the workflow's job runs as a script.\n", flush=True)
+            run(ROOT / "doc" / "main_job.py")
+    elif task == "test":
+        set_up("test")
+        check_qt(QT_QPA_PLATFORM="offscreen")
+        run("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
+    elif task == "lint":
+        set_up("lint")
+        run("-m", "ruff", "check", ".")
+        run("-m", "ruff", "format", "--check", ".")
+        run("-m", "mypy")
+        run("-c", "from importlinter.cli import lint_imports; raise SystemExit(lint_imports())")
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
