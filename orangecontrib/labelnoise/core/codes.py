@@ -1,0 +1,231 @@
+"""Rows as compact codes, and the two operations that every fit is made of: score and count."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+BLOCK_CELLS = 1 << 18
+LARGEST_PACK = 1024
+CACHED_CELLS = 1 << 22
+
+
+def blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
+    """Runs of rows that are small enough to stay in the processor's cache."""
+    step = max(cells // max(width, 1), 16)
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+class Layout:
+    """All features' values side by side: a *slot* for each value, then one for "missing"."""
+
+    def __init__(self, sizes: np.ndarray) -> None:
+        self.sizes = np.asarray(sizes, dtype=np.intp)
+        self.n_features = len(self.sizes)
+        self.starts = np.cumsum(self.sizes + 1) - self.sizes - 1
+        self.feature = np.repeat(np.arange(self.n_features), self.sizes + 1)
+        self.n_slots = len(self.feature)
+        self.value = np.arange(self.n_slots) - self.starts[self.feature]
+        self.known = self.value < self.sizes[self.feature]
+        self.dtype = np.min_scalar_type(int(self.sizes.max(initial=1)))
+
+    def sum(self, table: np.ndarray) -> np.ndarray:
+        """Sum (..., slots) into (..., features)."""
+        return np.add.reduceat(table, self.starts, axis=-1)
+
+    def spread(self, per_feature: np.ndarray) -> np.ndarray:
+        """Repeat (..., features) into (..., slots)."""
+        return np.repeat(per_feature, self.sizes + 1, axis=-1)
+
+    def shares(self, counts: np.ndarray) -> np.ndarray:
+        """Each known value's share within its feature; 0 in the slots for "missing"."""
+        counts = counts * self.known
+        return counts / self.spread(np.maximum(self.sum(counts), 1e-300))
+
+    def centre(self, table: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Shift each feature's scores to a mean of 0, which is also the score of "missing"."""
+        return (table - self.spread(self.sum(table * shares))) * self.known
+
+    def slots(self, features: np.ndarray) -> np.ndarray:
+        """The slots of the given features, in their order."""
+        chosen = Layout(self.sizes[features])
+        return self.starts[features][chosen.feature] + chosen.value
+
+
+class Codes(ABC):
+    """Rows whose features each take one slot of a layout."""
+
+    layout: Layout
+    n_rows: int
+
+    def score(self, table: np.ndarray) -> np.ndarray:
+        """Add up each row's entries of a table: (..., slots) to (..., rows)."""
+        flat = self._score(table.reshape(-1, self.layout.n_slots))
+        return flat.reshape(*table.shape[:-1], self.n_rows)
+
+    def count(self, weights: np.ndarray) -> np.ndarray:
+        """Add up the rows' weights by slot: (..., rows) to (..., slots)."""
+        flat = self._count(weights.reshape(int(np.prod(weights.shape[:-1])), self.n_rows))
+        return flat.reshape(*weights.shape[:-1], self.layout.n_slots)
+
+    def count_by(self, group: np.ndarray, weights: np.ndarray, n_groups: int) -> np.ndarray:
+        """Add up the rows' weights by group and slot: (groups, slots)."""
+        if n_groups <= 4 or self.n_rows * n_groups <= 2 * BLOCK_CELLS:
+            return self.count((group == np.arange(n_groups)[:, None]) * weights)
+        members = (np.flatnonzero(group == index) for index in range(n_groups))
+        return np.array([self.take(rows).count(weights[rows]) for rows in members])
+
+    @abstractmethod
+    def _score(self, table: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _count(self, weights: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def take(self, rows: np.ndarray | slice) -> Codes:
+        """Some of the rows."""
+
+    @abstractmethod
+    def select(self, features: np.ndarray) -> DenseCodes:
+        """Some of the features, at one code per cell."""
+
+    @abstractmethod
+    def hide(self, features: np.ndarray) -> Codes:
+        """The same rows with these features missing."""
+
+
+class DenseCodes(Codes):
+    """A (features, rows) array of value indices.
+
+    Neighbouring features are packed into one code, so that a pass makes one look-up for several.
+    """
+
+    def __init__(self, values: np.ndarray, layout: Layout) -> None:
+        self.values, self.layout, self.n_rows = values, layout, values.shape[1]
+
+    def take(self, rows: np.ndarray | slice) -> DenseCodes:
+        taken = self.values[:, rows] if isinstance(rows, slice) else self.values.take(rows, axis=1)
+        return DenseCodes(taken, self.layout)
+
+    def select(self, features: np.ndarray) -> DenseCodes:
+        return DenseCodes(self.values[features], Layout(self.layout.sizes[features]))
+
+    def hide(self, features: np.ndarray) -> DenseCodes:
+        values = self.values.copy()
+        values[features] = self.layout.sizes[features, None]
+        return DenseCodes(values, self.layout)
+
+    def indicators(self, slots: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """Whether each row takes each of these slots: (slots, rows)."""
+        value = self.layout.value[slots].astype(self.values.dtype)
+        return self.values[:, rows][self.layout.feature[slots]] == value[:, None]
+
+    @cached_property
+    def _packs(self) -> _Packs:
+        return _Packs(self.layout, min(LARGEST_PACK, self.n_rows // 16))
+
+    def _pack_blocks(self) -> Iterator[tuple[slice, sp.csr_array]]:
+        for rows in blocks(self.n_rows, self._packs.n_packs):
+            yield rows, self._packs.matrix(self.values[:, rows])
+
+    @cached_property
+    def _kept_blocks(self) -> list[tuple[slice, sp.csr_array, sp.csc_array]]:
+        return [(rows, matrix, matrix.T) for rows, matrix in self._pack_blocks()]
+
+    def _blocks(self) -> Iterator[tuple[slice, sp.csr_array, sp.csc_array]]:
+        if self.n_rows * self._packs.n_packs <= CACHED_CELLS:
+            return iter(self._kept_blocks)
+        return ((rows, matrix, matrix.T) for rows, matrix in self._pack_blocks())
+
+    def _score(self, table: np.ndarray) -> np.ndarray:
+        packed = self._packs.to_packs @ table.T
+        scores = np.empty((len(table), self.n_rows))
+        for rows, matrix, _ in self._blocks():
+            scores[:, rows] = (matrix @ packed).T
+        return scores
+
+    def _count(self, weights: np.ndarray) -> np.ndarray:
+        packed = np.zeros((self._packs.to_packs.shape[0], len(weights)))
+        for rows, _, transposed in self._blocks():
+            packed += transposed @ weights[:, rows].T
+        return np.ascontiguousarray((self._packs.to_slots @ packed).T)
+
+
+class _Packs:
+    """Runs of features whose combinations of values number at most ``limit``."""
+
+    def __init__(self, layout: Layout, limit: int) -> None:
+        widths = layout.sizes + 1
+        pack, stride, sizes = [], [], [1]
+        for width in widths.tolist():
+            if sizes[-1] > 1 and sizes[-1] * width > limit:
+                sizes.append(1)
+            pack.append(len(sizes) - 1)
+            stride.append(sizes[-1])
+            sizes[-1] *= width
+        self.n_packs = len(sizes)
+        self.pack, self.stride = np.array(pack), np.array(stride, dtype=np.int32)
+        self.starts = (np.cumsum(sizes) - sizes).astype(np.int32)
+        depth = np.arange(len(pack)) - np.searchsorted(self.pack, self.pack)
+        self.layers = [np.flatnonzero(depth == level) for level in range(depth.max() + 1)]
+
+        combos = Layout(np.array(sizes)[self.pack] - 1)
+        feature = combos.feature
+        slots = layout.starts[feature] + combos.value // self.stride[feature] % widths[feature]
+        codes = self.starts[self.pack[feature]] + combos.value
+        self.to_packs = sp.csr_array((np.ones(len(slots)), (codes, slots)), shape=(sum(sizes), layout.n_slots))
+        self.to_slots = self.to_packs.T.tocsr()
+        self._ones = np.ones(0)
+
+    def matrix(self, values: np.ndarray) -> sp.csr_array:
+        """The rows' packed codes as a sparse matrix, because scipy multiplies those in compiled loops."""
+        codes = values[self.layers[0]] + self.starts[:, None]
+        for features in self.layers[1:]:
+            # Packs stay under LARGEST_PACK, so their parts fit in two bytes.
+            parts = values[features] * self.stride[features, None].astype(np.uint16)
+            packs = self.pack[features]
+            codes[slice(len(packs)) if packs[-1] == len(packs) - 1 else packs] += parts
+        if len(self._ones) != codes.size:
+            self._ones = np.ones(codes.size)
+        ends = np.arange(0, codes.size + 1, self.n_packs, dtype=np.int32)
+        shape = (values.shape[1], self.to_packs.shape[0])
+        return sp.csr_array((self._ones, codes.T.ravel(), ends), shape=shape)
+
+
+class SparseCodes(Codes):
+    """The slots of a sparse table's stored cells; every other cell takes its feature's ``usual`` slot."""
+
+    def __init__(self, stored: sp.csr_array, usual: np.ndarray, layout: Layout) -> None:
+        self.stored, self.usual, self.layout, self.n_rows = stored, usual, layout, stored.shape[0]
+
+    def take(self, rows: np.ndarray | slice) -> SparseCodes:
+        return SparseCodes(self.stored[rows], self.usual, self.layout)
+
+    def select(self, features: np.ndarray) -> DenseCodes:
+        layout = Layout(self.layout.sizes[features])
+        values = np.empty((layout.n_features, self.n_rows), dtype=layout.dtype)
+        values[:] = self.layout.value[self.usual[features], None]
+        cells = self.stored[:, self.layout.slots(features)].tocoo()
+        values[layout.feature[cells.col], cells.row] = layout.value[cells.col]
+        return DenseCodes(values, layout)
+
+    def hide(self, features: np.ndarray) -> SparseCodes:
+        stored, usual = self.stored.copy(), self.usual.copy()
+        stored.data *= ~np.isin(self.layout.feature, features)[stored.indices]
+        stored.eliminate_zeros()
+        usual[features] = (self.layout.starts + self.layout.sizes)[features]
+        return SparseCodes(stored, usual, self.layout)
+
+    def _score(self, table: np.ndarray) -> np.ndarray:
+        usual = table[:, self.usual]
+        beyond = self.stored @ (table - self.layout.spread(usual)).T
+        return np.ascontiguousarray(beyond.T) + usual.sum(axis=1, keepdims=True)
+
+    def _count(self, weights: np.ndarray) -> np.ndarray:
+        counts = np.ascontiguousarray((self.stored.T @ weights.T).T)
+        counts[:, self.usual] += weights.sum(axis=1, keepdims=True) - self.layout.sum(counts)
+        return counts

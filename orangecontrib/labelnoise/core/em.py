@@ -1,0 +1,133 @@
+"""NB-CCCN-EM: naive Bayes and a noise matrix by maximum likelihood."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from .bayes import TINY, Additive, naive_bayes, normalise, value_shares
+from .chance import generator
+from .codes import blocks
+from .noise import from_joint, rates_of
+from .progress import Progress, part, silent
+from .rows import Rows, sum_by_label
+
+CONVERGED, ITERATION_LIMIT = "converged", "iteration limit"
+MOST_ITERATIONS = 200
+WARM_UP_ROWS = 100_000
+PASS_CELLS = 1 << 23
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The objective (log-likelihood plus the smoothing's log-prior) and the rates at each iteration."""
+
+    objective: np.ndarray
+    rates: np.ndarray
+    stopped: str
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """P(class), P(value | class) and P(label | class)."""
+
+    prior: np.ndarray
+    shares: np.ndarray
+    matrix: np.ndarray
+
+    def model(self, rows: Rows) -> Additive:
+        return naive_bayes(self.prior, self.shares, rows.layout)
+
+
+@dataclass(frozen=True)
+class Em:
+    """EM's settings. Entries of the noise matrix outside ``free`` keep their starting values."""
+
+    smoothing: float
+    free: np.ndarray  # (classes, classes) boolean; a row is either fixed or 0 outside its free entries
+    tolerance: float = 1e-3
+
+    @property
+    def matrix_smoothing(self) -> np.ndarray:
+        """Half a pseudo-row of wrong labels per class keeps the rates off 0, where EM would stick."""
+        return self.free * self.smoothing / (2 * np.maximum(self.free.sum(axis=1, keepdims=True) - 1, 1))
+
+    def fit(self, rows: Rows, start: Mixture, progress: Progress = silent) -> tuple[Mixture, Trace]:
+        if len(rows) > 4 * WARM_UP_ROWS:
+            sample, _ = rows.sample(WARM_UP_ROWS, generator(0))
+            start, _ = self.fit(sample, start, part(progress, 0, 0.3))
+            progress = part(progress, 0.3, 1)
+        # A gain of a fraction of a nat moves nothing by more than its standard error, and big passes are dear.
+        tolerance = self.tolerance * np.clip(len(rows) / 100 - 20, 1, 500)
+        mixture, objectives, rates, stopped = start, [], [], ITERATION_LIMIT
+        objective, following = self._step(rows, mixture, part(progress, 0, 0))
+        for iteration in range(MOST_ITERATIONS + 1):
+            objectives.append(objective)
+            rates.append(rates_of(mixture.matrix))
+            if iteration and objective - objectives[-2] < tolerance:
+                stopped = CONVERGED
+                break
+            if iteration == MOST_ITERATIONS:
+                break
+            here = part(progress, 1 - 0.8**iteration, 1 - 0.8 ** (iteration + 1))
+            mixture, objective, following = self._leap(rows, mixture, following, tolerance, objective, here)
+        return (mixture if len(rows.checked) else self._named(mixture)), Trace(
+            np.array(objectives), np.array(rates), stopped
+        )
+
+    def _leap(
+        self, rows: Rows, zero: Mixture, one: Mixture, tolerance: float, before: float, progress: Progress
+    ) -> tuple[Mixture, float, Mixture]:
+        """Two steps, extrapolated (Varadhan and Roland's SQUAREM) when that does at least as well."""
+        objective, two = self._step(rows, one, progress)
+        if objective - before < tolerance / 20:
+            return one, objective, two
+        points = [[np.log(np.maximum(a, TINY)) for a in (m.prior, m.shares, m.matrix)] for m in (zero, one, two)]
+        first = [b - a for a, b in zip(*points[:2], strict=True)]
+        second = [c - 2 * b + a for a, b, c in zip(*points, strict=True)]
+        ratio = sum((a**2).sum() for a in first) / max(sum((a**2).sum() for a in second), 1e-300)
+        size = np.clip(np.sqrt(ratio), 1, 30)
+        prior, shares, matrix = (
+            np.exp(np.clip(a + 2 * size * r + size**2 * v, -27, 27))
+            for a, r, v in zip(points[0], first, second, strict=True)
+        )
+        leap = Mixture(prior / prior.sum(), rows.layout.shares(shares), self._constrain(matrix, zero.matrix))
+        leap_objective, following = self._step(rows, leap, progress)
+        return (leap, leap_objective, following) if leap_objective >= objective else (one, objective, two)
+
+    def _constrain(self, joint: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+        return np.where(self.free.any(axis=1, keepdims=True), from_joint(joint * self.free), fixed)
+
+    def _step(self, rows: Rows, mixture: Mixture, progress: Progress) -> tuple[float, Mixture]:
+        """The mixture's objective, and the mixture after one E and one M step."""
+        model = mixture.model(rows)
+        objective = self.smoothing * model.table.sum()
+        objective += (self.matrix_smoothing * np.log(np.maximum(mixture.matrix, TINY))).sum()
+        counts, joint = np.zeros_like(mixture.shares), np.zeros_like(mixture.matrix)
+        parts = list(blocks(len(rows), 8 * rows.n_classes, PASS_CELLS))
+        for block in (rows.take(piece) for piece in parts) if len(parts) > 1 else [rows]:
+            posterior = model.scores(block.codes) + np.log(block.evidence(mixture.matrix))
+            objective += (normalise(posterior) * block.weights).sum()
+            posterior *= block.weights
+            counts += block.codes.count(posterior)
+            joint += sum_by_label(posterior, block.labels)
+            progress(0)
+        shares = value_shares(counts, rows.layout, self.smoothing)
+        matrix = self._constrain(joint + self.matrix_smoothing, mixture.matrix)
+        return float(objective), Mixture(joint.sum(axis=1) / joint.sum(), shares, matrix)
+
+    def _named(self, mixture: Mixture) -> Mixture:
+        """Give each component the name of the label that it mostly carries; the likelihood cannot tell."""
+        if not self.free.all():
+            return mixture
+        _, order = linear_sum_assignment(mixture.matrix.T, maximize=True)
+        return replace(mixture, prior=mixture.prior[order], shares=mixture.shares[order], matrix=mixture.matrix[order])
+
+
+def mixture_from(model: Additive, matrix: np.ndarray, free: np.ndarray, rows: Rows) -> Mixture:
+    """A start for EM from a naive Bayes model, with free rates and class shares moved off 0."""
+    nudged = np.where(free.any(axis=1, keepdims=True), from_joint(matrix + 0.02 * free / len(matrix)), matrix)
+    prior = np.exp(model.bias) + 1e-3
+    return Mixture(prior / prior.sum(), np.exp(model.table) * rows.layout.known, nudged)

@@ -1,0 +1,98 @@
+"""EM on its own, which is the most precise estimate where the features are independent, and misleading elsewhere."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from .bayes import Additive, probabilities
+from .blend import label_log_likelihood
+from .em import Em, Mixture, mixture_from
+from .estimate import Scored, fit_curves
+from .folds import Folded
+from .formula import unmixed_model
+from .independence import check_independence
+from .information import em_intervals
+from .noise import rates_of
+from .progress import Progress, part, silent
+from .result import GIVEN, INDEPENDENCE, Fit, HeldOut, Noise
+from .rows import Rows
+from .scorers import Counter
+
+TESTABLE_ROWS, ROWS_PER_PARAMETER = 200, 5
+
+
+def is_testable(rows: Rows) -> bool:
+    """Whether there are rows enough for the independence test to have power."""
+    parameters = rows.n_classes * (rows.layout.sizes - 1).sum()
+    return bool(rows.weights.sum() >= max(TESTABLE_ROWS, ROWS_PER_PARAMETER * parameters))
+
+
+def em_alone(
+    scored: Scored,
+    rows: Rows,
+    blended: np.ndarray,
+    noise: Noise,
+    free: np.ndarray,
+    smoothing: float,
+    progress: Progress,
+) -> tuple[Fit, Callable[[], np.ndarray]] | None:
+    """EM's fit and its held-out scores; None unless it passes as independent and agrees with the blend."""
+    sample, em = scored.sample, Em(smoothing, free)
+    start = mixture_from(unmixed_model(sample.rows, noise.matrix, smoothing), noise.matrix, free, rows)
+    mixture, _ = em.fit(sample.rows, start, part(progress, 0, 0.3))
+    if sample is not scored.folded:
+        if check_independence(sample.rows, mixture).dependent and (sample.rows.weights == 1).all():
+            return None
+        mixture, _ = em.fit(rows, mixture, part(progress, 0.3, 0.8))
+    if check_independence(rows, mixture).dependent:
+        return None
+
+    def held_out(folded: Folded) -> np.ndarray:
+        return _held_out_scores(Counter(folded, scored.positions, smoothing), mixture)
+
+    # Features that set the class by a rule are independent of each other, and EM then sees no noise at all.
+    in_sample = held_out(sample) if sample is scored.folded else mixture.model(rows).scores(sample.rows.codes)
+    lead = label_log_likelihood(blended[:, scored.sampled], sample.rows, noise.matrix)
+    lead -= label_log_likelihood(in_sample, sample.rows, mixture.matrix)
+    assert noise.intervals is not None
+    rates, (low, high) = rates_of(mixture.matrix), noise.intervals.T
+    slack = 0.15 * (high - low) + 0.01
+    outscored = (lead * sample.rows.weights).sum() > 2 + np.sqrt((lead**2 * sample.rows.weights).sum())
+    if outscored or ((rates < low - slack) | (rates > high + slack)).any():
+        return None
+
+    if noise.basis != GIVEN:
+        doubts = tuple(doubt for doubt in noise.doubts if doubt.code == "few_of_a_class")
+        intervals, rare = em_intervals(rows, mixture, em), [index for doubt in doubts for index in doubt.classes]
+        intervals[rare] = noise.intervals[rare]
+        # A big table's curve was drawn from more rows than the sample has, and agrees with EM's rates.
+        curves = fit_curves(in_sample, sample, free, silent) if sample is scored.folded else []
+        noise = Noise(
+            mixture.matrix, INDEPENDENCE, intervals, doubts, tuple(c.picture for c in curves) or noise.pictures
+        )
+    return Fit(mixture.model(rows), noise, mixture.prior), lambda: held_out(scored.folded)
+
+
+def extend_em(pilot: Fit, sample: Rows, rows: Rows, em: Em, progress: Progress) -> Fit | None:
+    """A pilot's EM fit carried on with a large sample of the rows; None if that fails the test of independence."""
+    start = Mixture(pilot.class_shares, np.exp(pilot.model.table) * rows.layout.known, pilot.noise.matrix)
+    mixture, _ = em.fit(sample, start, progress)
+    if check_independence(sample, mixture).dependent:
+        return None
+    model = mixture.model(rows)
+
+    def held_out() -> HeldOut:
+        # With this many rows per parameter, a row's own part in the tables is too small to matter.
+        scores = model.scores(rows.codes)
+        return HeldOut(scores, probabilities(scores + np.log(rows.evidence(mixture.matrix))), np.zeros_like(scores))
+
+    noise = replace(pilot.noise, matrix=mixture.matrix, intervals=em_intervals(sample, mixture, em))
+    return Fit(model, noise, mixture.prior, held_out=held_out)
+
+
+def _held_out_scores(counter: Counter, mixture: Mixture) -> np.ndarray:
+    """Held out in that each fold's own counts are taken from the tables that score it."""
+    model = mixture.model(counter.rows)
+    stacked = Additive(model.bias[:, None], model.table[:, None])
+    return counter.folded.scores(counter.refine(stacked, mixture.matrix, 1, silent))[0]

@@ -1,0 +1,131 @@
+"""From held-out scores to a noise estimate with its intervals and doubts, for any scorer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .association import shuffle_p_value
+from .blend import fit_blend
+from .chance import generator
+from .curve import Curve, fit_curve
+from .folds import Folded
+from .independence import features_covary
+from .noise import rates_of, with_rates
+from .progress import Progress, part
+from .rechecked import contradicts, fit_recheck
+from .result import CHECKED_ROWS, NOTHING, PLATEAUS, Doubt, Noise, widest_intervals
+from .rows import UNCHECKED, Rows
+
+FEW_ROWS, FEW_OF_A_LABEL = 60, 10
+FEW_PATTERNS = 40
+# Classes overlap when the features leave more than this chance of another class in a typical row.
+OVERLAP = 0.2
+SIGNAL_LEVEL, HINT_LEVEL = 0.015, 0.5
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Held-out scores (scorers, classes, rows), and the sample on which costly steps are fitted."""
+
+    scores: np.ndarray
+    folded: Folded
+    sample: Folded
+    sampled: np.ndarray
+    positions: np.ndarray
+
+
+def estimate_noise(
+    scored: Scored, free: np.ndarray, n_features: int, rng: np.random.Generator, progress: Progress
+) -> Noise:
+    """``n_features`` counts the distinct features, up to three."""
+    rows = scored.folded.rows
+    if not len(rows.checked):
+        return _from_features(scored, free, n_features, progress)[0]
+
+    def unchecked(folded: Folded) -> Folded:
+        return replace(folded, rows=replace(folded.rows, verified=np.full(len(folded.rows), UNCHECKED)))
+
+    blind = replace(scored, folded=unchecked(scored.folded), sample=unchecked(scored.sample))
+    by_features, scores = _from_features(blind, free, n_features, part(progress, 0, 0.5))
+    recheck = fit_recheck(scores, rows, by_features.matrix, rng)
+    by_checks = Noise(recheck.matrix, CHECKED_ROWS, recheck.intervals, pictures=by_features.pictures)
+    if by_features.basis == NOTHING:
+        return by_checks
+    assert by_features.intervals is not None
+    if contradicts(recheck, by_features.matrix, by_features.intervals):
+        return replace(by_checks, doubts=(Doubt("contradicted"),))
+    return _from_features(scored, free, n_features, part(progress, 0.5, 1))[0]
+
+
+def fit_curves(scores: np.ndarray, folded: Folded, free: np.ndarray, progress: Progress) -> list[Curve]:
+    """A curve for each class against the rest; two classes need only the second's."""
+    n_classes = len(scores)
+    if n_classes == 2:
+        return [fit_curve(scores[1] - scores[0], folded.rows, 1, folded.cluster, has_floor=bool(free[0].any()))]
+    odds = np.exp(np.maximum(scores - scores.max(axis=0), -30))
+    curves = []
+    for target in range(n_classes):
+        progress(target / n_classes)
+        against_rest = np.log(odds[target] / np.maximum(odds.sum(axis=0) - odds[target], 1e-13))
+        curves.append(fit_curve(against_rest, folded.rows, target, folded.cluster, has_floor=True))
+    return curves
+
+
+def _from_features(scored: Scored, free: np.ndarray, n_features: int, progress: Progress) -> tuple[Noise, np.ndarray]:
+    folded, rows = scored.folded, scored.folded.rows
+    identity, widest = np.eye(rows.n_classes), widest_intervals(rows.label_totals, free)
+    blend = fit_blend(scored.scores[..., scored.sampled], scored.sample.rows, identity, free, part(progress, 0, 0.4))
+    scores = blend.scores(scored.scores)
+    curves = fit_curves(scores, folded, free, part(progress, 0.4, 1))
+    if rows.n_classes == 2:
+        (curve,) = curves
+        rates, intervals = np.array([curve.floor, curve.rate]), np.array([curve.floor_interval, curve.rate_interval])
+        overlap = max(curve.overlap)
+    else:
+        intervals = np.array([curve.rate_interval for curve in curves])
+        rates = (np.array([curve.rate for curve in curves]) + rates_of(blend.matrix)) / 2
+        overlap = float(np.mean([curve.overlap[1] for curve in curves]))
+        # The curves see one class at a time, the blend sees all; the interval holds both views.
+        intervals = np.column_stack([np.minimum(intervals[:, 0], rates), np.maximum(intervals[:, 1], rates)])
+
+    doubts = few_rows(rows)
+    pictures = tuple(curve.picture for curve in curves)
+    chance = _chance_of_no_signal(scored, curves) if n_features > 1 else 1
+    if chance > SIGNAL_LEVEL:
+        # A guess is kept where "none" would mislead more: unlabeled rows are expected to hide positives, and
+        # labels that seem to follow features with structure of their own are more likely noisy than clean.
+        guess = not free.all() or (chance < HINT_LEVEL and features_covary(scored.sample.rows))
+        matrix = with_rates(blend.matrix, rates) if guess else identity
+        doubt = Doubt("not_identifiable" if n_features < 2 else "no_signal")
+        return Noise(matrix, NOTHING, widest, (doubt, *doubts), pictures), scores
+
+    if doubts and (rows.n_classes == 2 or not doubts[0].classes):
+        scarce = list(doubts[0].classes or range(rows.n_classes))
+        intervals[scarce] = widest[scarce]
+    if n_features == 2:
+        doubts += (Doubt("two_features"),)
+    coarse = len(np.unique(folded.cluster)) < min(FEW_PATTERNS, rows.weights.sum() / 5)
+    if intervals[:, 0].max() > 0 and (coarse or overlap > OVERLAP):
+        doubts += (Doubt("overlap"),)
+        if coarse:  # a handful of distinct rows cannot show whether the classes ever part
+            intervals[:, 0] = 0
+    return Noise(with_rates(blend.matrix, rates), PLATEAUS, intervals, doubts, pictures), scores
+
+
+def _chance_of_no_signal(scored: Scored, curves: list[Curve]) -> float:
+    """Held-out scores of pure chance can gain several nats, so a modest gain has to be confirmed."""
+    gain = sum(curve.gain for curve in curves)
+    if gain > 12 + 4 * len(curves):
+        return 0
+    return shuffle_p_value(scored.sample, scored.positions, generator(0)) if gain > 0.2 else 1
+
+
+def few_rows(rows: Rows) -> tuple[Doubt, ...]:
+    """The doubt about a small table, or else about its rare labels."""
+    totals = rows.label_totals
+    if totals.sum() < FEW_ROWS:
+        return (Doubt("few_rows", figure=totals.sum()),)
+    rare = np.flatnonzero(totals < FEW_OF_A_LABEL)
+    return (Doubt("few_of_a_class", classes=tuple(rare.tolist())),) if len(rare) else ()

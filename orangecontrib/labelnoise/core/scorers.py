@@ -1,0 +1,99 @@
+"""The additive scorers of the automatic method, each fitted for every fold at once.
+
+Their tables have the shape (classes, folds + 1, slots); the last "fold" is fitted on all rows.
+"""
+
+import numpy as np
+import scipy.sparse as sp
+
+from .bayes import Additive, naive_bayes, probabilities, value_shares
+from .blend import fit_blend, label_log_likelihood
+from .codes import Layout
+from .folds import Folded
+from .progress import Progress, part
+from .ridge import Ridge, make_basis
+
+EM_STEPS = 12
+SPREADS = (2, 4, 8, 16, 32)
+
+
+class Counter:
+    """Naive Bayes from counts that are smoothed for real tables."""
+
+    def __init__(self, folded: Folded, positions: np.ndarray, smoothing: float) -> None:
+        self.folded, self.rows, self.smoothing = folded, folded.rows, smoothing
+        self.blur = _blur(self.rows.layout, positions, self.rows.weights.sum() / self.rows.n_classes)
+
+    def plain(self) -> Additive:
+        """Counts the labels as they are."""
+        inside = self.folded.label_counts()
+        total = inside.sum(axis=1, keepdims=True)
+        return self._model(np.concatenate([total - inside, total], axis=1))
+
+    def refine(self, model: Additive, matrix: np.ndarray, steps: int, progress: Progress) -> Additive:
+        """EM steps under a fixed noise matrix, within each fold's training rows."""
+        evidence = np.log(self.rows.evidence(matrix))[:, None]
+        for step in range(steps):
+            progress(step / steps)
+            posterior = probabilities(model.scores(self.rows.codes) + evidence)
+            model = self._model(self.rows.codes.count(posterior * self.folded.training_weights))
+        return model
+
+    def _model(self, counts: np.ndarray) -> Additive:
+        layout = self.rows.layout
+        totals = counts[..., : layout.sizes[0] + 1].sum(axis=-1).clip(0) + 0.5
+        if self.blur is not None:
+            counts = (self.blur @ counts.reshape(-1, layout.n_slots).T).T.reshape(counts.shape)
+        # Shrink towards the overall shares: Laplace's even ones make every rare value speak for the rare class.
+        overall = value_shares(counts.sum(axis=0), layout, 0.5)
+        return naive_bayes(totals, value_shares(counts, layout, 4 * (self.smoothing + 1e-3) * overall), layout)
+
+
+def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> sp.csr_array | None:
+    """Shares counts between neighbouring bins: the fewer the rows, the fewer bins there are in effect."""
+    slots = np.flatnonzero(np.isfinite(positions) & layout.spread(layout.sizes > 4) & layout.known)
+    if not len(slots):
+        return None
+    slots = slots[np.lexsort((positions[slots], layout.feature[slots]))]
+    near = layout.feature[slots[1:]] == layout.feature[slots[:-1]]
+    upper, lower = slots[1:][near], slots[:-1][near]
+    every = np.arange(layout.n_slots)
+    kept = 1 - 0.3 * np.bincount(np.r_[upper, lower], minlength=layout.n_slots)
+    step = sp.csr_array(
+        (np.r_[np.full(2 * len(upper), 0.3), kept], (np.r_[upper, lower, every], np.r_[lower, upper, every]))
+    )
+    blur = step
+    for _ in range(int(min(40 / np.sqrt(rows_per_class), 6))):
+        blur = blur @ step
+    return blur
+
+
+def fit_scorers(
+    plain: Additive, sample: Counter, positions: np.ndarray, matrix: np.ndarray, free: np.ndarray, progress: Progress
+) -> list[Additive]:
+    """Plain counts, EM and ridge-logistic regression; the last two on the sample, through a first estimate."""
+    folded, rows = sample.folded, sample.rows
+    ridge = Ridge(folded, make_basis(rows, positions))
+    if free.any():
+        first = [plain, ridge.fit(matrix, 1, part(progress, 0.05, 0.15))]
+        estimate = fit_blend(folded.scores(*first), rows, matrix, free).matrix
+        matrix = 0.8 * estimate + 0.2 * matrix  # weak scores overstate the noise
+    em = sample.refine(plain, matrix, EM_STEPS, part(progress, 0.2, 0.35))
+
+    # Ease the penalty for as long as the held-out labels become likelier.
+    fits = []
+    for step, spread in enumerate(SPREADS):
+        model = ridge.fit(matrix, spread, part(progress, 0.35 + step / 10, 0.45 + step / 10))
+        fits.append(
+            (
+                (label_log_likelihood(folded.scores(model)[0], rows, matrix) * rows.weights).sum(),
+                spread,
+                model,
+                ridge.coefficients,
+            )
+        )
+        if step and fits[-1][0] < fits[-2][0] + 1:
+            break
+    _, spread, even, ridge.coefficients = max(fits, key=lambda fit: fit[0])
+    ridge.favour_strong_features()
+    return [plain, em, even, ridge.fit(matrix, spread, part(progress, 0.85, 1))]
