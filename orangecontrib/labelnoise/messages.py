@@ -1,0 +1,76 @@
+"""Warnings, and the sentence for each of the core's doubts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from .core.result import Doubt
+
+SENTENCES = {
+    "no_signal": "The features say too little about the labels, so the noise cannot be estimated.",
+    "not_identifiable": (
+        "The noise is not identifiable from one feature (copies of it do not count): wrong labels and "
+        "overlapping classes look the same. Add features, or give the rates."
+    ),
+    "two_features": "With only two features, the estimate rests on an independence that cannot be tested.",
+    "few_rows": "There are too few rows ({figure:.0f}) to tell how wrong the labels are.",
+    "few_of_a_class": "There are too few rows labeled {classes} to tell how often that label is wrong or missing.",
+    "overlap": "Overlapping classes look the same as noise, and these seem to overlap: read each rate as 'up to'.",
+    "leak": (
+        "{features} gives the label away, as a copy of it or a row number on a sorted table would. "
+        "Without it, {figure:.0%} of the labels look wrong. Remove it with Select Columns."
+    ),
+    "dependent": (
+        "The features are not independent within the classes (the worst pair is {features}), so this method "
+        "can invent noise and lose accuracy. Use the automatic method."
+    ),
+    "not_converged": "EM stopped at its iteration limit, before it had converged.",
+    "uncorrected": "The model is not corrected for these rates, because it would then always predict one class.",
+    "contradicted": (
+        "The re-checked rows contradict the estimate from the features, so the rates come from the re-checked rows. "
+        "The mistakes probably follow the features."
+    ),
+    "subgroup": (
+        "The labeled positives never take some common values of {features}, though such rows look positive. "
+        "If they come from one subgroup only, the estimate is too low."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class NoiseWarning:
+    """A reason for care. ``code`` is stable; ``str()`` gives a sentence for the user."""
+
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """'a', 'b' and 'c'."""
+    quoted = [f"'{name}'" for name in names]
+    if len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0.0005 <= share < 0.0095 else f"{share:.0%}"
+
+
+def span(interval: Iterable[float]) -> str:
+    return " to ".join(map(percent, interval))
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def from_doubt(doubt: Doubt, features: Sequence[str], classes: Sequence[str]) -> NoiseWarning:
+    message = SENTENCES[doubt.code].format(
+        features=listed(features[i] for i in doubt.features),
+        classes=listed(classes[i] for i in doubt.classes),
+        figure=doubt.figure,
+    )
+    return NoiseWarning(doubt.code, message)

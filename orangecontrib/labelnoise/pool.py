@@ -1,0 +1,78 @@
+"""The unlabeled pool, ranked: the outputs of the Positive-Unlabeled Prior widget."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, Table
+from scipy.special import expit
+
+from .checks import label_warnings
+from .core.progress import Progress
+from .messages import NoiseWarning
+from .model import NaiveBayesCCCNModel
+from .prior import PriorEstimate
+from .pu import NaiveBayesPULearner, pu_model
+from .pu_tables import as_target, combine, with_two_valued_class
+from .tables import with_metas
+
+PROBABILITY = "P(positive)"
+HISTOGRAM_BINS = 24
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Rows by score: the labeled positives, the pool, and the pool's expected positives."""
+
+    edges: np.ndarray
+    positives: np.ndarray
+    pool: np.ndarray
+    hidden: np.ndarray
+
+
+@dataclass(frozen=True)
+class RankedPool:
+    prior: PriorEstimate
+    model: NaiveBayesCCCNModel
+    two_class: Table
+    all_rows: Table
+    candidates: Table
+    histogram: Histogram
+
+
+def rank_pool(
+    data: Table,
+    unlabeled: Table | None,
+    label: DiscreteVariable | None,
+    learner: NaiveBayesPULearner,
+    progress: Progress,
+) -> RankedPool:
+    """``label`` may be None only with a second table; all of ``data`` is then positive."""
+    found: list[NoiseWarning] = []
+    if unlabeled is not None:
+        data, found = combine(data, unlabeled, learner.positive, label)
+        two_class = data
+    elif label is None:
+        raise ValueError(
+            "The data has no categorical column that could mark the positives. Make one with Edit Domain, "
+            "or connect the unlabeled rows as a second table."
+        )
+    else:
+        data = as_target(data, label)
+        two_class = with_two_valued_class(data, learner.positive)
+        found = label_warnings(label, data.Y, None)
+    result = learner._fit_pu(two_class, progress, found)
+    model = pu_model(result, two_class)
+    model.name = learner.name
+
+    scores, labeled = result.log_odds(), result.training.classes[1] == two_class.Y
+    chances = np.where(labeled, 1, expit(scores))
+    all_rows = with_metas(data, [(ContinuousVariable(PROBABILITY, number_of_decimals=3), chances)])
+    pool = np.flatnonzero(~labeled)
+    candidates = all_rows[pool[np.argsort(-scores[pool], kind="stable")]]
+
+    low, high = np.quantile(scores, [0.005, 0.995])
+    edges, shown = np.linspace(low - 1e-3, high + 1e-3, HISTOGRAM_BINS + 1), scores.clip(low, high)
+    parts = (np.histogram(shown, edges, weights=w.astype(float))[0] for w in (labeled, ~labeled, chances * ~labeled))
+    return RankedPool(result.prior, model, two_class, all_rows, candidates, Histogram(edges, *parts))
