@@ -1,0 +1,156 @@
+"""The widget Label Noise."""
+
+from typing import Any
+
+from AnyQt.QtCore import QSize
+from Orange.data import Table
+from Orange.evaluation import Results
+from Orange.preprocess import Preprocess
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.sql import check_sql_input
+from Orange.widgets.widget import Input, Output
+
+from ..corruption import HidePositives, LabelNoise
+from ..injection import Injection, inject
+from ..messages import percent
+from . import icon
+from .background import BackgroundWidget
+from .controls import (
+    Choice,
+    bound_percent,
+    class_values,
+    fill_table,
+    form_box,
+    read_only_table,
+    same,
+    seed_spin,
+    show_row,
+    text_label,
+)
+from .noise_editor import NoiseEditor, typed_noise
+from .noise_view import Verdict
+
+FLIP, HIDE = "flip", "hide"
+
+
+class OWLabelNoise(BackgroundWidget):
+    name = "Label Noise"
+    description = "Flip class labels at random, or hide positives, to see what that does to learners."
+    icon = icon("LabelNoise")
+    priority = 10
+    keywords = "label noise, corrupt, flip, mislabel, hide positives, unlabeled"
+
+    class Inputs:
+        data = Input("Data", Table)
+
+    class Outputs:
+        data = Output("Noisy Data", Table, default=True)
+        preprocessor = Output("Preprocessor", Preprocess, dynamic=False)
+        results = Output("Evaluation Results", Results)
+        noise = Output("Noise", Table)
+
+    settings_version = 1
+    action: str = Setting(FLIP)
+    typed: dict[str, Any] = Setting(typed_noise(0.2), schema_only=True)
+    positive: str = Setting("", schema_only=True)
+    label_frequency: float = Setting(0.5)
+    exact: bool = Setting(True)
+    seed: int = Setting(0)
+    auto_apply: bool = Setting(True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.counts: list[list[str]] = []
+        self.form = form_box(self.controlArea, "Noise")
+        self.form.addRow(Choice(self, "action", self._changed, [(FLIP, "Flip labels"), (HIDE, "Hide positives")]))
+        self.editor = NoiseEditor(self, "typed")
+        self.editor.edited.connect(self._changed)
+        self.form.addRow(self.editor)
+        self.positive_choice = Choice(self, "positive", self._changed, same(filter(None, [self.positive])))
+        self.form.addRow("Positive class:", self.positive_choice)
+        self.form.addRow("Keep labeled:", bound_percent(self, "label_frequency", self._changed))
+        chance = form_box(self.controlArea, "Chance")
+        hint = "Change round(rate × class size) rows of each class. Otherwise each row is drawn independently."
+        chance.addRow(gui.checkBox(None, self, "exact", "Exact counts", callback=self._changed, tooltip=hint))
+        chance.addRow("Seed:", seed_spin(self, self._changed))
+        gui.rubber(self.controlArea)
+        self.controlArea.setMinimumWidth(300)
+        gui.auto_apply(self.buttonsArea, self)
+
+        self.verdict, self.table = Verdict("Connect data to see how many labels change."), read_only_table()
+        tip = text_label("To test on clean labels, connect the Preprocessor output, not the data, to Test and Score.")
+        for part in (self.verdict, self.table, tip):
+            self.mainArea.layout().addWidget(part)
+        self._show_controls()
+        self.commit.now()
+
+    def sizeHint(self) -> QSize:
+        return QSize(700, 380)
+
+    @Inputs.data
+    @check_sql_input
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+        if values := class_values(data):
+            self.editor.set_classes(values)
+            self.positive_choice.offer(same(values), default=values[-1])
+        self.commit.now()
+
+    def _show_controls(self) -> None:
+        self.editor.setVisible(self.action == FLIP)
+        for field in (self.positive_choice, self.controls.label_frequency):
+            show_row(self.form, field, self.action == HIDE)
+
+    def _changed(self) -> None:
+        self._show_controls()
+        self.commit.deferred()
+
+    def _spoiler(self, *, as_unknown: bool) -> LabelNoise | HidePositives:
+        if self.action == FLIP:
+            return LabelNoise(self.editor.noise(), exact=self.exact, seed=self.seed)
+        positive = self.positive_choice.key
+        return HidePositives(positive, self.label_frequency, as_unknown=as_unknown, exact=self.exact, seed=self.seed)
+
+    @gui.deferred
+    def commit(self) -> None:
+        self.clear_results()
+        self._show_counts(None)
+        ready = self.action == FLIP or self.positive_choice.count()
+        self.Outputs.preprocessor.send(self._spoiler(as_unknown=False) if ready else None)
+        if self.data is None:
+            self.send_nothing()
+        else:
+            data, spoiler = self.data, self._spoiler(as_unknown=True)
+            self.run(lambda _progress: inject(data, spoiler))
+
+    def on_done(self, injection: Injection) -> None:
+        self._show_counts(injection)
+        self.show_warnings(injection.warnings)
+        self.Outputs.data.send(injection.data)
+        self.Outputs.results.send(injection.results)
+        self.Outputs.noise.send(injection.noise)
+
+    def send_nothing(self) -> None:
+        for output in (self.Outputs.data, self.Outputs.results, self.Outputs.noise):
+            output.send(None)
+
+    def _show_counts(self, injection: Injection | None) -> None:
+        self.counts = []
+        self.verdict.say()
+        if injection is not None:
+            done = "flipped" if self.action == FLIP else "hidden"
+            self.verdict.say(
+                f"{injection.changed.sum():,} of {injection.rows.sum():,} labels {done}.", injection.warnings
+            )
+            classes = zip(injection.data.domain.class_var.values, injection.rows, injection.changed, strict=True)
+            self.counts = [["Class", "Rows", done.capitalize(), "Share"]]
+            self.counts += [[name, f"{rows:,}", f"{n:,}", percent(n / rows)] for name, rows, n in classes if rows]
+        fill_table(self.table, self.counts)
+
+    def send_report(self) -> None:
+        hidden = f"all but {percent(self.label_frequency)} of '{self.positive_choice.key}'"
+        noise = ("Flipped", self.editor.in_words()) if self.action == FLIP else ("Hidden", hidden)
+        self.report_text("Settings", [noise, ("Counts", "exact" if self.exact else "drawn"), ("Seed", self.seed)])
+        self.report_grid("Labels", self.counts)

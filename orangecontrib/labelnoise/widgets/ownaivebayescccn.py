@@ -1,0 +1,32 @@
+"""The widget Naive Bayes (CCCN)."""
+
+from Orange.widgets.settings import Setting
+
+from ..learner import NaiveBayesCCCNLearner
+from . import icon
+from .controls import METHOD_NAMES, Choice
+from .learner_widget import NoiseLearnerWidget
+
+
+class OWNaiveBayesCCCN(NoiseLearnerWidget):
+    name = "Naive Bayes (CCCN)"
+    description = "Estimate how wrong the labels are, and learn the model that clean labels would give."
+    icon = icon("NaiveBayesCCCN")
+    priority = 20
+    keywords = "naive bayes, label noise, noisy labels, noise rates, mislabeled"
+
+    LEARNER = NaiveBayesCCCNLearner
+
+    settings_version = 1
+    method: str = Setting("auto")
+
+    def add_main_layout(self) -> None:
+        super().add_main_layout()
+        self.fitting.insertRow(0, "Method:", Choice(self, "method", self.settings_changed, METHOD_NAMES.items()))
+        self.controls.method.setMinimumContentsLength(19)
+
+    def create_learner(self) -> NaiveBayesCCCNLearner:
+        return NaiveBayesCCCNLearner(self.method, **self.shared_arguments())
+
+    def get_learner_parameters(self) -> list[tuple[str, object]]:
+        return [("Method", METHOD_NAMES[self.method]), *super().get_learner_parameters()]

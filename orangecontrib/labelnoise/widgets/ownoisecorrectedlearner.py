@@ -1,0 +1,40 @@
+"""The widget Noise-Corrected Learner."""
+
+from Orange.base import Learner
+from Orange.classification import LogisticRegressionLearner
+from Orange.widgets.widget import Input
+
+from ..corrected_learner import NoiseCorrectedLearner
+from . import icon
+from .learner_widget import NoiseLearnerWidget
+
+
+class OWNoiseCorrectedLearner(NoiseLearnerWidget):
+    name = "Noise-Corrected Learner"
+    description = "Correct any classifier for wrong labels."
+    icon = icon("NoiseCorrectedLearner")
+    priority = 50
+    keywords = "noise-corrected learner, label noise, wrapper, robust, noisy labels"
+
+    LEARNER = NoiseCorrectedLearner
+
+    class Inputs(NoiseLearnerWidget.Inputs):
+        base_learner = Input("Base Learner", Learner)
+
+    settings_version = 1
+
+    def __init__(self) -> None:
+        self.base_learner = LogisticRegressionLearner()
+        super().__init__()
+
+    @Inputs.base_learner
+    def set_base_learner(self, learner: Learner | None) -> None:
+        self.base_learner = LogisticRegressionLearner() if learner is None else learner
+        self.learner = self.model = None
+        self.set_default_learner_name("" if learner is None else NoiseCorrectedLearner(learner).name)
+
+    def create_learner(self) -> NoiseCorrectedLearner:
+        return NoiseCorrectedLearner(self.base_learner, **self.shared_arguments())
+
+    def get_learner_parameters(self) -> list[tuple[str, object]]:
+        return [("Base learner", self.base_learner.name), *super().get_learner_parameters()]

@@ -1,0 +1,173 @@
+"""The widget Noise-Corrected Scores."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import QSize
+from Orange.data import Table
+from Orange.evaluation import Results
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+
+from ..core import scores as core
+from ..scores import Corrected, correct_results, note, results_class, shown
+from . import icon
+from .background import BackgroundWidget
+from .controls import Choice, fill_table, form_box, read_only_table, same, text_label, tooltip
+from .noise_editor import NoiseEditor, typed_noise
+from .noise_view import Verdict
+
+PREMISE = "The test labels are taken to be noisy. Each cell: observed → as clean labels would give (95% interval)."
+FOOTNOTES = {
+    core.CLIPPED: ("*", "The formula went past 0 or 1 by no more than chance; the limit is shown."),
+    core.TOO_WIDE: ("?", "Withheld: too few rows, or too uncertain rates, to say more than the range."),
+    core.IMPOSSIBLE: ("!", "Withheld: far outside the possible range, so the rates or the noise model are wrong."),
+}
+MOST_SHOWN_CLASSES = 30
+
+
+def cell(figure: core.Figure, scale: float = 1) -> str:
+    """``scale`` turns shares into counts of rows."""
+    observed, corrected, low, high = (f"{v:.3f}" if scale == 1 else f"{v * scale:,.0f}" for v in shown(figure))
+    if figure.status == core.UNDEFINED:
+        return "not defined"
+    mark = FOOTNOTES.get(figure.status, ("", ""))[0]
+    value = mark if np.isnan(shown(figure)[1]) else corrected + mark
+    return f"{observed} → {value}" + ("" if figure.status == core.IMPOSSIBLE else f"\n({low} to {high})")
+
+
+class OWNoiseCorrectedScores(BackgroundWidget):
+    name = "Noise-Corrected Scores"
+    description = "The scores that clean test labels would give."
+    icon = icon("NoiseCorrectedScores")
+    priority = 40
+    keywords = "noise-corrected scores, evaluation, noisy test labels, true accuracy, imperfect reference"
+
+    class Inputs:
+        results = Input("Evaluation Results", Results)
+        noise = Input("Noise", Table)
+
+    class Outputs:
+        scores = Output("Scores", Table, default=True)
+        confusion = Output("Confusion Matrices", Table)
+
+    settings_version = 1
+    typed: dict[str, Any] = Setting(typed_noise(0.0), schema_only=True)
+    target: str = Setting("", schema_only=True)
+    shown_model: str = Setting("", schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.results: Results | None = None
+        self.noise_table: Table | None = None
+        self.corrected: Corrected | None = None
+        form = form_box(self.controlArea, "Noise in the test labels")
+        self.editor, self.from_input = NoiseEditor(self, "typed"), text_label("From the Noise input")
+        self.editor.edited.connect(self.commit)
+        form.addRow(self.editor)
+        form.addRow(self.from_input)
+        form = form_box(self.controlArea, "Show")
+        self.target_choice = Choice(self, "target", self.commit)
+        self.model_choice = Choice(self, "shown_model", self._show_confusion)
+        form.addRow("Target class:", self.target_choice)
+        form.addRow("Matrix of:", self.model_choice)
+        gui.rubber(self.controlArea)
+
+        self.verdict = Verdict("Connect the results of Test and Score on noisy labels.")
+        self.scores, self.confusion, self.footnotes = read_only_table(), read_only_table(), text_label()
+        for part in (
+            self.verdict,
+            self.scores,
+            text_label("Confusion matrix, in rows"),
+            self.confusion,
+            self.footnotes,
+        ):
+            self.mainArea.layout().addWidget(part)
+        self.commit()
+
+    def sizeHint(self) -> QSize:
+        return QSize(1180, 480)
+
+    @Inputs.results
+    def set_results(self, results: Results | None) -> None:
+        self.results = results
+        try:
+            values = tuple(results_class(results).values)
+        except ValueError:  # the job will report it
+            values = ()
+        self.editor.set_classes(values)
+        two = len(values) == 2
+        self.target_choice.offer(same(values) if two else [("", "(none)"), *same(values)], values[1] if two else "")
+
+    @Inputs.noise
+    def set_noise(self, table: Table | None) -> None:
+        self.noise_table = table
+
+    def handleNewSignals(self) -> None:
+        self.commit()
+
+    def commit(self) -> None:
+        self.clear_results()
+        self._show(None)
+        self.editor.setVisible(self.noise_table is None)
+        self.from_input.setVisible(self.noise_table is not None)
+        if self.results is None:
+            self.send_nothing()
+            return
+        noise = self.editor.noise() if self.noise_table is None else self.noise_table
+        self.run(partial(correct_results, self.results, noise, self.target_choice.key or None))
+
+    def on_done(self, corrected: Corrected) -> None:
+        self._show(corrected)
+        self.show_warnings(corrected.warnings)
+        self.Outputs.scores.send(corrected.scores_table())
+        self.Outputs.confusion.send(corrected.confusion_table())
+
+    def send_nothing(self) -> None:
+        self.Outputs.scores.send(None)
+        self.Outputs.confusion.send(None)
+
+    def _show(self, corrected: Corrected | None) -> None:
+        self.corrected = corrected
+        self.verdict.say(*(() if corrected is None else (PREMISE, corrected.warnings)))
+        fill_table(self.scores, self._score_grid())
+        models = [] if corrected is None else corrected.models
+        for row, (_, correction) in enumerate(models):
+            for column, figure in enumerate(correction.scores.values()):
+                self.scores.item(row, column).setToolTip(note(figure) and tooltip(note(figure)))
+        figures = [f for _, c in models for row in (c.scores.values(), *c.confusion) for f in row]
+        statuses = {figure.status for figure in figures}
+        self.footnotes.setText("\n".join(" ".join(FOOTNOTES[status]) for status in FOOTNOTES if status in statuses))
+        self.model_choice.offer(same(name for name, _ in models))
+        self._show_confusion()
+
+    def _show_confusion(self) -> None:
+        fill_table(self.confusion, self._confusion_grid())
+
+    def _score_grid(self) -> list[list[str]]:
+        if self.corrected is None:
+            return []
+        models = self.corrected.models
+        return [["", *models[0][1].scores], *([name, *map(cell, c.scores.values())] for name, c in models)]
+
+    def _confusion_grid(self) -> list[list[str]]:
+        if self.corrected is None:
+            return []
+        classes, n_rows = self.corrected.classes[:MOST_SHOWN_CLASSES], self.corrected.n_rows
+        matrix = self.corrected.models[self.model_choice.currentIndex()][1].confusion
+        rows = (
+            [f"Actual {name}", *(cell(f, n_rows) for f in row[: len(classes)])]
+            for name, row in zip(classes, matrix, strict=False)
+        )
+        return [["", *(f"Predicted {name}" for name in classes)], *rows]
+
+    def send_report(self) -> None:
+        noise = self.editor.in_words() if self.noise_table is None else "from the input"
+        self.report_text("Settings", [("Noise", noise), ("Target class", self.target_choice.currentText())])
+        if self.corrected is not None:
+            self.report_grid("Scores", self._score_grid())
+            self.report_grid(f"Confusion matrix of {self.model_choice.key}", self._confusion_grid())
+            notes = [PREMISE, *self.footnotes.text().splitlines(), *self.corrected.warnings]
+            self.report_text("Notes", [("Note", text) for text in notes])

@@ -1,0 +1,127 @@
+import ast
+import threading
+from unittest.mock import patch
+
+import numpy as np
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QDoubleSpinBox, QLabel
+from Orange.base import Learner
+from Orange.classification import NaiveBayesLearner
+from Orange.data import DiscreteVariable, Domain, Table
+from Orange.evaluation import CrossValidation, Results
+from Orange.preprocess import Impute, Preprocess
+from Orange.widgets.tests.base import WidgetTest
+
+from orangecontrib.labelnoise import NaiveBayesCCCNLearner
+from orangecontrib.labelnoise.widgets.background import progress_of
+from tests.data import flipped, independent
+
+MARKUP = '<b>&"x'
+
+
+def marked_up():
+    """Names that look like HTML, or are in another script."""
+    data = flipped(independent(400), (0.1, 0.3))
+    features = [DiscreteVariable(f"{MARKUP}{i}", (MARKUP, "否")) for i in range(10)]
+    return Table.from_numpy(Domain(features, DiscreteVariable(MARKUP, ("病気", MARKUP))), data.X, data.Y)
+
+
+def results_for(data, name="Naive Bayes"):
+    results = CrossValidation(k=2, store_data=True)(data, [NaiveBayesLearner()])
+    results.learner_names = [name]
+    return results
+
+
+class OurWidgetTest(WidgetTest):
+    def output(self, name):
+        self.wait_until_finished(timeout=60_000)
+        return self.get_output(getattr(self.widget.Outputs, name))
+
+    def send(self, name, value, *args):
+        self.send_signal(getattr(self.widget.Inputs, name), value, *args, widget=self.widget)
+
+    def choose(self, setting, key):
+        choice = getattr(self.widget.controls, setting)
+        self.assertGreaterEqual(index := choice.findData(key), 0)
+        choice.setCurrentIndex(index)
+        choice.activated.emit(index)
+
+    def type_in(self, form, *percents):
+        editor = self.widget.editor
+        editor.forms.setCurrentIndex(editor.forms.findData(form))
+        editor.forms.activated.emit(editor.forms.currentIndex())
+        for spin, percent in zip(editor.area.widget().findChildren(QDoubleSpinBox), percents, strict=False):
+            spin.setValue(percent)
+
+    def reopen(self):
+        """As if the workflow were saved and opened."""
+        settings = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        self.widget = self.create_widget(type(self.widget), stored_settings=settings)
+
+
+class Contract:
+    """What every one of our widgets promises. ``feed`` gives the widget what it needs to work on a table."""
+
+    results = ()  # the outputs that the work produces
+
+    def feed(self, data):
+        self.send("data", data)
+
+    def test_users_text_stays_text(self):
+        self.feed(marked_up())
+        self.assertIsNotNone(self.output(self.results[0]))
+        self.widget.create_report_html()
+        self.assertNotIn(MARKUP, self.widget.report_html)
+        self.assertIn("&lt;b&gt;", self.widget.report_html)
+        for label in self.widget.findChildren(QLabel):
+            self.assertTrue(MARKUP not in label.text() or label.textFormat() == Qt.PlainText, label.text())
+
+    def test_a_failure_leaves_no_stale_output(self):
+        heart = Table("heart_disease")
+        self.feed(heart)
+        self.assertIsNotNone(self.output(self.results[0]))
+        self.feed(Table("housing"))
+        self.assertEqual([self.output(name) for name in self.results], [None] * len(self.results))
+        self.assertIn("Edit Domain", " ".join(map(str, self.widget.Error.active)))
+        self.feed(heart)
+        self.assertIsNotNone(self.output(self.results[0]))
+        self.assertFalse(self.widget.Error.active)
+
+    def test_inputs_in_any_order(self):
+        heart, iris, rng = Table("heart_disease")[::3], Table("iris")[::2], np.random.default_rng(0)
+        offers = {
+            Table: [heart, iris, heart[:0], Table("housing")[:20], NaiveBayesCCCNLearner("em")(heart).noise.to_table()],
+            Results: [results_for(heart), results_for(iris), Results()],
+            Preprocess: [Impute()],
+            Learner: [NaiveBayesLearner()],
+        }
+        inputs = self.widget.get_signals("inputs")
+        for _ in range(40):
+            signal = inputs[rng.integers(len(inputs))]
+            values = [None, *offers[signal.type]]
+            self.send_signal(
+                signal.name, values[rng.integers(len(values))], *([] if signal.single else [0]), widget=self.widget
+            )
+            if rng.random() < 0.5:
+                self.wait_until_finished(timeout=60_000)
+                self.widget.create_report_html()
+        for signal in inputs:
+            self.send_signal(signal.name, None, *([] if signal.single else [0]), widget=self.widget)
+        self.assertEqual([self.output(name) for name in self.results], [None] * len(self.results))
+        self.assertFalse(self.widget.Error.active or self.widget.Warning.active)
+
+    def test_deletion_in_the_middle_of_the_work(self):
+        started, before = threading.Event(), set(threading.enumerate())
+        start = type(self.widget).start
+
+        def endless(*arguments):
+            progress = progress_of(arguments[-1])
+            started.set()
+            while True:
+                progress(0)
+
+        with patch.object(self.widget, "start", lambda _task, *args: start(self.widget, endless, *args)):
+            self.feed(Table("heart_disease"))
+        self.assertTrue(started.wait(30))
+        self.widget.onDeleteWidget()
+        self.assertFalse([thread for thread in set(threading.enumerate()) - before if "Executor" in thread.name])

@@ -1,0 +1,61 @@
+import numpy as np
+from Orange.data import DiscreteVariable, Domain, StringVariable, Table
+
+from orangecontrib.labelnoise import estimate_prior
+from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
+from tests.data import add_column, flipped
+from tests.test_pu import with_class
+from tests.widgets.base import Contract, OurWidgetTest
+
+
+class TestPrior(OurWidgetTest, Contract):
+    results = ("candidates", "data", "two_class_data", "estimate", "model")
+
+    def setUp(self):
+        self.widget = self.create_widget(OWPositiveUnlabeledPrior)
+        self.heart = Table("heart_disease")
+        self.marked = flipped(self.heart, (0, 0.5)).Y == 1
+        self.data = with_class(self.heart, ("sick",), np.where(self.marked, 0, np.nan))
+        self.share = estimate_prior(self.data, "sick").unlabeled_share
+
+    def shown_share(self):
+        return np.nanmax(self.output("estimate").get_column("Unlabeled share"))
+
+    def test_the_outputs(self):
+        self.feed(self.data)
+        chances, pool = (self.output(name).get_column("P(positive)") for name in ("data", "candidates"))
+        self.assertTrue((chances[self.marked] == 1).all() and chances.min() >= 0)
+        np.testing.assert_array_equal(pool, np.sort(chances[~self.marked])[::-1])
+        self.assertAlmostEqual(pool.mean(), self.share, delta=0.05)
+        self.assertEqual(self.shown_share(), self.share)
+        np.testing.assert_array_equal(self.output("two_class_data").Y, ~self.marked)
+        self.assertEqual(
+            self.output("learner")(self.output("two_class_data")).prior_estimate.unlabeled_share, self.share
+        )
+
+    def test_any_column_can_be_the_label(self):
+        self.feed(add_column(self.heart, DiscreteVariable("known", ("no", "yes")), self.marked))
+        self.choose("label_column", "known")
+        self.assertEqual(self.shown_share(), self.share)
+        self.assertEqual(self.output("two_class_data").domain.attributes, self.heart.domain.attributes)
+
+    def test_two_tables_without_a_class(self):
+        plain = add_column(
+            self.heart.transform(Domain(self.heart.domain.attributes)),
+            StringVariable("name"),
+            [f"p{i}" for i in range(303)],
+            meta=True,
+        )
+        self.feed(plain[self.marked])
+        self.send("unlabeled", plain[~self.marked])
+        self.assertEqual(self.shown_share(), self.share)
+        self.assertEqual(set(self.output("candidates").get_column("name")), set(plain[~self.marked].get_column("name")))
+        self.assertNotIn("all rows", self.widget.figures.text())
+
+    def test_a_typed_share(self):
+        self.feed(self.data)
+        self.widget.controls.share_is_known.click()
+        self.widget.controls.known_share.setValue(25)
+        self.reopen()
+        self.feed(self.data)
+        self.assertAlmostEqual(self.shown_share(), 0.25)
