@@ -24,9 +24,10 @@ def test_p_wrong_is_calibrated(learner):
     noisy = flipped(clean, (0.1, 0.3))
     found, wrong = find_label_issues(noisy, learner), noisy.Y != clean.Y
     p_wrong = found.get_column("P(wrong)")
+    slack = 0.01 if learner is None else 0.04  # another learner's scores are not quite log-odds
     for low, high in (0, 0.1), (0.1, 0.6), (0.6, 1):
         rows = (low <= p_wrong) & (p_wrong <= high)
-        assert wrong[rows].mean() == pytest.approx(p_wrong[rows].mean(), abs=0.01 + 1.5 / np.sqrt(rows.sum()))
+        assert wrong[rows].mean() == pytest.approx(p_wrong[rows].mean(), abs=slack + 1.5 / np.sqrt(rows.sum()))
     assert average_precision_score(wrong, found.get_column("Suspicion")) > 0.85
     assert np.mean(found.get_column("Suggested label") == clean.Y) > 0.93
     np.testing.assert_array_equal(found.ids, noisy.ids)

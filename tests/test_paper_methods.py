@@ -108,7 +108,9 @@ def test_ten_thousand_features_with_holes(method):
     noisy = flipped(table(x, clean.Y), (0.1, 0.3))
     model = NaiveBayesCCCNLearner(method)(noisy)
     assert np.isfinite(chances(model, test)).all() and accuracy(model, test) == 1
-    np.testing.assert_allclose(model.noise.rates, [np.mean(noisy.Y[c == clean.Y] != c) for c in (0, 1)], atol=0.03)
+    flips = [np.mean(noisy.Y[c == clean.Y] != c) for c in (0, 1)]
+    # With 400 rows "auto" cannot test independence, so it cannot rule out that two clusters simply overlap.
+    np.testing.assert_allclose(model.noise.rates, flips, atol=0.06 if method == "auto" else 0.03)
 
 
 @pytest.mark.parametrize("method", ["em", "formula", "unlabeled"])

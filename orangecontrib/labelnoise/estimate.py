@@ -62,7 +62,7 @@ class NoiseEstimate:
             return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
         if "few_rows" in codes:
             return "Too few rows: the noise cannot be estimated."
-        if self._basis == NOTHING:
+        if self._basis == NOTHING or "weak_signal" in codes:
             return "The noise cannot be estimated from this table."
         if codes & DISTRUST and self._basis != CHECKED_ROWS:
             return f"Do not trust this estimate ({overall} wrong labels): see the warning."

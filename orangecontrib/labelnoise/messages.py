@@ -7,6 +7,7 @@ from .core.result import Doubt
 
 SENTENCES = {
     "no_signal": "The features say too little about the labels, so the noise cannot be estimated.",
+    "weak_signal": "The features say so little about the labels that the rates are no more than a guess.",
     "not_identifiable": (
         "The noise is not identifiable from one feature (copies of it do not count): wrong labels and "
         "overlapping classes look the same. Add features, or give the rates."

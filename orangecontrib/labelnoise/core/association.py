@@ -3,13 +3,15 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from .codes import blocks
+from .codes import BLOCK_CELLS, blocks
 from .folds import Folded
 from .ridge import make_basis
 from .rows import Rows, one_hot
 
 LEVEL = 0.01
-SHUFFLES = 199
+SHUFFLES, BATCH = 999, 50
+# Once this many shuffles beat the labels, more of them would not change the answer (Besag and Clifford).
+ENOUGH_BEATEN = 12
 
 
 def shuffle_p_value(folded: Folded, positions: np.ndarray, rng: np.random.Generator) -> float:
@@ -31,9 +33,12 @@ def shuffle_p_value(folded: Folded, positions: np.ndarray, rng: np.random.Genera
         return (covariances**2).sum(axis=0).reshape(len(signs), -1).sum(axis=1)
 
     observed, beaten = statistic(np.ones((1, len(units))))[0], 0
-    for batch in blocks(SHUFFLES, rows.n_classes * max(len(rows), layout.n_slots)):
+    width = rows.n_classes * max(len(rows), layout.n_slots)
+    for batch in blocks(SHUFFLES, width, min(BLOCK_CELLS, BATCH * width)):
         beaten += int((statistic(rng.choice([-1.0, 1.0], (batch.stop - batch.start, len(units)))) >= observed).sum())
-    return (beaten + 1) / (SHUFFLES + 1)
+        if beaten >= ENOUGH_BEATEN:
+            break
+    return (beaten + 1) / (batch.stop + 1)
 
 
 def labels_follow_features(rows: Rows) -> bool:

@@ -22,7 +22,8 @@ FEW_ROWS, FEW_OF_A_LABEL = 60, 10
 FEW_PATTERNS = 40
 # Classes overlap when the features leave more than this chance of another class in a typical row.
 OVERLAP = 0.2
-SIGNAL_LEVEL, HINT_LEVEL = 0.015, 0.5
+# A signal that chance gives more often than these is too weak for intervals; for a correction; for a guess.
+FIRM_LEVEL, SIGNAL_LEVEL, HINT_LEVEL = 0.002, 0.015, 0.5
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ def _from_features(scored: Scored, free: np.ndarray, n_features: int, progress: 
     if doubts and (rows.n_classes == 2 or not doubts[0].classes):
         scarce = list(doubts[0].classes or range(rows.n_classes))
         intervals[scarce] = widest[scarce]
+    if chance > FIRM_LEVEL:
+        intervals, doubts = widest, (*doubts, Doubt("weak_signal"))
     if n_features == 2:
         doubts += (Doubt("two_features"),)
     coarse = len(np.unique(folded.cluster)) < min(FEW_PATTERNS, rows.weights.sum() / 5)
