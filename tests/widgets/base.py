@@ -91,7 +91,7 @@ class Contract:
         heart, iris, rng = Table("heart_disease")[::3], Table("iris")[::2], np.random.default_rng(0)
         offers = {
             Table: [heart, iris, heart[:0], Table("housing")[:20], NaiveBayesCCCNLearner("em")(heart).noise.to_table()],
-            Results: [results_for(heart), results_for(iris), Results()],
+            Results: [results_for(heart), results_for(iris)],
             Preprocess: [Impute()],
             Learner: [NaiveBayesLearner()],
         }

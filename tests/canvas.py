@@ -1,0 +1,68 @@
+"""Runs a workflow as the canvas does, without its window."""
+
+import time
+from contextlib import contextmanager
+from functools import cache
+
+from AnyQt.QtCore import QEvent
+from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication
+from Orange.canvas.config import Config
+from orangecanvas.registry import WidgetRegistry
+from orangecanvas.scheme import readwrite
+from orangewidget.workflow.widgetsscheme import WidgetsScheme
+
+
+@cache
+def registry():
+    found = WidgetRegistry()
+    Config.widget_discovery(found).run(Config.widgets_entry_points())
+    return found
+
+
+class Workflow:
+    def __init__(self, scheme):
+        self.scheme = scheme
+        self.widgets = {node.title: scheme.widget_for_node(node) for node in scheme.nodes}
+
+    def __getitem__(self, title):
+        return self.widgets[title]
+
+    def finish(self):
+        signals, deadline, idle = self.scheme.signal_manager, time.monotonic() + 120, 0
+        while idle < 3:  # learner widgets send from a timer
+            QTest.qWait(20)
+            busy = any(signals.is_active(node) or signals.has_invalidated_outputs(node) for node in self.scheme.nodes)
+            idle = 0 if busy or signals.has_pending() else idle + 1
+            assert time.monotonic() < deadline, "the workflow did not finish"
+
+    def received(self, title):
+        """What travelled along the first link into this widget."""
+        link = next(link for link in self.scheme.links if link.sink_node.title == title)
+        (value,) = self.scheme.signal_manager.link_contents(link).values()
+        return value
+
+    def errors(self):
+        return {
+            title: [str(m) for m in widget.Error.active]
+            for title, widget in self.widgets.items()
+            if widget.Error.active
+        }
+
+
+@contextmanager
+def running(path):
+    scheme = WidgetsScheme()
+    scheme.signal_manager.pause()
+    # The policy under which the canvas opens a file without asking about executable code
+    policy = {"pickle_fallback": readwrite.PickleFallback.RESTRICTED} if hasattr(readwrite, "PickleFallback") else {}
+    with open(path, "rb") as stream:
+        scheme.load_from(stream, registry=registry(), **policy)
+    workflow = Workflow(scheme)
+    scheme.signal_manager.resume()
+    try:
+        workflow.finish()
+        yield workflow
+    finally:
+        scheme.clear()
+        QApplication.sendEvent(scheme, QEvent(QEvent.Close))
