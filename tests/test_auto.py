@@ -206,3 +206,11 @@ def test_progress_rises_and_a_callback_can_cancel(method, heart):
 
     with pytest.raises(KeyboardInterrupt):
         NaiveBayesCCCNLearner(method)(heart, progress_callback=cancel)
+
+
+def test_a_big_and_wide_table_is_only_counted(monkeypatch):
+    monkeypatch.setattr("orangecontrib.labelnoise.core.auto.COSTLY_ROWS", 200)
+    monkeypatch.setattr("orangecontrib.labelnoise.core.auto.fit_costly", None)
+    clean = independent(4000, ones=np.random.default_rng(1).random((2, 400)) / 20)
+    model = fit(flipped(clean, (0.1, 0.3)))
+    assert holds(model.noise.rate_intervals, (0.1, 0.3)).all() and accuracy(model, clean) > 0.9

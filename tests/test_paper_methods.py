@@ -145,3 +145,9 @@ def test_independent_features_are_seldom_called_dependent():
 def test_refusals_give_the_reason(arguments, data, reason):
     with pytest.raises(ValueError, match=reason):
         NaiveBayesCCCNLearner(**arguments)(data)
+
+
+def test_em_in_pieces_equals_em_in_one(monkeypatch, iris):
+    whole = NaiveBayesCCCNLearner("em")(noisy := flipped(iris, 0.7 * np.eye(3) + 0.1))
+    monkeypatch.setattr("orangecontrib.labelnoise.core.em.PIECE_CELLS", 60)
+    np.testing.assert_allclose(NaiveBayesCCCNLearner("em")(noisy).trace.objective, whole.trace.objective)

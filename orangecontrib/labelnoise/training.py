@@ -11,6 +11,7 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 from .checks import REREAD, class_variable, column_warnings, label_warnings, row_weights
 from .core.bayes import Additive
 from .core.codes import Codes
+from .core.columns import count_distinct_features
 from .core.progress import Progress, part
 from .core.result import Doubt
 from .core.rows import UNCHECKED, Rows
@@ -97,7 +98,7 @@ def encode_training(
     rows = Rows(codes, labels, weights, len(classes), truth)
     if not kept.all():
         rows = rows.take(np.flatnonzero(kept))
-    if (encoder.bins.sizes < 2).all():
+    if not any(count_distinct_features(some, 1) for some in (rows.take(slice(100)), rows)):
         raise ValueError(f"Every feature is constant or missing, so there is nothing to learn from. {advice}")
     return Training(variable, classes, encoder, codes, kept, rows, positions, (*found_in_labels, *found))
 

@@ -38,9 +38,9 @@ def test_score_and_count_equal_products_with_the_one_hot_table(seed, n_rows, sto
     np.testing.assert_allclose(codes.score(scores), scores @ truth.T, atol=1e-9)
     np.testing.assert_allclose(codes.count(weights), weights @ truth, atol=1e-9)
     np.testing.assert_array_equal(bins.cuts, fit_bins(x, sizes, np.ones(n_rows), 4)[0].cuts)
-    np.testing.assert_allclose(
-        pair_counts(codes.select(np.arange(len(sizes))), weights[0]), truth.T * weights[0] @ truth, atol=1e-9
-    )
+    for each in (weights[0], np.ones(n_rows)):
+        pairs = pair_counts(codes.select(np.arange(len(sizes))), each)
+        np.testing.assert_allclose(pairs, truth.T * each @ truth, atol=1e-9)
     x[:, 0] = np.nan
     np.testing.assert_allclose(codes.hide(np.array([0])).count(weights), weights @ one_hot(x, bins), atol=1e-9)
 
@@ -53,6 +53,7 @@ def test_a_table_of_many_blocks_counts_every_row_once(monkeypatch, cached_cells)
     codes = fit_bins(x, np.full(12, 3), np.ones(len(x)), 4)[0].encode(x)
     counts = codes.count_by(group, np.ones(len(x)), 6).reshape(6, 12, 4)
     np.testing.assert_array_equal(counts[5, :, 2], (x[group == 5] == 2).sum(axis=0))
+    assert pair_counts(codes, np.ones(len(x)))[1, 6] == ((x[:, 0] == 1) & (x[:, 1] == 2)).sum()
     np.testing.assert_array_equal(codes.score(codes.layout.value.astype(float)), x.sum(axis=1))
 
 

@@ -20,7 +20,7 @@ from .progress import Progress, part, silent
 from .rechecked import fit_recheck
 from .result import CHECKED_ROWS, GIVEN, INDEPENDENCE, NOTHING, PLATEAUS, Doubt, Fit, HeldOut, Noise
 from .rows import Rows
-from .scorers import Counter, fit_scorers
+from .scorers import Counter, fit_costly
 
 # A big table is read through samples: this many rows, or this part of it if that is more.
 WORKING_ROWS, WORKING_PART = 200_000, 0.3
@@ -121,9 +121,12 @@ class _Run:
         auto, models, scores = self.auto, [], []
         middle = auto.own_scorers * (1 if auto.outsider is None else 0.3)
         if auto.own_scorers:
-            plain = Counter(self.folded, auto.positions, auto.smoothing).plain()
-            counter = Counter(self.sample, auto.positions, auto.smoothing)
-            models = fit_scorers(plain, counter, auto.positions, auto.matrix, auto.free, part(progress, 0, middle))
+            models = [Counter(self.folded, auto.positions, auto.smoothing).plain()]
+            if not self._is_big_and_wide():
+                counter = Counter(self.sample, auto.positions, auto.smoothing)
+                models += fit_costly(
+                    models[0], counter, auto.positions, auto.matrix, auto.free, part(progress, 0, middle)
+                )
             scores = list(self.folded.scores(*models))
         if auto.outsider is not None:
             scores.append(np.zeros((self.rows.n_classes, len(self.rows))))
@@ -133,6 +136,10 @@ class _Run:
                 training = self.taken[~inside[self.split.home]]
                 scores[-1][:, inside] = auto.outsider(training, self.taken[self.split.source[inside]])
         return models, np.array(scores)
+
+    def _is_big_and_wide(self) -> bool:
+        """Then a sample has too few rows for its features, and all rows are too dear for anything but counting."""
+        return len(self.rows) > 5 * COSTLY_ROWS and self.rows.layout.n_features > len(self.sampled)
 
     def _correct(self, scores: np.ndarray, noise: Noise, progress: Progress) -> tuple[Blend, Noise]:
         """Calibrate through the noise, unless it is unknown or would leave a useful classifier with one answer."""

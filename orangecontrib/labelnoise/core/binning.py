@@ -43,6 +43,8 @@ class Bins:
 
     def _codes(self, cells: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
         dtype, missing, numeric = self.layout.dtype, self.sizes[columns], self.numeric[columns]
+        if not numeric.any() and cells.size and cells.min() >= 0 and cells.max() < missing.min():
+            return cells.astype(dtype)
         if not numeric.any() and not (cells < 0).any():
             return np.fmin(cells, missing).astype(dtype)
         codes = np.zeros(cells.shape, dtype=dtype)
@@ -56,9 +58,15 @@ class Bins:
     def _encode_sparse(self, x: sp.csr_array, progress: Progress) -> SparseCodes:
         layout = self.layout
         slots = np.empty(x.nnz, dtype=x.indices.dtype if layout.n_slots < 2**31 else np.int64)
-        for cells in blocks(x.nnz, 1):
-            columns = x.indices[cells].astype(np.intp)
-            slots[cells] = layout.starts[columns] + self._codes(x.data[cells].astype(float, copy=False), columns)
+        # Most cells of a bag of words only say that a word is there, which takes one look-up.
+        cut_at_zero = self.numeric & (self.sizes == 2) & (self.cuts[:1] == 0).all(axis=0)
+        present = np.where(cut_at_zero, layout.starts + 1, -1).astype(slots.dtype)
+        for cells in blocks(x.nnz, 1, cells=1 << 16):
+            columns, values = x.indices[cells], x.data[cells]
+            found = present.take(columns, out=slots[cells], mode="clip")
+            others = np.flatnonzero(~((found >= 0) & (values > 0) & (values < np.inf)))
+            columns = columns[others].astype(np.intp)
+            found[others] = layout.starts[columns] + self._codes(values[others].astype(float), columns)
             progress(cells.stop / x.nnz)
         usual = layout.starts + self._codes(np.zeros(layout.n_features), slice(None))
         stored = sp.csr_array((np.ones(x.nnz), slots, x.indptr), shape=(x.shape[0], layout.n_slots))
@@ -85,8 +93,8 @@ def fit_bins(x: Matrix, sizes: np.ndarray, weights: np.ndarray, n_bins: int) -> 
         rows = np.flatnonzero(weights > 0)
         if len(rows) > QUANTILE_ROWS:
             rows = np.sort(generator(0).choice(rows, QUANTILE_ROWS, replace=False))
-        sample, weights = (_canonical(x) if sp.issparse(x) else x)[rows], weights[rows]
-        rare = numeric & ((sample != 0).T @ weights < (1 - MOSTLY_ZERO) * weights.sum())
+        sample, weights = _canonical(sp.csr_array(x)[rows]) if sp.issparse(x) else x[rows], weights[rows]
+        rare = numeric & (sample.astype(bool).T @ weights < (1 - MOSTLY_ZERO) * weights.sum())
         signed = np.zeros(len(sizes), dtype=bool)
         signed[(sample < 0).nonzero()[1]] = True
         cuts[0, rare & ~signed] = 0
@@ -103,10 +111,11 @@ def fit_bins(x: Matrix, sizes: np.ndarray, weights: np.ndarray, n_bins: int) -> 
 
 def _cut_column(values: np.ndarray, weights: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
     finite = np.isfinite(values)
-    distinct, index = np.unique(values[finite], return_inverse=True)
+    distinct, mass = np.unique(values[finite], return_counts=True)
     if len(distinct) < 2:
         return np.empty(0), distinct
-    mass = np.bincount(index, weights[finite])
+    if (weights != 1).any():
+        mass = np.bincount(np.searchsorted(distinct, values[finite]), weights[finite])
     if len(distinct) <= n_bins:
         last = np.arange(len(distinct) - 1)
     else:

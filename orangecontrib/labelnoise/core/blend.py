@@ -64,7 +64,7 @@ class _Problem:
     ) -> None:
         self.rows, self.matrix, self.free, self.progress = rows, matrix, free, progress
         self.total = rows.weights.sum()
-        scores = scores - scores.mean(axis=1, keepdims=True)
+        scores = np.subtract(scores, scores.mean(axis=1, keepdims=True), order="C")
         centre = np.einsum("scr,r->sc", scores, rows.weights) / self.total
         scores -= centre[..., None]
         self.scale = np.sqrt(np.einsum("scr,r->s", scores**2, rows.weights) / self.total / rows.n_classes)

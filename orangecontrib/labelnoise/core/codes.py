@@ -112,6 +112,8 @@ class DenseCodes(Codes):
         return DenseCodes(taken, self.layout)
 
     def select(self, features: np.ndarray) -> DenseCodes:
+        if np.array_equal(features, np.arange(self.layout.n_features)):
+            return self
         return DenseCodes(self.values[features], Layout(self.layout.sizes[features]))
 
     def hide(self, features: np.ndarray) -> DenseCodes:
@@ -196,6 +198,13 @@ class _Packs:
         return sp.csr_array((self._ones, codes.T.ravel(), ends), shape=shape)
 
 
+def _times(matrix: sp.sparray, vectors: np.ndarray) -> np.ndarray:
+    """The matrix times each row of ``vectors``. scipy's loop for one vector is faster than its loop for two."""
+    if len(vectors) <= 2:
+        return np.array([matrix @ vector for vector in vectors])
+    return np.ascontiguousarray((matrix @ vectors.T).T)
+
+
 class SparseCodes(Codes):
     """The slots of a sparse table's stored cells; every other cell takes its feature's ``usual`` slot."""
 
@@ -222,10 +231,10 @@ class SparseCodes(Codes):
 
     def _score(self, table: np.ndarray) -> np.ndarray:
         usual = table[:, self.usual]
-        beyond = self.stored @ (table - self.layout.spread(usual)).T
-        return np.ascontiguousarray(beyond.T) + usual.sum(axis=1, keepdims=True)
+        beyond = _times(self.stored, table - self.layout.spread(usual))
+        return beyond + usual.sum(axis=1, keepdims=True)
 
     def _count(self, weights: np.ndarray) -> np.ndarray:
-        counts = np.ascontiguousarray((self.stored.T @ weights.T).T)
+        counts = _times(self.stored.T, weights)
         counts[:, self.usual] += weights.sum(axis=1, keepdims=True) - self.layout.sum(counts)
         return counts

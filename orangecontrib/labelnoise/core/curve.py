@@ -103,10 +103,12 @@ def _asymptotes(
 def _bins(score: np.ndarray, weights: np.ndarray, labeled: np.ndarray, order: np.ndarray, n_bins: int) -> np.ndarray:
     """Bins that hold equal parts of the two labels together, so that a rare label is still resolved."""
     balanced = weights / np.where(labeled, weights @ labeled, weights @ ~labeled).clip(1e-300)
-    mass = np.cumsum(balanced[order])
-    cuts = score[order][np.searchsorted(mass, mass[-1] * (np.arange(1, n_bins) / n_bins + 1e-9))]
-    bin_of = np.searchsorted(cuts + 1e-9, score)
-    return (np.cumsum(np.bincount(bin_of) > 0) - 1)[bin_of]
+    mass, rising = np.cumsum(balanced[order]), score[order]
+    cuts = rising[np.searchsorted(mass, mass[-1] * (np.arange(1, n_bins) / n_bins + 1e-9))]
+    sizes = np.diff(np.unique(np.r_[0, np.searchsorted(rising, cuts + 1e-9, side="right"), len(score)]))
+    bin_of = np.empty(len(score), dtype=np.intp)
+    bin_of[order] = np.repeat(np.arange(len(sizes)), sizes)
+    return bin_of
 
 
 def _dispersion(residuals: np.ndarray, weights: np.ndarray, cluster: np.ndarray) -> float:

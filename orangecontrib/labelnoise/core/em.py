@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -17,7 +19,8 @@ from .rows import Rows, sum_by_label
 CONVERGED, ITERATION_LIMIT = "converged", "iteration limit"
 MOST_ITERATIONS = 200
 WARM_UP_ROWS = 100_000
-PASS_CELLS = 1 << 23
+# A pass takes the rows in pieces of this many scores. A few pieces are kept, with their packed codes, between passes.
+PIECE_CELLS, KEPT_PIECES = 1 << 19, 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,34 @@ class Mixture:
         return naive_bayes(self.prior, self.shares, rows.layout)
 
 
+class _Passes:
+    """The E step. The first class gets no pass of its own: its counts are what the others leave."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.slices = rows, list(blocks(len(rows), rows.n_classes, PIECE_CELLS))
+        self.kept = [rows] if len(self.slices) == 1 else [*map(rows.take, self.slices[:KEPT_PIECES])]
+        self.totals = sum(piece.codes.count(piece.weights) for piece in self._pieces())
+
+    def _pieces(self) -> Iterator[Rows]:
+        return chain(self.kept, map(self.rows.take, self.slices[KEPT_PIECES:]))
+
+    def expect(self, model: Additive, matrix: np.ndarray, progress: Progress) -> tuple[float, np.ndarray, np.ndarray]:
+        """The log-likelihood, and the expected counts of (class, slot) and of (class, label)."""
+        likelihood = model.table[0] @ self.totals + model.bias[0] * self.rows.label_totals.sum()
+        beyond = Additive(model.bias[1:] - model.bias[0], model.table[1:] - model.table[0])
+        counts, joint = np.zeros_like(model.table), np.zeros_like(matrix)
+        for piece in self._pieces():
+            posterior = np.log(piece.evidence(matrix))
+            posterior[1:] += beyond.scores(piece.codes)
+            likelihood += (normalise(posterior) * piece.weights).sum()
+            posterior *= piece.weights
+            counts[1:] += piece.codes.count(posterior[1:])
+            joint += sum_by_label(posterior, piece.labels)
+            progress(0)
+        counts[0] = self.totals - counts.sum(axis=0)
+        return float(likelihood), counts, joint
+
+
 @dataclass(frozen=True)
 class Em:
     """EM's settings. Entries of the noise matrix outside ``free`` keep their starting values."""
@@ -62,7 +93,8 @@ class Em:
         # A gain of a fraction of a nat moves nothing by more than its standard error, and big passes are dear.
         tolerance = self.tolerance * np.clip(len(rows) / 100 - 20, 1, 500)
         mixture, objectives, rates, stopped = start, [], [], ITERATION_LIMIT
-        objective, following = self._step(rows, mixture, part(progress, 0, 0))
+        passes = _Passes(rows)
+        objective, following = self._step(passes, mixture, part(progress, 0, 0))
         for iteration in range(MOST_ITERATIONS + 1):
             objectives.append(objective)
             rates.append(rates_of(mixture.matrix))
@@ -72,16 +104,16 @@ class Em:
             if iteration == MOST_ITERATIONS:
                 break
             here = part(progress, 1 - 0.8**iteration, 1 - 0.8 ** (iteration + 1))
-            mixture, objective, following = self._leap(rows, mixture, following, tolerance, objective, here)
+            mixture, objective, following = self._leap(passes, mixture, following, tolerance, objective, here)
         return (mixture if len(rows.checked) else self._named(mixture)), Trace(
             np.array(objectives), np.array(rates), stopped
         )
 
     def _leap(
-        self, rows: Rows, zero: Mixture, one: Mixture, tolerance: float, before: float, progress: Progress
+        self, passes: _Passes, zero: Mixture, one: Mixture, tolerance: float, before: float, progress: Progress
     ) -> tuple[Mixture, float, Mixture]:
         """Two steps, extrapolated (Varadhan and Roland's SQUAREM) when that does at least as well."""
-        objective, two = self._step(rows, one, progress)
+        objective, two = self._step(passes, one, progress)
         if objective - before < tolerance / 20:
             return one, objective, two
         points = [[np.log(np.maximum(a, TINY)) for a in (m.prior, m.shares, m.matrix)] for m in (zero, one, two)]
@@ -93,28 +125,20 @@ class Em:
             np.exp(np.clip(a + 2 * size * r + size**2 * v, -27, 27))
             for a, r, v in zip(points[0], first, second, strict=True)
         )
-        leap = Mixture(prior / prior.sum(), rows.layout.shares(shares), self._constrain(matrix, zero.matrix))
-        leap_objective, following = self._step(rows, leap, progress)
+        leap = Mixture(prior / prior.sum(), passes.rows.layout.shares(shares), self._constrain(matrix, zero.matrix))
+        leap_objective, following = self._step(passes, leap, progress)
         return (leap, leap_objective, following) if leap_objective >= objective else (one, objective, two)
 
     def _constrain(self, joint: np.ndarray, fixed: np.ndarray) -> np.ndarray:
         return np.where(self.free.any(axis=1, keepdims=True), from_joint(joint * self.free), fixed)
 
-    def _step(self, rows: Rows, mixture: Mixture, progress: Progress) -> tuple[float, Mixture]:
+    def _step(self, passes: _Passes, mixture: Mixture, progress: Progress) -> tuple[float, Mixture]:
         """The mixture's objective, and the mixture after one E and one M step."""
-        model = mixture.model(rows)
-        objective = self.smoothing * model.table.sum()
+        model = mixture.model(passes.rows)
+        objective, counts, joint = passes.expect(model, mixture.matrix, progress)
+        objective += self.smoothing * model.table.sum()
         objective += (self.matrix_smoothing * np.log(np.maximum(mixture.matrix, TINY))).sum()
-        counts, joint = np.zeros_like(mixture.shares), np.zeros_like(mixture.matrix)
-        parts = list(blocks(len(rows), 8 * rows.n_classes, PASS_CELLS))
-        for block in (rows.take(piece) for piece in parts) if len(parts) > 1 else [rows]:
-            posterior = model.scores(block.codes) + np.log(block.evidence(mixture.matrix))
-            objective += (normalise(posterior) * block.weights).sum()
-            posterior *= block.weights
-            counts += block.codes.count(posterior)
-            joint += sum_by_label(posterior, block.labels)
-            progress(0)
-        shares = value_shares(counts, rows.layout, self.smoothing)
+        shares = value_shares(counts, passes.rows.layout, self.smoothing)
         matrix = self._constrain(joint + self.matrix_smoothing, mixture.matrix)
         return float(objective), Mixture(joint.sum(axis=1) / joint.sum(), shares, matrix)
 

@@ -109,7 +109,7 @@ def _from_features(scored: Scored, free: np.ndarray, n_features: int, progress: 
         intervals, doubts = widest, (*doubts, Doubt("weak_signal"))
     if n_features == 2:
         doubts += (Doubt("two_features"),)
-    coarse = len(np.unique(folded.cluster)) < min(FEW_PATTERNS, rows.weights.sum() / 5)
+    coarse = np.count_nonzero(np.bincount(folded.cluster)) < min(FEW_PATTERNS, rows.weights.sum() / 5)
     if intervals[:, 0].max() > 0 and (coarse or overlap > OVERLAP):
         doubts += (Doubt("overlap"),)
         if coarse:  # a handful of distinct rows cannot show whether the classes ever part

@@ -63,9 +63,14 @@ class Folded:
 @dataclass(frozen=True)
 class Split:
     folded: Folded
-    home: np.ndarray  # for each given row, the row of ``folded`` that stands for it
+    place: np.ndarray  # of each given row, along the running sum of the weights of ``folded``
     source: np.ndarray  # for each row of ``folded``, a given row that equals it
     copies: float  # how many times the whole table is repeated
+
+    @cached_property
+    def home(self) -> np.ndarray:
+        """For each given row, the row of ``folded`` that stands for it."""
+        return np.searchsorted(np.cumsum(self.folded.rows.weights), self.place).clip(max=len(self.source) - 1)
 
 
 def split(rows: Rows, rng: np.random.Generator, *, thrifty: bool = False) -> Split:
@@ -101,5 +106,4 @@ def split(rows: Rows, rng: np.random.Generator, *, thrifty: bool = False) -> Spl
     folded = Folded(rows.take(first[source], by_fold[source, fold]), fold, n_folds, pattern[source])
     # Each given row goes to one of its group's folds, in proportion to the weights dealt.
     place = (np.cumsum(weights) - weights)[group] + weights[group] * rng.spawn(1)[0].uniform(0.001, 0.999, len(group))
-    home = np.searchsorted(np.cumsum(folded.rows.weights), place).clip(max=len(fold) - 1)
-    return Split(folded, home, first[source], copies)
+    return Split(folded, place, first[source], copies)

@@ -5,21 +5,19 @@ import numpy as np
 from .codes import DenseCodes, blocks
 from .progress import Progress, silent
 
+BIT_ROWS, FLOAT_ROWS = 16_384, 4096
+
 
 def pair_counts(codes: DenseCodes, weights: np.ndarray, progress: Progress = silent) -> np.ndarray:
     """(slots, slots) sums of the weights of the rows that take both slots."""
     layout = codes.layout
     # A feature's first value is implied by its others, so it is left out of the costly product.
     direct = np.flatnonzero((layout.value > 0) & (layout.value <= layout.spread(codes.values.max(axis=1))))
-    unweighted = bool((weights == 1).all())
+    by_bits = hasattr(np, "bitwise_count") and (weights == 1).all()  # numpy 2
     product = np.zeros((len(direct) + 1, len(direct) + 1))
-    for rows in blocks(codes.n_rows, min(len(direct), 256), cells=1 << 20):
-        # Single precision counts a block exactly, at twice the speed.
-        block = np.ones((len(direct) + 1, rows.stop - rows.start), dtype=np.float32 if unweighted else float)
-        block[1:] = codes.indicators(direct, rows)
-        if not unweighted:
-            block *= np.sqrt(weights[rows])
-        product += block @ block.T
+    for rows in blocks(codes.n_rows, 1, cells=BIT_ROWS if by_bits else FLOAT_ROWS):
+        taken = codes.indicators(direct, rows)
+        product += _bit_products(taken) if by_bits else _weighted_products(taken, weights[rows])
         progress(rows.stop / codes.n_rows)
 
     def complete(partial: np.ndarray) -> np.ndarray:
@@ -29,6 +27,24 @@ def pair_counts(codes: DenseCodes, weights: np.ndarray, progress: Progress = sil
         return full
 
     return complete(complete(product).T)
+
+
+def _weighted_products(taken: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The products of the rows of ``taken`` with each other, after a first row of ones."""
+    block = np.vstack([np.ones_like(weights), taken]) * np.sqrt(weights)
+    return block @ block.T
+
+
+def _bit_products(taken: np.ndarray) -> np.ndarray:
+    """As ``_weighted_products`` without weights, for 64 rows at a time."""
+    n_bytes = -(-taken.shape[1] // 8)
+    bits = np.zeros((len(taken) + 1, -(-n_bytes // 8) * 8), dtype=np.uint8)
+    bits[0, :n_bytes], bits[1:, :n_bytes] = np.packbits(np.ones(taken.shape[1], bool)), np.packbits(taken, axis=1)
+    words, product = bits.view(np.uint64), np.empty((len(bits), len(bits)))
+    for index, word in enumerate(words):
+        shared = np.bitwise_count(word & words[index:]).sum(axis=1, dtype=np.uint16)
+        product[index, index:] = product[index:, index] = shared
+    return product
 
 
 def pair_covariances(codes: DenseCodes, weights: np.ndarray, progress: Progress = silent) -> np.ndarray:

@@ -6,7 +6,7 @@ Their tables have the shape (classes, folds + 1, slots); the last "fold" is fitt
 import numpy as np
 import scipy.sparse as sp
 
-from .bayes import Additive, naive_bayes, probabilities, value_shares
+from .bayes import Additive, naive_bayes, normalise, value_shares
 from .blend import fit_blend, label_log_likelihood
 from .codes import Layout
 from .folds import Folded
@@ -33,10 +33,16 @@ class Counter:
     def refine(self, model: Additive, matrix: np.ndarray, steps: int, progress: Progress) -> Additive:
         """EM steps under a fixed noise matrix, within each fold's training rows."""
         evidence = np.log(self.rows.evidence(matrix))[:, None]
+        codes, weights = self.rows.codes, self.folded.training_weights
+        totals = codes.count(weights)
         for step in range(steps):
             progress(step / steps)
-            posterior = probabilities(model.scores(self.rows.codes) + evidence)
-            model = self._model(self.rows.codes.count(posterior * self.folded.training_weights))
+            # The first class gets no pass of its own: its counts are what the others leave.
+            scores = np.repeat(evidence, len(weights), axis=1)
+            scores[1:] += Additive(model.bias[1:] - model.bias[0], model.table[1:] - model.table[0]).scores(codes)
+            normalise(scores)
+            counts = codes.count(scores[1:] * weights)
+            model = self._model(np.concatenate([totals - counts.sum(axis=0, keepdims=True), counts]))
         return model
 
     def _model(self, counts: np.ndarray) -> Additive:
@@ -68,10 +74,10 @@ def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> sp.cs
     return blur
 
 
-def fit_scorers(
+def fit_costly(
     plain: Additive, sample: Counter, positions: np.ndarray, matrix: np.ndarray, free: np.ndarray, progress: Progress
 ) -> list[Additive]:
-    """Plain counts, EM and ridge-logistic regression; the last two on the sample, through a first estimate."""
+    """EM and two ridge-logistic regressions, fitted on the sample through a first estimate of the noise."""
     folded, rows = sample.folded, sample.rows
     ridge = Ridge(folded, make_basis(rows, positions))
     if free.any():
@@ -96,4 +102,4 @@ def fit_scorers(
             break
     _, spread, even, ridge.coefficients = max(fits, key=lambda fit: fit[0])
     ridge.favour_strong_features()
-    return [plain, em, even, ridge.fit(matrix, spread, part(progress, 0.85, 1))]
+    return [em, even, ridge.fit(matrix, spread, part(progress, 0.85, 1))]
