@@ -214,3 +214,9 @@ def test_a_big_and_wide_table_is_only_counted(monkeypatch):
     clean = independent(4000, ones=np.random.default_rng(1).random((2, 400)) / 20)
     model = fit(flipped(clean, (0.1, 0.3)))
     assert holds(model.noise.rate_intervals, (0.1, 0.3)).all() and accuracy(model, clean) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_that_shows_only_in_all_classes_together(iris, seed):
+    assert fit(flipped(iris, 0.7 * np.eye(3) + 0.1, seed)).noise.verdict.startswith("About")
+    assert NaiveBayesCCCNLearner(seed=seed)(iris).noise.verdict.startswith("No evidence of noise")

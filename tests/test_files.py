@@ -87,6 +87,11 @@ def test_a_plain_file_has_no_target(tmp_path, job):
 
 
 @each_job
+def test_a_file_that_was_read_as_one_column(tmp_path, job):
+    assert "CSV File Import" in said(job, read(tmp_path, grid(), separator="#"))
+
+
+@each_job
 def test_several_targets(tmp_path, job):
     data = read(tmp_path, grid())
     two = data.transform(Domain(data.domain.attributes[:3], data.domain.attributes[3:]))
@@ -115,7 +120,9 @@ def test_labels_that_differ_in_case(tmp_path, job):
     assert re.search("'YES', 'Yes' and 'yes'.*Edit Domain", said(job, with_target(read(tmp_path, rows))))
 
 
-@pytest.mark.parametrize("name, done", [("learner", "left out"), ("noise", "left as they are")])
+@pytest.mark.parametrize(
+    "name, done", [("learner", "left out"), ("noise", "left as they are"), ("prior", "counted as")]
+)
 def test_blank_labels(tmp_path, name, done):
     rows = grid()
     for row in rows[5:8]:

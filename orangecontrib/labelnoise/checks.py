@@ -9,8 +9,10 @@ import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from .messages import NoiseWarning, count_of, listed
+from .tables import value_counts
 
 MOST_CLASSES = 200
+UNLABELED = "counted as unlabeled"
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d+([.,' \u00a0\u202f]\d+)*|[.,]\d+)([eE][-+]?\d+)? ?[%$€£]?")
 PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
 REREAD = "Read the file with CSV File Import, which can set the separators and skip rows, or retype it in Edit Domain."
@@ -22,11 +24,12 @@ def target_problem(domain: Domain) -> str | None:
         names = listed(var.name for var in domain.class_vars)
         return f"The data has several targets ({names}). Keep one with Select Columns."
     if not domain.class_vars:
-        text = [var.name for var in domain.metas if var.is_string]
-        hint = f" If the labels are in {listed(text)}, read as text, first make them categorical with Edit Domain."
-        return "The data has no target. Choose the column of labels as the target in Select Columns." + hint * bool(
-            text
-        )
+        problem = "The data has no target. Choose the column of labels as the target in Select Columns."
+        if not domain.attributes:
+            return f"{problem} It has no features either, so the file may have been misread. {REREAD}"
+        if text := listed(var.name for var in domain.metas if var.is_string):
+            return f"{problem} If the labels are in {text}, read as text, first make them categorical with Edit Domain."
+        return problem
     target = domain.class_var
     if not target.is_discrete:
         return (
@@ -46,10 +49,10 @@ def class_variable(data: Table) -> DiscreteVariable:
         raise ValueError(
             f"The data must be an Orange Table, not {type(data).__name__}. Load it with Orange.data.Table."
         )
-    if problem := target_problem(data.domain):
-        raise ValueError(problem)
     if not len(data):
         raise ValueError("The data has no rows. Check the file, or the filter that it came through.")
+    if problem := target_problem(data.domain):
+        raise ValueError(problem)
     return data.domain.class_var
 
 
@@ -87,19 +90,18 @@ def row_weights(data: Table) -> np.ndarray:
     return weights
 
 
-def label_warnings(variable: DiscreteVariable, labels: np.ndarray, blanks_are: str | None) -> list[NoiseWarning]:
-    """``blanks_are`` says what is done with rows that have no label; None if they are expected."""
-    found, blank = [], np.isnan(labels)
+def label_warnings(variable: DiscreteVariable, labels: np.ndarray, blanks_are: str) -> list[NoiseWarning]:
+    """``blanks_are`` says what is done with rows that have no label."""
+    found, counts = [], value_counts(variable, labels)
     spellings = defaultdict(list)
-    for index in np.flatnonzero(np.bincount(labels[~blank].astype(np.intp))):
+    for index in np.flatnonzero(counts):
         spellings[" ".join(variable.values[index].casefold().split())].append(variable.values[index])
     if alike := [listed(names) for names in spellings.values() if len(names) > 1]:
         message = f"Some labels differ only in case or spaces and count as different classes: {'; '.join(alike)}."
         found.append(NoiseWarning("similar_labels", message + " Merge them with Edit Domain."))
-    if blanks_are and blank.any():
-        found.append(
-            NoiseWarning("blank_labels", f"{count_of(int(blank.sum()), 'row')} without a label: {blanks_are}.")
-        )
+    expected = blanks_are == UNLABELED and np.count_nonzero(counts) < 2  # positives, and blanks for all other rows
+    if (blank := len(labels) - int(counts.sum())) and not expected:
+        found.append(NoiseWarning("blank_labels", f"{count_of(blank, 'row')} without a label: {blanks_are}."))
     return found
 
 

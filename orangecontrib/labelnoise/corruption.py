@@ -14,7 +14,7 @@ from .checks import class_variable, label_warnings, number_in, seed_of, value_in
 from .core.chance import generator
 from .core.noise import flip
 from .stated import NoiseLike, occurring, resolve
-from .tables import with_labels
+from .tables import value_counts, with_labels
 
 FINGERPRINT_CELLS = 100_000
 
@@ -91,6 +91,6 @@ class HidePositives(Preprocess):
 
 def unlabeled_value(variable: DiscreteVariable, labels: np.ndarray, positive: int) -> float:
     """The most common value but the positive one; NaN if there is no other."""
-    counts = np.bincount(labels[~np.isnan(labels)].astype(np.intp), minlength=len(variable.values))
+    counts = value_counts(variable, labels)
     counts[positive] = -1
     return float(counts.argmax()) if len(counts) > 1 else np.nan

@@ -34,9 +34,9 @@ class Encoder:
         return self.bins.encode(columns_of(data, self.features), progress)
 
     def binned_features(self) -> list[DiscreteVariable]:
-        return [self.binned_feature(index) for index in range(len(self.features))]
+        return [self._binned_feature(index) for index in range(len(self.features))]
 
-    def binned_feature(self, index: int) -> DiscreteVariable:
+    def _binned_feature(self, index: int) -> DiscreteVariable:
         feature = self.features[index]
         if feature.is_discrete:
             return feature

@@ -11,14 +11,12 @@ from Orange.data.util import get_unique_names
 
 from .core.curve import Picture
 from .core.noise import rates_of
-from .core.result import CHECKED_ROWS, GIVEN, NOTHING, Fit
+from .core.result import CHECKED_ROWS, GIVEN, NEGLIGIBLE, NOTHING, Fit
 from .messages import NoiseWarning, percent, span
 from .tables import from_records
 from .training import Training
 
 TRUE_CLASS, RATE, LOW, HIGH, SHARE = "True class", "Noise rate", "Rate low", "Rate high", "Class share"
-# An interval that starts below this is taken to include 0.
-NEGLIGIBLE = 0.002
 DISTRUST = {"leak", "dependent"}
 
 
@@ -48,6 +46,7 @@ class NoiseEstimate:
     warnings: tuple[NoiseWarning, ...] = ()
     _basis: str = GIVEN
     _pictures: dict[str, Picture] = field(default_factory=dict)
+    _evident: bool = False
 
     @property
     def rates(self) -> np.ndarray:
@@ -73,7 +72,8 @@ class NoiseEstimate:
             return f"Labels may be wrong in up to {percent(high)} of the rows; overlapping classes look the same."
         if has_evidence(self):
             source = ", by the re-checked rows" if self._basis == CHECKED_ROWS else ""
-            return f"About {overall} of the labels are wrong ({span((low, high))}){source}."
+            bounds = span((low, high)) if low >= 0.01 else f"at most {percent(high)}"
+            return f"About {overall} of the labels are wrong ({bounds}){source}."
         lead = f"No evidence of noise; at most {percent(high)}."
         if self._basis == CHECKED_ROWS:
             return lead
@@ -113,7 +113,7 @@ def has_evidence(noise: NoiseEstimate) -> bool:
     if noise._basis == NOTHING:
         return False
     lowest = noise.rates if noise.rate_intervals is None or noise._basis == GIVEN else noise.rate_intervals[:, 0]
-    return bool(lowest.max() > NEGLIGIBLE)
+    return bool(noise._evident or lowest.max() > NEGLIGIBLE)
 
 
 def shown_classes(noise: NoiseEstimate) -> np.ndarray:
@@ -151,6 +151,5 @@ def from_fit(fit: Fit, training: Training, given_intervals: np.ndarray | None = 
         intervals = np.column_stack([np.minimum(intervals[:, 0], rates), np.maximum(intervals[:, 1], rates)])
     pictures = {values[index]: picture for index, picture in zip(classes[::-1], noise.pictures[::-1], strict=False)}
     warnings = training.explain(noise.doubts)
-    return NoiseEstimate(
-        values, matrix, shares, determined, intervals, warnings, noise.basis, dict(reversed(pictures.items()))
-    )
+    pictures = dict(reversed(pictures.items()))
+    return NoiseEstimate(values, matrix, shares, determined, intervals, warnings, noise.basis, pictures, noise.evident)

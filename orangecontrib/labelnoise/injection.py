@@ -16,7 +16,7 @@ from .messages import NoiseWarning
 from .pu_tables import two_valued
 from .scores import CLEAN_LABELS, label_checksum
 from .stated import occurring, resolve
-from .tables import labels_like, with_labels, with_metas, without_metas
+from .tables import labels_like, value_counts, with_labels, with_metas, without_metas
 
 # In Variable.attributes, so that a second pass finds the first one's columns under any name
 ROLE, TRUE_LABEL, FLIPPED = "label noise", "True label", "Flipped"
@@ -52,18 +52,15 @@ def inject(data: Table, spoiler: LabelNoise | HidePositives) -> Injection:
         if not np.isfinite(labels).any():
             found.append(NoiseWarning("unlearnable", "No positive keeps its label, which leaves nothing to learn."))
 
-    shares = _count(before, classes) / max(_count(before, classes).sum(), 1)
+    sizes = value_counts(classes, before)
+    shares = sizes / max(sizes.sum(), 1)
     noise = NoiseEstimate(
         tuple(classes.values), matrix, shares, shares > 0, np.outer(1 - matrix.diagonal(), [1, 1])
     ).to_table()
     noise.attributes[CLEAN_LABELS] = label_checksum(data.Y)
     noisy, truth = _with_truth(data, labels)
-    changed = _count(data.Y[labels != data.Y], variable)
-    return Injection(noisy, _true_against_noisy(noisy, truth), noise, _count(data.Y, variable), changed, found)
-
-
-def _count(labels: np.ndarray, variable: DiscreteVariable) -> np.ndarray:
-    return np.bincount(labels[~np.isnan(labels)].astype(np.intp), minlength=len(variable.values))
+    rows, changed = value_counts(variable, data.Y), value_counts(variable, data.Y[labels != data.Y])
+    return Injection(noisy, _true_against_noisy(noisy, truth), noise, rows, changed, found)
 
 
 def _with_truth(data: Table, labels: np.ndarray) -> tuple[Table, np.ndarray]:

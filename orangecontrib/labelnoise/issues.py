@@ -56,7 +56,6 @@ class Findings:
     def against(self, row: int, most: int = 3) -> list[str]:
         """The row's values that speak most against its label."""
         training, encoder = self.training, self.training.encoder
-        layout = encoder.bins.layout
         slots = np.flatnonzero(training.codes.take(np.array([row])).count(np.ones(1)) > 0.5)
         label = int(np.flatnonzero(training.classes == self.data.Y[row])[0])
         margins = self.evidence[:, slots] - self.evidence[label, slots]
@@ -64,8 +63,8 @@ class Findings:
         strongest = [
             index for index in np.argsort(-margins[rival], kind="stable")[:most] if margins[rival, index] > 0.05
         ]
-        features = [(encoder.binned_feature(index), layout.value[slots[index]]) for index in strongest]
-        return [f"{feature.name}: {feature.values[value]}" for feature, value in features]
+        features = [encoder.features[index] for index in strongest]
+        return [f"{var.name}: {var.str_val(self.data.X[row, self.data.domain.index(var)])}" for var in features]
 
     def relabeled(self, rows: np.ndarray) -> Table:
         labels = self.data.Y.copy()

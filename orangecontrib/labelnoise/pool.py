@@ -8,7 +8,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Table
 from scipy.special import expit
 
-from .checks import label_warnings
+from .checks import UNLABELED, label_warnings
 from .core.progress import Progress
 from .messages import NoiseWarning
 from .model import NaiveBayesCCCNModel
@@ -55,13 +55,13 @@ def rank_pool(
         two_class = data
     elif label is None:
         raise ValueError(
-            "The data has no categorical column that could mark the positives. Make one with Edit Domain, "
-            "or connect the unlabeled rows as a second table."
+            "Choose the column that marks the positives; if it is not on offer, make it categorical with Edit Domain. "
+            "Or connect the unlabeled rows as a second table."
         )
     else:
         data = as_target(data, label)
         two_class = with_two_valued_class(data, learner.positive)
-        found = label_warnings(label, data.Y, None)
+        found = label_warnings(label, data.Y, UNLABELED)
     result = learner._fit_pu(two_class, progress, found)
     model = pu_model(result, two_class)
     model.name = learner.name

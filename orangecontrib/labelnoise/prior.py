@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
-from .core.result import GIVEN, NOTHING
-from .estimate import DISTRUST, NEGLIGIBLE, NoiseEstimate
+from .core.result import GIVEN, NEGLIGIBLE, NOTHING
+from .estimate import DISTRUST, NoiseEstimate
 from .messages import NoiseWarning, percent, span
 from .tables import with_metas
 
@@ -73,7 +73,9 @@ class PriorEstimate:
             return f"From {span((low, high))} of the unlabeled rows may be positive; the data cannot tell more."
         if any(warning.code in {*DISTRUST, "subgroup"} for warning in self.warnings):
             return f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning."
-        if low <= NEGLIGIBLE or any(warning.code == "overlap" for warning in self.warnings):
+        if any(warning.code == "overlap" for warning in self.warnings):
+            return f"Up to {percent(high)} of the unlabeled rows may be positive; overlapping classes look the same."
+        if low <= NEGLIGIBLE:
             return f"No clear evidence of hidden positives; at most {percent(high)} of the unlabeled rows."
         return f"About {share} of the unlabeled rows are positive ({span((low, high))})."
 

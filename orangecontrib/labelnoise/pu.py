@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 
-from .checks import class_variable, label_warnings, number_in, row_weights, value_index
+from .checks import UNLABELED, class_variable, label_warnings, number_in, row_weights, value_index
 from .core.bayes import Additive
 from .core.columns import subgroup_without_positives
 from .core.formula import matrix_from_mixing
@@ -22,6 +22,7 @@ from .messages import NoiseWarning
 from .model import NaiveBayesCCCNModel
 from .prior import PriorEstimate
 from .pu_tables import TWO_TABLES, combine, two_valued
+from .tables import value_counts
 from .training import Training, encode_training
 
 FAINTEST_SHARE = 1e-4
@@ -140,7 +141,7 @@ def _prepare(data: Table, positive: str, n_bins: int, found: list[NoiseWarning],
     variable = two_valued(given, positive)
     index = variable.values.index(positive)
     per_row = (labeled.astype(np.int16), np.full(len(data), UNCHECKED, dtype=np.int16), weights)
-    found = [*found, *label_warnings(given, data.Y, None)]
+    found = [*found, *label_warnings(given, data.Y, UNLABELED)]
     return encode_training(data, variable, np.array([1 - index, index]), per_row, n_bins, found, progress)
 
 
@@ -165,7 +166,7 @@ def pu_model(result: PuFit, data: Table) -> NaiveBayesCCCNModel:
         )
     # The other values share the negative class's probability as they share the rows.
     is_positive = np.array(given.values) == prior.positive
-    counts = (np.bincount(data.Y[~np.isnan(data.Y)].astype(np.intp), minlength=len(given.values)) + 1e-6) * ~is_positive
+    counts = (value_counts(given, data.Y) + 1e-6) * ~is_positive
     side = is_positive.astype(np.intp)
     spread = Additive(additive.bias[side] + np.log(counts / counts.sum() + is_positive), additive.table[side])
     return NaiveBayesCCCNModel(training.encoder, given, spread, prior._noise, None, prior)

@@ -16,7 +16,7 @@ from .core.chance import generator
 from .core.progress import Progress, silent
 from .messages import NoiseWarning
 from .stated import NoiseLike, Stated, occurring, resolve
-from .tables import from_records
+from .tables import from_records, value_counts
 
 # In the attributes of Label Noise's noise table: a checksum of the labels before they were flipped.
 CLEAN_LABELS = "checksum of the clean labels"
@@ -162,6 +162,6 @@ def _look_clean(results: Results, noise: NoiseLike, stated: Stated) -> bool:
     if stated.class_shares is None:
         return False
     # The labels' shares should be those after the noise, not those of the true classes.
-    counts = np.bincount(labels[~np.isnan(labels)].astype(np.intp), minlength=len(stated.matrix))
+    counts = value_counts(results_class(results), labels)
     noisy = stated.class_shares @ stated.matrix
     return bool(counts @ np.log((stated.class_shares + 1e-9) / (noisy + 1e-9)) > 3)

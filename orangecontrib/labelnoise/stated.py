@@ -15,6 +15,7 @@ from .checks import number_in, value_index
 from .core.noise import from_joint, from_rates, why_unlearnable
 from .estimate import HIGH, LOW, SHARE, TRUE_CLASS, column_name
 from .messages import listed
+from .tables import value_counts
 
 # Any of the forms above
 NoiseLike = Any
@@ -38,7 +39,7 @@ class Stated:
 
 
 def occurring(variable: DiscreteVariable, labels: np.ndarray) -> np.ndarray:
-    return np.bincount(labels[~np.isnan(labels)].astype(np.intp), minlength=len(variable.values)) > 0
+    return value_counts(variable, labels) > 0
 
 
 def resolve(noise: NoiseLike, variable: DiscreteVariable, occurs: np.ndarray) -> Stated:

@@ -42,6 +42,12 @@ def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> T
     return _rebuilt(data, domain, data.Y, np.column_stack([*([old] if old.shape[1] else []), *(v for _, v in columns)]))
 
 
+def value_counts(variable: DiscreteVariable, column: np.ndarray) -> np.ndarray:
+    """How many cells hold each of the variable's values."""
+    column = np.asarray(column, dtype=float)
+    return np.bincount(column[~np.isnan(column)].astype(np.intp), minlength=len(variable.values))
+
+
 def labels_like(variable: DiscreteVariable, name: str) -> DiscreteVariable:
     """A column that holds the class's values."""
     return DiscreteVariable(name, variable.values)

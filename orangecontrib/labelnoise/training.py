@@ -17,7 +17,7 @@ from .core.result import Doubt
 from .core.rows import UNCHECKED, Rows
 from .encoder import Encoder, columns_of, fit_encoder
 from .messages import NoiseWarning, from_doubt, listed
-from .tables import rearranged
+from .tables import rearranged, value_counts
 
 IMPOSSIBLE_SCORE = -1e4
 
@@ -50,7 +50,7 @@ class Training:
 def prepare(data: Table, n_bins: int, verified: str | None, progress: Progress) -> Training:
     variable = class_variable(data)
     weights = row_weights(data)
-    counts = np.bincount(data.Y[~np.isnan(data.Y) & (weights > 0)].astype(np.intp), minlength=len(variable.values))
+    counts = value_counts(variable, data.Y[weights > 0])
     # Sorted by name, so that the order in which the values were declared cannot change the result.
     classes = np.array(sorted(np.flatnonzero(counts), key=lambda index: variable.values[index]), dtype=np.intp)
     if len(classes) < 2:

@@ -60,3 +60,9 @@ class TestLabelNoise(OurWidgetTest, Contract):
         self.widget.controls.label_frequency.setValue(30)
         self.assertEqual(np.isnan(self.output("data").Y).sum(), 170)
         self.assertEqual(confusion(HUNDRED_EACH, self.output("preprocessor")(HUNDRED_EACH)), [[100, 0], [70, 30]])
+
+    def test_only_the_controls_of_the_chosen_action_show(self):
+        parts = (self.widget.editor, self.widget.positive_choice, self.widget.controls.label_frequency)
+        self.assertEqual([part.isHidden() for part in parts], [False, True, True])
+        self.choose("action", "hide")
+        self.assertEqual([part.isHidden() for part in parts], [True, False, False])

@@ -75,7 +75,9 @@ class Auto:
         noise = replace(fit.noise, doubts=(Doubt("leak", tuple(suspects.tolist()), figure=overall), *fit.noise.doubts))
         if noise.basis != CHECKED_ROWS:
             upper = np.maximum(fit.noise.intervals[:, 1], without.noise.intervals[:, 1])
-            noise = replace(noise, intervals=np.column_stack([np.zeros_like(upper), upper]), distrusted=True)
+            noise = replace(
+                noise, intervals=np.column_stack([np.zeros_like(upper), upper]), distrusted=True, evident=False
+            )
         return replace(fit, noise=noise)
 
 

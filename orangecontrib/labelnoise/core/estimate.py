@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .association import shuffle_p_value
-from .blend import fit_blend
+from .blend import Blend, fit_blend, label_log_likelihood
 from .chance import generator
 from .curve import Curve, fit_curve
 from .folds import Folded
@@ -15,7 +15,7 @@ from .independence import features_covary
 from .noise import rates_of, with_rates
 from .progress import Progress, part
 from .rechecked import contradicts, fit_recheck
-from .result import CHECKED_ROWS, NOTHING, PLATEAUS, Doubt, Noise, widest_intervals
+from .result import CHECKED_ROWS, NEGLIGIBLE, NOTHING, PLATEAUS, Doubt, Noise, widest_intervals
 from .rows import UNCHECKED, Rows
 
 FEW_ROWS, FEW_OF_A_LABEL = 60, 10
@@ -114,7 +114,18 @@ def _from_features(scored: Scored, free: np.ndarray, n_features: int, progress: 
         doubts += (Doubt("overlap"),)
         if coarse:  # a handful of distinct rows cannot show whether the classes ever part
             intervals[:, 0] = 0
-    return Noise(with_rates(blend.matrix, rates), PLATEAUS, intervals, doubts, pictures), scores
+    clear = not coarse and overlap <= OVERLAP and all(doubt.classes for doubt in doubts)
+    evident = clear and intervals[:, 0].max() <= NEGLIGIBLE and _noise_is_needed(scored, blend, progress)
+    return Noise(with_rates(blend.matrix, rates), PLATEAUS, intervals, doubts, pictures, evident=evident), scores
+
+
+def _noise_is_needed(scored: Scored, noisy: Blend, progress: Progress) -> bool:
+    """A likelihood-ratio test of all rates at once, which has more power than each rate's interval."""
+    rows, scores = scored.sample.rows, scored.scores[..., scored.sampled]
+    clean = fit_blend(scores, rows, np.eye(rows.n_classes), progress=part(progress, 1, 1))
+    gain = np.subtract(*(label_log_likelihood(blend.scores(scores), rows, blend.matrix) for blend in (noisy, clean)))
+    copies = rows.weights @ rows.weights / rows.weights.sum()
+    return bool(gain @ rows.weights / copies > 3 + 0.4 * rows.n_classes)
 
 
 def _chance_of_no_signal(scored: Scored, curves: list[Curve]) -> float:

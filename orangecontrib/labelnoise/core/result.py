@@ -14,6 +14,8 @@ from .em import Trace
 # What an estimate rests on
 GIVEN, INDEPENDENCE, PLATEAUS, CHECKED_ROWS, NOTHING = "given", "independence", "plateaus", "checked rows", "nothing"
 WIDEST_DETERMINED = 0.35
+# An interval that starts below this is taken to include 0.
+NEGLIGIBLE = 0.002
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Noise:
     doubts: tuple[Doubt, ...] = ()
     pictures: tuple[Picture, ...] = ()  # one per class; two classes share that of the second
     distrusted: bool = False  # for a reason that the intervals do not show
+    evident: bool = False  # there is noise in some class, though each interval alone may reach 0
 
     @property
     def determined(self) -> np.ndarray:

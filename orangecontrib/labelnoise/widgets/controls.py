@@ -49,8 +49,8 @@ def form_box(parent: QWidget, title: str) -> QFormLayout:
 
 
 def show_row(form: QFormLayout, field: QWidget, shown: bool) -> None:
-    for widget in filter(None, (field, form.labelForField(field))):
-        widget.setVisible(shown)
+    field.setVisible(shown)
+    form.labelForField(field).setVisible(shown)
 
 
 def percent_spin(value: float, changed: Callable[[float], object], highest: float = 1) -> QDoubleSpinBox:
@@ -171,3 +171,7 @@ def fill_table(table: QTableWidget, grid: Sequence[Sequence[str]]) -> None:
             table.setItem(row, column, item)
     table.resizeColumnsToContents()
     table.resizeRowsToContents()
+    for column in range(table.columnCount()):
+        table.setColumnWidth(column, table.columnWidth(column) + 10)
+    for row in range(table.rowCount()):
+        table.setRowHeight(row, table.rowHeight(row) + 6)

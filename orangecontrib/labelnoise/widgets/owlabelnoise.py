@@ -76,7 +76,7 @@ class OWLabelNoise(BackgroundWidget):
         chance.addRow(gui.checkBox(None, self, "exact", "Exact counts", callback=self._changed, tooltip=hint))
         chance.addRow("Seed:", seed_spin(self, self._changed))
         gui.rubber(self.controlArea)
-        self.controlArea.setMinimumWidth(300)
+        self.controls.action.setMinimumContentsLength(30)  # room for a matrix of three classes
         gui.auto_apply(self.buttonsArea, self)
 
         self.verdict, self.table = Verdict("Connect data to see how many labels change."), read_only_table()
@@ -145,8 +145,10 @@ class OWLabelNoise(BackgroundWidget):
                 f"{injection.changed.sum():,} of {injection.rows.sum():,} labels {done}.", injection.warnings
             )
             classes = zip(injection.data.domain.class_var.values, injection.rows, injection.changed, strict=True)
-            self.counts = [["Class", "Rows", done.capitalize(), "Share"]]
-            self.counts += [[name, f"{rows:,}", f"{n:,}", percent(n / rows)] for name, rows, n in classes if rows]
+            self.counts = [["", "Rows", done.capitalize(), "Share"]]
+            self.counts += [
+                [f"Class {name}", f"{rows:,}", f"{n:,}", percent(n / rows)] for name, rows, n in classes if rows
+            ]
         fill_table(self.table, self.counts)
 
     def send_report(self) -> None:

@@ -80,7 +80,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         for part in (
             self.verdict,
             self.scores,
-            text_label("Confusion matrix, in rows"),
+            text_label("Confusion matrix (numbers of rows)"),
             self.confusion,
             self.footnotes,
         ):
@@ -88,7 +88,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.commit()
 
     def sizeHint(self) -> QSize:
-        return QSize(1180, 480)
+        return QSize(1160, 460)
 
     @Inputs.results
     def set_results(self, results: Results | None) -> None:

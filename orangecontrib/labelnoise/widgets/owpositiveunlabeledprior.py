@@ -17,6 +17,7 @@ from ..checks import MOST_CLASSES
 from ..pool import Histogram, RankedPool, rank_pool
 from ..prior import ASSUMPTION, figures_in_words
 from ..pu import NaiveBayesPULearner
+from ..tables import value_counts
 from . import icon
 from .background import BackgroundWidget
 from .controls import METHOD_NAMES, Choice, bound_percent, form_box, same, seed_spin, text_label
@@ -193,10 +194,8 @@ class OWPositiveUnlabeledPrior(BackgroundWidget):
 
 def _likely_positive(label: DiscreteVariable, column: np.ndarray) -> str:
     """The rarest value that occurs and does not read as "no"."""
-    column = column.astype(float)
-    counts = np.bincount(column[~np.isnan(column)].astype(np.intp), minlength=len(label.values))
     ranked = (
         (not count, value.casefold() in NOT_POSITIVE, count, value)
-        for count, value in zip(counts, label.values, strict=True)
+        for count, value in zip(value_counts(label, column), label.values, strict=True)
     )
     return min(ranked)[-1]
