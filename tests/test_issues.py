@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from Orange.classification import KNNLearner, LogisticRegressionLearner
-from Orange.data import DiscreteVariable, StringVariable
+from Orange.data import DiscreteVariable, StringVariable, Table
 from Orange.preprocess import Impute
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
@@ -130,3 +130,8 @@ def test_a_text_column_can_hold_the_rechecked_labels(heart):
 def test_a_bad_column_of_rechecked_labels(heart, name, reason):
     with pytest.raises(ValueError, match=reason):
         find_label_issues(heart, verified=name)
+
+
+def test_overlap_is_not_sold_as_certain_errors():
+    with pytest.warns(UserWarning, match="Overlapping classes"):
+        assert find_label_issues(Table("titanic")).get_column("P(wrong)").max() <= 0.5

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from Orange.data import Table
 from Orange.evaluation import CA, Recall
+from orangecanvas.scheme import Scheme
 
 from orangecontrib.labelnoise import tutorials
-from tests.canvas import running
+from tests.canvas import registry, running
 from tests.data import codes, holds
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -50,6 +51,24 @@ def test_every_setting_is_stated(path):
             settings = pkgutil.resolve_name(name).settingsHandler.provider.settings
             remembered = {key for key, setting in settings.items() if not setting.schema_only}
             assert remembered - WINDOW_SETTINGS <= set(ast.literal_eval(stated[node.get("id")]))
+
+
+@pytest.mark.parametrize(
+    "source, sink, signal",
+    [
+        ("Test and Score", "Noise-Corrected Scores", "Evaluation Results"),
+        ("Naive Bayes (CCCN)", "Noise-Corrected Scores", "Noise"),
+        ("Label Noise", "Naive Bayes (CCCN)", "Data"),
+        ("File", "Label Issues", "Data"),
+        ("File", "Positive-Unlabeled Prior", "Data"),
+        ("File", "Noise Curve", "Data"),
+        ("Random Forest", "Noise-Corrected Learner", "Base Learner"),
+    ],
+)
+def test_a_dragged_link_goes_where_users_expect(source, sink, signal):
+    scheme, described = Scheme(), {widget.name: widget for widget in registry().widgets()}
+    (_, chosen, _), *_ = scheme.propose_links(scheme.new_node(described[source]), scheme.new_node(described[sink]))
+    assert chosen.name == signal
 
 
 def test_learn_through_noise():

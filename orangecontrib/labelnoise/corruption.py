@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 import zlib
 
 import numpy as np
@@ -13,6 +12,7 @@ from Orange.preprocess import Preprocess
 from .checks import class_variable, label_warnings, number_in, seed_of, value_index
 from .core.chance import generator
 from .core.noise import flip
+from .messages import warn_of
 from .stated import NoiseLike, occurring, resolve
 from .tables import value_counts, with_labels
 
@@ -29,8 +29,7 @@ def generator_for(data: Table, seed: int) -> np.random.Generator:
 
 def _checked_class(data: Table) -> DiscreteVariable:
     variable = class_variable(data)
-    for warning in label_warnings(variable, data.Y, "left as they are"):
-        warnings.warn(str(warning), stacklevel=3)
+    warn_of(label_warnings(variable, data.Y, "left as they are"))
     return variable
 
 

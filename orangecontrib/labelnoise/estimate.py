@@ -127,7 +127,7 @@ def rate_in_words(noise: NoiseEstimate, index: int) -> str:
         return f"{rate} mislabeled{'' if noise.determined[index] else ' (undetermined)'}; {share}"
     low, high = noise.rate_intervals[index]
     if not noise.determined[index]:
-        return f"undetermined, {span((low, high))} mislabeled; {share}"
+        return f"undetermined ({span((low, high))}); {share}"
     if low <= NEGLIGIBLE or any(warning.code == "overlap" for warning in noise.warnings):
         return f"up to {percent(high)} mislabeled; {share}"
     return f"{rate} mislabeled ({span((low, high))}); {share}"

@@ -16,9 +16,10 @@ from .core.formula import unmixed_model
 from .core.progress import Progress
 from .core.result import CHECKED_ROWS, Fit
 from .core.rows import one_hot
-from .estimate import NoiseEstimate
+from .estimate import NoiseEstimate, has_evidence
 from .fitting import Method
 from .learner import NaiveBayesCCCNLearner, rising
+from .messages import warn_of
 from .outsider import LearnerScores, check_learner
 from .stated import NoiseLike
 from .tables import labels_like, with_labels, with_metas
@@ -90,7 +91,7 @@ def find_label_issues(
 
     ``P(wrong)`` is a probability, from held-out predictions and the noise matrix. ``Suspicion`` is the
     ranking (higher is more doubtful), and still informs when the estimated rates are 0. It is 0 in
-    re-checked rows. Both are missing in rows without a label.
+    re-checked rows. Both are missing in rows without a label. Doubts about the noise estimate raise Python warnings.
 
     Parameters
     ----------
@@ -99,7 +100,9 @@ def find_label_issues(
     noise, verified, seed
         As for NaiveBayesCCCNLearner.
     """
-    return find_issues(data, learner, noise, verified, seed, rising(progress_callback)).annotated
+    findings = find_issues(data, learner, noise, verified, seed, rising(progress_callback))
+    warn_of(findings.noise.warnings)
+    return findings.annotated
 
 
 def find_issues(
@@ -118,8 +121,9 @@ def find_issues(
         method = replace(method, outsider=LearnerScores(learner, features, training), own_scorers=False)
     fit, estimate = method.fit(training, noise, progress)
     suspicion, p_wrong, suggested = _per_row(fit, training)
-    listed = np.flatnonzero(training.kept)
-    listed = np.delete(listed, training.rows.checked)
+    listed = np.delete(np.flatnonzero(training.kept), training.rows.checked)
+    if not has_evidence(estimate) and any(warning.code == "overlap" for warning in estimate.warnings):
+        p_wrong[listed] /= 2  # anything from none to all of the estimate may be overlap
 
     rows = training.rows
     table = (fit.model if learner is None else unmixed_model(rows, fit.noise.matrix, 1)).table

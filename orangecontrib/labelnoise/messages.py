@@ -1,5 +1,6 @@
 """Warnings, and the sentence for each of the core's doubts."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -46,6 +47,12 @@ class NoiseWarning:
 
     def __str__(self) -> str:
         return self.message
+
+
+def warn_of(found: Iterable[NoiseWarning]) -> None:
+    """For public functions whose result, a table, has no place for warnings."""
+    for warning in found:
+        warnings.warn(str(warning), stacklevel=3)
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

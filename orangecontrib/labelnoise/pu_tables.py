@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Domain, Table, Variable
@@ -11,7 +9,7 @@ from Orange.data.util import get_unique_names
 
 from .checks import row_weights, value_index
 from .encoder import columns_of
-from .messages import NoiseWarning, listed
+from .messages import NoiseWarning, listed, warn_of
 from .tables import rearranged, with_labels
 
 # In Table.attributes, which folds inherit: the unlabeled rows are a sample of their own.
@@ -51,8 +49,7 @@ def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str
     warning names the features that are left out because only one table has them.
     """
     combined, found = combine(positives, unlabeled, positive)
-    for warning in found:
-        warnings.warn(str(warning), stacklevel=2)
+    warn_of(found)
     return combined
 
 

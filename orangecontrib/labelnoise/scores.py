@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 import zlib
 from dataclasses import dataclass
 
@@ -14,7 +13,7 @@ from .checks import target_problem, value_index
 from .core import scores as core
 from .core.chance import generator
 from .core.progress import Progress, silent
-from .messages import NoiseWarning
+from .messages import NoiseWarning, warn_of
 from .stated import NoiseLike, Stated, occurring, resolve
 from .tables import from_records, value_counts
 
@@ -95,8 +94,7 @@ def corrected_scores(results: Results, noise: NoiseLike, *, target: str | None =
         The class for recall, specificity, precision and F1. For two classes it defaults to the second.
     """
     corrected = correct_results(results, noise, target)
-    for warning in corrected.warnings:
-        warnings.warn(str(warning), stacklevel=2)
+    warn_of(corrected.warnings)
     return corrected.scores_table()
 
 

@@ -15,6 +15,7 @@ from .checks import class_variable, number_in, seed_of, value_index, whole_numbe
 from .core.chance import generator
 from .core.noise import flip, from_rates, rates_of, with_rates
 from .core.progress import Progress, part, silent
+from .core.result import GIVEN, NOTHING
 from .learner import NoiseLearner, rising
 from .outsider import check_learner
 from .stated import NoiseLike, occurring, resolve
@@ -153,7 +154,7 @@ def _measure(model: Model, test: Table, target: int, swept: np.ndarray) -> list[
     recalls = {index: np.mean(predicted[index == test.Y] == index) for index in present}
     aucs = [roc_auc_score(index == test.Y, chances[:, index]) for index in present] if len(present) > 1 else [np.nan]
     noise = getattr(model, "noise", None)
-    estimates = noise is not None and noise._basis != "given" and len(noise.rates) == len(swept)
+    estimates = noise is not None and noise._basis not in (GIVEN, NOTHING) and len(noise.rates) == len(swept)
     estimated = noise.rates[swept].mean() if noise is not None and estimates else np.nan
     return [
         np.mean(predicted == test.Y),
@@ -189,7 +190,7 @@ def noise_curve(
     """Train on noisy labels and score on clean ones, for a series of noise rates or of training sizes.
 
     Returns a row per learner and step, with the mean and the standard error, over the folds, of accuracy,
-    balanced accuracy, recall, AUC and (for learners that estimate it) the noise rate.
+    balanced accuracy, recall, AUC and (where the learner could estimate it) the noise rate.
 
     Parameters
     ----------

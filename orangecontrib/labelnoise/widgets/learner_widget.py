@@ -49,7 +49,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         OWBaseLearner.__init__(self)
 
     def sizeHint(self) -> QSize:
-        return QSize(900, 520)
+        return QSize(940, 540)
 
     def add_main_layout(self) -> None:
         self.fitting = form_box(self.controlArea, "Fitting")

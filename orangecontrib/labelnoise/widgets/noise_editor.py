@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import Qt, Signal
-from AnyQt.QtWidgets import QComboBox, QFormLayout, QFrame, QScrollArea, QTableWidget, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QComboBox, QFormLayout, QFrame, QScrollArea, QSizePolicy, QTableWidget, QVBoxLayout, QWidget
 
 from ..core.noise import from_rates
 from ..estimate import NoiseEstimate
 from ..messages import percent
 from ..stated import NoiseLike
-from .controls import fill_table, percent_spin, text_label
+from .controls import fill_table, percent_spin, text_label, tooltip
 
 SAME, PER_CLASS, MATRIX, SENSITIVITY = "same", "per class", "matrix", "sensitivity"
 FORM_NAMES = {
@@ -41,6 +41,7 @@ class NoiseEditor(QWidget):
         self.forms = QComboBox()
         self.forms.activated.connect(lambda _: self._choose(form=self.forms.currentData()))
         self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
+        self.area.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)  # the control area does not grow for it
         self.area.viewport().setAutoFillBackground(False)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -110,7 +111,8 @@ class NoiseEditor(QWidget):
             old.deleteLater()  # it may be the sender of the signal that brought us here
         self.area.setWidget(fields)
         fields.setAutoFillBackground(False)
-        self.area.setFixedHeight(min(fields.sizeHint().height() + 2, TALLEST))
+        scroll_bar = self.area.horizontalScrollBar().sizeHint().height() * (self.form == MATRIX)
+        self.area.setFixedHeight(min(fields.sizeHint().height() + 2 + scroll_bar, TALLEST))
 
     def _spins(self) -> QWidget:
         fields = QWidget()
@@ -154,8 +156,17 @@ class NoiseEditor(QWidget):
                     table.item(row, row).setText(f"{100 * share:.1f} %")
                     table.item(row, row).setFlags(Qt.NoItemFlags)
                 else:
-                    table.setCellWidget(row, column, percent_spin(share, partial(self._set_cell, table, row, column)))
-        table.resizeColumnsToContents()
+                    spin = percent_spin(share, partial(self._set_cell, table, row, column))
+                    spin.setButtonSymbols(spin.ButtonSymbols.NoButtons)
+                    table.setCellWidget(row, column, spin)
+        width = table.fontMetrics().horizontalAdvance("100.0 %") + 12
+        table.verticalHeader().setMaximumWidth(int(1.6 * width))
+        for header in (table.horizontalHeader(), table.verticalHeader()):
+            header.setTextElideMode(Qt.ElideLeft)
+        for column, name in enumerate(classes):
+            table.setColumnWidth(column, width)
+            table.horizontalHeaderItem(column).setToolTip(tooltip(f"Labeled {name}"))
+            table.verticalHeaderItem(column).setToolTip(tooltip(f"Truly {name}"))
         return table
 
     def _set_cell(self, table: QTableWidget, row: int, column: int, share: float) -> None:

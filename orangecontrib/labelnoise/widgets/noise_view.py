@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from AnyQt.QtCore import QPointF, QRectF, Qt
-from AnyQt.QtGui import QPainter, QPalette, QPen
+from AnyQt.QtGui import QFont, QPainter, QPalette, QPen
 from AnyQt.QtWidgets import QComboBox, QFrame, QGridLayout, QHBoxLayout, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from ..core.em import Trace
+from ..core.result import NOTHING
 from ..estimate import NoiseEstimate, rate_in_words, shown_classes
 from .controls import text_label
 from .plots import CurvePlot, Plot, colour, show_trace
@@ -21,6 +22,7 @@ class Verdict(QWidget):
     def __init__(self, placeholder: str) -> None:
         super().__init__()
         self.placeholder, self.line, self.notes = placeholder, text_label(bold=True), text_label()
+        self.bold = QFont(self.line.font())
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.line)
@@ -29,7 +31,7 @@ class Verdict(QWidget):
 
     def say(self, line: str | None = None, warnings: Iterable[object] = ()) -> None:
         self.line.setText(self.placeholder if line is None else line)
-        self.line.setEnabled(line is not None)
+        self.line.setFont(self.notes.font() if line is None else self.bold)
         self.notes.setText("\n".join(f"⚠ {warning}" for warning in warnings))
         self.notes.setVisible(bool(self.notes.text()))
 
@@ -41,7 +43,7 @@ class RateBar(QWidget):
         super().__init__()
         self.rate, self.share, self.determined = noise.rates[index], noise.class_shares[index], noise.determined[index]
         self.interval = (self.rate, self.rate) if noise.rate_intervals is None else noise.rate_intervals[index]
-        self.setFixedSize(170, 20)
+        self.setFixedSize(150, 20)
         self.setToolTip(
             "Pie: the true class's share of the rows. Track: its noise rate, from 0 to 100%, with the 95% interval."
         )
@@ -123,7 +125,7 @@ class NoiseView(QWidget):
     def _show_curve(self) -> None:
         assert self.noise is not None
         name = self.curve_class.currentText()
-        self.curve.show_picture(name, self.noise._pictures[name])
+        self.curve.show_picture(name, self.noise._pictures[name], fitted=self.noise._basis != NOTHING)
 
     def report_to(self, widget: Any) -> None:
         if self.noise is not None:

@@ -46,7 +46,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
     keywords = "noise-corrected scores, evaluation, noisy test labels, true accuracy, imperfect reference"
 
     class Inputs:
-        results = Input("Evaluation Results", Results)
+        results = Input("Evaluation Results", Results, default=True)
         noise = Input("Noise", Table)
 
     class Outputs:

@@ -181,7 +181,7 @@ class OWPositiveUnlabeledPrior(BackgroundWidget):
             self.plot.show_histogram(result.histogram)
 
     def send_report(self) -> None:
-        positives = f"{self.label_choice.currentText()} {self.positive_choice.key}"
+        positives = ": ".join(filter(None, [self.label_choice.currentText(), self.positive_choice.key]))
         self.report_text(
             "Settings", [("Positives", positives), ("Method", METHOD_NAMES[self.method]), ("Seed", self.seed)]
         )

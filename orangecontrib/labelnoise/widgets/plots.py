@@ -63,18 +63,23 @@ class Plot(PlotWidget):
 class CurvePlot(Plot):
     """The share of a label against the held-out score, with the fitted curve and its two asymptotes."""
 
-    def show_picture(self, name: str, picture: Picture) -> None:
+    def show_picture(self, name: str, picture: Picture, *, fitted: bool) -> None:
         self.reset(f"How much the features speak for '{name}' (held out)", f"Share labeled '{name}'")
         margin = 0.1 * max(np.ptp(picture.score), 1e-3)
         x = np.linspace(picture.score.min() - margin, picture.score.max() + margin, 100)
-        fitted = picture.floor + (picture.ceiling - picture.floor) * expit(picture.slope * x + picture.offset)
         error = np.sqrt(picture.share * (1 - picture.share) / picture.size)
         self.addItem(pg.ErrorBarItem(x=picture.score, y=picture.share, height=2 * error, pen=pg.mkPen(colour(0, 150))))
         self.name(
             self.plot(picture.score, picture.share, pen=None, symbolBrush=colour(0), symbolPen=None, symbolSize=8),
             "Groups of rows",
         )
-        self.name(self.plot(x, fitted, pen=pg.mkPen(colour(1), width=2), antialias=True), "Fitted curve")
+        self.setRange(xRange=(x[0], x[-1]), yRange=(0, 1), padding=0.03)
+        if fitted:
+            self._show_fit(picture, x)
+
+    def _show_fit(self, picture: Picture, x: np.ndarray) -> None:
+        share = picture.floor + (picture.ceiling - picture.floor) * expit(picture.slope * x + picture.offset)
+        self.name(self.plot(x, share, pen=pg.mkPen(colour(1), width=2), antialias=True), "Fitted curve")
         ends = (
             (picture.ceiling, f"{percent(1 - picture.ceiling)} lose this label", 0.02, (0, 0)),
             (picture.floor, f"{percent(picture.floor)} of others get it", 0.98, (1, 1)),
@@ -82,7 +87,6 @@ class CurvePlot(Plot):
         for level, text, position, anchor in ends:
             options = {"position": position, "color": self.ink, "anchors": [anchor, anchor]}
             self.addItem(pg.InfiniteLine(level, angle=0, pen=self.dashed(), label=text, labelOpts=options))
-        self.setRange(xRange=(x[0], x[-1]), yRange=(0, 1), padding=0.03)
 
 
 def show_trace(likelihood: Plot, rates: Plot, trace: Trace, noise: NoiseEstimate) -> None:
