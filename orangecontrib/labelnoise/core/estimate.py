@@ -57,7 +57,12 @@ def estimate_noise(
     assert by_features.intervals is not None
     if contradicts(recheck, by_features.matrix, by_features.intervals):
         return replace(by_checks, doubts=(Doubt("contradicted"),))
-    return _from_features(scored, free, n_features, part(progress, 0.5, 1))[0]
+    by_both = _from_features(scored, free, n_features, part(progress, 0.5, 1))[0]
+    assert by_both.intervals is not None
+    # A few checked rows cannot prove the features right, so the interval also holds the middle half of theirs.
+    near = (rates_of(recheck.matrix)[:, None] + recheck.intervals) / 2
+    ends = np.minimum(by_both.intervals[:, 0], near[:, 0]), np.maximum(by_both.intervals[:, 1], near[:, 1])
+    return replace(by_both, intervals=np.column_stack(ends))
 
 
 def fit_curves(scores: np.ndarray, folded: Folded, free: np.ndarray, progress: Progress) -> list[Curve]:

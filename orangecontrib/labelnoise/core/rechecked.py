@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from .bayes import probabilities
-from .information import Z95, share_interval
+from .information import Z95, wilson
 from .noise import from_joint
 from .rows import UNCHECKED, Rows, one_hot, sum_by_label
 
@@ -58,10 +58,10 @@ def fit_recheck(scores: np.ndarray, rows: Rows, matrix: np.ndarray, rng: np.rand
     estimate = from_joint(joint)
     rates = 1 - estimate.diagonal()
     drawn = 1 - joints.diagonal(axis1=1, axis2=2) / np.maximum(joints.sum(axis=2), 1e-300)
-    binomial = rates * (1 - rates) / np.maximum(joint.sum(axis=1), 1)
-    intervals = share_interval(rates, drawn.var(axis=0) + binomial)
-    intervals[:, 1] = np.maximum(intervals[:, 1], np.quantile(drawn, 0.975, axis=0))
-    return Recheck(lines, estimate, intervals)
+    # The doubt about the lines, and that which would remain if every row were checked
+    reaches = (np.quantile(drawn, [0.025, 0.975], axis=0).T, wilson(rates, joint.sum(axis=1)))
+    reach = np.hypot(*(ends - rates[:, None] for ends in reaches))
+    return Recheck(lines, estimate, (rates[:, None] + [-1, 1] * reach).clip(0, 1))
 
 
 def _regress(scores: np.ndarray, truth: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
