@@ -220,3 +220,13 @@ def test_a_big_and_wide_table_is_only_counted(monkeypatch):
 def test_noise_that_shows_only_in_all_classes_together(iris, seed):
     assert fit(flipped(iris, 0.7 * np.eye(3) + 0.1, seed)).noise.verdict.startswith("About")
     assert NaiveBayesCCCNLearner(seed=seed)(iris).noise.verdict.startswith("No evidence of noise")
+
+
+def test_without_an_estimate_it_is_no_worse_than_plain_naive_bayes():
+    leads = []
+    for seed in range(30):
+        clean = independent(1060, seed, shares=(0.4, 0.6))
+        noisy = flipped(clean[:60], (0.2, 0.5), seed)
+        models = fit(noisy), NaiveBayesCCCNLearner("formula", noise=0)(noisy)
+        leads.append(np.subtract(*(accuracy(model, clean[60:]) for model in models)))
+    assert np.mean(leads) > -0.015

@@ -151,8 +151,10 @@ class _Run:
             answers = np.bincount(blend.scores(scores).argmax(axis=0), rows.weights)
             return float(1 - answers.max() / answers.sum())
 
-        unknown = noise.basis == NOTHING and self.auto.free.all()
-        blend = fit_blend(scores, rows, identity if unknown else noise.matrix, progress=progress)
+        if noise.basis == NOTHING and self.auto.free.all():
+            # The first scorer as it is. Fitted to labels this weak, a blend would only predict the common one.
+            return Blend(np.eye(len(scores))[0], np.zeros(rows.n_classes), identity), noise
+        blend = fit_blend(scores, rows, noise.matrix, progress=progress)
         if noise.basis == PLATEAUS and dissent(blend) < 0.02:
             plain = fit_blend(scores, rows, identity, progress=progress)
             if dissent(blend) < dissent(plain) / 4:
