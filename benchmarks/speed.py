@@ -1,0 +1,187 @@
+"""Time and memory as ratios against the peers, in one run. The largest table needs about 8 GB."""
+
+import os
+import subprocess
+import sys
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+from common import clean_learning, corrupted, data_folder
+from Orange.classification import NaiveBayesLearner
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import StratifiedKFold
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB
+
+from orangecontrib.labelnoise import NaiveBayesCCCNLearner, estimate_prior, find_label_issues
+
+MILLION = 1_000_000
+ours = NaiveBayesCCCNLearner()
+START_UP = """
+import time, pkgutil, importlib
+import Orange.widgets.evaluate.owtestandscore, Orange.widgets.visualize.owscatterplot, Orange.widgets.model.ownaivebayes
+start = time.perf_counter()
+import orangecontrib.labelnoise.widgets as widgets
+for module in pkgutil.iter_modules(widgets.__path__, widgets.__name__ + "."):
+    importlib.import_module(module.name)
+print(time.perf_counter() - start)
+"""
+
+
+def seconds(job: Callable[[], object], runs: int = 3) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def peak_bytes(job: Callable[[], object]) -> int:
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def longest_silence(data: Table) -> float:
+    """A widget can cancel only when the fit reports its progress."""
+    moments: list[float] = []
+    ours(data, progress_callback=lambda _: moments.append(time.perf_counter()))
+    return float(np.diff(moments).max())
+
+
+def row(name: str, took: float, peer: str, peer_took: float) -> None:
+    print(f"| {name} | {took:.2f} s | {peer} | {peer_took:.2f} s | {took / peer_took:.2f} |", flush=True)
+
+
+def noisy_table(
+    n_rows: int, n_features: int = 50, n_classes: int = 2, *, numeric: bool = False, echoes: int = 0
+) -> Table:
+    """Four-valued or normal features. The last ``echoes`` repeat the first in 70% of the rows."""
+    rng = np.random.default_rng(0)
+    labels, x = rng.integers(n_classes, size=n_rows), np.empty((n_rows, n_features))
+    shifts = rng.normal(0, 0.35, (n_classes, n_features))
+    for start in range(0, n_rows, 20_000):
+        classes = labels[start : start + 20_000]
+        block = rng.normal(size=(len(classes), n_features)) + shifts[classes]
+        block = block if numeric else np.digitize(block, (-0.67, 0, 0.67))
+        tail = block[:, n_features - echoes :]
+        tail[:] = np.where(rng.random(tail.shape) < 0.7, block[:, :1], tail)
+        x[start : start + 20_000] = block
+    features = [
+        ContinuousVariable(f"x{i}") if numeric else DiscreteVariable(f"x{i}", "abcd") for i in range(n_features)
+    ]
+    data = Table.from_numpy(Domain(features, DiscreteVariable("y", "01234"[:n_classes])), x, labels.astype(float))
+    return corrupted(data, 0.7 * np.eye(n_classes) + 0.3 * np.eye(n_classes)[0], rng)
+
+
+def words_table(x: sp.spmatrix, labels: np.ndarray) -> Table:
+    words = [ContinuousVariable(f"w{i}", sparse=True) for i in range(x.shape[1])]
+    return Table.from_numpy(
+        Domain(words, DiscreteVariable("y", ("0", "1"))), sp.csr_matrix(x, dtype=float), labels.astype(float)
+    )
+
+
+def documents(n_documents: int = 100_000, n_words: int = 50_000, length: int = 100) -> Table:
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=n_documents)
+    chances = rng.lognormal(0, 0.3, (2, n_words)) / (np.arange(n_words) + 100)
+    words = np.empty((n_documents, length), dtype=np.int32)
+    for label, weights in enumerate(chances):
+        words[labels == label] = rng.choice(n_words, ((labels == label).sum(), length), p=weights / weights.sum())
+    x = sp.csr_matrix(
+        (np.ones(words.size), words.ravel(), np.arange(0, words.size + 1, length)), shape=(n_documents, n_words)
+    )
+    x.sum_duplicates()
+    return corrupted(words_table(x, labels), np.array([[0.9, 0.1], [0.3, 0.7]]), rng)
+
+
+def against_peers() -> None:
+    data = noisy_table(MILLION)
+    stock, fit = seconds(partial(NaiveBayesLearner(), data)), seconds(partial(ours, data))
+    row("Default fit", fit, "reading the table once", seconds(data.X.sum))
+    row("Default fit", fit, "Orange's Naive Bayes", stock)
+    x, y = data.X.astype(np.uint8), data.Y.astype(int)
+    row("Default fit", fit, "cleanlab, CategoricalNB", seconds(lambda: clean_learning(CategoricalNB()).fit(x, y), 1))
+    for method in ("formula", "em"):
+        row(f"Method `{method}`", seconds(partial(NaiveBayesCCCNLearner(method), data)), "Orange's Naive Bayes", stock)
+    row("PU estimate with its interval", seconds(partial(estimate_prior, data, "1")), "Orange's Naive Bayes", stock)
+    row("Label issues", seconds(partial(find_label_issues, data)), "Orange's Naive Bayes", stock)
+    row(
+        "Prediction",
+        seconds(partial(ours(data), data, 1)),
+        "Orange's Naive Bayes",
+        seconds(partial(NaiveBayesLearner()(data), data, 1)),
+    )
+    for name, options in {
+        "dependent features": {"echoes": 10},
+        "numeric features": {"numeric": True},
+        "five classes": {"n_classes": 5},
+    }.items():
+        data = noisy_table(MILLION, **options)
+        row(
+            f"Default fit, {name}",
+            seconds(partial(ours, data)),
+            "Orange's Naive Bayes",
+            seconds(partial(NaiveBayesLearner(), data), 1),
+        )
+
+
+def scaling() -> None:
+    notes, base = [], seconds(partial(ours, noisy_table(MILLION)))
+    row("1,000,000 x 50", base, "100,000 x 50", small := seconds(partial(ours, noisy_table(MILLION // 10))))
+    row("100,000 x 500", seconds(partial(ours, noisy_table(MILLION // 10, 500))), "100,000 x 50", small)
+    for n_rows in (MILLION, 10 * MILLION):
+        data = noisy_table(n_rows)
+        if n_rows > MILLION:
+            row("10,000,000 x 50", seconds(partial(ours, data), 1), "1,000,000 x 50", base)
+        memory = peak_bytes(partial(ours, data)) / data.X.nbytes
+        wait = longest_silence(data)
+        notes.append(f"{n_rows:,} x 50: extra memory {memory:.0%} of the table; longest wait to cancel {wait:.2f} s")
+    data = documents()
+    row(
+        "100,000 documents x 50,000 words",
+        seconds(partial(ours, data)),
+        "BernoulliNB",
+        seconds(lambda: BernoulliNB().fit(data.X, data.Y)),
+    )
+    gigabytes, rates = peak_bytes(partial(ours, data)) / 1e9, ours(data).noise.rates.round(3)
+    notes.append(f"Documents: {gigabytes:.2f} GB; rates {rates} for (0.1, 0.3); wait {longest_silence(data):.2f} s")
+    print("", *notes, sep="\n")
+
+
+def text_messages(folder: Path) -> None:
+    messages = Table(str(folder / "text" / "sms-spam.tab"))
+    data = words_table(CountVectorizer(min_df=2).fit_transform(messages.get_column("text")), messages.Y)
+    rng, results = np.random.default_rng(0), []
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(data.Y, data.Y):
+        noisy = corrupted(data[train], np.array([[0.9, 0.1], [0.3, 0.7]]), rng)
+        model = ours(noisy)
+        results.append(
+            [*model.noise.rates, *(np.mean(m(data[test]) == data.Y[test]) for m in (model, NaiveBayesLearner()(noisy)))]
+        )
+    print(
+        "SMS spam: rates ({:.3f}, {:.3f}) for (0.1, 0.3); accuracy {:.3f}, Orange's Naive Bayes {:.3f}".format(
+            *np.mean(results, axis=0)
+        )
+    )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    folder = data_folder(__doc__)
+    print("| Ours | Time | Against | Time | Ratio |\n|---|---|---|---|---|")
+    against_peers()
+    scaling()
+    text_messages(folder)
+    offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    start_up = float(subprocess.check_output([sys.executable, "-c", START_UP], env=offscreen))
+    print(f"Importing our widgets after Orange's: {start_up:.2f} s")
