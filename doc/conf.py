@@ -1,2 +1,8 @@
-project = "x"
+project = "Orange3-LabelNoise"
 extensions = ["myst_parser"]
+myst_heading_anchors = 3
+html_title = project
+html_show_copyright = False
+html_copy_source = False
+# Orange's help window is narrow.
+html_theme_options = {"nosidebar": True, "page_width": "auto", "show_relbar_bottom": True}

@@ -20,6 +20,10 @@ def registry():
     return found
 
 
+def our_widgets():
+    return registry().widgets("Label Noise")
+
+
 class Workflow:
     def __init__(self, scheme):
         self.scheme = scheme

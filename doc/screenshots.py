@@ -1,0 +1,85 @@
+"""Regenerate the manual's screenshots from the example workflows, in the real canvas.
+
+python doc/screenshots.py [FOLDER [ORANGE'S OPTIONS]]
+
+It needs a display; on a server, put xvfb-run in front. For the dark theme, add --style=fusion:breeze-dark.
+"""
+
+import os
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+from AnyQt.QtCore import QSettings, QTimer
+from AnyQt.QtTest import QTest
+from Orange.canvas.__main__ import OMain
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from orangecontrib.labelnoise import tutorials
+from tests.canvas import Workflow
+
+# Each workflow's pictures: the file name, and the title of the widget or None for the canvas
+PICTURES = {
+    100: {"canvas": None, "label-noise": "Label Noise", "naive-bayes-cccn": "Naive Bayes (CCCN)"},
+    110: {"noise-curve": "One class"},
+    120: {"naive-bayes-data": "Naive Bayes Data", "naive-bayes-cccn-em": "EM"},
+    130: {"label-issues": "Label Issues"},
+    140: {"noise-corrected-scores": "Noise-Corrected Scores"},
+    150: {"positive-unlabeled-prior": "Positive-Unlabeled Prior"},
+    160: {"noise-corrected-learner": "Noise-Corrected Learner"},
+}
+OFFLINE = {
+    "startup/check-updates": False,
+    "notifications/check-notifications": False,
+    "reporting/send-statistics": False,
+    "reporting/permission-requested": True,
+}
+
+
+class Photographer(OMain):
+    def __init__(self, folder: Path, scratch: str) -> None:
+        super().__init__()
+        self.folder, self.scratch = folder, scratch
+
+    def activate_default_config(self) -> None:
+        super().activate_default_config()
+        QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, self.scratch)
+        settings = QSettings()
+        for key, value in OFFLINE.items():
+            settings.setValue(key, value)
+        settings.sync()
+
+    def show_welcome_screen(self, _parent: object) -> None:
+        QTimer.singleShot(0, self.work)
+
+    def work(self) -> None:
+        try:
+            self.window.resize(1220, 640)
+            for category in range(self.window.widgets_tool_box.count()):
+                button = self.window.widgets_tool_box.tabButton(category)
+                button.defaultAction().setChecked(button.text() == "Label Noise")
+            for number, pictures in PICTURES.items():
+                self.photograph(next(Path(tutorials.__file__).parent.glob(f"{number}-*.ows")), pictures)
+        except Exception:
+            traceback.print_exc(file=sys.__stderr__)
+            os._exit(1)
+        os._exit(0)  # closing the window would ask whether to save
+
+    def photograph(self, path: Path, pictures: dict[str, str | None]) -> None:
+        self.window.load_scheme(str(path))
+        workflow = Workflow(self.window.current_document().scheme())
+        workflow.finish()
+        for name, title in pictures.items():
+            shown = self.window if title is None else workflow[title]
+            shown.show()
+            QTest.qWait(700)
+            shown.grab().save(str(self.folder / f"{name}.png"))
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / "images"
+    target.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ.update(dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), empty))
+        Photographer(target, empty).run(["Orange", "--no-splash", *sys.argv[2:]])
