@@ -1,0 +1,79 @@
+"""Install the committed source as users would, into fresh environments, and run the tests in each.
+
+python tests/installs.py [wheel] [sdist] [git]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+QT5, QT6 = ["PyQt5", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
+# By where the add-on comes from: the Python, what is installed before it, and the Qt binding
+MATRIX = {
+    "wheel": ("3.13", ["orange3", "Orange3-Educational"], QT6),
+    "sdist": ("3.11", ["orange3"], QT5),
+    "git": ("3.11", ["orange3==3.39.0", "numpy<2"], QT6),
+}
+
+
+def run(*command, cwd=None):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout[-8000:]}{done.stderr[-3000:]}")
+    return done.stdout
+
+
+def new_python(folder, base):
+    run(base, "-m", "venv", folder)
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def packages(python):
+    return set(run(python, "-m", "pip", "list", "--format=freeze").split())
+
+
+def build(scratch):
+    clone, python = scratch / "clone", new_python(scratch / "builder", sys.executable)
+    run("git", "clone", ROOT, clone)
+    run(python, "-m", "pip", "install", "build")
+    run(python, "-m", "build", "--outdir", scratch, clone)
+    sources = {"wheel": next(scratch.glob("*.whl")), "sdist": next(scratch.glob("*.tar.gz"))}
+    return clone, sources | {"git": f"git+{clone.as_uri()}"}
+
+
+def check(name, source, clone, folder):
+    version, existing, qt = MATRIX[name]
+    python = new_python(folder / "env", shutil.which(f"python{version}") or sys.exit(f"python{version} is needed."))
+    run(python, "-m", "pip", "install", *existing)
+    before = packages(python)
+    run(python, "-m", "pip", "install", source)
+    changed = packages(python) ^ before
+    assert len(changed) == 1 and "labelnoise" in changed.pop().lower(), changed
+
+    # Without the source beside them, these can only import what was installed.
+    for part in ("tests", "doc"):
+        shutil.copytree(clone / part, folder / part)
+    shutil.copy(clone / "pyproject.toml", folder)
+    assert not [package for package in before if package.lower().startswith(("pyqt5", "pyqt6", "pyside"))]
+    assert "mislabeled" in run(python, "doc/main_job.py", cwd=folder)
+
+    extras = tomllib.loads((clone / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    run(python, "-m", "pip", "install", *qt, *extras["test"])
+    if "Orange3-Educational" in existing:
+        run(python, "-c", "import orangecontrib.educational.widgets, orangecontrib.labelnoise.widgets", cwd=folder)
+    summary = run(python, "-m", "pytest", "-q", "--numprocesses=2", cwd=folder).splitlines()[-1]
+    versions = sorted(p for p in packages(python) if p.lower().split("==")[0] in ("orange3", "numpy", qt[0].lower()))
+    print(f"{name}: Python {version}, {', '.join(versions)}: {summary}", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        clone, sources = build(Path(scratch))
+        for name in sys.argv[1:] or MATRIX:
+            check(name, sources[name], clone, Path(scratch, name))
