@@ -17,7 +17,7 @@ QT5, QT6 = ["PyQt5", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
 MATRIX = {
     "wheel": ("3.13", ["orange3", "Orange3-Educational"], QT6),
     "sdist": ("3.11", ["orange3"], QT5),
-    "git": ("3.11", ["orange3==3.39.0", "numpy<2"], QT6),
+    "git": ("3.11", ["orange3==3.39.0", "numpy<2", "scikit-learn<1.8"], QT6),  # 3.39 breaks on later ones
 }
 
 
