@@ -94,6 +94,10 @@ def _asymptotes(
 
     best = float(likelihood.max())
     posterior = np.exp(likelihood - best + VOLUME_WEIGHT * volume)
+    if not has_floor:
+        # A flat prior on the rate would favour few hidden positives. This one is on their share s, as 1 - s.
+        share = overall / (1 - rates)
+        posterior *= share**2 * (1 - share).clip(1e-9)
     medians = np.array([_median(axes[0], posterior.sum(axis=1)), _median(axes[1], posterior.sum(axis=0))])
     if has_floor:  # where no noise at all explains the curve as well, go half way to none
         medians *= 1 - np.exp(min(_profile(x, counts, np.zeros(1), np.zeros(1))[0][0] - best, 0)) / 2
