@@ -12,7 +12,8 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-QT5, QT6 = ["PyQt5", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
+# With PyQt5 5.15.12, importing Orange itself crashes.
+QT5, QT6 = ["PyQt5!=5.15.12", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
 # By where the add-on comes from: the Python, what is installed before it, and the Qt binding
 MATRIX = {
     "wheel": ("3.13", ["orange3", "Orange3-Educational"], QT6),
@@ -68,7 +69,7 @@ def check(name, source, clone, folder):
     if "Orange3-Educational" in existing:
         run(python, "-c", "import orangecontrib.educational.widgets, orangecontrib.labelnoise.widgets", cwd=folder)
     summary = run(python, "-m", "pytest", "-q", "--numprocesses=2", cwd=folder).splitlines()[-1]
-    versions = sorted(p for p in packages(python) if p.lower().split("==")[0] in ("orange3", "numpy", qt[0].lower()))
+    versions = sorted(p for p in packages(python) if p.lower().split("==")[0] in ("orange3", "numpy", "pyqt5", "pyqt6"))
     print(f"{name}: Python {version}, {', '.join(versions)}: {summary}", flush=True)
 
 

@@ -7,26 +7,26 @@ from dataclasses import dataclass
 from .core.result import Doubt
 
 SENTENCES = {
-    "no_signal": "The features say too little about the labels, so the noise cannot be estimated.",
-    "weak_signal": "The features say so little about the labels that the rates are no more than a guess.",
+    "no_signal": "The features say too little about the labels, so the amount of {subject} cannot be estimated.",
+    "weak_signal": "The features say so little about the labels that the estimate is no more than a guess.",
     "not_identifiable": (
-        "The noise is not identifiable from one feature (copies of it do not count): wrong labels and "
-        "overlapping classes look the same. Add features, or give the rates."
+        "The amount of {subject} is not identifiable from one feature (copies of it do not count), because "
+        "overlapping classes look the same. Add features, or type in what you know."
     ),
     "two_features": "With only two features, the estimate rests on an independence that cannot be tested.",
-    "few_rows": "There are too few rows ({figure:.0f}) to tell how wrong the labels are.",
+    "few_rows": "There are too few rows ({figure:.0f}) to tell the amount of {subject}.",
     "few_of_a_class": "There are too few rows labeled {classes} to tell how often that label is wrong or missing.",
-    "overlap": "Overlapping classes look the same as noise, and these seem to overlap: read each rate as 'up to'.",
+    "overlap": "Overlapping classes look the same as {subject}, and these seem to overlap: read figures as 'up to'.",
     "leak": (
         "{features} gives the label away, as a copy of it or a row number on a sorted table would. "
         "Without it, {figure:.0%} of the labels look wrong. Remove it with Select Columns."
     ),
     "dependent": (
         "The features are not independent within the classes (the worst pair is {features}), so this method "
-        "can invent noise and lose accuracy. Use the automatic method."
+        "can invent {subject} and lose accuracy. Use the automatic method."
     ),
     "not_converged": "EM stopped at its iteration limit, before it had converged.",
-    "uncorrected": "The model is not corrected for these rates, because it would then always predict one class.",
+    "uncorrected": "The model is not corrected for this estimate, because it would then always predict one class.",
     "contradicted": (
         "The re-checked rows contradict the estimate from the features, so the rates come from the re-checked rows. "
         "The mistakes probably follow the features."
@@ -75,10 +75,11 @@ def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def from_doubt(doubt: Doubt, features: Sequence[str], classes: Sequence[str]) -> NoiseWarning:
+def from_doubt(doubt: Doubt, features: Sequence[str], classes: Sequence[str], subject: str) -> NoiseWarning:
     message = SENTENCES[doubt.code].format(
         features=listed(features[i] for i in doubt.features),
         classes=listed(classes[i] for i in doubt.classes),
         figure=doubt.figure,
+        subject=subject,
     )
     return NoiseWarning(doubt.code, message)

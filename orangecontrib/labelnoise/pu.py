@@ -142,7 +142,8 @@ def _prepare(data: Table, positive: str, n_bins: int, found: list[NoiseWarning],
     index = variable.values.index(positive)
     per_row = (labeled.astype(np.int16), np.full(len(data), UNCHECKED, dtype=np.int16), weights)
     found = [*found, *label_warnings(given, data.Y, UNLABELED)]
-    return encode_training(data, variable, np.array([1 - index, index]), per_row, n_bins, found, progress)
+    training = encode_training(data, variable, np.array([1 - index, index]), per_row, n_bins, found, progress)
+    return replace(training, subject="hidden positives")
 
 
 def _doubt_subgroup(noise: Noise, rows: Rows) -> Noise:

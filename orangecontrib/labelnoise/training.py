@@ -32,12 +32,13 @@ class Training:
     rows: Rows
     positions: np.ndarray
     warnings: tuple[NoiseWarning, ...]
+    subject: str = "noise"  # what the warnings call that which is estimated
 
     def explain(self, doubts: tuple[Doubt, ...]) -> tuple[NoiseWarning, ...]:
         """The table's warnings, and these doubts in words."""
         features = [var.name for var in self.encoder.features] if doubts else []
         names = [self.variable.values[index] for index in self.classes]
-        return (*self.warnings, *(from_doubt(doubt, features, names) for doubt in doubts))
+        return (*self.warnings, *(from_doubt(doubt, features, names, self.subject) for doubt in doubts))
 
     def for_all_values(self, model: Additive) -> Additive:
         """The model with a row for each declared value; those that never occur are never predicted."""

@@ -42,4 +42,5 @@ class SweepPlot(Plot):
                     x, y, data=tips, size=14, pen=None, brush=None, hoverable=True, tip=lambda x, y, data: data
                 )
             )
+        self.setLimits(minYRange=0.1)  # or else a level curve would be stretched into a jagged one
         self.enableAutoRange()
