@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from common import corrupted, data_folder, tables, two_class_matrix
 from Orange.data import Table
+from scipy.special import logsumexp
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesCCCNModel, naive_bayes_data
@@ -63,9 +64,9 @@ def artificial(path: Path) -> None:
 
 
 def log_likelihood(model: NaiveBayesCCCNModel, data: Table) -> float:
-    """Of clean rows with their classes. The paper's methods score a row by log P(class, row)."""
+    """Of the rows and their labels, through the noise. The paper's methods score a row by log P(class, row)."""
     scores = model._additive.scores(model._encoder.encode(data))
-    return float(scores[data.Y.astype(int), np.arange(len(data))].sum())
+    return float(logsumexp(scores, b=model.noise.matrix[:, data.Y.astype(int)], axis=0).sum())
 
 
 def uci_cells(data: Table, rates: tuple[float, float], rng: np.random.Generator) -> list[str]:
@@ -78,7 +79,7 @@ def uci_cells(data: Table, rates: tuple[float, float], rng: np.random.Generator)
         for name in TABLED:
             model = LEARNERS[name](noisy)
             found[name].append(
-                [np.mean(model(clean) == clean.Y), log_likelihood(model, data[train]), *model.noise.rates[by_size]]
+                [np.mean(model(clean) == clean.Y), log_likelihood(model, noisy), *model.noise.rates[by_size]]
             )
     forms = ("{:.3f} {:.0f}", *["{:.3f} {:.0f} ({:.2f}, {:.2f})"] * 2)
     cells = [

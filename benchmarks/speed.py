@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 from common import clean_learning, corrupted, data_folder
-from Orange.classification import NaiveBayesLearner
+from Orange.classification import Model, NaiveBayesLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import StratifiedKFold
@@ -21,6 +21,7 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, estimate_prior, find_label_issues
 
+Job = Callable[[], object]
 MILLION = 1_000_000
 ours = NaiveBayesCCCNLearner()
 START_UP = """
@@ -34,16 +35,13 @@ print(time.perf_counter() - start)
 """
 
 
-def seconds(job: Callable[[], object], runs: int = 3) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
+def seconds(job: Job) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
 
 
-def peak_bytes(job: Callable[[], object]) -> int:
+def peak_bytes(job: Job) -> int:
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]
@@ -58,8 +56,10 @@ def longest_silence(data: Table) -> float:
     return float(np.diff(moments).max())
 
 
-def row(name: str, took: float, peer: str, peer_took: float) -> None:
-    print(f"| {name} | {took:.2f} s | {peer} | {peer_took:.2f} s | {took / peer_took:.2f} |", flush=True)
+def compare(name: str, job: Job, peer: str, peer_job: Job, runs: int = 5) -> None:
+    """The two take turns, so that a change in the machine's load hits both."""
+    took, peer_took = np.median([(seconds(job), seconds(peer_job)) for _ in range(runs)], axis=0)
+    print(f"| {name} | {took:.2f} | {peer} | {peer_took:.2f} | {took / peer_took:.2f} |", flush=True)
 
 
 def noisy_table(
@@ -106,56 +106,42 @@ def documents(n_documents: int = 100_000, n_words: int = 50_000, length: int = 1
 
 def against_peers() -> None:
     data = noisy_table(MILLION)
-    stock, fit = seconds(partial(NaiveBayesLearner(), data)), seconds(partial(ours, data))
-    row("Default fit", fit, "reading the table once", seconds(data.X.sum))
-    row("Default fit", fit, "Orange's Naive Bayes", stock)
+    fit, stock = partial(ours, data), partial(NaiveBayesLearner(), data)
+    compare("Default fit", fit, "reading the table once", data.X.sum)
+    for name, job in {
+        "Default fit": fit,
+        "`formula`": partial(NaiveBayesCCCNLearner("formula"), data),
+        "`em`": partial(NaiveBayesCCCNLearner("em"), data),
+        "PU estimate with its interval": partial(estimate_prior, data, "1"),
+        "Label issues": partial(find_label_issues, data),
+    }.items():
+        compare(name, job, "Orange's fit", stock)
+    compare("Prediction", partial(fit(), data, Model.Probs), "Orange's prediction", partial(stock(), data, Model.Probs))
     x, y = data.X.astype(np.uint8), data.Y.astype(int)
-    row("Default fit", fit, "cleanlab, CategoricalNB", seconds(lambda: clean_learning(CategoricalNB()).fit(x, y), 1))
-    for method in ("formula", "em"):
-        row(f"Method `{method}`", seconds(partial(NaiveBayesCCCNLearner(method), data)), "Orange's Naive Bayes", stock)
-    row("PU estimate with its interval", seconds(partial(estimate_prior, data, "1")), "Orange's Naive Bayes", stock)
-    row("Label issues", seconds(partial(find_label_issues, data)), "Orange's Naive Bayes", stock)
-    row(
-        "Prediction",
-        seconds(partial(ours(data), data, 1)),
-        "Orange's Naive Bayes",
-        seconds(partial(NaiveBayesLearner()(data), data, 1)),
-    )
+    compare("Default fit", fit, "cleanlab with CategoricalNB", lambda: clean_learning(CategoricalNB()).fit(x, y), 3)
     for name, options in {
         "dependent features": {"echoes": 10},
         "numeric features": {"numeric": True},
         "five classes": {"n_classes": 5},
     }.items():
         data = noisy_table(MILLION, **options)
-        row(
-            f"Default fit, {name}",
-            seconds(partial(ours, data)),
-            "Orange's Naive Bayes",
-            seconds(partial(NaiveBayesLearner(), data), 1),
-        )
+        compare(f"Default fit, {name}", partial(ours, data), "Orange's fit", partial(NaiveBayesLearner(), data), 3)
 
 
 def scaling() -> None:
-    notes, base = [], seconds(partial(ours, noisy_table(MILLION)))
-    row("1,000,000 x 50", base, "100,000 x 50", small := seconds(partial(ours, noisy_table(MILLION // 10))))
-    row("100,000 x 500", seconds(partial(ours, noisy_table(MILLION // 10, 500))), "100,000 x 50", small)
-    for n_rows in (MILLION, 10 * MILLION):
-        data = noisy_table(n_rows)
-        if n_rows > MILLION:
-            row("10,000,000 x 50", seconds(partial(ours, data), 1), "1,000,000 x 50", base)
-        memory = peak_bytes(partial(ours, data)) / data.X.nbytes
-        wait = longest_silence(data)
-        notes.append(f"{n_rows:,} x 50: extra memory {memory:.0%} of the table; longest wait to cancel {wait:.2f} s")
-    data = documents()
-    row(
-        "100,000 documents x 50,000 words",
-        seconds(partial(ours, data)),
-        "BernoulliNB",
-        seconds(lambda: BernoulliNB().fit(data.X, data.Y)),
-    )
-    gigabytes, rates = peak_bytes(partial(ours, data)) / 1e9, ours(data).noise.rates.round(3)
-    notes.append(f"Documents: {gigabytes:.2f} GB; rates {rates} for (0.1, 0.3); wait {longest_silence(data):.2f} s")
-    print("", *notes, sep="\n")
+    small, base, huge, words = *map(noisy_table, (MILLION // 10, MILLION, 10 * MILLION)), documents()
+
+    def shape(data: Table) -> str:
+        return "{:,} x {:,}".format(*data.X.shape)
+
+    for larger, smaller in (base, small), (noisy_table(MILLION // 10, 500), small), (huge, base):
+        compare(shape(larger), partial(ours, larger), shape(smaller), partial(ours, smaller), 3)
+    compare(f"{shape(words)} words", partial(ours, words), "BernoulliNB", lambda: BernoulliNB().fit(words.X, words.Y))
+    print("\n| Table | Its size (GB) | Extra memory (GB) | Longest wait to cancel (s) |\n|---|---|---|---|")
+    for data in (base, huge, words):
+        size = data.X.data.nbytes + data.X.indices.nbytes if data is words else data.X.nbytes
+        extra = peak_bytes(partial(ours, data))
+        print(f"| {shape(data)} | {size / 1e9:.2f} | {extra / 1e9:.2f} | {longest_silence(data):.2f} |")
 
 
 def text_messages(folder: Path) -> None:
@@ -169,7 +155,7 @@ def text_messages(folder: Path) -> None:
             [*model.noise.rates, *(np.mean(m(data[test]) == data.Y[test]) for m in (model, NaiveBayesLearner()(noisy)))]
         )
     print(
-        "SMS spam: rates ({:.3f}, {:.3f}) for (0.1, 0.3); accuracy {:.3f}, Orange's Naive Bayes {:.3f}".format(
+        "\nSMS spam: rates ({:.3f}, {:.3f}) for (0.1, 0.3); accuracy {:.3f}, Orange's Naive Bayes {:.3f}".format(
             *np.mean(results, axis=0)
         )
     )
@@ -178,10 +164,13 @@ def text_messages(folder: Path) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = data_folder(__doc__)
-    print("| Ours | Time | Against | Time | Ratio |\n|---|---|---|---|---|")
+    print("| Ours | Seconds | Against | Seconds | Ratio |\n|---|---|---|---|---|")
     against_peers()
     scaling()
     text_messages(folder)
-    offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    start_up = float(subprocess.check_output([sys.executable, "-c", START_UP], env=offscreen))
+    # With compiled bytecode, as after an install
+    offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONDONTWRITEBYTECODE": ""}
+    start_up = np.median(
+        [float(subprocess.check_output([sys.executable, "-c", START_UP], env=offscreen)) for _ in range(5)]
+    )
     print(f"Importing our widgets after Orange's: {start_up:.2f} s")

@@ -42,13 +42,14 @@ class Auto:
     seed: int
     outsider: Outsider | None = None
     own_scorers: bool = True
+    is_pilot: bool = False  # its intervals are not reported
 
     def fit(self, rows: Rows, progress: Progress = silent) -> Fit:
         rows = rows.as_counts()
         if len(rows) > WORKING_ROWS and self.outsider is None:
             # A small pilot can show that EM alone will do, which saves the costly steps on a big sample.
             pilot, _ = rows.sample(PILOT_ROWS, generator(self.seed))
-            fit = self._fit(pilot, part(progress, 0, 0.2))
+            fit = replace(self, is_pilot=True)._fit(pilot, part(progress, 0, 0.2))
             if fit.noise.basis == INDEPENDENCE and not fit.noise.doubts:
                 larger, _ = rows.sample(max(WORKING_ROWS, int(WORKING_PART * len(rows))), generator(self.seed))
                 if extended := extend_em(fit, larger, rows, Em(self.smoothing, self.free), part(progress, 0.2, 0.4)):
@@ -104,7 +105,8 @@ class _Run:
 
         if noise.basis in (PLATEAUS, GIVEN) and n_features >= 3 and auto.outsider is None and is_testable(rows):
             counted = replace(self.working, weights=self.working.weights / self.split.copies)
-            if alone := em_alone(scored, counted, blended, noise, auto.free, auto.smoothing, part(progress, 0.8, 1)):
+            em, last = Em(auto.smoothing, auto.free), part(progress, 0.8, 1)
+            if alone := em_alone(scored, counted, blended, noise, em, last, own_intervals=not auto.is_pilot):
                 fit, em_scores = alone
                 return replace(fit, held_out=lambda: self._held_out(fit.model, em_scores(), fit.noise, 0, []))
 

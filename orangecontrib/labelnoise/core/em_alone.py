@@ -33,12 +33,13 @@ def em_alone(
     rows: Rows,
     blended: np.ndarray,
     noise: Noise,
-    free: np.ndarray,
-    smoothing: float,
+    em: Em,
     progress: Progress,
+    *,
+    own_intervals: bool,
 ) -> tuple[Fit, Callable[[], np.ndarray]] | None:
     """EM's fit and its held-out scores; None unless it passes as independent and agrees with the blend."""
-    sample, em = scored.sample, Em(smoothing, free)
+    sample, smoothing, free = scored.sample, em.smoothing, em.free
     start = mixture_from(unmixed_model(sample.rows, noise.matrix, smoothing), noise.matrix, free, rows)
     mixture, _ = em.fit(sample.rows, start, part(progress, 0, 0.3))
     if sample is not scored.folded:
@@ -64,7 +65,8 @@ def em_alone(
 
     if noise.basis != GIVEN:
         doubts = tuple(doubt for doubt in noise.doubts if doubt.code == "few_of_a_class")
-        intervals, rare = em_intervals(rows, mixture, em), [index for doubt in doubts for index in doubt.classes]
+        intervals = em_intervals(rows, mixture, em) if own_intervals else noise.intervals
+        rare = [index for doubt in doubts for index in doubt.classes]
         intervals[rare] = noise.intervals[rare]
         # A big table's curve was drawn from more rows than the sample has, and agrees with EM's rates.
         curves = fit_curves(in_sample, sample, free, silent) if sample is scored.folded else []
