@@ -12,7 +12,7 @@ from .blend import Blend, fit_blend
 from .chance import generator
 from .columns import count_distinct_features, label_copies
 from .em import Em
-from .em_alone import em_alone, extend_em, is_testable
+from .em_alone import em_alone, extend_em, is_testable, may_be_independent
 from .estimate import Scored, estimate_noise
 from .folds import split
 from .noise import rates_of
@@ -47,15 +47,21 @@ class Auto:
     def fit(self, rows: Rows, progress: Progress = silent) -> Fit:
         rows = rows.as_counts()
         if len(rows) > WORKING_ROWS and self.outsider is None:
-            # A small pilot can show that EM alone will do, which saves the costly steps on a big sample.
-            pilot, _ = rows.sample(PILOT_ROWS, generator(self.seed))
-            fit = replace(self, is_pilot=True)._fit(pilot, part(progress, 0, 0.2))
-            if fit.noise.basis == INDEPENDENCE and not fit.noise.doubts:
-                larger, _ = rows.sample(max(WORKING_ROWS, int(WORKING_PART * len(rows))), generator(self.seed))
-                if extended := extend_em(fit, larger, rows, Em(self.smoothing, self.free), part(progress, 0.2, 0.4)):
-                    return extended
+            if fit := self._after_a_pilot(rows, part(progress, 0, 0.4)):
+                return fit
             progress = part(progress, 0.4, 1)
         return self._fit(rows, progress)
+
+    def _after_a_pilot(self, rows: Rows, progress: Progress) -> Fit | None:
+        """A small pilot can show that EM alone will do, which saves the costly steps on a big sample."""
+        (pilot, _), em = rows.sample(PILOT_ROWS, generator(self.seed)), Em(self.smoothing, self.free)
+        if not may_be_independent(pilot, self.matrix, em, part(progress, 0, 0.1)):
+            return None
+        fit = replace(self, is_pilot=True)._fit(pilot, part(progress, 0.1, 0.5))
+        if fit.noise.basis != INDEPENDENCE or fit.noise.doubts:
+            return None
+        larger, _ = rows.sample(max(WORKING_ROWS, int(WORKING_PART * len(rows))), generator(self.seed))
+        return extend_em(fit, larger, rows, em, part(progress, 0.5, 1))
 
     def _fit(self, rows: Rows, progress: Progress) -> Fit:
         run = _Run(self, rows)

@@ -28,6 +28,14 @@ def is_testable(rows: Rows) -> bool:
     return bool(rows.weights.sum() >= max(TESTABLE_ROWS, ROWS_PER_PARAMETER * parameters))
 
 
+def may_be_independent(rows: Rows, matrix: np.ndarray, em: Em, progress: Progress) -> bool:
+    """A cheap first look, with EM from plain counts."""
+    if not is_testable(rows):
+        return False
+    start = mixture_from(unmixed_model(rows, matrix, em.smoothing), matrix, em.free, rows)
+    return not check_independence(rows, em.fit(rows, start, progress)[0]).dependent
+
+
 def em_alone(
     scored: Scored,
     rows: Rows,
