@@ -77,18 +77,19 @@ class OWNoiseCorrectedScores(BackgroundWidget):
 
         self.verdict = Verdict("Connect the results of Test and Score on noisy labels.")
         self.scores, self.confusion, self.footnotes = read_only_table(), read_only_table(), text_label()
-        for part in (
-            self.verdict,
-            self.scores,
-            text_label("Confusion matrix (numbers of rows)"),
-            self.confusion,
-            self.footnotes,
+        caption = text_label("Confusion matrix (numbers of rows)")
+        for part, stretch in (
+            (self.verdict, 0),
+            (self.scores, 5),
+            (caption, 0),
+            (self.confusion, 3),
+            (self.footnotes, 0),
         ):
-            self.mainArea.layout().addWidget(part)
+            self.mainArea.layout().addWidget(part, stretch)
         self.commit()
 
     def sizeHint(self) -> QSize:
-        return QSize(1160, 460)
+        return QSize(860, 600)
 
     @Inputs.results
     def set_results(self, results: Results | None) -> None:
@@ -134,8 +135,8 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.verdict.say(*(() if corrected is None else (PREMISE, corrected.warnings)))
         fill_table(self.scores, self._score_grid())
         models = [] if corrected is None else corrected.models
-        for row, (_, correction) in enumerate(models):
-            for column, figure in enumerate(correction.scores.values()):
+        for column, (_, correction) in enumerate(models):
+            for row, figure in enumerate(correction.scores.values()):
                 self.scores.item(row, column).setToolTip(note(figure) and tooltip(note(figure)))
         figures = [f for _, c in models for row in (c.scores.values(), *c.confusion) for f in row]
         statuses = {figure.status for figure in figures}
@@ -149,8 +150,11 @@ class OWNoiseCorrectedScores(BackgroundWidget):
     def _score_grid(self) -> list[list[str]]:
         if self.corrected is None:
             return []
-        models = self.corrected.models
-        return [["", *models[0][1].scores], *([name, *map(cell, c.scores.values())] for name, c in models)]
+        names, corrections = zip(*self.corrected.models, strict=True)
+        return [
+            ["", *names],
+            *([score, *(cell(c.scores[score]) for c in corrections)] for score in corrections[0].scores),
+        ]
 
     def _confusion_grid(self) -> list[list[str]]:
         if self.corrected is None:
