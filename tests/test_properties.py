@@ -54,7 +54,7 @@ def tables(draw):
     domain = Domain(features, DiscreteVariable("y", NAMES[:n_classes]), metas)
     cells = np.column_stack([checked, np.full(n_rows, "text", dtype=object)])
     data = Table.from_numpy(domain, np.zeros_like(x), labels, cells, weights).copy()
-    with data.unlocked_reference():  # from_numpy refuses infinities
+    with data.unlocked_reference():  # from_numpy would drop the infinities
         data.X = sp.csr_matrix(x) if x.size and rng.random() < 0.25 else x
     return data
 

@@ -5,7 +5,19 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.evaluation import CA, CrossValidation, Recall
 
 from orangecontrib.labelnoise import HidePositives, NaiveBayesPULearner, combine_positive_unlabeled, estimate_prior
-from tests.data import add_column, chances, codes, exact, flipped, holds, independent, planted, relabel, two_rates
+from tests.data import (
+    add_column,
+    chances,
+    codes,
+    exact,
+    flipped,
+    holds,
+    independent,
+    planted,
+    relabel,
+    table,
+    two_rates,
+)
 
 METHODS = ["auto", "em", "formula"]
 
@@ -154,3 +166,20 @@ def test_it_beats_stock_naive_bayes_on_recall(heart):
         heart, [NaiveBayesPULearner("1"), NaiveBayesLearner()], preprocessor=HidePositives("1", 0.5)
     )
     assert Recall(results)[0] > Recall(results)[1] and CA(results)[0] > 0.75
+
+
+def test_infinities_in_sparse_tables_are_combined_as_missing():
+    data = table(np.eye(4), [0, 1, 1, 1], numeric=True).to_sparse().copy()
+    with data.unlocked():
+        data.X.data[0] = np.inf
+    assert np.isnan(combine_positive_unlabeled(data[1:], data[:1], "1").X[3, 0]) and np.isinf(data.X[0, 0])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(5))
+def test_fractional_weights_on_a_sparse_table_with_an_empty_column(seed):
+    data = independent(300, seed)
+    x, weights = np.column_stack([data.X, np.full(300, np.nan)]), np.random.default_rng(seed).lognormal(0, 3, 300)
+    dense = table(x, flipped(data, (0, 0.5)).Y, weights=weights, numeric=True)
+    shares = [estimate_prior(form, "1", method="formula").unlabeled_share for form in (dense, dense.to_sparse())]
+    assert shares[0] == pytest.approx(shares[1])

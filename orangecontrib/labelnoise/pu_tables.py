@@ -8,6 +8,7 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 
 from .checks import row_weights, value_index
+from .core.binning import Matrix
 from .encoder import columns_of
 from .messages import NoiseWarning, listed, warn_of
 from .tables import rearranged, with_labels
@@ -81,12 +82,9 @@ def combine(
         marked = is_positive if is_positive.any() else np.isnan(own)
     index = variable.values.index(positive)
     labels = np.r_[np.where(marked, index, 1 - index), np.full(len(unlabeled), 1 - index)].astype(float)
-    parts = [columns_of(table, features) for table in tables]
     combined = Table.from_numpy(
         Domain(features, variable, metas),
-        sp.vstack([sp.csr_matrix(x) for x in parts], format="csr")
-        if any(map(sp.issparse, parts))
-        else np.vstack(parts),
+        _stacked([columns_of(table, features) for table in tables]),
         labels,
         np.vstack([table.transform(Domain([], metas=metas)).to_dense().metas for table in tables]),
         np.concatenate([row_weights(table) for table in tables]) if any(t.has_weights() for t in tables) else None,
@@ -95,6 +93,14 @@ def combine(
     )
     message = f"Left out, because the two tables do not both have it with the same type: {listed(unmatched, 10)}."
     return combined, [NoiseWarning("unmatched_columns", message)] * bool(unmatched)
+
+
+def _stacked(parts: list[Matrix]) -> Matrix:
+    sparse = any(map(sp.issparse, parts))
+    x = sp.vstack([sp.csr_matrix(part, dtype=float) for part in parts], format="csr") if sparse else np.vstack(parts)
+    cells = x.data if sparse else x
+    cells[np.isinf(cells)] = np.nan  # Orange would do this, but fails on sparse tables
+    return x
 
 
 def _merged(first: Variable, second: Variable) -> Variable:

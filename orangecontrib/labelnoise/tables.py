@@ -10,7 +10,7 @@ from Orange.data.util import get_unique_names
 
 
 def _rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, x: Any = None) -> Table:
-    # Not from_numpy: it scans the features, and refuses the infinities that a table can hold.
+    # Not from_numpy: it scans the features, and overwrites their infinities in place.
     table = Table()
     table.domain, table.name, table.attributes, table.ids = domain, data.name, dict(data.attributes), data.ids.copy()
     with table.unlocked_reference():

@@ -41,6 +41,7 @@ def test_score_and_count_equal_products_with_the_one_hot_table(seed, n_rows, sto
     for each in (weights[0], np.ones(n_rows)):
         pairs = pair_counts(codes.select(np.arange(len(sizes))), each)
         np.testing.assert_allclose(pairs, truth.T * each @ truth, atol=1e-9)
+        assert pairs.min() >= 0
     x[:, 0] = np.nan
     np.testing.assert_allclose(codes.hide(np.array([0])).count(weights), weights @ one_hot(x, bins), atol=1e-9)
 

@@ -26,7 +26,7 @@ def pair_counts(codes: DenseCodes, weights: np.ndarray, progress: Progress = sil
         full[:, layout.starts] = partial[:, :1] - layout.sum(full)
         return full
 
-    return complete(complete(product).T)
+    return complete(complete(product).T).clip(0)  # rounding can leave an empty cell just under 0
 
 
 def _weighted_products(taken: np.ndarray, weights: np.ndarray) -> np.ndarray:

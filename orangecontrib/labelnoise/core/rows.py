@@ -41,7 +41,7 @@ class Rows:
     @cached_property
     def label_counts(self) -> np.ndarray:
         """(labels, slots) sums of weights."""
-        return self.codes.count_by(self.labels, self.weights, self.n_classes)
+        return self.codes.count_by(self.labels, self.weights, self.n_classes).clip(0)  # of rounding errors
 
     def take(self, rows: np.ndarray | slice, weights: np.ndarray | None = None) -> Rows:
         return replace(
