@@ -98,7 +98,7 @@ def combine(
 def _stacked(parts: list[Matrix]) -> Matrix:
     sparse = any(map(sp.issparse, parts))
     x = sp.vstack([sp.csr_matrix(part, dtype=float) for part in parts], format="csr") if sparse else np.vstack(parts)
-    cells = x.data if sparse else x
+    cells: Matrix = x.data if sparse else x
     cells[np.isinf(cells)] = np.nan  # Orange would do this, but fails on sparse tables
     return x
 
