@@ -12,7 +12,7 @@ from Orange.data import Table
 
 from .core.chance import generator
 from .core.progress import Progress, part
-from .estimate import NoiseEstimate
+from .estimate import NoiseEstimate, warning_codes
 from .fitting import Method
 from .learner import NoiseLearner
 from .model import FORMAT, check_format
@@ -81,7 +81,7 @@ class NoiseCorrectedLearner(NoiseLearner):
         method = replace(method, outsider=LearnerScores(self.base_learner, data, training))
         fit, noise = method.fit(training, self.noise, part(progress, 0, 0.85))
         assert fit.held_out is not None
-        if any(warning.code == "uncorrected" for warning in noise.warnings):
+        if "uncorrected" in warning_codes(noise):
             return NoiseCorrectedModel(fit_base(self.base_learner, data[training.kept]), noise)
         relabeled = self._relabeled(data, training, fit.held_out().posterior)
         return NoiseCorrectedModel(fit_base(self.base_learner, relabeled), noise)

@@ -56,7 +56,7 @@ class NoiseEstimate:
     @property
     def verdict(self) -> str:
         """The estimate in a sentence that claims no more than the data shows."""
-        overall, codes = percent(self.class_shares @ self.rates), {warning.code for warning in self.warnings}
+        overall, codes = percent(self.class_shares @ self.rates), warning_codes(self)
         if self._basis == GIVEN:
             return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
         if "few_rows" in codes:
@@ -108,6 +108,10 @@ def column_name(value: str) -> str:
     return value or "(blank)"
 
 
+def warning_codes(noise: NoiseEstimate) -> set[str]:
+    return {warning.code for warning in noise.warnings}
+
+
 def has_evidence(noise: NoiseEstimate) -> bool:
     """Whether some labels can be said to be wrong."""
     if noise._basis == NOTHING:
@@ -128,7 +132,7 @@ def rate_in_words(noise: NoiseEstimate, index: int) -> str:
     low, high = noise.rate_intervals[index]
     if not noise.determined[index]:
         return f"undetermined ({span((low, high))}); {share}"
-    if low <= NEGLIGIBLE or any(warning.code == "overlap" for warning in noise.warnings):
+    if low <= NEGLIGIBLE or "overlap" in warning_codes(noise):
         return f"up to {percent(high)} mislabeled; {share}"
     return f"{rate} mislabeled ({span((low, high))}); {share}"
 
@@ -149,7 +153,7 @@ def from_fit(fit: Fit, training: Training, given_intervals: np.ndarray | None = 
     if intervals is not None:
         rates = rates_of(matrix)
         intervals = np.column_stack([np.minimum(intervals[:, 0], rates), np.maximum(intervals[:, 1], rates)])
-    pictures = {values[index]: picture for index, picture in zip(classes[::-1], noise.pictures[::-1], strict=False)}
+    pictured = classes[len(classes) - len(noise.pictures) :]
+    pictures = {values[index]: picture for index, picture in zip(pictured, noise.pictures, strict=True)}
     warnings = training.explain(noise.doubts)
-    pictures = dict(reversed(pictures.items()))
     return NoiseEstimate(values, matrix, shares, determined, intervals, warnings, noise.basis, pictures, noise.evident)

@@ -16,7 +16,7 @@ from .core.formula import unmixed_model
 from .core.progress import Progress
 from .core.result import CHECKED_ROWS, Fit
 from .core.rows import one_hot
-from .estimate import NoiseEstimate, has_evidence
+from .estimate import NoiseEstimate, has_evidence, warning_codes
 from .fitting import Method
 from .learner import NaiveBayesCCCNLearner, rising
 from .messages import warn_of
@@ -122,7 +122,7 @@ def find_issues(
     fit, estimate = method.fit(training, noise, progress)
     suspicion, p_wrong, suggested = _per_row(fit, training)
     listed = np.delete(np.flatnonzero(training.kept), training.rows.checked)
-    if not has_evidence(estimate) and any(warning.code == "overlap" for warning in estimate.warnings):
+    if not has_evidence(estimate) and "overlap" in warning_codes(estimate):
         p_wrong[listed] /= 2  # anything from none to all of the estimate may be overlap
 
     rows = training.rows

@@ -8,7 +8,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, Table
 
 from .core.result import GIVEN, NEGLIGIBLE, NOTHING
-from .estimate import DISTRUST, NoiseEstimate
+from .estimate import DISTRUST, NoiseEstimate, warning_codes
 from .messages import NoiseWarning, percent, span
 from .tables import with_metas
 
@@ -71,9 +71,9 @@ class PriorEstimate:
             return f"The share is given, not estimated: {share} of the unlabeled rows are taken to be positive."
         if self._noise._basis == NOTHING or high - low > WIDEST_WITH_A_POINT:
             return f"From {span((low, high))} of the unlabeled rows may be positive; the data cannot tell more."
-        if any(warning.code in {*DISTRUST, "subgroup"} for warning in self.warnings):
+        if warning_codes(self._noise) & {*DISTRUST, "subgroup"}:
             return f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning."
-        if any(warning.code == "overlap" for warning in self.warnings):
+        if "overlap" in warning_codes(self._noise):
             return f"Up to {percent(high)} of the unlabeled rows may be positive; overlapping classes look the same."
         if low <= NEGLIGIBLE:
             return f"No clear evidence of hidden positives; at most {percent(high)} of the unlabeled rows."

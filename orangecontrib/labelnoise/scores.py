@@ -42,7 +42,6 @@ LOOK_CLEAN = NoiseWarning(
 @dataclass(frozen=True)
 class Corrected:
     classes: tuple[str, ...]
-    target: str | None
     models: list[tuple[str, core.Correction]]
     n_rows: int
     warnings: tuple[NoiseWarning, ...]
@@ -143,7 +142,7 @@ def correct_results(results: Results, noise: NoiseLike, target: str | None, prog
     if any(figure.status == core.IMPOSSIBLE for _, correction in models for figure in correction.scores.values()):
         found.append(IMPOSSIBLE)
     values = tuple(variable.values[index] for index in classes)
-    return Corrected(values, None if positive is None else values[positive], models, len(labels), tuple(found))
+    return Corrected(values, models, len(labels), tuple(found))
 
 
 def _learner_name(results: Results, index: int) -> str:

@@ -60,7 +60,7 @@ class Auto:
         fit = replace(self, is_pilot=True)._fit(pilot, part(progress, 0.1, 0.5))
         if fit.noise.basis != INDEPENDENCE or fit.noise.doubts:
             return None
-        larger, _ = rows.sample(max(WORKING_ROWS, int(WORKING_PART * len(rows))), generator(self.seed))
+        larger, _ = rows.sample(_working_size(rows), generator(self.seed))
         return extend_em(fit, larger, rows, em, part(progress, 0.5, 1))
 
     def _fit(self, rows: Rows, progress: Progress) -> Fit:
@@ -88,12 +88,16 @@ class Auto:
         return replace(fit, noise=noise)
 
 
+def _working_size(rows: Rows) -> int:
+    return max(WORKING_ROWS, int(WORKING_PART * len(rows)))
+
+
 class _Run:
     """One fit: the rows are sampled, collapsed and dealt into folds once, for all of its steps."""
 
     def __init__(self, auto: Auto, rows: Rows) -> None:
         self.auto, self.all_rows, self.rng = auto, rows, generator(auto.seed)
-        self.working, self.taken = rows.sample(max(WORKING_ROWS, int(WORKING_PART * len(rows))), self.rng)
+        self.working, self.taken = rows.sample(_working_size(rows), self.rng)
         self.split = split(self.working, self.rng, thrifty=auto.outsider is not None)
         self.folded, self.rows = self.split.folded, self.split.folded.rows
         self.sample, self.sampled = self.folded.sample(max(COSTLY_ROWS, int(COSTLY_PART * len(rows))), self.rng)

@@ -23,6 +23,10 @@ class Additive:
         scores += self.bias[..., None]
         return scores
 
+    def beyond_first(self) -> Additive:
+        """The other classes' scores less the first's. Only those differences matter, which saves a pass."""
+        return Additive(self.bias[1:] - self.bias[0], self.table[1:] - self.table[0])
+
     def of_fold(self, fold: int) -> Additive:
         """One of the models that are stacked along the second axis."""
         return Additive(self.bias[:, fold], self.table[:, fold])

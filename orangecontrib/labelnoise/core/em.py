@@ -58,7 +58,7 @@ class _Passes:
     def expect(self, model: Additive, matrix: np.ndarray, progress: Progress) -> tuple[float, np.ndarray, np.ndarray]:
         """The log-likelihood, and the expected counts of (class, slot) and of (class, label)."""
         likelihood = model.table[0] @ self.totals + model.bias[0] * self.rows.label_totals.sum()
-        beyond = Additive(model.bias[1:] - model.bias[0], model.table[1:] - model.table[0])
+        beyond = model.beyond_first()
         counts, joint = np.zeros_like(model.table), np.zeros_like(matrix)
         for piece in self._pieces():
             posterior = np.log(piece.evidence(matrix))

@@ -30,10 +30,12 @@ def is_testable(rows: Rows) -> bool:
 
 def may_be_independent(rows: Rows, matrix: np.ndarray, em: Em, progress: Progress) -> bool:
     """A cheap first look, with EM from plain counts."""
-    if not is_testable(rows):
-        return False
+    return is_testable(rows) and not check_independence(rows, _em_from_counts(rows, matrix, em, progress)).dependent
+
+
+def _em_from_counts(rows: Rows, matrix: np.ndarray, em: Em, progress: Progress) -> Mixture:
     start = mixture_from(unmixed_model(rows, matrix, em.smoothing), matrix, em.free, rows)
-    return not check_independence(rows, em.fit(rows, start, progress)[0]).dependent
+    return em.fit(rows, start, progress)[0]
 
 
 def em_alone(
@@ -47,9 +49,8 @@ def em_alone(
     own_intervals: bool,
 ) -> tuple[Fit, Callable[[], np.ndarray]] | None:
     """EM's fit and its held-out scores; None unless it passes as independent and agrees with the blend."""
-    sample, smoothing, free = scored.sample, em.smoothing, em.free
-    start = mixture_from(unmixed_model(sample.rows, noise.matrix, smoothing), noise.matrix, free, rows)
-    mixture, _ = em.fit(sample.rows, start, part(progress, 0, 0.3))
+    sample = scored.sample
+    mixture = _em_from_counts(sample.rows, noise.matrix, em, part(progress, 0, 0.3))
     if sample is not scored.folded:
         if check_independence(sample.rows, mixture).dependent and (sample.rows.weights == 1).all():
             return None
@@ -58,7 +59,7 @@ def em_alone(
         return None
 
     def held_out(folded: Folded) -> np.ndarray:
-        return _held_out_scores(Counter(folded, scored.positions, smoothing), mixture)
+        return _held_out_scores(Counter(folded, scored.positions, em.smoothing), mixture)
 
     # Features that set the class by a rule are independent of each other, and EM then sees no noise at all.
     in_sample = held_out(sample) if sample is scored.folded else mixture.model(rows).scores(sample.rows.codes)
@@ -77,7 +78,7 @@ def em_alone(
         rare = [index for doubt in doubts for index in doubt.classes]
         intervals[rare] = noise.intervals[rare]
         # A big table's curve was drawn from more rows than the sample has, and agrees with EM's rates.
-        curves = fit_curves(in_sample, sample, free, silent) if sample is scored.folded else []
+        curves = fit_curves(in_sample, sample, em.free, silent) if sample is scored.folded else []
         noise = Noise(
             mixture.matrix, INDEPENDENCE, intervals, doubts, tuple(c.picture for c in curves) or noise.pictures
         )
@@ -86,8 +87,7 @@ def em_alone(
 
 def extend_em(pilot: Fit, sample: Rows, rows: Rows, em: Em, progress: Progress) -> Fit | None:
     """A pilot's EM fit carried on with a large sample of the rows; None if that fails the test of independence."""
-    start = Mixture(pilot.class_shares, np.exp(pilot.model.table) * rows.layout.known, pilot.noise.matrix)
-    mixture, _ = em.fit(sample, start, progress)
+    mixture, _ = em.fit(sample, pilot.mixture(rows.layout), progress)
     if check_independence(sample, mixture).dependent:
         return None
     model = mixture.model(rows)

@@ -41,9 +41,8 @@ class Folded:
 
         The result is (models, classes, rows).
         """
-        # Only differences between classes matter, which saves one of the passes.
-        bias, table = np.array([model.bias for model in models]), np.array([model.table for model in models])
-        bias, table = bias[:, 1:] - bias[:, :1], table[:, 1:] - table[:, :1]
+        beyond = [model.beyond_first() for model in models]
+        bias, table = np.array([model.bias for model in beyond]), np.array([model.table for model in beyond])
         scores = np.zeros((len(models), self.rows.n_classes, len(self.fold)))
         for fold, (members, codes) in enumerate(self._by_fold):
             scores[:, 1:, members] = Additive(bias[:, :, fold], table[:, :, fold]).scores(codes)

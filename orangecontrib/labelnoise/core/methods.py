@@ -11,7 +11,7 @@ from . import formula
 from .association import labels_follow_features
 from .chance import generator
 from .columns import count_distinct_features
-from .em import CONVERGED, Em, Mixture, mixture_from
+from .em import CONVERGED, Em, mixture_from
 from .estimate import few_rows
 from .independence import check_independence
 from .information import em_intervals, share_interval
@@ -91,7 +91,7 @@ class Paper:
         noise, counted = fit.noise, rows.as_counts()
         sample, _ = counted.sample(CHECK_ROWS, generator(self.seed))
         em = Em(max(self.smoothing, 1e-6), self.free, tolerance=0.01)
-        mixture = Mixture(fit.class_shares, np.exp(fit.model.table) * rows.layout.known, noise.matrix)
+        mixture = fit.mixture(rows.layout)
         if self.method != "em":  # the test needs the best mixture there is, not the formula's rough one
             mixture, _ = em.fit(sample, mixture_from(fit.model, noise.matrix, self.free, rows))
         test = check_independence(counted, mixture)

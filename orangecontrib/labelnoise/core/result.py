@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .bayes import Additive
+from .codes import Layout
 from .curve import Picture
-from .em import Trace
+from .em import Mixture, Trace
 
 # What an estimate rests on
 GIVEN, INDEPENDENCE, PLATEAUS, CHECKED_ROWS, NOTHING = "given", "independence", "plateaus", "checked rows", "nothing"
@@ -62,6 +63,10 @@ class Fit:
     class_shares: np.ndarray
     trace: Trace | None = None
     held_out: Callable[[], HeldOut] | None = None  # a pass over all rows that most callers do not need
+
+    def mixture(self, layout: Layout) -> Mixture:
+        """Only for a naive Bayes model, whose table holds log P(value | class)."""
+        return Mixture(self.class_shares, np.exp(self.model.table) * layout.known, self.noise.matrix)
 
 
 def widest_intervals(label_totals: np.ndarray, free: np.ndarray) -> np.ndarray:

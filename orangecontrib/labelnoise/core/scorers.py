@@ -39,7 +39,7 @@ class Counter:
             progress(step / steps)
             # The first class gets no pass of its own: its counts are what the others leave.
             scores = np.repeat(evidence, len(weights), axis=1)
-            scores[1:] += Additive(model.bias[1:] - model.bias[0], model.table[1:] - model.table[0]).scores(codes)
+            scores[1:] += model.beyond_first().scores(codes)
             normalise(scores)
             counts = codes.count(scores[1:] * weights)
             model = self._model(np.concatenate([totals - counts.sum(axis=0, keepdims=True), counts]))
