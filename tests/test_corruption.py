@@ -96,3 +96,10 @@ def test_a_noise_table_typed_into_a_plain_file(tmp_path):
 def test_bad_noise_gives_the_reason(heart, noise, reason):
     with pytest.raises(ValueError, match=reason):
         LabelNoise(noise)(heart)
+
+
+@pytest.mark.parametrize("spoiler", [LabelNoise(0.1), HidePositives("1", 0.5)])
+def test_a_warning_points_at_the_caller(spoiler):
+    with pytest.warns(UserWarning, match="1 row without a label") as raised:
+        spoiler(relabel(HUNDRED_EACH, np.r_[np.nan, HUNDRED_EACH.Y[1:]]))
+    assert [warning.filename for warning in raised] == [__file__]

@@ -27,13 +27,17 @@ def generator_for(data: Table, seed: int) -> np.random.Generator:
     return generator(seed, *checksums)
 
 
-def _checked_class(data: Table) -> DiscreteVariable:
-    variable = class_variable(data)
-    warn_of(label_warnings(variable, data.Y, "left as they are"))
-    return variable
+class _Spoiler(Preprocess):
+    def __call__(self, data: Table) -> Table:
+        variable = class_variable(data)
+        warn_of(label_warnings(variable, data.Y, "left as they are"))
+        return with_labels(data, self._labels(data, variable))
+
+    def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
+        raise NotImplementedError
 
 
-class LabelNoise(Preprocess):
+class LabelNoise(_Spoiler):
     """Flips labels at random, by class. On Test and Score's Preprocessor input it touches training folds only.
 
     Parameters
@@ -48,15 +52,12 @@ class LabelNoise(Preprocess):
     def __init__(self, noise: NoiseLike, *, exact: bool = True, seed: int = 0) -> None:
         self.noise, self.exact, self.seed = noise, exact, seed_of(seed)
 
-    def __call__(self, data: Table) -> Table:
-        return with_labels(data, self._labels(data, _checked_class(data)))
-
     def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
         matrix = resolve(self.noise, variable, occurring(variable, data.Y)).matrix
         return flip(data.Y, matrix, generator_for(data, self.seed), exact=self.exact)
 
 
-class HidePositives(Preprocess):
+class HidePositives(_Spoiler):
     """Turns labeled data into positive and unlabeled data.
 
     Parameters
@@ -77,9 +78,6 @@ class HidePositives(Preprocess):
     ) -> None:
         self.positive, self.label_frequency = positive, number_in(label_frequency, "The label frequency", 0, 1)
         self.as_unknown, self.exact, self.seed = as_unknown, exact, seed_of(seed)
-
-    def __call__(self, data: Table) -> Table:
-        return with_labels(data, self._labels(data, _checked_class(data)))
 
     def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
         positive = value_index(variable, self.positive)

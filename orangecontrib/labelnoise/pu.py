@@ -141,7 +141,8 @@ def _prepare(data: Table, positive: str, n_bins: int, found: list[NoiseWarning],
     variable = two_valued(given, positive)
     index = variable.values.index(positive)
     per_row = (labeled.astype(np.int16), np.full(len(data), UNCHECKED, dtype=np.int16), weights)
-    found = [*found, *label_warnings(given, data.Y, UNLABELED)]
+    # The widget has already looked at the labels as they were before it made them two-valued.
+    found = list(dict.fromkeys([*found, *label_warnings(given, data.Y, UNLABELED)]))
     training = encode_training(data, variable, np.array([1 - index, index]), per_row, n_bins, found, progress)
     return replace(training, subject="hidden positives")
 

@@ -59,3 +59,8 @@ class TestPrior(OurWidgetTest, Contract):
         self.reopen()
         self.feed(self.data)
         self.assertAlmostEqual(self.shown_share(), 0.25)
+
+    def test_similar_labels_are_reported_once(self):
+        self.feed(with_class(self.heart, ("Yes", "yes"), self.marked.astype(float)))
+        self.wait_until_finished()
+        self.assertEqual(str(self.widget.Warning.doubtful).count("differ only in case"), 1)
