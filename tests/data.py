@@ -5,6 +5,9 @@ from itertools import product
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
+from orangecontrib.labelnoise.core.progress import silent
+from orangecontrib.labelnoise.tables.training import prepare
+
 
 def table(x, y, *, weights=None, numeric=False, classes=None):
     x, y = np.array(x, dtype=float), np.array(y, dtype=float)
@@ -73,3 +76,13 @@ def codes(estimate):
 def holds(intervals, truth):
     low, high = np.asarray(intervals).T
     return (low <= truth) & (truth <= high)
+
+
+def training_of(data):
+    return prepare(data, 16, None, silent)
+
+
+def checked(noisy, truth, rows, *, meta=True):
+    column = np.full(len(noisy), np.nan)
+    column[rows] = truth[rows]
+    return add_column(noisy, DiscreteVariable("checked", noisy.domain.class_var.values), column, meta=meta)

@@ -1,18 +1,17 @@
 """Learning from wrong or missing class labels, for Orange. Only the names in ``__all__`` are public."""
 
-from .corrected_learner import NoiseCorrectedLearner, NoiseCorrectedModel
-from .corruption import HidePositives, LabelNoise
-from .estimate import NoiseEstimate
-from .issues import find_label_issues
-from .learner import NaiveBayesCCCNLearner
-from .messages import NoiseWarning
-from .model import NaiveBayesCCCNModel
-from .prior import PriorEstimate
-from .pu import NaiveBayesPULearner, estimate_prior
-from .pu_tables import combine_positive_unlabeled
-from .scores import corrected_scores
-from .sweep import noise_curve
-from .synthetic import naive_bayes_data
+from .cleaning.corrected_scores import corrected_scores
+from .cleaning.issues import find_label_issues
+from .lab.corruption import HidePositives, LabelNoise
+from .lab.generated_data import naive_bayes_data
+from .lab.noise_curve import noise_curve
+from .learners.model import NaiveBayesCCCNModel
+from .learners.naive_bayes import NaiveBayesCCCNLearner
+from .learners.noise_corrected import NoiseCorrectedLearner, NoiseCorrectedModel
+from .learners.positive_unlabeled import NaiveBayesPULearner, combine_positive_unlabeled, estimate_prior
+from .results.noise_estimate import NoiseEstimate
+from .results.prior_estimate import PriorEstimate
+from .results.warning import NoiseWarning
 
 __all__ = [
     "HidePositives",

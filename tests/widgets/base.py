@@ -13,7 +13,7 @@ from Orange.preprocess import Impute, Preprocess
 from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner
-from orangecontrib.labelnoise.widgets.background import progress_of
+from orangecontrib.labelnoise.widgets.parts.background import progress_of
 from tests.data import flipped, independent
 
 MARKUP = '<b>&"x'

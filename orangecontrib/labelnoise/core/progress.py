@@ -12,3 +12,17 @@ def silent(_done: float) -> None:
 def part(progress: Progress, start: float, end: float) -> Progress:
     """The callback for a step that spans ``start`` to ``end`` of the whole."""
     return lambda done: progress(start + (end - start) * done)
+
+
+def rising(callback: Progress | None) -> Progress:
+    """Steps that cannot tell how far they are report their start; the caller sees only the furthest point."""
+    if callback is None:
+        return silent
+    furthest = 0.0
+
+    def report(done: float) -> None:
+        nonlocal furthest
+        furthest = min(max(furthest, float(done)), 1.0)
+        callback(furthest)
+
+    return report

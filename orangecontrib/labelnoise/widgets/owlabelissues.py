@@ -12,17 +12,17 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
+from ..cleaning.corrected_scores import label_checksum
+from ..cleaning.issues import Findings, find_issues
 from ..core.progress import Progress
-from ..estimate import has_evidence
-from ..issues import Findings, find_issues
-from ..messages import count_of
-from ..scores import label_checksum
-from ..tables import with_metas
+from ..results.noise_estimate import has_evidence
+from ..tables.outputs import with_metas
+from ..tables.phrases import count_of
 from . import icon
-from .background import BackgroundWidget
-from .controls import Choice, bound_percent, bound_spin, form_box, seed_spin, show_row, text_label, verified_items
-from .issues_table import HEADERS, IssuesTable
-from .noise_view import Verdict, noise_in_words
+from .parts.background import BackgroundWidget
+from .parts.controls import Choice, bound_percent, bound_spin, form_box, seed_spin, show_row, text_label, verified_items
+from .parts.issues_table import HEADERS, IssuesTable
+from .parts.noise_view import Verdict, noise_in_words
 
 LIKELY, TOP, ABOVE, BY_HAND = "likely", "top", "above", "by hand"
 RULE_NAMES = {LIKELY: "Likely errors", TOP: "The most suspect", ABOVE: "Above a probability", BY_HAND: "By hand"}

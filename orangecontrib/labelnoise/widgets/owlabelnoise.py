@@ -11,12 +11,12 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
-from ..corruption import HidePositives, LabelNoise
-from ..injection import Injection, inject
-from ..messages import percent
+from ..lab.corruption import HidePositives, LabelNoise
+from ..lab.ground_truth import GroundTruth, with_ground_truth
+from ..tables.phrases import percent
 from . import icon
-from .background import BackgroundWidget
-from .controls import (
+from .parts.background import BackgroundWidget
+from .parts.controls import (
     Choice,
     bound_percent,
     class_values,
@@ -28,8 +28,8 @@ from .controls import (
     show_row,
     text_label,
 )
-from .noise_editor import NoiseEditor, typed_noise
-from .noise_view import Verdict
+from .parts.noise_editor import NoiseEditor, typed_noise
+from .parts.noise_view import Verdict
 
 FLIP, HIDE = "flip", "hide"
 
@@ -107,7 +107,7 @@ class OWLabelNoise(BackgroundWidget):
         self._show_controls()
         self.commit.deferred()
 
-    def _spoiler(self, *, as_unknown: bool) -> LabelNoise | HidePositives:
+    def _corruptor(self, *, as_unknown: bool) -> LabelNoise | HidePositives:
         if self.action == FLIP:
             return LabelNoise(self.editor.noise(), exact=self.exact, seed=self.seed)
         positive = self.positive_choice.key
@@ -118,33 +118,31 @@ class OWLabelNoise(BackgroundWidget):
         self.clear_results()
         self._show_counts(None)
         ready = self.action == FLIP or self.positive_choice.count()
-        self.Outputs.preprocessor.send(self._spoiler(as_unknown=False) if ready else None)
+        self.Outputs.preprocessor.send(self._corruptor(as_unknown=False) if ready else None)
         if self.data is None:
             self.send_nothing()
         else:
-            data, spoiler = self.data, self._spoiler(as_unknown=True)
-            self.run(lambda _progress: inject(data, spoiler))
+            data, corruptor = self.data, self._corruptor(as_unknown=True)
+            self.run(lambda _progress: with_ground_truth(data, corruptor))
 
-    def on_done(self, injection: Injection) -> None:
-        self._show_counts(injection)
-        self.show_warnings(injection.warnings)
-        self.Outputs.data.send(injection.data)
-        self.Outputs.results.send(injection.results)
-        self.Outputs.noise.send(injection.noise)
+    def on_done(self, truth: GroundTruth) -> None:
+        self._show_counts(truth)
+        self.show_warnings(truth.warnings)
+        self.Outputs.data.send(truth.data)
+        self.Outputs.results.send(truth.results)
+        self.Outputs.noise.send(truth.noise)
 
     def send_nothing(self) -> None:
         for output in (self.Outputs.data, self.Outputs.results, self.Outputs.noise):
             output.send(None)
 
-    def _show_counts(self, injection: Injection | None) -> None:
+    def _show_counts(self, truth: GroundTruth | None) -> None:
         self.counts = []
         self.verdict.say()
-        if injection is not None:
+        if truth is not None:
             done = "flipped" if self.action == FLIP else "hidden"
-            self.verdict.say(
-                f"{injection.changed.sum():,} of {injection.rows.sum():,} labels {done}.", injection.warnings
-            )
-            classes = zip(injection.data.domain.class_var.values, injection.rows, injection.changed, strict=True)
+            self.verdict.say(f"{truth.changed.sum():,} of {truth.rows.sum():,} labels {done}.", truth.warnings)
+            classes = zip(truth.data.domain.class_var.values, truth.rows, truth.changed, strict=True)
             self.counts = [["", "Rows", done.capitalize(), "Share"]]
             self.counts += [
                 [f"Class {name}", f"{rows:,}", f"{n:,}", percent(n / rows)] for name, rows, n in classes if rows

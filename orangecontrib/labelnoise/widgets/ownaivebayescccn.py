@@ -2,10 +2,10 @@
 
 from Orange.widgets.settings import Setting
 
-from ..learner import NaiveBayesCCCNLearner
+from ..learners.naive_bayes import NaiveBayesCCCNLearner
 from . import icon
-from .controls import METHOD_NAMES, Choice
-from .learner_widget import NoiseLearnerWidget
+from .parts.controls import METHOD_NAMES, Choice
+from .parts.learner_widget import NoiseLearnerWidget
 
 
 class OWNaiveBayesCCCN(NoiseLearnerWidget):

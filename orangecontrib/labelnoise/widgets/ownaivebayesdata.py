@@ -10,10 +10,10 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Output
 
 from ..core.progress import Progress
-from ..synthetic import Generated, naive_bayes_data
+from ..lab.generated_data import Generated, naive_bayes_data
 from . import icon
-from .background import BackgroundWidget
-from .controls import bound_percent, bound_spin, form_box, seed_spin, text_label
+from .parts.background import BackgroundWidget
+from .parts.controls import bound_percent, bound_spin, form_box, seed_spin, text_label
 
 SIZES = {
     "rows": ("Training rows", 10, 10**7, 100),

@@ -4,9 +4,9 @@ from Orange.base import Learner
 from Orange.classification import LogisticRegressionLearner
 from Orange.widgets.widget import Input
 
-from ..corrected_learner import NoiseCorrectedLearner
+from ..learners.noise_corrected import NoiseCorrectedLearner
 from . import icon
-from .learner_widget import NoiseLearnerWidget
+from .parts.learner_widget import NoiseLearnerWidget
 
 
 class OWNoiseCorrectedLearner(NoiseLearnerWidget):

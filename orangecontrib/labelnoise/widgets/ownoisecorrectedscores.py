@@ -11,31 +11,31 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from ..core import scores as core
-from ..scores import Corrected, correct_results, note, results_class, shown
+from ..cleaning.corrected_scores import CorrectedResults, correct_results, note, results_class, shown
+from ..core.metrics import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, Figure
 from . import icon
-from .background import BackgroundWidget
-from .controls import Choice, fill_table, form_box, read_only_table, same, text_label, tooltip
-from .noise_editor import NoiseEditor, typed_noise
-from .noise_view import Verdict
+from .parts.background import BackgroundWidget
+from .parts.controls import Choice, fill_table, form_box, read_only_table, same, text_label, tooltip
+from .parts.noise_editor import NoiseEditor, typed_noise
+from .parts.noise_view import Verdict
 
 PREMISE = "The test labels are taken to be noisy. Each cell: observed → as clean labels would give (95% interval)."
 FOOTNOTES = {
-    core.CLIPPED: ("*", "The formula went past 0 or 1 by no more than chance; the limit is shown."),
-    core.TOO_WIDE: ("?", "Withheld: too few rows, or too uncertain rates, to say more than the range."),
-    core.IMPOSSIBLE: ("!", "Withheld: far outside the possible range, so the rates or the noise model are wrong."),
+    CLIPPED: ("*", "The formula went past 0 or 1 by no more than chance; the limit is shown."),
+    TOO_WIDE: ("?", "Withheld: too few rows, or too uncertain rates, to say more than the range."),
+    IMPOSSIBLE: ("!", "Withheld: far outside the possible range, so the rates or the noise model are wrong."),
 }
 MOST_SHOWN_CLASSES = 30
 
 
-def cell(figure: core.Figure, scale: float = 1) -> str:
+def cell(figure: Figure, scale: float = 1) -> str:
     """``scale`` turns shares into counts of rows."""
     observed, corrected, low, high = (f"{v:.3f}" if scale == 1 else f"{v * scale:,.0f}" for v in shown(figure))
-    if figure.status == core.UNDEFINED:
+    if figure.status == UNDEFINED:
         return "not defined"
     mark = FOOTNOTES.get(figure.status, ("", ""))[0]
     value = mark if np.isnan(shown(figure)[1]) else corrected + mark
-    return f"{observed} → {value}" + ("" if figure.status == core.IMPOSSIBLE else f"\n({low} to {high})")
+    return f"{observed} → {value}" + ("" if figure.status == IMPOSSIBLE else f"\n({low} to {high})")
 
 
 class OWNoiseCorrectedScores(BackgroundWidget):
@@ -62,7 +62,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         super().__init__()
         self.results: Results | None = None
         self.noise_table: Table | None = None
-        self.corrected: Corrected | None = None
+        self.corrected: CorrectedResults | None = None
         form = form_box(self.controlArea, "Noise in the test labels")
         self.editor, self.from_input = NoiseEditor(self, "typed"), text_label("From the Noise input")
         self.editor.edited.connect(self.commit)
@@ -120,7 +120,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         noise = self.editor.noise() if self.noise_table is None else self.noise_table
         self.run(partial(correct_results, self.results, noise, self.target_choice.key or None))
 
-    def on_done(self, corrected: Corrected) -> None:
+    def on_done(self, corrected: CorrectedResults) -> None:
         self._show(corrected)
         self.show_warnings(corrected.warnings)
         self.Outputs.scores.send(corrected.scores_table())
@@ -130,7 +130,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.Outputs.scores.send(None)
         self.Outputs.confusion.send(None)
 
-    def _show(self, corrected: Corrected | None) -> None:
+    def _show(self, corrected: CorrectedResults | None) -> None:
         self.corrected = corrected
         self.verdict.say(*(() if corrected is None else (PREMISE, corrected.warnings)))
         fill_table(self.scores, self._score_grid())

@@ -13,12 +13,12 @@ from Orange.widgets.utils.concurrent import TaskState
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
 
-from ..sweep import ESTIMATED, SCORES, Point, Sweep
+from ..lab.noise_curve import ESTIMATED_RATE, SCORES, Point, Sweep
 from . import icon
-from .background import BackgroundWidget, progress_of
-from .controls import Choice, bound_percent, bound_spin, class_values, form_box, same, seed_spin, show_row
-from .noise_editor import NoiseEditor, typed_noise
-from .sweep_plot import SweepPlot
+from .parts.background import BackgroundWidget, progress_of
+from .parts.controls import Choice, bound_percent, bound_spin, class_values, form_box, same, seed_spin, show_row
+from .parts.noise_editor import NoiseEditor, typed_noise
+from .parts.sweep_plot import SweepPlot
 
 RATES, SIZES = "rates", "sizes"
 SWEEP_NAMES = {RATES: "The noise rate", SIZES: "The number of training rows"}
@@ -79,7 +79,7 @@ class OWNoiseCurve(BackgroundWidget):
         form_box(self.controlArea, "Noise that stays fixed").addRow(self.editor)
         self.plot_form = form = form_box(self.controlArea, "Plot")
         form.addRow(
-            Choice(self, "measure", self._draw, [*same(SCORES), (ESTIMATED, "Estimated against injected rate")])
+            Choice(self, "measure", self._draw, [*same(SCORES), (ESTIMATED_RATE, "Estimated against injected rate")])
         )
         self.target_choice = Choice(self, "target", self._changed)
         form.addRow("Recall of:", self.target_choice)
@@ -201,7 +201,7 @@ class OWNoiseCurve(BackgroundWidget):
         by_size = self.swept == SIZES if sweep is None else sweep.sizes is not None
         self.plot.show_points(self.points, sweep.names if sweep else [], self.measure, by_size=by_size)
         none = self.task is None and bool(self.points) and all(np.isnan(point.mean[-1]) for point in self.points)
-        self.Information.no_estimates(shown=self.measure == ESTIMATED and none)
+        self.Information.no_estimates(shown=self.measure == ESTIMATED_RATE and none)
 
     def send_report(self) -> None:
         testing = (

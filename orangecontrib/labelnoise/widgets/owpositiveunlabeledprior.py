@@ -13,16 +13,16 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
-from ..checks import MOST_CLASSES
-from ..pool import Histogram, RankedPool, rank_pool
-from ..prior import ASSUMPTION, figures_in_words
-from ..pu import NaiveBayesPULearner
-from ..tables import value_counts
+from ..cleaning.pool import Histogram, RankedPool, rank_pool
+from ..learners.positive_unlabeled import NaiveBayesPULearner
+from ..results.prior_estimate import ASSUMPTION, figures_in_words
+from ..tables.outputs import value_counts
+from ..tables.validation import MOST_CLASSES
 from . import icon
-from .background import BackgroundWidget
-from .controls import METHOD_NAMES, Choice, bound_percent, form_box, same, seed_spin, text_label
-from .noise_view import Verdict
-from .plots import Plot, colour
+from .parts.background import BackgroundWidget
+from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, seed_spin, text_label
+from .parts.noise_view import Verdict
+from .parts.plots import Plot, colour
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "

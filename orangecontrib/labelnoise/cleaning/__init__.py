@@ -1,0 +1,1 @@
+"""The jobs that users do on a table: find, check, mend, score."""

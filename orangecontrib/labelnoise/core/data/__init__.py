@@ -1,0 +1,1 @@
+"""Rows as the core holds them: bins, codes, labels and folds."""

@@ -1,0 +1,129 @@
+"""The encoder: dense or sparse columns to codes, block by block, for fitting and predicting alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..progress import Progress, silent
+from ..randomness import make_rng
+from .codes import Codes, DenseCodes, Layout, SparseCodes, blocks
+
+Matrix = Any  # a numpy array or a scipy sparse matrix
+QUANTILE_ROWS = 20_000
+# A column with more zeros than this, such as a word count, is only cut at zero.
+MOSTLY_ZERO = 0.9
+
+
+@dataclass(frozen=True)
+class Bins:
+    """How each column becomes a code. A number falls in the bin after the last cut that it exceeds."""
+
+    sizes: np.ndarray  # (features,) values or bins
+    numeric: np.ndarray  # (features,) boolean
+    cuts: np.ndarray  # (most cuts, features), padded with infinity
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.sizes)
+
+    def encode(self, x: Matrix, progress: Progress = silent) -> Codes:
+        """Codes of the rows. Infinities and indices of no declared value count as missing."""
+        if sp.issparse(x):
+            return self._encode_sparse(_canonical(x), progress)
+        values = np.empty((len(self.sizes), x.shape[0]), dtype=self.layout.dtype)
+        for rows in blocks(x.shape[0], x.shape[1], cells=1 << 16):
+            values[:, rows] = self._codes(np.asarray(x[rows], dtype=float), slice(None)).T
+            progress(rows.stop / x.shape[0])
+        return DenseCodes(values, self.layout)
+
+    def _codes(self, cells: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
+        dtype, missing, numeric = self.layout.dtype, self.sizes[columns], self.numeric[columns]
+        if not numeric.any() and cells.size and cells.min() >= 0 and cells.max() < missing.min():
+            return cells.astype(dtype)
+        if not numeric.any() and not (cells < 0).any():
+            return np.fmin(cells, missing).astype(dtype)
+        codes = np.zeros(cells.shape, dtype=dtype)
+        for cuts in self.cuts:
+            codes += cells > cuts[columns]
+        if not numeric.all():
+            codes = np.where(numeric, codes, np.where(cells >= 0, np.fmin(cells, missing), missing).astype(dtype))
+        finite = np.isfinite(cells)
+        return codes if finite.all() else np.where(finite, codes, missing.astype(dtype))
+
+    def _encode_sparse(self, x: sp.csr_array, progress: Progress) -> SparseCodes:
+        layout = self.layout
+        slots = np.empty(x.nnz, dtype=x.indices.dtype if layout.n_slots < 2**31 else np.int64)
+        # Most cells of a bag of words only say that a word is there, which takes one look-up.
+        cut_at_zero = self.numeric & (self.sizes == 2) & (self.cuts[:1] == 0).all(axis=0)
+        present = np.where(cut_at_zero, layout.starts + 1, -1).astype(slots.dtype)
+        for cells in blocks(x.nnz, 1, cells=1 << 16):
+            columns, values = x.indices[cells], x.data[cells]
+            found = present.take(columns, out=slots[cells], mode="clip")
+            others = np.flatnonzero(~((found >= 0) & (values > 0) & (values < np.inf)))
+            columns = columns[others].astype(np.intp)
+            found[others] = layout.starts[columns] + self._codes(values[others].astype(float), columns)
+            progress(cells.stop / x.nnz)
+        usual = layout.starts + self._codes(np.zeros(layout.n_features), slice(None))
+        stored = sp.csr_array((np.ones(x.nnz), slots, x.indptr), shape=(x.shape[0], layout.n_slots))
+        return SparseCodes(stored, usual, layout)
+
+
+def _canonical(x: Matrix) -> sp.csr_array:
+    matrix = sp.csr_array(x)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def fit_bins(x: Matrix, sizes: np.ndarray, weights: np.ndarray, n_bins: int) -> tuple[Bins, np.ndarray]:
+    """Cut the numeric columns (those of size 0) into bins of equal weight, without looking at labels.
+
+    Also returns a position for each slot: the mean of a bin's numbers, NaN for categories.
+    """
+    numeric = sizes == 0
+    cuts = np.full((n_bins - 1, len(sizes)), np.inf)
+    means = np.full((n_bins + 1, len(sizes)), np.nan)
+    if numeric.any():
+        rows = np.flatnonzero(weights > 0)
+        if len(rows) > QUANTILE_ROWS:
+            rows = np.sort(make_rng(0).choice(rows, QUANTILE_ROWS, replace=False))
+        sample, weights = _canonical(sp.csr_array(x)[rows]) if sp.issparse(x) else x[rows], weights[rows]
+        rare = numeric & (sample.astype(bool).T @ weights < (1 - MOSTLY_ZERO) * weights.sum())
+        signed = np.zeros(len(sizes), dtype=bool)
+        signed[(sample < 0).nonzero()[1]] = True
+        cuts[0, rare & ~signed] = 0
+        others = np.flatnonzero(numeric & (signed | ~rare))
+        sample = sample[:, others].tocsc() if sp.issparse(sample) else sample[:, others]
+        for index, column in enumerate(others):
+            values = sample[:, [index]].toarray().ravel() if sp.issparse(sample) else sample[:, index]
+            found, centres = _cut_column(values.astype(float), weights, n_bins)
+            cuts[: len(found), column], means[: len(centres), column] = found, centres
+    n_cuts = np.isfinite(cuts).sum(axis=0)
+    bins = Bins(np.where(numeric, n_cuts + 1, sizes), numeric, cuts[: n_cuts.max(initial=0)].copy())
+    return bins, means[np.minimum(bins.layout.value, n_bins), bins.layout.feature]
+
+
+def _cut_column(values: np.ndarray, weights: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
+    finite = np.isfinite(values)
+    distinct, mass = np.unique(values[finite], return_counts=True)
+    if len(distinct) < 2:
+        return np.empty(0), distinct
+    if (weights != 1).any():
+        mass = np.bincount(np.searchsorted(distinct, values[finite]), weights[finite])
+    if len(distinct) <= n_bins:
+        last = np.arange(len(distinct) - 1)
+    else:
+        # A value joins the bin that its middle falls in, so a heavy value gets a bin of its own.
+        bin_of = np.floor((np.cumsum(mass) - mass / 2) / mass.sum() * n_bins + 1e-9)
+        last = np.flatnonzero(np.diff(np.minimum(bin_of, n_bins - 1)))
+    starts = np.r_[0, last + 1]
+    share = mass / np.repeat(np.add.reduceat(mass, starts), np.diff(np.r_[starts, len(mass)]))
+    low, high = distinct[last], distinct[last + 1]
+    middle = low / 2 + high / 2
+    return np.where(middle < high, middle, low), np.add.reduceat(distinct * share, starts)

@@ -1,0 +1,92 @@
+"""Training rows: codes with labels, weights and re-checked labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .codes import Codes, Layout
+
+UNCHECKED = -1
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Labels are class indices, and every class occurs. Weights are positive."""
+
+    codes: Codes
+    labels: np.ndarray
+    weights: np.ndarray
+    n_classes: int
+    verified: np.ndarray  # the true class where it was checked, else UNCHECKED
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def layout(self) -> Layout:
+        return self.codes.layout
+
+    @cached_property
+    def checked(self) -> np.ndarray:
+        """Indices of the re-checked rows."""
+        return np.flatnonzero(self.verified != UNCHECKED)
+
+    @cached_property
+    def label_totals(self) -> np.ndarray:
+        return np.bincount(self.labels, self.weights, self.n_classes)
+
+    @cached_property
+    def label_counts(self) -> np.ndarray:
+        """(labels, slots) sums of weights."""
+        return self.codes.count_by(self.labels, self.weights, self.n_classes).clip(0)  # of rounding errors
+
+    def take(self, rows: np.ndarray | slice, weights: np.ndarray | None = None) -> Rows:
+        return replace(
+            self,
+            codes=self.codes.take(rows),
+            labels=self.labels[rows],
+            weights=self.weights[rows] if weights is None else weights,
+            verified=self.verified[rows],
+        )
+
+    def sample(self, size: int, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
+        """About ``size`` rows that stand for all, and their indices."""
+        if len(self) <= size:
+            return self, np.arange(len(self))
+        # Rare labels and re-checked rows are kept at a higher rate, and weigh less in return.
+        per_label = np.bincount(self.labels, minlength=self.n_classes)
+        rate = np.minimum(np.maximum(size / len(self), size / (4 * self.n_classes * np.maximum(per_label, 1))), 1)
+        probability = rate.astype(np.float32)[self.labels]
+        probability[self.checked] = np.maximum(probability[self.checked], min(size / max(len(self.checked), 1), 1))
+        kept = np.flatnonzero(rng.random(len(self), dtype=np.float32) < probability)
+        return self.take(kept, self.weights[kept] * (float(probability.max()) / probability[kept].astype(float))), kept
+
+    def as_counts(self) -> Rows:
+        """Whole weights count rows. Any others only say how rows compare, and are scaled to a mean of 1."""
+        whole = (self.weights == np.round(self.weights)).all()
+        return self if whole else replace(self, weights=self.weights / self.weights.mean())
+
+    def evidence(self, matrix: np.ndarray) -> np.ndarray:
+        """P(what is recorded about each row | true class): (classes, rows)."""
+        return evidence(matrix, self.labels, self.verified)
+
+
+def evidence(matrix: np.ndarray, labels: np.ndarray, verified: np.ndarray) -> np.ndarray:
+    """P(label, and re-checked label if any | true class): (classes, rows)."""
+    probability = np.maximum(matrix, 1e-100).take(labels, axis=1)
+    checked = np.flatnonzero(verified != UNCHECKED)
+    probability[:, checked] *= np.maximum(one_hot(verified[checked], len(matrix)), 1e-200)
+    return probability
+
+
+def one_hot(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """(classes, rows) boolean."""
+    return labels == np.arange(n_classes)[:, None]
+
+
+def sum_by_label(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Sum (classes, rows) into (classes, labels)."""
+    return np.array([np.bincount(labels, row, len(values)) for row in values])

@@ -1,0 +1,24 @@
+"""95% intervals of a share."""
+
+import numpy as np
+
+Z95 = 1.959964
+
+
+def wilson(share: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """The 95% score interval of a binomial share: (..., 2)."""
+    shrinkage = Z95**2 / np.maximum(size, 1e-9)
+    half = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
+    return np.clip(
+        np.stack([share + shrinkage / 2 - half, share + shrinkage / 2 + half], axis=-1) / (1 + shrinkage)[..., None],
+        0,
+        1,
+    )
+
+
+def share_interval(share: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The wider of the normal and the score interval: one reaches 0, the other allows for skew."""
+    score = wilson(share, share * (1 - share) / np.maximum(variance, 1e-300))
+    margin = Z95 * np.sqrt(variance)
+    ends = [np.minimum(score[..., 0], share - margin), np.maximum(score[..., 1], share + margin)]
+    return np.clip(np.stack(ends, axis=-1), 0, 1)

@@ -1,0 +1,94 @@
+"""Preprocessors that spoil labels on purpose."""
+
+from __future__ import annotations
+
+import zlib
+
+import numpy as np
+import scipy.sparse as sp
+from Orange.data import DiscreteVariable, Table
+from Orange.preprocess import Preprocess
+
+from ..core.noise.matrix import flip
+from ..core.randomness import make_rng
+from ..results.warning import warn_of, worded
+from ..tables.noise_table import NoiseLike, occurring, resolve_noise
+from ..tables.notices import label_notices
+from ..tables.outputs import value_counts, with_labels
+from ..tables.validation import class_variable, number_in, seed_of, value_index
+
+FINGERPRINT_CELLS = 100_000
+
+
+def generator_for(data: Table, seed: int) -> np.random.Generator:
+    """Test and Score passes no fold number, so the fold's contents vary the seed."""
+    sample = data.X[:: max(len(data) * data.X.shape[1] // FINGERPRINT_CELLS, 1)]
+    cells = sample.toarray() if sp.issparse(sample) else sample
+    checksums = [zlib.crc32(np.nan_to_num(a.astype(float) + 0.0, nan=-1.5).tobytes()) for a in (cells, data.Y)]
+    return make_rng(seed, *checksums)
+
+
+class _Corruptor(Preprocess):
+    def __call__(self, data: Table) -> Table:
+        variable = class_variable(data)
+        warn_of(map(worded, label_notices(variable, data.Y, "left as they are")))
+        return with_labels(data, self._labels(data, variable))
+
+    def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
+        raise NotImplementedError
+
+
+class LabelNoise(_Corruptor):
+    """Flips labels at random, by class. On Test and Score's Preprocessor input it touches training folds only.
+
+    Parameters
+    ----------
+    noise
+        In any of its forms, with rates from 0 to 1.
+    exact : bool
+        Flip round(rate x class size) rows of each class, or else draw each row independently.
+    seed : int
+    """
+
+    def __init__(self, noise: NoiseLike, *, exact: bool = True, seed: int = 0) -> None:
+        self.noise, self.exact, self.seed = noise, exact, seed_of(seed)
+
+    def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
+        matrix = resolve_noise(self.noise, variable, occurring(variable, data.Y)).matrix
+        return flip(data.Y, matrix, generator_for(data, self.seed), exact=self.exact)
+
+
+class HidePositives(_Corruptor):
+    """Turns labeled data into positive and unlabeled data.
+
+    Parameters
+    ----------
+    positive : str
+        The class of which some rows stay labeled.
+    label_frequency : float
+        The share of them that does.
+    as_unknown : bool
+        Write "?" in all other rows. By default they get the most common other class,
+        because most learners in Test and Score drop rows with "?".
+    exact, seed
+        As for LabelNoise.
+    """
+
+    def __init__(
+        self, positive: str, label_frequency: float, *, as_unknown: bool = False, exact: bool = True, seed: int = 0
+    ) -> None:
+        self.positive, self.label_frequency = positive, number_in(label_frequency, "The label frequency", 0, 1)
+        self.as_unknown, self.exact, self.seed = as_unknown, exact, seed_of(seed)
+
+    def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
+        positive = value_index(variable, self.positive)
+        matrix = np.array([[1, 0], [1 - self.label_frequency, self.label_frequency]])
+        labeled = flip((positive == data.Y).astype(float), matrix, generator_for(data, self.seed), exact=self.exact)
+        return np.where(labeled, positive, np.nan if self.as_unknown else unlabeled_value(variable, data.Y, positive))
+
+
+def unlabeled_value(variable: DiscreteVariable, labels: np.ndarray, positive: int) -> float:
+    """The most common value but the positive one; NaN if there is no other."""
+    counts = value_counts(variable, labels)
+    counts[positive] = -1
+    return float(counts.argmax()) if len(counts) > 1 else np.nan

@@ -1,0 +1,1 @@
+"""Orange's learners and models."""

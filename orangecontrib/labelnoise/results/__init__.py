@@ -1,0 +1,1 @@
+"""The estimates and warnings that users get, with all of their wording."""

@@ -1,0 +1,1 @@
+"""From Orange tables to arrays and back. Input is validated here, once."""

@@ -1,0 +1,84 @@
+"""What is wrong with a table or an argument, and which Orange widget mends it."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from Orange.data import DiscreteVariable, Domain, Table
+
+from .phrases import listed
+
+MOST_CLASSES = 200
+REREAD = "Read the file with CSV File Import, which can set the separators and skip rows, or retype it in Edit Domain."
+
+
+def target_problem(domain: Domain) -> str | None:
+    """Why this domain has no class to work with, if so."""
+    if len(domain.class_vars) > 1:
+        names = listed(var.name for var in domain.class_vars)
+        return f"The data has several targets ({names}). Keep one with Select Columns."
+    if not domain.class_vars:
+        problem = "The data has no target. Choose the column of labels as the target in Select Columns."
+        if not domain.attributes:
+            return f"{problem} It has no features either, so the file may have been misread. {REREAD}"
+        if text := listed(var.name for var in domain.metas if var.is_string):
+            return f"{problem} If the labels are in {text}, read as text, first make them categorical with Edit Domain."
+        return problem
+    target = domain.class_var
+    if not target.is_discrete:
+        return (
+            f"The target '{target.name}' is numeric. If its numbers are classes, make it categorical with Edit Domain."
+        )
+    if len(target.values) > MOST_CLASSES:
+        return (
+            f"The target '{target.name}' has {len(target.values):,} values and the limit is {MOST_CLASSES}: "
+            "it looks like an ID, not a class. Choose another target in Select Columns."
+        )
+    return None
+
+
+def class_variable(data: Table) -> DiscreteVariable:
+    """The class of a table that has one, and has rows."""
+    if not isinstance(data, Table):
+        raise ValueError(
+            f"The data must be an Orange Table, not {type(data).__name__}. Load it with Orange.data.Table."
+        )
+    if not len(data):
+        raise ValueError("The data has no rows. Check the file, or the filter that it came through.")
+    if problem := target_problem(data.domain):
+        raise ValueError(problem)
+    return data.domain.class_var
+
+
+def value_index(variable: DiscreteVariable, value: object) -> int:
+    """The index of a class value that is given by its name."""
+    if str(value) not in variable.values:
+        raise ValueError(f"'{value}' is not a value of '{variable.name}'. Use one of {listed(variable.values, 10)}.")
+    return variable.values.index(str(value))
+
+
+def number_in(value: Any, name: str, low: float, high: float) -> float:
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from {low:,.10g} to {high:,.10g}, not {value!r}.")
+    return float(value)
+
+
+def whole_number_in(value: Any, name: str, low: int, high: int) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+    return int(value)
+
+
+def seed_of(value: Any) -> int:
+    return whole_number_in(value, "The seed", 0, 2**63 - 1)
+
+
+def row_weights(data: Table) -> np.ndarray:
+    if not data.has_weights():
+        return np.ones(len(data))
+    weights = np.asarray(data.W, dtype=float).ravel()
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError("Some row weights are negative, infinite or missing. Make them 0 or more, or drop them.")
+    if not weights.any():
+        raise ValueError("Every row has a weight of 0. Give some rows a positive weight, or drop the weights.")
+    return weights

@@ -1,0 +1,77 @@
+"""What all our widgets share: work off the GUI thread, and one way to show errors and warnings."""
+
+from collections.abc import Callable, Iterable
+from html import escape
+from typing import Any
+
+from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
+from Orange.widgets.widget import Msg, OWWidget
+
+from ...core.progress import Progress
+
+
+class Cancelled(BaseException):
+    """No ``Exception``, so that code which reports a learner's failure lets it through."""
+
+
+class Background(ConcurrentWidgetMixin):
+    """For a widget with the messages ``Error.failed`` and ``Warning.doubtful``."""
+
+    def run(self, job: Callable[[Progress], Any]) -> None:
+        """Start the job in place of any that is running; ``on_done`` gets its result."""
+
+        def task(state: TaskState) -> Any:
+            return job(progress_of(state))
+
+        self.start(task)
+
+    def clear_results(self) -> None:
+        """Stop working, and take the last result off the screen."""
+        self.cancel()
+        self.Error.failed.clear()
+        self.Warning.doubtful.clear()
+
+    def send_nothing(self) -> None:
+        """Withdraw the outputs that the job makes."""
+        raise NotImplementedError
+
+    def on_exception(self, ex: Exception) -> None:
+        self.Error.failed("Out of memory." if isinstance(ex, MemoryError) else str(ex) or type(ex).__name__)
+        self.send_nothing()
+
+    def show_warnings(self, warnings: Iterable[object]) -> None:
+        text = "\n".join(map(str, warnings))
+        self.Warning.doubtful(text, shown=bool(text))
+
+    def report_text(self, title: str, items: Iterable[tuple[str, object]]) -> None:
+        """Orange's ``report_items`` would read users' text as HTML."""
+        self.report_items(escape(title), [(escape(name), escape(str(value))) for name, value in items])
+
+    def report_grid(self, title: str, rows: Iterable[Iterable[str]]) -> None:
+        cells = ("".join(f"<td>{escape(cell).replace(chr(10), '<br/>')}</td>" for cell in row) for row in rows)
+        self.report_raw(escape(title), "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>")
+
+
+def progress_of(state: TaskState) -> Progress:
+    def progress(done: float) -> None:
+        if state.is_interruption_requested():
+            raise Cancelled
+        state.set_progress_value(100 * done)
+
+    return progress
+
+
+class BackgroundWidget(OWWidget, Background, openclass=True):  # type: ignore[call-arg]
+    class Error(OWWidget.Error):
+        failed = Msg("{}")
+
+    class Warning(OWWidget.Warning):
+        doubtful = Msg("{}")
+
+    def __init__(self) -> None:
+        OWWidget.__init__(self)
+        Background.__init__(self)
+
+    def onDeleteWidget(self) -> None:
+        self.shutdown()
+        super().onDeleteWidget()

@@ -1,0 +1,177 @@
+"""Small controls that the widgets share. Choices are stored by name, so that settings stay plain literals."""
+
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from typing import Any
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLabel,
+    QSizePolicy,
+    QSpinBox,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+from Orange.data import Table
+from Orange.widgets import gui
+
+from ...tables.validation import target_problem
+
+METHOD_NAMES = {
+    "auto": "Automatic (recommended)",
+    "em": "EM (NB-CCCN-EM)",
+    "formula": "Formula (NB-CCCN)",
+    "unlabeled": "Features only (NB-UNL)",
+}
+
+
+def text_label(text: str = "", *, bold: bool = False) -> QLabel:
+    """A wrapping label that never reads its text as HTML."""
+    label = QLabel(text, wordWrap=True, textFormat=Qt.PlainText, textInteractionFlags=Qt.TextSelectableByMouse)
+    font = label.font()
+    font.setBold(bold)
+    label.setFont(font)
+    return label
+
+
+def tooltip(text: str) -> str:
+    return f"<qt>{escape(text).replace(chr(10), '<br/>')}</qt>"
+
+
+def form_box(parent: QWidget, title: str) -> QFormLayout:
+    form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+    gui.widgetBox(parent, title, orientation=form)
+    return form
+
+
+def show_row(form: QFormLayout, field: QWidget, shown: bool) -> None:
+    field.setVisible(shown)
+    form.labelForField(field).setVisible(shown)
+
+
+def percent_spin(value: float, changed: Callable[[float], object], highest: float = 1) -> QDoubleSpinBox:
+    """Shows a share as a percentage."""
+    spin = QDoubleSpinBox(suffix=" %", decimals=1, singleStep=5, maximum=100 * highest, keyboardTracking=False)
+    spin.setAlignment(Qt.AlignRight)
+    spin.setValue(100 * value)
+    spin.valueChanged.connect(lambda shown: changed(round(shown / 100, 6)))
+    return spin
+
+
+def bound_percent(widget: Any, setting: str, changed: Callable[[], object], highest: float = 1) -> QDoubleSpinBox:
+    spin = percent_spin(getattr(widget, setting), _setter(widget, setting, changed), highest)
+    return _bound(widget, setting, spin, lambda value: spin.setValue(100 * value))
+
+
+def bound_spin(
+    widget: Any, setting: str, low: int, high: int, changed: Callable[[], object], step: int = 1
+) -> QSpinBox:
+    spin = QSpinBox(minimum=low, maximum=high, singleStep=step, keyboardTracking=False, alignment=Qt.AlignRight)
+    spin.setValue(getattr(widget, setting))
+    spin.valueChanged.connect(_setter(widget, setting, changed))
+    return _bound(widget, setting, spin, spin.setValue)
+
+
+def seed_spin(widget: Any, changed: Callable[[], object]) -> QSpinBox:
+    return bound_spin(widget, "seed", 0, 999_999, changed)
+
+
+def _setter(widget: Any, setting: str, changed: Callable[[], object]) -> Callable[[object], None]:
+    def store(value: object) -> None:
+        if value != getattr(widget, setting):
+            setattr(widget, setting, value)
+            changed()
+
+    return store
+
+
+def _bound(widget: Any, setting: str, control: Any, show: Callable[[Any], object]) -> Any:
+    setattr(widget.controls, setting, control)
+    widget.connect_control(setting, show)
+    return control
+
+
+class Choice(QComboBox):
+    """A combo box whose setting holds the chosen key, and keeps it while that key is not on offer."""
+
+    def __init__(
+        self, widget: Any, setting: str, changed: Callable[[], object], items: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        super().__init__(minimumContentsLength=14, sizeAdjustPolicy=QComboBox.AdjustToMinimumContentsLengthWithIcon)
+        self._stored: Callable[[], str] = lambda: getattr(widget, setting)
+        self.offer(items)
+
+        def choose(_index: int) -> None:
+            setattr(widget, setting, self.key)
+            changed()
+
+        self.activated.connect(choose)
+        _bound(widget, setting, self, lambda key: self.findData(key) < 0 or self.setCurrentIndex(self.findData(key)))
+
+    def offer(self, items: Iterable[tuple[str, str]], default: str = "") -> None:
+        """``items`` are keys with their texts."""
+        self.clear()
+        for key, text in items:
+            self.addItem(text, key)
+        self.setCurrentIndex(next((i for i in (self.findData(self._stored()), self.findData(default)) if i >= 0), 0))
+        self.setEnabled(self.count() > 1)
+
+    @property
+    def key(self) -> str:
+        return self.currentData() or ""
+
+
+def same(names: Iterable[str]) -> list[tuple[str, str]]:
+    """Items that are their own keys."""
+    return [(name, name) for name in names]
+
+
+def class_values(data: Table | None) -> tuple[str, ...]:
+    """The values of the one categorical target, if there is one of a size that we work with."""
+    return () if data is None or target_problem(data.domain) else tuple(data.domain.class_var.values)
+
+
+def verified_items(data: Table | None, stored: str) -> list[tuple[str, str]]:
+    """Columns that could hold re-checked labels. Without data, the stored one still reaches the learner."""
+    if data is None:
+        return [("", "(none)"), *same(filter(None, [stored]))]
+    values = set(class_values(data))
+    columns = [var for var in data.domain.metas if var.is_string or var.name == stored]
+    columns += [
+        v
+        for v in data.domain.metas + data.domain.attributes
+        if v.is_discrete and (values & set(v.values) or not v.values)
+    ]
+    return [("", "(none)"), *same(dict.fromkeys(var.name for var in columns))]
+
+
+def read_only_table() -> QTableWidget:
+    table = QTableWidget(editTriggers=QTableWidget.NoEditTriggers, selectionMode=QTableWidget.NoSelection)
+    table.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Expanding)
+    table.horizontalHeader().setHighlightSections(False)
+    return table
+
+
+def fill_table(table: QTableWidget, grid: Sequence[Sequence[str]]) -> None:
+    """The first row and the first column of ``grid`` are the headers."""
+    header, *rows = grid or [[""]]
+    table.clear()
+    table.setRowCount(len(rows))
+    table.setColumnCount(len(header) - 1)
+    table.setHorizontalHeaderLabels(header[1:])
+    table.setVerticalHeaderLabels([row[0] for row in rows])
+    for row, cells in enumerate(rows):
+        for column, text in enumerate(cells[1:]):
+            item = QTableWidgetItem(text)
+            item.setTextAlignment(Qt.AlignCenter)
+            table.setItem(row, column, item)
+    table.resizeColumnsToContents()
+    table.resizeRowsToContents()
+    for column in range(table.columnCount()):
+        table.setColumnWidth(column, table.columnWidth(column) + 10)
+    for row in range(table.rowCount()):
+        table.setRowHeight(row, table.rowHeight(row) + 6)

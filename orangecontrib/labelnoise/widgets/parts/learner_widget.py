@@ -1,0 +1,143 @@
+"""The base of the two learner widgets: where the noise comes from, fitting in the background, and the estimate."""
+
+from functools import partial
+from typing import Any
+
+from AnyQt.QtCore import QSize
+from Orange.data import Table
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
+from Orange.widgets.utils.sql import check_sql_input
+from Orange.widgets.widget import Input, Msg, Output
+
+from ...learners.base import NoiseLearner
+from ...tables.validation import target_problem
+from .background import Background
+from .controls import Choice, class_values, form_box, seed_spin, verified_items
+from .noise_editor import NoiseEditor, typed_noise
+from .noise_view import NoiseView
+
+ESTIMATED, TYPED, FROM_INPUT = "estimated", "typed", "input"
+SOURCE_NAMES = {ESTIMATED: "Estimate them from the data", TYPED: "Type them in", FROM_INPUT: "From the Noise input"}
+
+
+class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ignore[call-arg]
+    LEARNER: Any = NoiseLearner
+    want_main_area = True
+    resizing_enabled = True
+
+    class Inputs(OWBaseLearner.Inputs):
+        noise = Input("Noise", Table, explicit=True)
+
+    class Outputs(OWBaseLearner.Outputs):
+        noise = Output("Noise", Table)
+
+    class Error(OWBaseLearner.Error):
+        failed = Msg("{}")
+
+    class Warning(OWBaseLearner.Warning):
+        doubtful = Msg("{}")
+
+    noise_source: str = Setting(ESTIMATED, schema_only=True)
+    typed: dict[str, Any] = Setting(typed_noise(0.1), schema_only=True)
+    verified: str = Setting("", schema_only=True)
+    seed: int = Setting(0)
+
+    def __init__(self) -> None:
+        self.noise_table: Table | None = None
+        Background.__init__(self)
+        OWBaseLearner.__init__(self)
+
+    def sizeHint(self) -> QSize:
+        return QSize(940, 540)
+
+    def add_main_layout(self) -> None:
+        self.fitting = form_box(self.controlArea, "Fitting")
+        self.verified_choice = Choice(self, "verified", self.settings_changed, verified_items(None, self.verified))
+        self.verified_choice.setToolTip("A column with the right label where someone has checked, and empty elsewhere.")
+        self.fitting.addRow("Re-checked labels:", self.verified_choice)
+        self.fitting.addRow("Seed:", seed_spin(self, self.settings_changed))
+        form = form_box(self.controlArea, "Noise rates")
+        self.source_choice = Choice(self, "noise_source", self._source_changed)
+        self.editor = NoiseEditor(self, "typed")
+        self.editor.edited.connect(lambda: self.settings_changed())
+        form.addRow(self.source_choice)
+        form.addRow(self.editor)
+        self.controlArea.layout().addStretch(1)
+        self.view = NoiseView("Connect data to see how wrong its labels are.")
+        self.mainArea.layout().addWidget(self.view)
+        self._offer_sources()
+
+    def _offer_sources(self) -> None:
+        sources = (ESTIMATED, TYPED) if self.noise_table is None else (FROM_INPUT,)
+        self.source_choice.offer((source, SOURCE_NAMES[source]) for source in sources)
+        self.editor.setVisible(self.source_choice.key == TYPED)
+
+    def _source_changed(self) -> None:
+        self._offer_sources()
+        self.settings_changed()
+
+    @OWBaseLearner.Inputs.data
+    @check_sql_input
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+        self.editor.set_classes(class_values(data))
+        self.verified_choice.offer(verified_items(data, self.verified))
+        self.model = None
+        if self.source_choice.key == TYPED or self.verified:
+            self.learner = None
+
+    @Inputs.noise
+    def set_noise(self, table: Table | None) -> None:
+        self.noise_table, self.learner, self.model = table, None, None
+        self._offer_sources()
+
+    def shared_arguments(self) -> dict[str, Any]:
+        noise = self.editor.noise() if self.source_choice.key == TYPED else self.noise_table
+        verified = self.verified_choice.key or None
+        return {"noise": noise, "verified": verified, "seed": self.seed, "preprocessors": self.preprocessors}
+
+    def update_model(self) -> None:
+        self.clear_results()
+        self.Error.data_error.clear()
+        self.view.show_noise(None)
+        self.model = None
+        if self.data is not None and (problem := target_problem(self.data.domain)):
+            self.Error.data_error(problem)
+        elif self.data is not None and self.learner is not None:
+            self.view.verdict.say("Fitting…")
+            self.run(partial(self.learner, self.data))
+            return
+        self.send_nothing()
+
+    def on_done(self, model: Any) -> None:
+        # Not ``model.instances``, as Orange sets it: that would put the training rows into saved models.
+        self.model, model.name = model, self.effective_learner_name()
+        self.view.show_noise(model.noise, getattr(model, "trace", None))
+        self.show_warnings(model.noise.warnings)
+        self.Outputs.model.send(model)
+        self.Outputs.noise.send(model.noise.to_table())
+
+    def send_nothing(self) -> None:
+        self.view.show_noise(None)
+        self.Outputs.model.send(None)
+        self.Outputs.noise.send(None)
+
+    def get_learner_parameters(self) -> list[tuple[str, object]]:
+        source = self.source_choice.key
+        return [
+            (
+                "Noise rates",
+                self.editor.in_words() if source == TYPED else {ESTIMATED: "estimated"}.get(source, "from the input"),
+            ),
+            ("Re-checked labels", self.verified_choice.currentText()),
+            ("Seed", self.seed),
+        ]
+
+    def send_report(self) -> None:
+        self.report_text("Settings", [("Name", self.effective_learner_name()), *self.get_learner_parameters()])
+        self.view.report_to(self)
+
+    def onDeleteWidget(self) -> None:
+        self.shutdown()
+        super().onDeleteWidget()

@@ -1,0 +1,182 @@
+"""The control in which noise is typed in."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtWidgets import QComboBox, QFormLayout, QFrame, QScrollArea, QSizePolicy, QTableWidget, QVBoxLayout, QWidget
+
+from ...core.noise.matrix import from_rates
+from ...results.noise_estimate import NoiseEstimate
+from ...tables.noise_table import NoiseLike
+from ...tables.phrases import percent
+from .controls import fill_table, percent_spin, text_label, tooltip
+
+SAME, PER_CLASS, MATRIX, SENSITIVITY = "same", "per class", "matrix", "sensitivity"
+FORM_NAMES = {
+    SAME: "One rate for all classes",
+    PER_CLASS: "A rate for each class",
+    SENSITIVITY: "Sensitivity and specificity",
+    MATRIX: "A noise matrix",
+}
+MOST_IN_A_MATRIX = 20
+TALLEST = 200
+
+
+def typed_noise(rate: float) -> dict[str, Any]:
+    """The setting behind an editor. Rates are kept by class name, so they survive a change of data."""
+    return {"form": SAME, "rate": rate, "rates": {}, "matrix": {}, "positive": "", "classes": []}
+
+
+class NoiseEditor(QWidget):
+    edited = Signal()
+
+    def __init__(self, widget: Any, setting: str) -> None:
+        super().__init__()
+        self.state = deepcopy(getattr(widget, setting))
+        setattr(widget, setting, self.state)
+        self.forms = QComboBox()
+        self.forms.activated.connect(lambda _: self._choose(form=self.forms.currentData()))
+        self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
+        self.area.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)  # the control area does not grow for it
+        self.area.viewport().setAutoFillBackground(False)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.forms)
+        layout.addWidget(self.area)
+        self._rebuild()
+
+    def set_classes(self, classes: Sequence[str]) -> None:
+        """Without data the last classes stay, so that a Learner or a Preprocessor keeps its rates."""
+        if classes and list(classes) != self.state["classes"]:
+            self.state["classes"] = list(classes)
+            self._rebuild()
+
+    @property
+    def form(self) -> str:
+        return self.forms.currentData()
+
+    def noise(self) -> NoiseLike:
+        classes = self.state["classes"]
+        if self.form == SAME:
+            return self.state["rate"]
+        if self.form != MATRIX:
+            return {name: self._rate(name) for name in classes}
+        return NoiseEstimate(
+            tuple(classes), self._matrix(), np.full(len(classes), np.nan), np.ones(len(classes), bool), None
+        )
+
+    def in_words(self) -> str:
+        if self.form == SAME:
+            return f"{percent(self.state['rate'])} in every class"
+        classes = self.state["classes"]
+        rates = 1 - self._matrix().diagonal() if self.form == MATRIX else map(self._rate, classes)
+        return ", ".join(f"{name}: {percent(rate)}" for name, rate in zip(classes, rates, strict=True))
+
+    def _rate(self, name: str) -> float:
+        return self.state["rates"].get(name, self.state["rate"])
+
+    def _matrix(self) -> np.ndarray:
+        classes = self.state["classes"]
+        matrix = from_rates(np.array([self._rate(name) for name in classes]))
+        for row, true in enumerate(classes):
+            typed = self.state["matrix"].get(true, {})
+            if set(typed) == set(classes):
+                matrix[row] = [typed[label] for label in classes]
+        return matrix
+
+    def _choose(self, **choice: str) -> None:
+        self.state.update(choice)
+        self._rebuild()
+        self.edited.emit()
+
+    def _rebuild(self) -> None:
+        n_classes = len(self.state["classes"])
+        offered = {
+            SAME: True,
+            PER_CLASS: n_classes > 1,
+            SENSITIVITY: n_classes == 2,
+            MATRIX: 2 < n_classes <= MOST_IN_A_MATRIX,
+        }
+        self.forms.clear()
+        for form in filter(offered.__getitem__, FORM_NAMES):
+            self.forms.addItem(FORM_NAMES[form], form)
+        self.forms.setCurrentIndex(max(self.forms.findData(self.state["form"]), 0))
+        self.forms.setToolTip("" if n_classes else "Connect data to give each class its own rate.")
+        fields = self._matrix_table() if self.form == MATRIX else self._spins()
+        if (old := self.area.takeWidget()) is not None:
+            old.deleteLater()  # it may be the sender of the signal that brought us here
+        self.area.setWidget(fields)
+        fields.setAutoFillBackground(False)
+        scroll_bar = self.area.horizontalScrollBar().sizeHint().height() * (self.form == MATRIX)
+        self.area.setFixedHeight(min(fields.sizeHint().height() + 2 + scroll_bar, TALLEST))
+
+    def _spins(self) -> QWidget:
+        fields = QWidget()
+        form = QFormLayout(fields, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        form.setContentsMargins(0, 0, 0, 0)
+        classes, rates = self.state["classes"], self.state["rates"]
+
+        def store(where: dict[str, float], key: str, correct: bool) -> Callable[[float], None]:
+            def changed(value: float) -> None:
+                where[key] = round(1 - value, 6) if correct else value
+                self.edited.emit()
+
+            return changed
+
+        if self.form == SAME:
+            form.addRow("Wrong labels:", percent_spin(self.state["rate"], store(self.state, "rate", False)))
+        elif self.form == PER_CLASS:
+            for name in classes:
+                form.addRow(
+                    text_label(f"Wrong in true {name}:"), percent_spin(self._rate(name), store(rates, name, False))
+                )
+        else:
+            positive = self.state["positive"] if self.state["positive"] in classes else classes[1]
+            choice = QComboBox()
+            choice.addItems(classes)
+            choice.setCurrentIndex(classes.index(positive))
+            choice.activated.connect(lambda index: self._choose(positive=classes[index]))
+            form.addRow("Positive class:", choice)
+            for text, name in ("Sensitivity:", positive), ("Specificity:", classes[1 - classes.index(positive)]):
+                form.addRow(text, percent_spin(1 - self._rate(name), store(rates, name, True)))
+        return fields
+
+    def _matrix_table(self) -> QWidget:
+        classes, table = self.state["classes"], QTableWidget(editTriggers=QTableWidget.NoEditTriggers)
+        table.setToolTip("Rows are true classes, and columns are the labels that they get.")
+        table.setSizeAdjustPolicy(QTableWidget.AdjustToContents)
+        fill_table(table, [["", *classes], *([name, *[""] * len(classes)] for name in classes)])
+        for row, shares in enumerate(self._matrix()):
+            for column, share in enumerate(shares):
+                if column == row:
+                    table.item(row, row).setText(f"{100 * share:.1f} %")
+                    table.item(row, row).setFlags(Qt.NoItemFlags)
+                else:
+                    spin = percent_spin(share, partial(self._set_cell, table, row, column))
+                    spin.setButtonSymbols(spin.ButtonSymbols.NoButtons)
+                    table.setCellWidget(row, column, spin)
+        width = table.fontMetrics().horizontalAdvance("100.0 %") + 12
+        table.verticalHeader().setMaximumWidth(int(1.6 * width))
+        for header in (table.horizontalHeader(), table.verticalHeader()):
+            header.setTextElideMode(Qt.ElideLeft)
+        for column, name in enumerate(classes):
+            table.setColumnWidth(column, width)
+            table.horizontalHeaderItem(column).setToolTip(tooltip(f"Labeled {name}"))
+            table.verticalHeaderItem(column).setToolTip(tooltip(f"Truly {name}"))
+        return table
+
+    def _set_cell(self, table: QTableWidget, row: int, column: int, share: float) -> None:
+        """The diagonal takes up the difference, and limits it."""
+        classes, shares = self.state["classes"], self._matrix()[row]
+        available = shares[row] + shares[column]
+        if share > available + 1e-3:
+            table.cellWidget(row, column).setValue(100 * available)
+            return
+        shares[column], shares[row] = min(share, available), max(available - share, 0)
+        self.state["matrix"][classes[row]] = dict(zip(classes, shares.tolist(), strict=True))
+        table.item(row, row).setText(f"{100 * shares[row]:.1f} %")
+        self.edited.emit()

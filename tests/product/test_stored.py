@@ -1,0 +1,70 @@
+"""What users stored with a release still opens whole. The files in stored/ are never rewritten."""
+
+import ast
+import json
+import pickle
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from tests.canvas import running
+from tests.data import chances
+
+STORED = Path(__file__).parents[1] / "stored"
+WORKFLOW = STORED / "every-widget-1.ows"
+
+
+@pytest.mark.parametrize("kind", ["auto", "em", "formula", "unlabeled", "pu", "corrected"])
+def test_a_saved_model(heart, kind):
+    model = pickle.loads((STORED / f"{kind}-1.pkcls").read_bytes())
+    expected = json.loads((STORED / "models-1.json").read_text())[kind]
+    np.testing.assert_allclose(chances(model, heart[:5])[:, 1], expected["probabilities"], atol=1e-6)
+    np.testing.assert_allclose(model.noise.to_table().get_column("Noise rate"), expected["rates"], atol=1e-6)
+    assert model.name == expected["name"] and [w.code for w in model.noise.warnings] == expected["warnings"]
+    assert "of the rows" in str(model.noise) and model.domain["age"].is_discrete
+    if kind == "pu":
+        assert model.prior_estimate.unlabeled_share == pytest.approx(expected["unlabeled share"], abs=1e-6)
+    if kind == "em":
+        assert model.trace.stopped == "converged"
+
+
+def assert_whole(workflow):
+    tree = ElementTree.parse(WORKFLOW)
+    assert not workflow.errors() and len(workflow.scheme.links) == len(tree.findall("links/link"))
+    stored = {item.get("node_id"): ast.literal_eval(item.text) for item in tree.iter("properties")}
+    for node in tree.iter("node"):
+        for name, value in stored.get(node.get("id"), {}).items():
+            if name not in ("__version__", "typed"):
+                assert getattr(workflow[node.get("title")], name) == value, name
+
+    mended, rates = workflow.received("Mended"), workflow.received("Rates")
+    assert mended.X.shape == (893, 12)
+    flipped = mended.get_column("Flipped")[mended.get_column("True label") == 0]
+    assert flipped.mean() == pytest.approx(0.3, abs=0.06)
+    np.testing.assert_allclose(rates.get_column("Noise rate"), (0.3, 0.1, 0.1))
+    assert workflow["Naive Bayes (CCCN)"].model.trace.stopped == "converged"
+    np.testing.assert_allclose(workflow["Noise-Corrected Learner"].model.noise.rates, 0.15)
+    assert workflow.received("Estimate").get_column("Unlabeled share")[0] == pytest.approx(0.15)
+    scores = workflow.received("Scores")
+    assert set(scores.get_column("Model")) == {"Naive Bayes", "Wrapped"} and "Recall" in scores.get_column("Score")
+    assert scores[0]["Corrected"] > scores[0]["Observed"] + 0.1
+    sweep = workflow.received("Sweep")
+    assert sweep.get_column("Training rows").tolist() == [30, 164, 900] and set(sweep.get_column("Noise rate")) == {
+        0.25
+    }
+
+
+@pytest.mark.usefixtures("qapp")
+def test_a_workflow_with_every_widget_opens_and_can_be_saved_again(tmp_path):
+    with running(WORKFLOW) as workflow:
+        assert_whole(workflow)
+        workflow.scheme.sync_node_properties()
+        for node in workflow.scheme.nodes:
+            if node.description.category != "Label Noise":  # Orange's own widgets need pickles
+                node.properties.pop("context_settings", None)
+        with open(tmp_path / "again.ows", "wb") as stream:
+            workflow.scheme.save_to(stream, pickle_fallback=True)
+    with running(tmp_path / "again.ows") as workflow:
+        assert_whole(workflow)

@@ -1,0 +1,46 @@
+import numpy as np
+from Orange.classification import NaiveBayesLearner
+from Orange.data import Table
+from Orange.evaluation import CrossValidation
+from Orange.regression import MeanLearner
+
+from orangecontrib.labelnoise import LabelNoise, corrected_scores
+from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
+from orangecontrib.labelnoise.widgets.ownoisecorrectedscores import OWNoiseCorrectedScores
+from tests.data import flipped, independent
+from tests.widgets.base import Contract, OurWidgetTest, results_for
+
+
+class TestCorrectedScores(OurWidgetTest, Contract):
+    results = ("scores", "confusion")
+
+    def setUp(self):
+        self.widget = self.create_widget(OWNoiseCorrectedScores)
+
+    def feed(self, data):
+        numeric = data.domain.has_continuous_class
+        self.send(
+            "results",
+            CrossValidation(k=2)(data, [MeanLearner()]) if numeric else results_for(data, data.domain.class_var.name),
+        )
+
+    def test_typed_rates(self):
+        self.send("results", results := results_for(flipped(independent(3000, features=5), (0.1, 0.3))))
+        self.type_in("per class", 10, 30)
+        self.choose("target", "0")
+        expected = corrected_scores(results, {"0": 0.1, "1": 0.3}, target="0")
+        np.testing.assert_array_equal(self.output("scores").X, expected.X)
+        self.assertEqual(
+            self.widget.scores.item(0, 0).text(), "{:.3f} → {:.3f}\n({:.3f} to {:.3f})".format(*expected.X[0])
+        )
+
+    def test_it_can_tell_that_the_noise_was_only_in_the_training_folds(self):
+        heart, noise = Table("heart_disease"), LabelNoise(0.05)
+        truth = with_ground_truth(heart, noise)
+        self.send("noise", truth.noise)
+        self.send("results", CrossValidation(k=2, store_data=True)(heart, [NaiveBayesLearner()], preprocessor=noise))
+        self.wait_until_finished()
+        self.assertIn("Preprocessor", str(self.widget.Warning.doubtful))
+        self.feed(truth.data)
+        self.wait_until_finished()
+        self.assertFalse(self.widget.Warning.active)
