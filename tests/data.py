@@ -6,7 +6,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.labelnoise.core.progress import silent
-from orangecontrib.labelnoise.tables.training import prepare
+from orangecontrib.labelnoise.tables.training import Roles, class_labels, prepare
 
 
 def table(x, y, *, weights=None, numeric=False, classes=None):
@@ -78,11 +78,25 @@ def holds(intervals, truth):
     return (low <= truth) & (truth <= high)
 
 
-def training_of(data):
-    return prepare(data, 16, None, silent)
+def training_of(data, n_bins=16):
+    return prepare(data, class_labels(data, Roles()), Roles(), n_bins, silent)
 
 
 def checked(noisy, truth, rows, *, meta=True):
     column = np.full(len(noisy), np.nan)
     column[rows] = truth[rows]
     return add_column(noisy, DiscreteVariable("checked", noisy.domain.class_var.values), column, meta=meta)
+
+
+HUNDRED_EACH = table(np.arange(200)[:, None], np.arange(200) // 100, numeric=True)
+
+
+def confusion(clean, noisy):
+    size = len(clean.domain.class_var.values)
+    return np.bincount((clean.Y * size + noisy.Y).astype(int), minlength=size**2).reshape(size, size).tolist()
+
+
+def with_class(data, values, labels):
+    return Table.from_numpy(
+        Domain(data.domain.attributes, DiscreteVariable("status", values)), data.X, labels.astype(float)
+    )

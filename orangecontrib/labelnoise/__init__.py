@@ -1,7 +1,9 @@
 """Learning from wrong or missing class labels, for Orange. Only the names in ``__all__`` are public."""
 
 from .cleaning.corrected_scores import corrected_scores
-from .cleaning.issues import find_label_issues
+from .cleaning.issues import find_label_issues, rows_to_check
+from .cleaning.mending import mend_labels
+from .cleaning.rater_consensus import combine_raters
 from .lab.corruption import HidePositives, LabelNoise
 from .lab.generated_data import naive_bayes_data
 from .lab.noise_curve import noise_curve
@@ -9,11 +11,13 @@ from .learners.model import NaiveBayesCCCNModel
 from .learners.naive_bayes import NaiveBayesCCCNLearner
 from .learners.noise_corrected import NoiseCorrectedLearner, NoiseCorrectedModel
 from .learners.positive_unlabeled import NaiveBayesPULearner, combine_positive_unlabeled, estimate_prior
+from .results.consensus_result import Consensus
 from .results.noise_estimate import NoiseEstimate
 from .results.prior_estimate import PriorEstimate
 from .results.warning import NoiseWarning
 
 __all__ = [
+    "Consensus",
     "HidePositives",
     "LabelNoise",
     "NaiveBayesCCCNLearner",
@@ -25,11 +29,14 @@ __all__ = [
     "NoiseWarning",
     "PriorEstimate",
     "combine_positive_unlabeled",
+    "combine_raters",
     "corrected_scores",
     "estimate_prior",
     "find_label_issues",
+    "mend_labels",
     "naive_bayes_data",
     "noise_curve",
+    "rows_to_check",
 ]
 
 # Pickles then name this package, and the modules behind it stay free to move.

@@ -6,14 +6,7 @@ from Orange.evaluation import CrossValidation
 
 from orangecontrib.labelnoise import HidePositives, LabelNoise, NaiveBayesCCCNLearner
 from orangecontrib.labelnoise.tables.noise_table import resolve_noise
-from tests.data import flipped, relabel, table, two_rates
-
-HUNDRED_EACH = table(np.arange(200)[:, None], np.arange(200) // 100, numeric=True)
-
-
-def confusion(clean, noisy):
-    size = len(clean.domain.class_var.values)
-    return np.bincount((clean.Y * size + noisy.Y).astype(int), minlength=size**2).reshape(size, size).tolist()
+from tests.data import HUNDRED_EACH, confusion, flipped, relabel, two_rates
 
 
 def test_exact_counts():

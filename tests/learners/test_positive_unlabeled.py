@@ -17,6 +17,7 @@ from tests.data import (
     relabel,
     table,
     two_rates,
+    with_class,
 )
 
 METHODS = ["auto", "em", "formula"]
@@ -26,12 +27,6 @@ def two_samples(share, seed):
     ones = np.random.default_rng(seed).random((2, 10))
     return independent(1000, seed + 1000, ones=ones, shares=(0, 1)), independent(
         4000, seed + 2000, ones=ones, shares=(1 - share, share)
-    )
-
-
-def with_class(data, values, labels):
-    return Table.from_numpy(
-        Domain(data.domain.attributes, DiscreteVariable("status", values)), data.X, labels.astype(float)
     )
 
 

@@ -12,8 +12,7 @@ from scipy.special import expit, logit
 from orangecontrib.labelnoise import HidePositives, NaiveBayesCCCNLearner, NaiveBayesPULearner
 from orangecontrib.labelnoise.widgets.ownaivebayescccn import OWNaiveBayesCCCN
 from orangecontrib.labelnoise.widgets.ownoisecorrectedlearner import OWNoiseCorrectedLearner
-from tests.data import chances, checked, flipped
-from tests.test_pu import with_class
+from tests.data import chances, checked, flipped, with_class
 from tests.widgets.base import Contract, OurWidgetTest
 
 

@@ -3,8 +3,7 @@ from Orange.data import Table
 from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
 
 from orangecontrib.labelnoise.widgets.owlabelnoise import OWLabelNoise
-from tests.data import relabel
-from tests.test_corruption import HUNDRED_EACH, confusion
+from tests.data import HUNDRED_EACH, confusion, relabel
 from tests.widgets.base import Contract, OurWidgetTest
 
 

@@ -3,8 +3,7 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import estimate_prior
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
-from tests.data import add_column, flipped
-from tests.test_pu import with_class
+from tests.data import add_column, flipped, with_class
 from tests.widgets.base import Contract, OurWidgetTest
 
 

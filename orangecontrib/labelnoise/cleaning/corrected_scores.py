@@ -3,153 +3,149 @@
 from __future__ import annotations
 
 import zlib
-from dataclasses import dataclass
 
 import numpy as np
-from Orange.data import DiscreteVariable, Table
+from Orange.data import Table, Variable
 from Orange.evaluation import Results
 
-from ..core.metrics import CLIPPED, IMPOSSIBLE, SOUND, TOO_WIDE, UNDEFINED, Correction, Figure, correct, draw_matrices
-from ..core.progress import Progress, silent
+from ..core.data.rows import UNCHECKED
+from ..core.fit import CHECKED, STATED, distrusts
+from ..core.measured_scores import measure_lead, measure_scores
+from ..core.metrics import correct, draw_matrices
+from ..core.noise.from_answers import Sampled
+from ..core.noise.strata import covers, cut_strata
+from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
-from ..results.warning import NoiseWarning, warn_of
+from ..results.corrected_results import ASSUMED, CorrectedResults
+from ..results.warning import NoiseWarning, warn_of, worded
+from ..tables.answer_column import answer_column, answer_notices, read_answers
+from ..tables.evaluation import Trials, results_class
 from ..tables.noise_table import KnownNoise, NoiseLike, occurring, resolve_noise
-from ..tables.outputs import from_records, value_counts
-from ..tables.validation import target_problem, value_index
+from ..tables.notices import Notice
+from ..tables.outputs import value_counts
+from .issues import find_issues
 
 # In the attributes of Label Noise's noise table: a checksum of the labels before they were flipped.
 CLEAN_LABELS = "checksum of the clean labels"
-COLUMNS = ("Observed", "Corrected", "Low", "High")
-NOTES = {
-    SOUND: "",
-    CLIPPED: "The formula gives {:.3f}, within chance of the limit that is shown.",
-    TOO_WIDE: "Withheld: too few rows, or too uncertain rates, to say more than the range.",
-    IMPOSSIBLE: "Withheld: the formula gives {:.2f}, so the rates or the noise model are wrong.",
-    UNDEFINED: "Not defined for these test rows.",
-}
-IMPOSSIBLE_SCORES = NoiseWarning(
-    "impossible_scores",
-    "Some corrected figures fall far outside their possible range, so the rates or the noise model are wrong: "
-    "the test labels are cleaner than stated, or the mistakes follow the features.",
-)
-LOOK_CLEAN = NoiseWarning(
-    "clean_test_labels",
-    "The test labels do not seem to carry this noise, as when Label Noise is on Test and Score's Preprocessor "
-    "input. If they are clean, the observed scores are already the right ones.",
-)
-
-
-@dataclass(frozen=True)
-class CorrectedResults:
-    classes: tuple[str, ...]
-    models: list[tuple[str, Correction]]
-    n_rows: int
-    warnings: tuple[NoiseWarning, ...]
-
-    def scores_table(self) -> Table:
-        records = (
-            (model, name, note(figure), *shown(figure))
-            for model, correction in self.models
-            for name, figure in correction.scores.items()
-        )
-        return from_records("Corrected scores", ("Model", "Score", "Note"), COLUMNS, records)
-
-    def confusion_table(self) -> Table:
-        records = (
-            (model, actual, predicted, note(figure), *shown(figure) * self.n_rows)
-            for model, correction in self.models
-            for actual, row in zip(self.classes, correction.confusion, strict=True)
-            for predicted, figure in zip(self.classes, row, strict=True)
-        )
-        return from_records("Corrected confusion", ("Model", "Actual", "Predicted", "Note"), COLUMNS, records)
-
-
-def shown(figure: Figure) -> np.ndarray:
-    """Observed, corrected, low and high; NaN where withheld. ``note`` says what was clipped or withheld."""
-    corrected = figure.corrected if figure.status in (SOUND, CLIPPED) else np.nan
-    ends = (np.nan, np.nan) if figure.status == IMPOSSIBLE else (figure.low, figure.high)
-    return np.clip([figure.observed, corrected, *ends], 0, 1)
-
-
-def note(figure: Figure) -> str:
-    return NOTES[figure.status].format(figure.corrected)
 
 
 def label_checksum(labels: np.ndarray) -> int:
     return zlib.crc32(labels[~np.isnan(labels)].astype(np.int32).tobytes())
 
 
-def corrected_scores(results: Results, noise: NoiseLike, *, target: str | None = None) -> Table:
-    """The scores that clean labels would give, from ``results`` on noisy labels.
-
-    One row per model and score, with the metas ``Model``, ``Score`` and ``Note`` and the columns ``Observed``,
-    ``Corrected``, ``Low`` and ``High``. The 95% interval includes the uncertainty of the rates where ``noise``
-    has intervals. A figure that the data cannot support is missing, and its note says why.
-    Signs that the test labels do not carry this noise raise a Python warning.
+def corrected_scores(
+    results: Results, noise: NoiseLike = None, *, verified: str | None = None, target: str | None = None
+) -> Table:
+    """The scores that clean labels would give, from ``results`` on noisy labels. Doubts raise Python warnings.
 
     Parameters
     ----------
+    results : Results
+        From an evaluation, with ``store_data=True`` if the table has answers.
+    noise : optional
+        In any form that `NoiseEstimate` lists. The scores then assume that mistakes are random within each class.
+    verified : str, optional
+        As for `NaiveBayesCCCNLearner`. Answers that cover the tested table measure the scores,
+        and prevail over ``noise``.
     target : str, optional
         The class for recall, specificity, precision and F1. For two classes it defaults to the second.
+
+    Returns
+    -------
+    Table
+        A row per model and score, with the metas ``Model``, ``Score``, ``Note`` and ``Basis`` ("checked" or
+        "assumption") and the columns ``Observed``, ``Corrected``, and ``Low`` and ``High`` at 95%. A figure that the
+        data cannot support is missing, and its note says why. With answers, the last rows hold the best model's
+        "Lead in accuracy" over each other one.
+
+    Examples
+    --------
+    >>> from Orange.classification import NaiveBayesLearner
+    >>> from Orange.evaluation import CrossValidation
+    >>> noisy = LabelNoise(0.2)(Table("heart_disease"))
+    >>> accuracy = corrected_scores(CrossValidation(k=5)(noisy, [NaiveBayesLearner()]), 0.2)[0]
+    >>> bool(accuracy["Observed"] < 0.75 < accuracy["Corrected"])
+    True
     """
-    corrected = correct_results(results, noise, target)
+    corrected = correct_results(results, noise, target, verified)
     warn_of(corrected.warnings)
     return corrected.scores_table()
 
 
-def results_class(results: Results) -> DiscreteVariable:
-    if not isinstance(results, Results) or results.actual is None or results.predicted is None:
-        raise ValueError("These are no evaluation results. Give those of Test and Score or Predictions.")
-    domain = results.domain if results.domain is not None else getattr(results.data, "domain", None)
-    if domain is None:
-        raise ValueError("The results do not name their classes. Evaluate with store_data=True.")
-    if problem := target_problem(domain):
-        raise ValueError(problem)
-    return domain.class_var
-
-
 def correct_results(
-    results: Results, noise: NoiseLike, target: str | None, progress: Progress = silent
+    results: Results, noise: NoiseLike, target: str | None, verified: str | None = None, progress: Progress = silent
 ) -> CorrectedResults:
     variable = results_class(results)
-    actual = np.asarray(results.actual, dtype=float)
-    known, occurs = ~np.isnan(actual), occurring(variable, actual)
-    if occurs.sum() < 2:
-        raise ValueError("The test rows have fewer than two different labels. Test on more rows.")
-    stated = resolve_noise(noise, variable, occurs)
-    failed = list(getattr(results, "failed", None) or [False] * len(results.predicted))
-    working = [i for i, answers in enumerate(results.predicted) if not failed[i] and np.isfinite(answers[known]).all()]
-    if not working:
-        raise ValueError("The results hold no predictions. Connect a learner that works to Test and Score.")
-    classes = np.flatnonzero(occurs | occurring(variable, results.predicted[working][:, known].ravel()))
-    stated.among(np.flatnonzero(occurs))
-    positive = len(classes) - 1 if len(classes) == 2 else None
-    if target is not None:
-        if value_index(variable, target) not in classes:
-            raise ValueError(f"No test row is labeled or predicted as '{target}'. Choose another target class.")
-        positive = int(np.searchsorted(classes, value_index(variable, target)))
-
-    matrix, intervals = stated.among(classes), None if stated.intervals is None else stated.intervals[classes]
-    matrices = np.concatenate([matrix[None], draw_matrices(matrix, intervals, make_rng(0))])
-    labels, names, models = np.searchsorted(classes, actual[known]), getattr(results, "learner_names", None), []
-    for done, index in enumerate(working):
-        progress(done / len(working))
-        has_probabilities = positive is not None and results.probabilities is not None
-        probability = results.probabilities[index][known, classes[positive]] if has_probabilities else None
-        predicted = np.searchsorted(classes, results.predicted[index][known])
-        correction = correct(labels, predicted, probability, positive, matrices, make_rng(1))
-        models.append((names[index] if names else _learner_name(results, index), correction))
-
-    found = [LOOK_CLEAN] * _look_clean(results, noise, stated)
-    if any(figure.status == IMPOSSIBLE for _, correction in models for figure in correction.scores.values()):
-        found.append(IMPOSSIBLE_SCORES)
-    values = tuple(variable.values[index] for index in classes)
-    return CorrectedResults(values, models, len(labels), tuple(found))
+    if verified and results.data is None:
+        raise ValueError(
+            "The results do not hold the tested table, so they have no answers. Evaluate with store_data=True."
+        )
+    column = None if results.data is None else answer_column(results.data.domain, verified)
+    answers = np.empty(0) if column is None else read_answers(results.data, column, variable)
+    tests = Trials.of(results, variable, target, answers[answers >= 0])
+    found = [] if column is None else answer_notices(results.data.domain, column)
+    if (answers >= 0).any():
+        first = tests.first_of_each_row()
+        sampled = _sampled(results, first, column, answers, part(progress, 0, 0.7))
+        covered = covers(sampled.strata, sampled.labels, sampled.answers != UNCHECKED)
+        found += [Notice("few_answers")] * (not covered)
+        if covered or noise is None:
+            return _by_answers(first, sampled, found, part(progress, 0.7, 1))
+    if noise is None:
+        raise ValueError("There is nothing to correct the scores by. Give the noise, or answers in the tested table.")
+    return _through_noise(results, tests, noise, found, progress)
 
 
-def _learner_name(results: Results, index: int) -> str:
-    learners = getattr(results, "learners", None)
-    return learners[index].name if learners else f"Model {index + 1}"
+def _sampled(
+    results: Results, tests: Trials, column: Variable | None, answers: np.ndarray, progress: Progress
+) -> Sampled:
+    """The tested rows, in the bands of the ranking by which rows were chosen for checking."""
+    tested, log_odds = tests.models[0][1], np.zeros(len(results.data))
+    try:
+        findings = find_issues(results.data, verified=column.name if column else "", progress=progress)
+        log_odds[findings.training.kept] = findings.checking.suspects.log_odds
+    except ValueError:  # a table without features: the first model must say which rows are suspect
+        log_odds[tests.rows] = tested.predicted != tested.labels
+    given = answers[tests.rows]
+    answers = np.where(given >= 0, np.searchsorted(tests.classes, given), UNCHECKED)
+    return Sampled(
+        cut_strata(log_odds[tests.rows], given >= 0), tested.labels, answers, np.ones(len(given)), len(tests.classes)
+    )
+
+
+def _by_answers(tests: Trials, sampled: Sampled, found: list[Notice], progress: Progress) -> CorrectedResults:
+    models = []
+    for done, (name, tested) in enumerate(tests.models):
+        progress(done / len(tests.models))
+        models.append((name, measure_scores(tested, sampled, make_rng(1))))
+    order = np.argsort([-correction.scores["Accuracy"].corrected for _, correction in models], kind="stable")
+    (best, ahead), *others = (tests.models[index] for index in order)
+    leads = [(best, name, measure_lead(ahead, behind, sampled, make_rng(2))) for name, behind in others]
+    return CorrectedResults(tests.names, models, len(tests.rows), CHECKED, tuple(map(worded, found)), leads)
+
+
+def _through_noise(
+    results: Results, tests: Trials, noise: NoiseLike, found: list[Notice], progress: Progress
+) -> CorrectedResults:
+    occurs = occurring(tests.variable, np.asarray(results.actual, dtype=float))
+    known, n_distinct = resolve_noise(noise, tests.variable, occurs), len(np.unique(tests.rows))
+    known.among(np.flatnonzero(occurs))
+    matrix, intervals = known.among(tests.classes), None if known.intervals is None else known.intervals[tests.classes]
+    matrices, models = np.concatenate([matrix[None], draw_matrices(matrix, intervals, make_rng(0))]), []
+    for done, (name, tested) in enumerate(tests.models):
+        progress(done / len(tests.models))
+        models.append((name, correct(tested, n_distinct, matrices, make_rng(1))))
+
+    found = found + [Notice("clean_test_labels")] * _look_clean(results, noise, known)
+    impossible = any(correction.is_impossible for _, correction in models)
+    distrusted = distrusts(known.basis, (code for code, _ in known.warnings))
+    if impossible or distrusted:
+        models = [(name, correction.withheld()) for name, correction in models]
+        found.append(Notice("untrusted_noise" if distrusted else "impossible_scores"))
+    elif known.basis != STATED:
+        found.append(Notice("assumed_noise"))
+    carried = (NoiseWarning(*pair) for pair in known.warnings)
+    return CorrectedResults(tests.names, models, n_distinct, ASSUMED, (*map(worded, found), *carried))
 
 
 def _look_clean(results: Results, noise: NoiseLike, stated: KnownNoise) -> bool:

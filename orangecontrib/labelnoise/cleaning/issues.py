@@ -2,73 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import ContinuousVariable, Table
+from Orange.data import Table
 
-from ..core.paper.formula import unmixed_model
-from ..core.progress import Progress, rising
-from ..core.ranking import rank_rows
+from ..core.diagnostics.provenance import look_fitted
+from ..core.noise.setting import NoiseSetting
+from ..core.progress import Progress, rising, silent
+from ..core.scorers.given import GivenProbabilities
+from ..core.scorers.protocol import Scorer
 from ..learners.connected import ConnectedLearner, check_learner
-from ..learners.method import Method
+from ..learners.method import Method, setting_for
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
-from ..results.noise_estimate import NoiseEstimate
 from ..results.warning import warn_of
-from ..tables.noise_table import NoiseLike
-from ..tables.outputs import labels_like, with_labels, with_metas
-from ..tables.training import Training, with_answers_as_meta
-from ..tables.validation import class_variable
-
-SUSPICION, P_WRONG, SUGGESTED, OLD_LABEL = "Suspicion", "P(wrong)", "Suggested label", "Old label"
-
-
-@dataclass(frozen=True)
-class Findings:
-    """The arrays have an entry for every row of ``data``; NaN where a row has no label."""
-
-    data: Table
-    noise: NoiseEstimate
-    suspicion: np.ndarray
-    p_wrong: np.ndarray
-    suggested: np.ndarray
-    order: np.ndarray  # the rows that can be re-checked, by falling suspicion
-    training: Training
-    evidence: np.ndarray  # (classes, slots): how much each value speaks for each class
-
-    @cached_property
-    def annotated(self) -> Table:
-        columns = [
-            (ContinuousVariable(SUSPICION, number_of_decimals=3), self.suspicion),
-            (ContinuousVariable(P_WRONG, number_of_decimals=3), self.p_wrong),
-            (labels_like(self.data.domain.class_var, SUGGESTED), self.suggested),
-        ]
-        return with_metas(self.data, columns)
-
-    def against(self, row: int, most: int = 3) -> list[str]:
-        """The row's values that speak most against its label."""
-        training, encoder = self.training, self.training.encoder
-        slots = np.flatnonzero(training.codes.take(np.array([row])).count(np.ones(1)) > 0.5)
-        label = int(np.flatnonzero(training.classes == self.data.Y[row])[0])
-        margins = self.evidence[:, slots] - self.evidence[label, slots]
-        rival = np.where(np.arange(len(margins)) == label, -np.inf, margins.sum(axis=1)).argmax()
-        strongest = [
-            index for index in np.argsort(-margins[rival], kind="stable")[:most] if margins[rival, index] > 0.05
-        ]
-        features = [encoder.features[index] for index in strongest]
-        return [f"{var.name}: {var.str_val(self.data.X[row, self.data.domain.index(var)])}" for var in features]
-
-    def relabeled(self, rows: np.ndarray) -> Table:
-        labels = self.data.Y.copy()
-        labels[rows] = self.suggested[rows]
-        return with_metas(
-            with_labels(self.data, labels), [(labels_like(self.data.domain.class_var, OLD_LABEL), self.data.Y)]
-        )
-
-    def without(self, rows: np.ndarray) -> Table:
-        return self.data[np.setdiff1d(np.arange(len(self.data)), rows, assume_unique=True)]
+from ..tables.noise_table import NoiseLike, occurring
+from ..tables.notices import Notice
+from ..tables.outputs import without_metas
+from ..tables.probabilities import probability_columns, read_probabilities
+from ..tables.training import assign_roles, class_labels
+from ..tables.two_class import pool_labels, with_two_valued_class
+from ..tables.validation import labeled_table, whole_number_in
+from .findings import FIX, MEASURE, Findings
 
 
 def find_label_issues(
@@ -77,50 +35,136 @@ def find_label_issues(
     *,
     noise: NoiseLike = None,
     verified: str | None = None,
+    groups: str | None = None,
+    probabilities: Any = None,
     seed: int = 0,
     progress_callback: Progress | None = None,
 ) -> Table:
-    """The table, in its order, with the metas ``Suspicion``, ``P(wrong)`` and ``Suggested label``.
-
-    ``P(wrong)`` is a probability, from held-out predictions and the noise matrix. ``Suspicion`` is the
-    ranking (higher is more doubtful), and still informs when the estimated rates are 0. It is 0 in
-    re-checked rows. Both are missing in rows without a label. Doubts about the noise estimate raise Python warnings.
+    """Say of each row how likely its label is to be wrong. Doubts about that raise Python warnings.
 
     Parameters
     ----------
+    data : Table
     learner : Learner, optional
-        Any Orange classifier, to be used in place of ours.
-    noise, verified, seed
-        As for NaiveBayesCCCNLearner.
+        Any Orange classifier. Its held-out predictions join ours, and count as far as they earn it.
+    noise, verified, groups, seed
+        As for `NaiveBayesCCCNLearner`.
+    probabilities : (rows, classes) array or list of str, optional
+        Your own model's held-out probabilities, which join in the same way; the table then needs no features.
+        Columns are matched to classes by the end of their names, as in ``"Model (yes)"``.
+    progress_callback : callable, optional
+
+    Returns
+    -------
+    Table
+        The rows in their order, with three metas that never disagree. ``P(wrong)`` is a probability.
+        ``Suggested label`` is another class where that is above one half. ``Suspicion`` is the rank, from 1 for the
+        most doubtful row down to 0 for re-checked ones. All are missing in rows without a label.
+
+    Examples
+    --------
+    >>> iris = Table("iris")
+    >>> noisy = LabelNoise(0.1)(iris)
+    >>> top = find_label_issues(noisy).get_column("Suspicion").argsort()[-10:]
+    >>> int((noisy.Y[top] != iris.Y[top]).sum())
+    10
     """
-    findings = find_issues(data, learner, noise, verified, seed, rising(progress_callback))
+    given = () if probabilities is None else (probabilities,)
+    findings = find_issues(data, learner, noise, verified, groups, given, seed, rising(progress_callback))
     warn_of(findings.noise.warnings)
     return findings.annotated
 
 
+def rows_to_check(
+    data: Table,
+    count: int,
+    *,
+    goal: str = "measure",
+    verified: str | None = None,
+    positive: str | None = None,
+    learner: Learner | None = None,
+    groups: str | None = None,
+    seed: int = 0,
+) -> np.ndarray:
+    """Choose the rows that someone should check next.
+
+    Parameters
+    ----------
+    data : Table
+    count : int
+    goal : {"measure", "fix"}
+        ``"fix"`` gives the likeliest mistakes. ``"measure"`` draws rows at random, from the parts of the ranking
+        where an answer narrows the interval most; check all of them, or a beginning of them.
+    verified, groups, seed
+        As for `NaiveBayesCCCNLearner`. Rows with an answer, "not sure" included, are not chosen again.
+        Of a group that shares its label one row is chosen, and its answer stands for the group.
+    positive : str, optional
+        The data is positive and unlabeled, and this is the positive class. The rows come from the unlabeled ones.
+    learner : Learner, optional
+        As for `find_label_issues`.
+
+    Returns
+    -------
+    array of int
+        Row indices; fewer than ``count`` if no more are left.
+
+    Examples
+    --------
+    >>> iris = Table("iris")
+    >>> noisy = LabelNoise(0.1)(iris)
+    >>> rows = rows_to_check(noisy, 5, goal="fix")
+    >>> int((noisy.Y[rows] != iris.Y[rows]).sum())
+    5
+    """
+    whole_number_in(count, "The count", 0, 10**12)
+    if goal not in (FIX, MEASURE):
+        raise ValueError(f"There is no goal {goal!r}. Use '{MEASURE}' or '{FIX}'.")
+    return find_issues(data, learner, None, verified, groups, (), seed, silent, positive).to_check(goal)[:count]
+
+
 def find_issues(
-    data: Table, learner: Learner | None, noise: NoiseLike, verified: str | None, seed: int, progress: Progress
+    data: Table,
+    learner: Learner | None = None,
+    noise: NoiseLike = None,
+    verified: str | None = None,
+    groups: str | None = None,
+    probabilities: Sequence[Any] = (),
+    seed: int = 0,
+    progress: Progress = silent,
+    positive: str | None = None,
 ) -> Findings:
-    class_variable(data)
-    method = Method(seed=seed, score_rows=True)
-    if isinstance(learner, NaiveBayesCCCNLearner):
-        noise, verified = learner.noise if noise is None else noise, verified or learner.verified
-        if learner.method == "auto" and not learner.preprocessors:
-            method, learner = replace(method, smoothing=learner.smoothing), None
-    features = with_answers_as_meta(data, verified)
-    training = method.prepare(features, verified, progress)
+    data, method = labeled_table(data), Method(seed=seed)
     if learner is not None:
         check_learner(learner)
-        method = replace(method, scorers=[ConnectedLearner(learner, features, training)])
-    fit, estimate = method.fit(training, noise, progress)
-    ranking, columns = rank_rows(fit, training.rows), np.full((3, len(data)), np.nan)
-    columns[:, training.kept] = ranking.suspicion, ranking.p_wrong, training.classes[ranking.suggested]
-    suspicion, p_wrong, suggested = columns
-    listed = np.delete(np.flatnonzero(training.kept), training.rows.checked)
+    if isinstance(learner, NaiveBayesCCCNLearner):
+        noise, groups = learner.noise if noise is None else noise, groups or learner.groups
+        verified = learner.verified if verified is None else verified
+        if learner.method == "auto" and not learner.preprocessors:
+            method, learner = replace(method, smoothing=learner.smoothing), None
+    aside = [column for given in probabilities for column in probability_columns(data.domain, given)]
+    table, roles = assign_roles(data, verified, groups, aside)
+    labels = class_labels(table, roles) if positive is None else pool_labels(table, str(positive), roles, [])
+    training = method.prepare(table, labels, roles, progress, needs_features=not probabilities)
+    setting, known = setting_for(training, noise) if positive is None else (NoiseSetting.positive_unlabeled(), None)
 
-    rows = training.rows
-    table = (fit.model if learner is None else unmixed_model(rows, fit.noise.matrix, 1)).table
-    evidence = rows.layout.centre(table, rows.layout.shares(rows.label_counts.sum(axis=0)))
-    order = listed[np.argsort(-suspicion[listed], kind="stable")]
+    guests: list[Scorer] = []
+    if learner is not None:
+        # The ranking is made without the answers, which one of our learners would otherwise find.
+        blind = without_metas(table, [roles.answers]) if getattr(learner, "verified", None) is None else table
+        guests.append(
+            ConnectedLearner(
+                learner, blind if positive is None else with_two_valued_class(blind, str(positive)), training
+            )
+        )
+    for given in probabilities:
+        found = read_probabilities(table, given, occurring(training.variable, table.Y))[training.kept][
+            :, training.classes
+        ].T
+        guests.append(GivenProbabilities(found))
+        if look_fitted(found, training.blind.labels):
+            training = replace(
+                training, notices=tuple(dict.fromkeys([*training.notices, Notice("fitted_probabilities")]))
+            )
+    study = method.study(training, setting, progress, rank=True, guests=guests)
     progress(1)
-    return Findings(data, estimate, suspicion, p_wrong, suggested, order, training, evidence)
+    return Findings(data, training, study, known)

@@ -59,3 +59,13 @@ def naive_bayes(class_totals: np.ndarray, shares: np.ndarray, layout: Layout) ->
     """The model whose scores are log P(class, row). Missing values drop out of the product."""
     prior = np.maximum(class_totals / class_totals.sum(axis=0), TINY)
     return Additive(np.log(prior), np.log(np.maximum(shares, TINY)) * layout.known)
+
+
+def margins(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By how much the best other class outscores the label, and which class that is."""
+    if len(scores) == 2:
+        return (scores[1] - scores[0]) * (1 - 2 * labels), 1 - labels
+    rows, others = np.arange(len(labels)), scores.copy()
+    others[labels, rows] = -np.inf
+    rival = others.argmax(axis=0)
+    return scores[rival, rows] - scores[labels, rows], rival

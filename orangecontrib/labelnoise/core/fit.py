@@ -2,63 +2,61 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .additive import Additive
-from .data.codes import Layout
-from .diagnostics.doubt import Doubt
+from .diagnostics.doubt import BY_CLASS, DISCREDITING, HOPELESS, Doubt
+from .noise.matrix import class_shares, rates_of
 from .noise.plateaus import PlateauPlot
-from .paper.em import Mixture, Trace
+from .paper.em import Trace
 
 # What an estimate rests on
-GIVEN, INDEPENDENCE, PLATEAUS, CHECKED_ROWS, NOTHING = "given", "independence", "plateaus", "checked rows", "nothing"
+FEATURES, RATERS, CHECKED, STATED, NO_BASIS = "features", "raters", "checked", "stated", "none"
 WIDEST_DETERMINED = 0.35
-# An interval that starts below this is taken to include 0.
-NEGLIGIBLE = 0.002
 
 
 @dataclass(frozen=True)
 class Noise:
     matrix: np.ndarray
     basis: str
-    intervals: np.ndarray | None = None
+    class_shares: np.ndarray
+    intervals: np.ndarray | None = None  # (classes, 2)
+    overall_interval: np.ndarray | None = None  # of the share of wrong labels
     doubts: tuple[Doubt, ...] = ()
-    pictures: tuple[PlateauPlot, ...] = ()  # one per class; two classes share that of the second
-    distrusted: bool = False  # for a reason that the intervals do not show
-    evident: bool = False  # there is noise in some class, though each interval alone may reach 0
+    plots: tuple[PlateauPlot, ...] = ()  # one per class; two classes share that of the second
 
     @property
     def determined(self) -> np.ndarray:
-        trusted = np.full(len(self.matrix), not self.distrusted and self.basis != NOTHING)
-        if self.intervals is None or self.basis == GIVEN:
-            return trusted
-        return trusted & (self.intervals[:, 1] - self.intervals[:, 0] <= WIDEST_DETERMINED)
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """For every training row, from models that did not see it: (classes, rows)."""
-
-    scores: np.ndarray  # log-odds of the true classes from the features alone
-    posterior: np.ndarray  # P(true class | features, label, re-checked label)
-    likeness: np.ndarray  # how much the row resembles each class as a whole, with a spread of 1; or zeros
+        determined = np.full(len(self.matrix), self.basis != NO_BASIS)
+        for doubt in self.doubts:
+            if doubt.code in DISCREDITING and self.basis != CHECKED:
+                determined[list(doubt.classes) or slice(None)] = False
+        if self.intervals is None or self.basis == STATED:
+            return determined
+        return determined & (np.ptp(self.intervals, axis=1) <= WIDEST_DETERMINED)
 
 
 @dataclass(frozen=True)
 class Fit:
     model: Additive
     noise: Noise
-    class_shares: np.ndarray
     trace: Trace | None = None
-    held_out: HeldOut | None = None  # only on request, since it takes a pass over all rows
-
-    def mixture(self, layout: Layout) -> Mixture:
-        """Only for a naive Bayes model, whose table holds log P(value | class)."""
-        return Mixture(self.class_shares, np.exp(self.model.table) * layout.known, self.noise.matrix)
 
 
-def widest_intervals(label_totals: np.ndarray, free: np.ndarray) -> np.ndarray:
-    """All that the label counts allow: a class carries its own label at least as often as the table does."""
-    return np.column_stack([np.zeros(len(label_totals)), (1 - label_totals / label_totals.sum()) * free.diagonal()])
+def distrusts(basis: str, codes: Iterable[str]) -> bool:
+    """Whether nothing should be built on an estimate with these warnings."""
+    return basis == NO_BASIS or (basis not in (CHECKED, STATED) and bool((DISCREDITING - BY_CLASS) & set(codes)))
+
+
+def stated_noise(matrix: np.ndarray, label_totals: np.ndarray) -> Noise:
+    rates = rates_of(matrix)
+    return Noise(matrix, STATED, class_shares(matrix, label_totals), np.column_stack([rates, rates]))
+
+
+def with_doubts(noise: Noise, doubts: Sequence[Doubt]) -> Noise:
+    """Doubts change no number. Those that leave nothing to estimate from take the basis away."""
+    baseless = noise.basis != STATED and any(doubt.code in HOPELESS for doubt in doubts)
+    return replace(noise, basis=NO_BASIS if baseless else noise.basis, doubts=(*noise.doubts, *doubts))

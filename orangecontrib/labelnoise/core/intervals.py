@@ -22,3 +22,8 @@ def share_interval(share: np.ndarray, variance: np.ndarray) -> np.ndarray:
     margin = Z95 * np.sqrt(variance)
     ends = [np.minimum(score[..., 0], share - margin), np.maximum(score[..., 1], share + margin)]
     return np.clip(np.stack(ends, axis=-1), 0, 1)
+
+
+def central(draws: np.ndarray) -> np.ndarray:
+    """The middle 95% of draws along the last axis: (..., 2)."""
+    return np.moveaxis(np.quantile(draws, [0.025, 0.975], axis=-1), 0, -1)

@@ -15,7 +15,7 @@ from ..results.warning import warn_of, worded
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.notices import label_notices
 from ..tables.outputs import value_counts, with_labels
-from ..tables.validation import class_variable, number_in, seed_of, value_index
+from ..tables.validation import labeled_table, number_in, seed_of, value_index
 
 FINGERPRINT_CELLS = 100_000
 
@@ -30,7 +30,8 @@ def generator_for(data: Table, seed: int) -> np.random.Generator:
 
 class _Corruptor(Preprocess):
     def __call__(self, data: Table) -> Table:
-        variable = class_variable(data)
+        data = labeled_table(data)
+        variable = data.domain.class_var
         warn_of(map(worded, label_notices(variable, data.Y, "left as they are")))
         return with_labels(data, self._labels(data, variable))
 
@@ -44,10 +45,21 @@ class LabelNoise(_Corruptor):
     Parameters
     ----------
     noise
-        In any of its forms, with rates from 0 to 1.
+        In any form that `NoiseEstimate` lists, with rates from 0 to 1.
     exact : bool
         Flip round(rate x class size) rows of each class, or else draw each row independently.
     seed : int
+
+    Returns
+    -------
+    Table
+        When called with a table: the same rows with other labels.
+
+    Examples
+    --------
+    >>> iris = Table("iris")
+    >>> int((LabelNoise({"Iris-setosa": 0.2})(iris).Y != iris.Y).sum())
+    10
     """
 
     def __init__(self, noise: NoiseLike, *, exact: bool = True, seed: int = 0) -> None:
@@ -71,7 +83,17 @@ class HidePositives(_Corruptor):
         Write "?" in all other rows. By default they get the most common other class,
         because most learners in Test and Score drop rows with "?".
     exact, seed
-        As for LabelNoise.
+        As for `LabelNoise`.
+
+    Returns
+    -------
+    Table
+        When called with a table.
+
+    Examples
+    --------
+    >>> int((HidePositives("Iris-setosa", 0.6)(Table("iris")).Y == 0).sum())
+    30
     """
 
     def __init__(

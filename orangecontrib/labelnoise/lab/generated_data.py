@@ -44,12 +44,26 @@ def naive_bayes_data(
 
     Parameters
     ----------
+    rows, test_rows, features, values, classes : int
+        The sizes; ``values`` is per feature.
     class_share : float, optional
         Of the first class; the others share the rest evenly. By default it is drawn at random.
     separation : float
         From 0 (the features say nothing) to 5; at 1 the tables are uniformly random.
     dependence : float
         From 0 (independent within each class) to 1 (neighbouring features nearly always agree).
+    seed : int
+
+    Returns
+    -------
+    train, test : Table
+    model : NaiveBayesCCCNModel
+
+    Examples
+    --------
+    >>> train, test, best = naive_bayes_data(500, features=5)
+    >>> train.X.shape, best.name
+    ((500, 5), 'True model')
     """
     sizes = whole_number_in(rows, "rows", 1, 10**8), whole_number_in(test_rows, "test_rows", 1, 10**8)
     shape = (

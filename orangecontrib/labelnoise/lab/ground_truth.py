@@ -13,10 +13,10 @@ from ..core.noise.matrix import from_joint, why_unlearnable
 from ..results.noise_estimate import NoiseEstimate
 from ..results.warning import NoiseWarning, worded
 from ..tables.noise_table import occurring, resolve_noise
-from ..tables.notices import column_notices, label_notices
+from ..tables.notices import Notice, column_notices, label_notices
 from ..tables.outputs import labels_like, value_counts, with_labels, with_metas, without_metas
 from ..tables.two_class import two_valued
-from ..tables.validation import class_variable, value_index
+from ..tables.validation import labeled_table, value_index
 from .corruption import HidePositives, LabelNoise
 
 # In Variable.attributes, so that a second pass finds the first one's columns under any name
@@ -34,14 +34,15 @@ class GroundTruth:
 
 
 def with_ground_truth(data: Table, corruptor: LabelNoise | HidePositives) -> GroundTruth:
-    variable = class_variable(data)
+    data = labeled_table(data)
+    variable = data.domain.class_var
     labels, occurs = corruptor._labels(data, variable), occurring(variable, data.Y)
     found = [*map(worded, [*label_notices(variable, data.Y, "left as they are"), *column_notices(data)])]
     if isinstance(corruptor, LabelNoise):
         classes, before = variable, data.Y
         matrix = resolve_noise(corruptor.noise, variable, occurs).matrix
         if occurs.sum() < 2:
-            found.append(NoiseWarning("one_class", "Only one class occurs, so there is no other label to give."))
+            found.append(worded(Notice("one_class")))
         elif reason := why_unlearnable(from_joint(matrix[np.ix_(occurs, occurs)])):
             found.append(NoiseWarning("unlearnable", reason))
     else:

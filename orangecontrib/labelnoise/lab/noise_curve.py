@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from Orange.base import Learner, Model
@@ -11,15 +11,16 @@ from Orange.data import Domain, Table
 from Orange.data.util import get_unique_names
 from sklearn.metrics import roc_auc_score
 
-from ..core.fit import GIVEN, NOTHING
+from ..core.fit import NO_BASIS
 from ..core.noise.matrix import flip, from_rates, rates_of, with_rates
 from ..core.progress import Progress, part, rising, silent
 from ..core.randomness import make_rng
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
+from ..results.noise_estimate import is_given
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.outputs import from_records, with_labels
-from ..tables.validation import class_variable, number_in, seed_of, value_index, whole_number_in
+from ..tables.validation import labeled_table, number_in, seed_of, value_index, whole_number_in
 
 SCORES = ("Accuracy", "Balanced accuracy", "Recall", "AUC")
 ESTIMATED_RATE = "Estimated rate"
@@ -54,7 +55,10 @@ class Sweep:
     seed: int
 
     def points(self, progress: Progress = silent) -> Iterator[Point]:
-        variable = class_variable(self.data)
+        if (data := labeled_table(self.data)) is not self.data:
+            yield from replace(self, data=data).points(progress)
+            return
+        variable = data.domain.class_var
         self._check()
         occurs = occurring(variable, self.data.Y)
         swept = (
@@ -130,7 +134,7 @@ class Sweep:
         rows = rng.permutation(np.flatnonzero(~np.isnan(self.data.Y)))
         if self.test_data is not None:
             variable = self.data.domain.class_var
-            if class_variable(self.test_data) != variable:
+            if labeled_table(self.test_data).domain.class_var != variable:
                 raise ValueError(
                     f"The test data has another target than '{variable.name}'. Choose it in Select Columns."
                 )
@@ -154,7 +158,7 @@ def _measure(model: Model, test: Table, target: int, swept: np.ndarray) -> list[
     recalls = {index: np.mean(predicted[index == test.Y] == index) for index in present}
     aucs = [roc_auc_score(index == test.Y, probs[:, index]) for index in present] if len(present) > 1 else [np.nan]
     noise = getattr(model, "noise", None)
-    estimates = noise is not None and noise._basis not in (GIVEN, NOTHING) and len(noise.rates) == len(swept)
+    estimates = noise is not None and not is_given(noise) and noise.basis != NO_BASIS and len(noise.rates) == len(swept)
     estimated = noise.rates[swept].mean() if noise is not None and estimates else np.nan
     return [
         np.mean(predicted == test.Y),
@@ -189,11 +193,11 @@ def noise_curve(
 ) -> Table:
     """Train on noisy labels and score on clean ones, for a series of noise rates or of training sizes.
 
-    Returns a row per learner and step, with the mean and the standard error, over the folds, of accuracy,
-    balanced accuracy, recall, AUC and (where the learner could estimate it) the noise rate.
-
     Parameters
     ----------
+    data : Table
+        With clean labels.
+    learners : sequence of Learner
     rates : sequence of float, optional
         The rates to with_ground_truth. By default five, from 0.
     sizes : sequence of int, optional
@@ -201,11 +205,26 @@ def noise_curve(
     noisy_class : str, optional
         The class whose rate is swept and estimated. By default all of them.
     noise : optional
-        The noise that stays fixed: that of the other classes, or all of it when sizes are swept.
+        The noise that stays fixed, in any form that `NoiseEstimate` lists:
+        that of the other classes, or all of it when sizes are swept.
     target : str, optional
         The class whose recall is measured. By default ``noisy_class``, or the last.
     test_data : Table, optional
         Score on this, with ``folds`` draws of the noise, instead of cross-validating.
+    folds, seed : int
+    progress_callback : callable, optional
+
+    Returns
+    -------
+    Table
+        A row per learner and step, with the mean and the standard error, over the folds, of accuracy,
+        balanced accuracy, recall, AUC and (where the learner could estimate it) the noise rate.
+
+    Examples
+    --------
+    >>> curve = noise_curve(Table("iris"), [NaiveBayesCCCNLearner("em")], rates=[0, 0.3])
+    >>> curve.get_column("Noise rate").round(1).tolist()
+    [0.0, 0.3]
     """
     sweep = Sweep(data, learners, rates, sizes, noisy_class, noise, target, test_data, folds, seed)
     return sweep.table(list(sweep.points(rising(progress_callback))))

@@ -9,15 +9,17 @@ from Orange.classification import Learner, Model
 from Orange.data import Domain, Instance, Table
 
 from ..core.progress import Progress, rising, silent
-from ..tables.training import with_answers_as_meta
-from ..tables.validation import class_variable, target_problem
+from ..tables.training import Roles, assign_roles
+from ..tables.validation import labeled_table, target_problem
 
 
 class NoiseLearner(Learner, ABC):
     """Orange's own ``__call__`` keeps its progress callback from the fit."""
 
-    supports_weights = True
+    # They do use weights, as Orange's Naive Bayes does. AdaBoost reads this flag, and can only wrap scikit-learn.
+    supports_weights = False
     verified: str | None = None
+    groups: str | None = None
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         return target_problem(domain)
@@ -25,17 +27,16 @@ class NoiseLearner(Learner, ABC):
     def __call__(self, data: Table, progress_callback: Progress | None = None) -> Any:
         if isinstance(data, Instance):
             data = Table.from_list(data.domain, [data])
-        class_variable(data)
+        table, roles = assign_roles(labeled_table(data), self.verified, self.groups)
         progress = rising(progress_callback)
         progress(0)
-        model = self._fit(self.preprocess(with_answers_as_meta(data, self.verified)), progress)
+        model = self._fit(self.preprocess(table), roles, progress)
         model.name, model.original_domain, model.original_data = self.name, data.domain, data
         progress(1)
         return model
 
     def fit_storage(self, data: Table) -> Model:
-        class_variable(data)
-        return self._fit(with_answers_as_meta(data, self.verified), silent)
+        return self._fit(*assign_roles(labeled_table(data), self.verified, self.groups), silent)
 
     @abstractmethod
-    def _fit(self, data: Table, progress: Progress) -> Model: ...
+    def _fit(self, data: Table, roles: Roles, progress: Progress) -> Model: ...

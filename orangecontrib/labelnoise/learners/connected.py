@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from Orange.base import Learner, Model
 from Orange.data import Table
 
+from ..core.data.folds import Folded
 from ..core.noise.setting import NoiseSetting
 from ..core.progress import Progress
-from ..core.scorers.protocol import Folds, Scores
+from ..core.scorers.given import as_scores
 from ..tables.training import Training
 
-# Trees and neighbours say 0 and 1 where they mean "seldom" and "nearly always".
-SOFTENING = 0.005
+CONNECTED_FOLDS = 5
 
 
 def check_learner(learner: object) -> None:
@@ -33,30 +34,32 @@ def fit_base(learner: Learner, data: Table) -> Model:
         raise failure(learner, error) from error
 
 
-@dataclass
+@dataclass(frozen=True)
 class ConnectedLearner:
-    """A ``Scorer``. The core's row indices count the training rows only."""
+    """A ``Scorer``, and with ``models`` its fold models. The core's row indices count the training rows only."""
 
     learner: Learner
     data: Table
     training: Training
-    n_folds: int | None = 5
+    models: Sequence[Model | None] = ()
 
-    def score(self, folds: Folds, setting: NoiseSetting, progress: Progress) -> list[Scores]:
-        split, taken = folds.split, folds.taken
-        scores = np.zeros((split.folded.rows.n_classes, len(split.folded.rows)))
-        for fold in np.unique(split.folded.fold):
-            progress(fold / split.folded.n_folds)
-            inside = split.folded.fold == fold
-            scores[:, inside] = self._fit_and_score(taken[~inside[split.home]], taken[split.source[inside]])
-        return [Scores(scores, others=self._fit_and_score(taken, folds.others) if len(folds.others) else None)]
+    def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[ConnectedLearner]:
+        models = []
+        for fold, members in enumerate(folded.members(CONNECTED_FOLDS)):
+            progress(fold / CONNECTED_FOLDS)
+            learnable = len(np.unique(np.delete(folded.rows.labels, members))) > 1  # not so in a tiny table
+            rows = self.training.kept[np.delete(folded.index, members)]
+            models.append(fit_base(self.learner, self.data[rows]) if learnable else None)
+        return [replace(self, models=models)]
 
-    def _fit_and_score(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        rows, labels, classes = np.flatnonzero(self.training.kept), self.training.rows.labels, self.training.classes
-        if len(np.unique(labels[train])) < 2:  # a fold of a tiny table
-            return np.zeros((len(classes), len(test)))
-        try:
-            probs = self.learner(self.data[rows[train]])(self.data[rows[test]], Model.Probs)
-        except Exception as error:
-            raise failure(self.learner, error) from error
-        return np.log(np.nan_to_num(probs[:, classes].T, nan=1 / len(classes)).clip(0, 1) + SOFTENING)
+    def score(self, folded: Folded, progress: Progress) -> np.ndarray:
+        found = np.full((folded.rows.n_classes, len(folded)), np.nan)
+        for model, members in zip(self.models, folded.members(CONNECTED_FOLDS), strict=True):
+            progress(0)
+            if model is not None and len(members):
+                try:
+                    rows = self.data[self.training.kept[folded.index[members]]]
+                    found[:, members] = model(rows, Model.Probs)[:, self.training.classes].T
+                except Exception as error:
+                    raise failure(self.learner, error) from error
+        return as_scores(found)

@@ -1,30 +1,37 @@
-"""From training rows and a choice of method to the core's fit."""
+"""One trip: a table goes down to the core as rows, and comes back as an estimate, a ranking or a model."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from Orange.data import Table
 
-from ..core.automatic import Automatic
-from ..core.fit import Fit
+from ..core.additive import Additive
+from ..core.automatic import Automatic, Survey
+from ..core.checking import Checking
+from ..core.data.folds import blend_sample
+from ..core.data.merging import merge_alike
+from ..core.fit import CHECKED, Fit, Noise
+from ..core.noise.matrix import from_joint
 from ..core.noise.setting import NoiseSetting
+from ..core.paper.em import Trace
 from ..core.progress import Progress, part
-from ..core.published import PaperMethod
-from ..core.scorers.counts import AdditiveScorers
+from ..core.published import PaperMethod, suspects_of
+from ..core.ranking import Suspects
 from ..core.scorers.protocol import Scorer
-from ..results.noise_estimate import NoiseEstimate, from_fit
-from ..tables.noise_table import NoiseLike, resolve_noise
+from ..tables.encoder import Encoder
+from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
 from ..tables.phrases import listed
-from ..tables.training import Training, prepare
+from ..tables.training import Labels, Roles, Training, prepare
 from ..tables.validation import number_in, seed_of
 
 METHODS = ("auto", "em", "formula", "unlabeled")
 # The paper's methods get Orange's four bins. The automatic one smooths across bins, and can afford more.
 PAPER_BINS, AUTO_BINS = 4, 16
-ENCODING_SHARE = 0.2
+ENCODING_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -32,8 +39,6 @@ class Method:
     name: str = "auto"
     smoothing: float = 1.0
     seed: int = 0
-    scorers: Sequence[Scorer] | None = None  # in place of our own
-    score_rows: bool = False
 
     def __post_init__(self) -> None:
         if self.name not in METHODS:
@@ -41,38 +46,40 @@ class Method:
         number_in(self.smoothing, "The smoothing", 0, 1e9)
         seed_of(self.seed)
 
-    @property
-    def n_bins(self) -> int:
-        return AUTO_BINS if self.name == "auto" else PAPER_BINS
+    def prepare(
+        self, data: Table, labels: Labels, roles: Roles, progress: Progress, *, needs_features: bool = True
+    ) -> Training:
+        n_bins = AUTO_BINS if self.name == "auto" else PAPER_BINS
+        return prepare(data, labels, roles, n_bins, part(progress, 0, ENCODING_SHARE), needs_features=needs_features)
 
-    def run(self, training: Training, setting: NoiseSetting, progress: Progress) -> Fit:
-        if self.name != "auto":
-            return PaperMethod(self.name, setting, self.smoothing, self.seed).fit(training.rows, progress)
-        scorers = self.scorers or [AdditiveScorers(self.smoothing)]
-        automatic = Automatic(training.positions, setting, self.smoothing, self.seed, scorers, self.score_rows)
-        return automatic.fit(training.rows, progress)
+    def study(
+        self,
+        training: Training,
+        setting: NoiseSetting,
+        progress: Progress,
+        *,
+        rank: bool = False,
+        guests: Sequence[Scorer] = (),
+    ) -> Study:
+        """Rows are also ranked where answers will need the ranking."""
+        rows, progress = training.blind, part(progress, ENCODING_SHARE, 1)
+        rank = rank or (training.has_answers and not setting.is_known)
+        if self.name == "auto":
+            automatic = Automatic(training.positions, setting, self.smoothing, self.seed, training.groups, guests)
+            survey = automatic.survey(rows, progress, rank=rank)
+            return Study(self, setting, survey.noise, survey.suspects, survey)
+        self._refuse_what_it_cannot_do(training, setting)
+        fit = PaperMethod(self.name, setting, self.smoothing, self.seed).fit(rows, progress)
+        return Study(self, setting, fit.noise, suspects_of(fit, rows) if rank else None, fit)
 
-    def prepare(self, data: Table, verified: str | None, progress: Progress) -> Training:
-        return prepare(data, self.n_bins, verified, part(progress, 0, ENCODING_SHARE))
-
-    def fit(self, training: Training, noise: NoiseLike, progress: Progress) -> tuple[Fit, NoiseEstimate]:
-        """Under the stated ``noise``, or with its estimate if that is None."""
-        n_classes = len(training.classes)
-        self._refuse_what_it_cannot_do(training, noise)
-        setting, intervals = NoiseSetting.unknown(n_classes), None
-        if noise is not None:
-            stated = resolve_noise(
-                noise, training.variable, np.isin(np.arange(len(training.variable.values)), training.classes)
-            )
-            setting, intervals = NoiseSetting.known(stated.among(training.classes)), stated.intervals
-        fit = self.run(training, setting, part(progress, ENCODING_SHARE, 1))
-        return fit, from_fit(fit, training, intervals)
-
-    def _refuse_what_it_cannot_do(self, training: Training, noise: NoiseLike) -> None:
+    def _refuse_what_it_cannot_do(self, training: Training, setting: NoiseSetting) -> None:
         n_classes, instead = len(training.classes), "Use the automatic method ('auto') or EM ('em')."
-        if self.name in ("formula", "unlabeled") and len(training.rows.checked):
-            raise ValueError(f"The method '{self.name}' cannot use re-checked rows. {instead}")
-        if self.name == "formula" and noise is None and n_classes > 2:
+        if training.groups is not None:
+            raise ValueError(
+                "The paper's methods take every row as independent, so they cannot use groups. "
+                "Use the automatic method ('auto')."
+            )
+        if self.name == "formula" and not setting.is_known and n_classes > 2:
             raise ValueError(f"The formula estimates the rates of two classes, and the data has {n_classes}. {instead}")
         if self.name != "unlabeled":
             return
@@ -80,5 +87,54 @@ class Method:
             raise ValueError(f"NB-UNL separates two classes, and the data has {n_classes}. {instead}")
         if (training.encoder.bins.sizes > 1).sum() < 3:
             raise ValueError(f"NB-UNL needs at least three features, because it uses their triples. {instead}")
-        if noise is not None:
+        if setting.is_known:
             raise ValueError(f"NB-UNL does not learn from the labels, so it cannot use known rates. {instead}")
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a method finds without the answers. It stays valid as they come in."""
+
+    method: Method
+    setting: NoiseSetting
+    by_features: Noise
+    suspects: Suspects | None
+    found: Survey | Fit
+
+    def checking(self, training: Training) -> Checking:
+        assert self.suspects is not None
+        return Checking(training.answered, self.suspects, self.method.seed)
+
+    def noise(self, training: Training, progress: Progress) -> Noise:
+        """Known noise stays as it is."""
+        if self.setting.is_known or not training.has_answers:
+            return self.by_features
+        return self.checking(training).noise(self.by_features, progress)
+
+    def model(self, training: Training, noise: Noise, progress: Progress) -> tuple[Encoder, Additive, Trace | None]:
+        """Through this noise, and with the answers."""
+        method, rows, encoder = self.method, training.rows, training.encoder
+        matrix = from_joint(noise.matrix[: rows.n_classes, : rows.n_classes])
+        if isinstance(self.found, Survey):
+            automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed)
+            counts = blend_sample(self.found.folded, method.seed).rows.label_counts.sum(axis=0)
+            bins, model = merge_alike(encoder.bins, automatic.model(rows, self.found, matrix, progress), counts)
+            return replace(encoder, bins=bins), model, None
+        fit = self.found
+        if training.has_answers and method.name != "unlabeled":
+            setting = NoiseSetting.known(matrix) if noise.basis == CHECKED else self.setting
+            fit = PaperMethod(method.name, setting, method.smoothing, method.seed).fit(rows, progress)
+        return encoder, fit.model, fit.trace
+
+    @cached_property
+    def resemblance_table(self) -> np.ndarray:
+        """(classes, slots) of naive Bayes: how much each value speaks for each class."""
+        return (self.found.panel.averaged(0) if isinstance(self.found, Survey) else self.found.model).table
+
+
+def setting_for(training: Training, noise: NoiseLike) -> tuple[NoiseSetting, KnownNoise | None]:
+    """``noise`` is None where it is to be estimated."""
+    if noise is None:
+        return NoiseSetting.unknown(len(training.classes)), None
+    known = resolve_noise(noise, training.variable, np.isin(np.arange(len(training.variable.values)), training.classes))
+    return NoiseSetting.known(known.among(training.classes)), known

@@ -29,6 +29,9 @@ FAINTEST = 1e-12
 class NaiveBayesCCCNModel(NaiveBayesModel):
     """One additive table per feature, which predicts the true class.
 
+    Call it with a table. Columns and values are matched by name, in any letter case; unseen values and absent
+    columns count as missing. As everywhere in Orange, a bare array must hold the bins of ``model.domain``.
+
     Attributes
     ----------
     noise : NoiseEstimate
@@ -36,6 +39,13 @@ class NaiveBayesCCCNModel(NaiveBayesModel):
         For positive and unlabeled data.
     trace : object or None
         For ``method="em"``: ``objective`` and ``rates`` by iteration, and why it ``stopped``.
+
+    Examples
+    --------
+    >>> iris = Table("iris")
+    >>> model = NaiveBayesCCCNLearner()(iris)
+    >>> model(iris[:2], model.Probs).shape
+    (2, 3)
     """
 
     def __init__(
@@ -92,8 +102,8 @@ class NaiveBayesCCCNModel(NaiveBayesModel):
     def get_backmappers(self, data: Table) -> tuple[Any, list[int]]:
         given, own = data.domain.class_var, self._class_var
         values = getattr(given, "values", None)
-        # Mapping back to a class with one value would turn every probability into 1.
-        if values == own.values[:1] or (values == own.values and given == own):
+        # Mapping back to the one-valued class of positives and blanks would turn every probability into 1.
+        if values == self.original_domain.class_var.values == own.values[:1] or (values == own.values and given == own):
             return None, []
         return Model(Domain([], self._class_var)).get_backmappers(data)
 

@@ -9,10 +9,12 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 from Orange.preprocess.score import LearnerScorer
 
-from ..core.progress import Progress
+from ..core.progress import Progress, part
+from ..results.noise_estimate import estimate_for
 from ..tables.noise_table import NoiseLike
+from ..tables.training import Roles, class_labels
 from .base import NoiseLearner
-from .method import Method
+from .method import Method, setting_for
 from .model import NaiveBayesCCCNModel
 
 
@@ -25,15 +27,30 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         The last three are NB-CCCN-EM, NB-CCCN and NB-UNL of Denis, Magnan and Ralaivola (2006).
         They assume that the features are independent within each class; ``"auto"`` does not.
     noise : optional
-        Known noise, in any of its forms. By default it is estimated.
+        Known noise, in any form that `NoiseEstimate` lists. By default it is estimated.
     verified : str, optional
-        A column that holds the right label where someone has checked, and is missing elsewhere.
+        A column with the right label where someone has checked, and blank or "not sure" elsewhere. By default the
+        one that Label Issues marked, if the table has it; ``""`` for none.
+    groups : str, optional
+        A column such as a patient or a site. Rows that share its value stay in one fold, and it is never a feature.
     smoothing : float
         The pseudo-count added to every value in every class.
     seed : int
         For folds and samples.
     preprocessors : optional
         Run before the learner's own binning.
+
+    Returns
+    -------
+    NaiveBayesCCCNModel
+        When called with a table. A ``progress_callback`` gets the share done, and cancels the fit by raising.
+
+    Examples
+    --------
+    >>> iris = Table("iris")
+    >>> model = NaiveBayesCCCNLearner()(LabelNoise(0.2)(iris))
+    >>> bool((model(iris) == iris.Y).mean() > 0.9)
+    True
     """
 
     __returns__ = NaiveBayesCCCNModel
@@ -46,6 +63,7 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         *,
         noise: NoiseLike = None,
         verified: str | None = None,
+        groups: str | None = None,
         smoothing: float = 1.0,
         seed: int = 0,
         preprocessors: Any = None,
@@ -53,24 +71,26 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         super().__init__(preprocessors=preprocessors)
         Method(method, smoothing, seed)
         self.method, self.noise, self.verified, self.smoothing, self.seed = method, noise, verified, smoothing, seed
+        self.groups = groups
         self.name = "Naive Bayes (CCCN)"
 
     @property
     def params(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("method", "noise", "verified", "smoothing", "seed")}
+        return {name: getattr(self, name) for name in ("method", "noise", "verified", "groups", "smoothing", "seed")}
 
-    def _fit(self, data: Table, progress: Progress) -> NaiveBayesCCCNModel:
+    def _fit(self, data: Table, roles: Roles, progress: Progress) -> NaiveBayesCCCNModel:
         method = Method(self.method, self.smoothing, self.seed)
-        training = method.prepare(data, self.verified, progress)
-        fit, noise = method.fit(training, self.noise, progress)
-        trace = fit.trace
+        training = method.prepare(data, class_labels(data, roles), roles, progress)
+        setting, known = setting_for(training, self.noise)
+        study = method.study(training, setting, part(progress, 0, 0.8))
+        noise = study.noise(training, part(progress, 0.8, 0.8))
+        encoder, additive, trace = study.model(training, noise, part(progress, 0.8, 1))
         if trace is not None:
-            rates = np.zeros((len(trace.rates), len(noise.classes)))
+            rates = np.zeros((len(trace.rates), len(training.variable.values)))
             rates[:, training.classes] = trace.rates
             trace = replace(trace, rates=rates)
-        return NaiveBayesCCCNModel(
-            training.encoder, training.variable, training.for_all_values(fit.model), noise, trace
-        )
+        estimate = estimate_for(training, noise, known)
+        return NaiveBayesCCCNModel(encoder, training.variable, training.for_all_values(additive), estimate, trace)
 
     def score(self, data: Table) -> tuple[np.ndarray, tuple[Variable, ...]]:
         """For Rank: how far each feature moves the log-odds of the true classes, over the rows."""

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
-from ..core.fit import GIVEN, NEGLIGIBLE, NOTHING
+from ..core.fit import CHECKED, FEATURES, NO_BASIS, STATED, Noise
+from ..core.noise.hidden_positives import pool_share
 from ..tables.outputs import with_metas
-from ..tables.phrases import percent, span
-from .noise_estimate import DISTRUST, NoiseEstimate, warning_codes
+from ..tables.phrases import count_of, percent, span
+from ..tables.training import Training
+from .noise_estimate import NoiseEstimate, estimate_for, is_distrusted, warning_codes
 from .warning import NoiseWarning
 
 WIDEST_WITH_A_POINT = 0.5
@@ -19,18 +21,29 @@ ASSUMPTION = "This assumes that the labeled positives are a random sample of all
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PriorEstimate:
-    """The share of positives, if the labeled ones are a random sample of them. Intervals are 95%.
+    """How many positives hide among the unlabeled rows. Intervals are 95%.
 
     Attributes
     ----------
     positive : str
+    basis : {"features", "checked", "stated", "none"}
+        On the features, the labeled positives are assumed to be a random sample of all. Answers assume nothing.
     unlabeled_share, unlabeled_interval
-        The share of positives among the unlabeled rows.
+        The share of positives among all rows that came unlabeled, hits included.
     overall_share, overall_interval
         Among all rows, labeled ones included. None for two tables.
     label_frequency
         P(labeled given positive). None for two tables.
+    verdict : str
     warnings : tuple of NoiseWarning
+
+    Examples
+    --------
+    >>> partly = HidePositives("Iris-setosa", 0.6, as_unknown=True)(Table("iris"))
+    >>> prior = estimate_prior(partly, "Iris-setosa")
+    >>> low, high = prior.overall_interval
+    >>> low < 1 / 3 < high
+    True
     """
 
     positive: str
@@ -40,6 +53,10 @@ class PriorEstimate:
     _n_unlabeled: float
     _one_table: bool
     _noise: NoiseEstimate
+
+    @property
+    def basis(self) -> str:
+        return self._noise.basis
 
     @property
     def warnings(self) -> tuple[NoiseWarning, ...]:
@@ -66,23 +83,43 @@ class PriorEstimate:
 
     @property
     def verdict(self) -> str:
-        """The estimate in a sentence that claims no more than the data shows."""
-        share, (low, high) = percent(self.unlabeled_share), self.unlabeled_interval
-        if self._noise._basis == GIVEN:
+        """The estimate in a sentence that claims no more than its basis shows."""
+        share, (low, high), noise = percent(self.unlabeled_share), self.unlabeled_interval, self._noise
+        bounds = f" ({span((low, high))})" * (low < high)
+        if self.basis == STATED:
             return f"The share is given, not estimated: {share} of the unlabeled rows are taken to be positive."
-        if self._noise._basis == NOTHING or high - low > WIDEST_WITH_A_POINT:
-            return f"From {span((low, high))} of the unlabeled rows may be positive; the data cannot tell more."
-        if warning_codes(self._noise) & {*DISTRUST, "subgroup"}:
-            return f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning."
-        if "overlap" in warning_codes(self._noise):
-            return f"Up to {percent(high)} of the unlabeled rows may be positive; overlapping classes look the same."
-        if low <= NEGLIGIBLE:
-            return f"No clear evidence of hidden positives; at most {percent(high)} of the unlabeled rows."
-        return f"About {share} of the unlabeled rows are positive ({span((low, high))})."
+        if self.basis == CHECKED:
+            return (
+                f"{'About ' * bool(bounds)}{share} of the unlabeled rows are positive{bounds}, measured by "
+                f"{count_of(noise._n_answers, 'answer')}."
+            )
+        found = f" The answers have found {count_of(noise._n_found, 'hit')} so far." * bool(noise._n_found)
+        if "contradicted" in warning_codes(noise):
+            return f"More positives hide than the features reveal.{found} To measure how many, check random rows."
+        if self.basis == NO_BASIS or high - low > WIDEST_WITH_A_POINT:
+            return (
+                "The features cannot tell how many unlabeled rows are "
+                f"positive{bounds}.{found} To measure it, check rows."
+            )
+        if is_distrusted(noise):
+            return f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning.{found}"
+        if not self.unlabeled_share:
+            return f"The features reveal no hidden positives.{found} To measure what they cannot see, check rows."
+        return (
+            f"The features reveal about {share} positives among the unlabeled "
+            f"rows{bounds}.{found} To measure the rest, check rows."
+        )
 
     def __str__(self) -> str:
         lines = [f"  {name}: {text}" for name, text in figures_in_words(self)]
-        return "\n".join([self.verdict, *lines, ASSUMPTION, *(f"Warning: {warning}" for warning in self.warnings)])
+        return "\n".join(
+            [
+                self.verdict,
+                *lines,
+                *[ASSUMPTION] * (self.basis == FEATURES),
+                *(f"Warning: {warning}" for warning in self.warnings),
+            ]
+        )
 
     def __repr__(self) -> str:
         return f"<PriorEstimate: unlabeled share {self.unlabeled_share:.3f}>"
@@ -96,11 +133,19 @@ class PriorEstimate:
             figures["Label frequency"] = np.array([self._frequency(share) for share in shares[[0, 2, 1]]])
         row = np.where(np.array(self._noise.classes) == self.positive, 1, np.nan)
         columns = [
-            (ContinuousVariable(name + end, number_of_decimals=3), row * value)
+            (ContinuousVariable(name + end, number_of_decimals=4), row * value)
             for name, values in figures.items()
             for end, value in zip(("", " low", " high"), values, strict=True)
         ]
         return with_metas(self._noise.to_table(), columns)
+
+
+def prior_for(training: Training, noise: Noise, *, one_table: bool) -> PriorEstimate:
+    estimate, index, totals = estimate_for(training, noise), training.classes[1], training.blind.label_totals
+    ends = [estimate.rates[index]] * 2 if estimate.rate_intervals is None else estimate.rate_intervals[index]
+    share, low, high = pool_share(np.r_[estimate.rates[index], ends], totals).tolist()
+    positive = training.variable.values[index]
+    return PriorEstimate(positive, share, (low, high), float(totals[1]), float(totals[0]), one_table, estimate)
 
 
 def figures_in_words(prior: PriorEstimate) -> list[tuple[str, str]]:

@@ -20,7 +20,18 @@ SENTENCES = {
     "two_features": "With only two features, the estimate rests on an independence that cannot be tested.",
     "few_rows": "There are too few rows ({figure:.0f}) to tell the amount of {subject}.",
     "few_of_a_class": "There are too few rows labeled {classes} to tell how often that label is wrong or missing.",
-    "overlap": "Overlapping classes look the same as {subject}, and these seem to overlap: read figures as 'up to'.",
+    "overlap": "Overlapping classes look the same as {subject}, and these may overlap, so the figure may be too high.",
+    "interactions": (
+        "The class depends on features in combination. The estimate and the ranking allow for that, but an additive "
+        "model such as Naive Bayes (CCCN) cannot predict it: use Noise-Corrected Learner with a forest."
+    ),
+    "too_wide": (
+        "With this many features for so few rows, EM learns each row's own label and misses {subject}. "
+        "Use the automatic method."
+    ),
+    "small_for_formula": (
+        "The table is too small for the formula, which then finds too little noise. Use the automatic method."
+    ),
     "leak": (
         "{features} gives the label away, as a copy of it or a row number on a sorted table would. "
         "Without it, {figure:.0%} of the labels look wrong. Remove it with Select Columns."
@@ -30,15 +41,34 @@ SENTENCES = {
         "can invent {subject} and lose accuracy. Use the automatic method."
     ),
     "not_converged": "EM stopped at its iteration limit, before it had converged.",
-    "uncorrected": "The model is not corrected for this estimate, because it would then always predict one class.",
+    "uncorrected": "The learner is not corrected for this estimate, because all rows would then have one class.",
     "contradicted": (
-        "The re-checked rows contradict the estimate from the features, so the rates come from the re-checked rows. "
-        "The mistakes probably follow the features."
+        "The answers have already found {figure:.0%} of the labels wrong, more than the features reveal, "
+        "so the mistakes probably follow the features."
     ),
     "subgroup": (
         "The labeled positives never take some common values of {features}, though such rows look positive. "
         "If they come from one subgroup only, the estimate is too low."
     ),
+    "one_vote": (
+        "No item has two votes, and no features tell the classes, so no rater can be judged. Add raters or features."
+    ),
+    "two_raters": (
+        "Where two raters disagree, nothing says who is right. Add a third rater or features, or settle disputed items."
+    ),
+    "empty_raters": "No votes came from {features}.",
+    "constant_raters": (
+        "The votes of {features} are always the same. For rules that fire or stay blank, count blanks as abstentions."
+    ),
+    "contrary_raters": (
+        "The votes of {features} are mostly the opposite of the others'. Perhaps the values are swapped."
+    ),
+    "copying_raters": (
+        "{features} agree more than raters who work apart would, as if they copy. They then look too good: keep one."
+    ),
+    "matched_spellings": "Votes that differ only in case or spaces count as the same: {0}.",
+    "items_without_votes": "{0} without a vote: left without a label.",
+    "incomplete_votes": "{0} without an item or a rater: left out.",
     "similar_labels": (
         "Some labels differ only in case or spaces and count as different classes: {0}. Merge them with Edit Domain."
     ),
@@ -49,13 +79,65 @@ SENTENCES = {
     ),
     "id_feature": "Nearly every row has its own value of {0}, as with an ID. Remove it with Select Columns.",
     "no_header": "The columns have no names, so a title or the header may have been read as a row. " + REREAD,
+    "answers_as_feature": (
+        "The answers in {0} are a feature, so other learners can read the truth from them and score too well. "
+        "Make it a meta with Select Columns."
+    ),
+    "related_rows": (
+        "Rows with the same {0} have the same label, as a patient's or a site's do. Related rows vouch for each other, "
+        "and hide their mistakes. Choose that column as the groups."
+    ),
+    "weights_follow_label": (
+        "The row weights follow the label, as when classes are balanced. The figures then describe the weighted table, "
+        "in which a wrong label also changes a row's weight. Drop the weights to describe the rows."
+    ),
+    "fitted_probabilities": (
+        "The probabilities hit nearly every label, as if their model was fitted on these rows. It would then have "
+        "learned the mistakes. Use probabilities from cross-validation."
+    ),
+    "relabeled_since": (
+        "{0} had another label when answered, so the answers no longer measure this table. "
+        "Connect the labels as they were."
+    ),
+    "impossible_scores": (
+        "Some corrected figures fall far outside their possible range, so the rates or the noise model are wrong: "
+        "the test labels are cleaner than stated, or the mistakes follow the features. All are withheld."
+    ),
+    "clean_test_labels": (
+        "The test labels do not seem to carry this noise, as when Label Noise is on Test and Score's Preprocessor "
+        "input. If they are clean, the observed scores are already the right ones."
+    ),
+    "assumed_noise": (
+        "The corrected scores assume that mistakes are random within each class, and people's seldom are. "
+        "To measure the scores, check rows in Label Issues and test on its Data."
+    ),
+    "untrusted_noise": "The corrected scores are withheld, because the estimate of the noise cannot be trusted.",
+    "few_answers": (
+        "The answers do not yet cover the table. Check more rows in Label Issues, with the goal of measuring."
+    ),
+    "one_class": "Only one class occurs, so there is no other label to give.",
+    "unlearnable": "{0}",
     "unmatched_columns": "Left out, because the two tables do not both have it with the same type: {0}.",
 }
 
 
 @dataclass(frozen=True)
 class NoiseWarning:
-    """A reason for care. ``code`` is stable; ``str()`` gives a sentence for the user."""
+    """A reason for care, as found in an estimate's ``warnings``.
+
+    Parameters
+    ----------
+    code : str
+        Stable from release to release. The manual's page on the method lists the codes.
+    message : str
+        A sentence for the user, which ``str()`` gives too.
+
+    Examples
+    --------
+    >>> noise = NaiveBayesCCCNLearner()(Table("iris")[::3]).noise
+    >>> "few_rows" in [warning.code for warning in noise.warnings]
+    True
+    """
 
     code: str
     message: str
@@ -88,4 +170,10 @@ def explain(training: Training, doubts: tuple[Doubt, ...]) -> tuple[NoiseWarning
     """What was noticed in the table, and these doubts."""
     features = [var.name for var in training.encoder.features] if doubts else []
     names = [training.variable.values[index] for index in training.classes]
-    return (*map(worded, training.notices), *(from_doubt(doubt, features, names, training.subject) for doubt in doubts))
+    return (
+        *map(worded, training.notices),
+        *(
+            from_doubt(doubt, features, names, "hidden positives" if training.labels.is_pool else "noise")
+            for doubt in doubts
+        ),
+    )

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, Table, Variable
-from Orange.data.table import DomainTransformationError
+import scipy.sparse as sp
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data.util import get_unique_names
 from Orange.preprocess.discretize import Discretizer
+from Orange.preprocess.impute import ReplaceUnknowns
 
 from ..core.data.bins import Bins, Matrix, fit_bins
 from ..core.data.codes import Codes
-from ..core.progress import Progress, silent
-from .notices import PLAIN_NUMBER
-from .phrases import listed
+from ..core.progress import Progress, part, silent
+from .cells import PLAIN_NUMBER
+from .matching import columns_of
 
 MOST_ORDERED_VALUES = 32
-
-
-class ColumnsMissing(DomainTransformationError, ValueError):
-    """Orange's widgets catch the first base; scripts expect the second."""
+BLANK_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
@@ -47,45 +45,54 @@ class Encoder:
 
 
 def fit_encoder(
-    features: Sequence[Variable], x: Matrix, weights: np.ndarray, n_bins: int
+    features: Sequence[Variable], x: Matrix, weights: np.ndarray, n_bins: int, progress: Progress
 ) -> tuple[Encoder, np.ndarray]:
     """Also returns each slot's position where values have an order: in bins, and in categories that are numbers."""
     sizes = np.array([len(var.values) if var.is_discrete else 0 for var in features])
-    bins, positions = fit_bins(x, sizes, weights, n_bins)
+    bins, positions = fit_bins(x, sizes, weights, n_bins, progress)
     for index in np.flatnonzero((sizes > 2) & (sizes <= MOST_ORDERED_VALUES)):
         if all(map(PLAIN_NUMBER.fullmatch, values := features[index].values)):
             positions[bins.layout.starts[index] + np.arange(len(values))] = [float(value) for value in values]
     return Encoder(tuple(features), bins), positions
 
 
-def columns_of(data: Table, features: tuple[Variable, ...]) -> Matrix:
-    """These features' columns, matched by name and value; without a copy if the table has just those."""
-    given = data.domain.attributes
-    if len(given) == len(features) and all(map(_same, given, features)):
-        return data.X
-    by_name = {var.name: index for index, var in enumerate(given)}
-    if all(var.name in by_name and _same(given[by_name[var.name]], var) for var in features):
-        return data.X[:, [by_name[var.name] for var in features]]
-    missing = [var.name for var in features if not _derivable(var, data.domain)]
-    if len(missing) == len(features):
-        raise ColumnsMissing(
-            f"The data has none of the model's features ({listed(missing)}). "
-            "Give its columns the same names and types with Edit Domain."
-        )
-    if missing:
-        warnings.warn(f"The data lacks {listed(missing)}, or has it with another type; taken as missing.", stacklevel=4)
-    return data.transform(Domain(features)).X
+def usable_features(domain: Domain) -> tuple[Variable, ...]:
+    return tuple(var for var in domain.attributes if not var.is_discrete or var.values)
 
 
-def _same(first: Variable, second: Variable) -> bool:
-    return first is second or (first == second and getattr(first, "values", ()) == getattr(second, "values", ()))
+def encode_features(
+    data: Table, features: tuple[Variable, ...], weights: np.ndarray, n_bins: int, progress: Progress
+) -> tuple[Encoder, np.ndarray, Codes]:
+    """The encoder, its positions and the table's codes. A table without features gets one constant."""
+    x = columns_of(data, features) if features else np.zeros((len(data), 1))
+    filled = with_blanks_as_values(features, x)
+    if any(new is not old for new, old in zip(filled, features, strict=True)):
+        features, x = filled, columns_of(data, filled)
+    encoder, positions = fit_encoder(
+        features or [ContinuousVariable("constant")], x, weights, n_bins, part(progress, 0, 0.1)
+    )
+    return encoder, positions, encoder.bins.encode(x, part(progress, 0.1, 1))
 
 
-def _derivable(variable: Variable, domain: Domain) -> bool:
-    if variable in domain:
-        return True
-    source = getattr(variable.compute_value, "variable", None)
-    return _derivable(source, domain) if isinstance(source, Variable) else variable.compute_value is not None
+def with_blanks_as_values(features: Sequence[Variable], x: Matrix) -> tuple[Variable, ...]:
+    """A column that holds one value or a blank, as a ticked box does, can only speak through its blanks."""
+    if sp.issparse(x):
+        return tuple(features)
+    sample = x[:: max(len(x) // BLANK_SAMPLE, 1)]
+    is_blank, changed = np.isnan(sample), list(features)
+    for index in np.flatnonzero(is_blank.any(axis=0) & ~is_blank.all(axis=0)):
+        feature, known = features[index], sample[~is_blank[:, index], index]
+        if known.min() == known.max() and np.isfinite(known[0]):
+            if feature.is_discrete:
+                values = (*feature.values, get_unique_names(list(feature.values), "(blank)"))
+                changed[index] = DiscreteVariable(
+                    feature.name, values, compute_value=ReplaceUnknowns(feature, len(values) - 1)
+                )
+            else:
+                changed[index] = ContinuousVariable(
+                    feature.name, compute_value=ReplaceUnknowns(feature, float(known[0] == 0))
+                )
+    return tuple(changed)
 
 
 def _bin_names(feature: Variable, cuts: np.ndarray) -> list[str]:

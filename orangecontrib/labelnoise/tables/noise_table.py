@@ -9,14 +9,18 @@ from typing import Any
 
 import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
-from Orange.data.util import get_unique_names
 
-from ..core.noise.matrix import from_joint, from_rates, why_unlearnable
+from ..core.fit import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
+from ..core.noise.matrix import from_joint, from_rates, rates_of, why_unlearnable
+from .cells import cell_text, matcher, numbers_of, spelling, texts_of
 from .outputs import value_counts
-from .phrases import listed
+from .phrases import listed, percent, span
 from .validation import number_in, value_index
 
 TRUE_CLASS, RATE, LOW, HIGH, SHARE = "True class", "Noise rate", "Rate low", "Rate high", "Class share"
+BASIS, CODES, WARNINGS = "Basis", "Warning codes", "Warnings"
+BETWEEN_WARNINGS = " | "
+ROUNDING = 0.011
 # Any of the forms above
 NoiseLike = Any
 FORMS = "Give one rate, a dict from class value to rate, a noise matrix, an estimate or a noise table."
@@ -29,6 +33,8 @@ class KnownNoise:
     matrix: np.ndarray
     intervals: np.ndarray | None = None
     class_shares: np.ndarray | None = None
+    basis: str = STATED
+    warnings: tuple[tuple[str, str], ...] = ()  # codes and messages that came with an estimate
 
     def among(self, classes: np.ndarray) -> np.ndarray:
         """The matrix for these classes alone; it must leave something to learn."""
@@ -65,8 +71,8 @@ def resolve_noise(noise: NoiseLike, variable: DiscreteVariable, occurs: np.ndarr
 
 def _checked(matrix: np.ndarray, variable: DiscreteVariable, occurs: np.ndarray) -> np.ndarray:
     matrix = np.where(occurs[:, None], matrix, np.eye(len(matrix)))
-    # A table that was saved with three decimals is off by its rounding.
-    bad = ~(matrix >= -1e-9).all(axis=1) | ~(np.abs(matrix.sum(axis=1) - 1) <= 0.001 * len(matrix))
+    # People type two decimals, each off by up to half of the last.
+    bad = ~(matrix >= -1e-9).all(axis=1) | ~(np.abs(matrix.sum(axis=1) - 1) <= min(0.005 * len(matrix), 0.05) + 1e-9)
     if bad.any():
         raise ValueError(
             f"In the noise matrix, the row of {listed(np.array(variable.values)[bad])} must hold shares that sum to 1. "
@@ -75,58 +81,96 @@ def _checked(matrix: np.ndarray, variable: DiscreteVariable, occurs: np.ndarray)
     return from_joint(matrix.clip(0))
 
 
+def column_name(value: str) -> str:
+    return value or "(blank)"
+
+
 def _from_table(table: Table, variable: DiscreteVariable, occurs: np.ndarray) -> KnownNoise:
-    domain, values = table.domain, [column_name(value) for value in variable.values]
-    name_column = _name_column(table, values)
-    names = [
-        name_column.str_val(cell) if not name_column.is_continuous else f"{cell:g}"
-        for cell in table.get_column(name_column)
-    ]
-    needed = {value for value, occurs_here in zip(values, occurs, strict=True) if occurs_here}
-    if not needed <= set(names) <= set(values) or len(set(names)) < len(names):
+    values = [column_name(value) for value in variable.values]
+    match, columns = matcher(values), (*table.domain.metas, *table.domain.variables)
+    by_label = {
+        index: var for var in columns if not var.name.startswith("Feature ") and (index := match(var.name)) is not None
+    }
+    by_label |= {index: table.domain[value] for index, value in enumerate(values) if value in table.domain}
+    others = [var for var in columns if var not in by_label.values()]
+    names = _class_names(table, others, values)
+    table, names = table[[bool(name.strip()) for name in names]], [name for name in names if name.strip()]
+    order: list[Any] = [match(name) for name in names]
+    if None in order or len(set(order)) < len(order) or not set(np.flatnonzero(occurs)) <= set(order):
         raise ValueError(
             f"The noise is stated for the classes {listed(names)}, but '{variable.name}' has {listed(values)}. "
             "Use noise that was estimated for this target, or rename the values with Edit Domain."
         )
-    if missing := [name for name in names if name not in domain]:
-        raise ValueError(f"The noise table has no column for the label {listed(missing)}. Add one for each label.")
-    order = [values.index(name) for name in names]
-    matrix = np.eye(len(values))
-    matrix[np.ix_(order, order)] = np.column_stack([_numbers(table, name) for name in names])
 
-    def optional(*columns: str) -> np.ndarray | None:
-        found = np.zeros((len(values), len(columns)))
-        for place, column in enumerate(get_unique_names(names, column) for column in columns):
-            found[order, place] = _numbers(table, column) if column in domain else np.nan
-        return None if np.isnan(found).any() else (found * occurs[:, None]).clip(0, 1)
+    def column(name: str) -> Variable | None:
+        return next((var for var in others if spelling(var.name) in (spelling(name), spelling(f"{name} (1)"))), None)
 
-    shares = optional(SHARE)
-    return KnownNoise(_checked(matrix, variable, occurs), optional(LOW, HIGH), None if shares is None else shares[:, 0])
+    def shares(*wanted: str) -> np.ndarray | None:
+        found = np.zeros((len(values), len(wanted)))
+        for place, var in enumerate(map(column, wanted)):
+            found[order, place] = np.nan if var is None else numbers_of(table, var)
+        return None if np.isnan(found).any() else _from_percent(found) * occurs[:, None]
+
+    rates, intervals, class_shares = shares(RATE), shares(LOW, HIGH), shares(SHARE)
+    if missing := [name for name, index in zip(names, order, strict=True) if index not in by_label]:
+        if rates is None or by_label:
+            raise ValueError(f"The noise table has no column for the label {listed(missing)}. Add one for each label.")
+        matrix = from_rates(rates[:, 0], occurs)
+    else:
+        matrix = np.eye(len(values))
+        matrix[np.ix_(order, order)] = _from_percent(
+            np.nan_to_num([numbers_of(table, by_label[index]) for index in order]).T
+        )
+    matrix = _checked(matrix, variable, occurs)
+    _check_agreement(matrix, rates, intervals, values)
+    return KnownNoise(
+        matrix,
+        intervals,
+        None if class_shares is None else class_shares[:, 0],
+        *_provenance(table, *map(column, (BASIS, CODES, WARNINGS))),
+    )
 
 
-def _name_column(table: Table, values: list[str]) -> Variable:
-    """A file without Orange's header leaves the names in an ordinary column."""
-    domain = table.domain
-    columns = [var for var in (*domain.metas, *domain.variables) if var.name not in values]
-    found = [var for var in columns if var.name.startswith(TRUE_CLASS)] or [v for v in columns if not v.is_continuous]
-    if not found or len(table) > len(values):
+def _from_percent(numbers: np.ndarray) -> np.ndarray:
+    return numbers / 100 if numbers.max(initial=0) > 1.5 else numbers
+
+
+def _class_names(table: Table, others: list[Variable], values: list[str]) -> list[str]:
+    """A file without Orange's header leaves the names in an ordinary column, which may have no name."""
+    match = matcher(values)
+    candidates = [var for var in others if spelling(var.name).startswith(spelling(TRUE_CLASS))] or others
+    if len(table) <= 2 * len(values) + 10:
+        cells = [[cell_text(var, cell) for cell in table.get_column(var)] for var in candidates]
+        names = max(cells, key=lambda texts: len({match(text) for text in texts} - {None}), default=[])
+        if any(map(str.strip, names)) and (candidates is not others or any(match(name) is not None for name in names)):
+            return names
+    raise ValueError(
+        f"This is not a noise table for {listed(values)}. It needs a row for each class, named in the column "
+        f"'{TRUE_CLASS}', and a column for each label, as Label Noise and Naive Bayes (CCCN) send it."
+    )
+
+
+def _check_agreement(
+    matrix: np.ndarray, rates: np.ndarray | None, intervals: np.ndarray | None, values: list[str]
+) -> None:
+    own = rates_of(matrix)
+    if rates is not None and len(edited := np.flatnonzero(np.abs(rates[:, 0] - own) > ROUNDING)):
         raise ValueError(
-            f"This is not a noise table for {listed(values)}. It needs a row for each class, named in the column "
-            f"'{TRUE_CLASS}', and a column for each label, as Label Noise and Naive Bayes (CCCN) send it."
+            f"In the noise table, the '{RATE}' of '{values[edited[0]]}' is "
+            f"{percent(rates[edited[0], 0])}, but its labels' "
+            f"columns give {percent(own[edited[0]])}. Make them agree, or remove one or the other."
         )
-    return found[0]
-
-
-def _numbers(table: Table, name: str) -> np.ndarray:
-    """Orange reads a column of zeros and ones as categories."""
-    column, cells = table.domain[name], table.get_column(name)
-    try:
-        return (
-            cells if column.is_continuous else np.array([float(column.str_val(c).replace("?", "nan")) for c in cells])
+    if intervals is not None and len(
+        outside := np.flatnonzero((intervals[:, 0] > own + ROUNDING) | (intervals[:, 1] < own - ROUNDING))
+    ):
+        raise ValueError(
+            f"In the noise table, the interval of '{values[outside[0]]}' "
+            f"({span(intervals[outside[0]])}) does not hold its "
+            f"rate ({percent(own[outside[0]])}). Correct '{LOW}' and '{HIGH}', or remove them."
         )
-    except ValueError:
-        raise ValueError(f"The column '{name}' of the noise table must hold numbers. {FORMS}") from None
 
 
-def column_name(value: str) -> str:
-    return value or "(blank)"
+def _provenance(table: Table, *columns: Variable | None) -> tuple[str, tuple[tuple[str, str], ...]]:
+    basis, codes, messages = ("" if var is None else max(texts_of(table, var)[0], key=len) for var in columns)
+    known = basis if basis in (FEATURES, RATERS, CHECKED, NO_BASIS) else STATED
+    return known, tuple(zip(codes.split(), messages.split(BETWEEN_WARNINGS, len(codes.split()) - 1), strict=False))

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from Orange.data import DiscreteVariable, Table, Variable
 
+from ..core.diagnostics.provenance import FEWEST_GROUPS, marks_related_rows, weights_follow_label
+from .cells import PLAIN_NUMBER, spelling
 from .outputs import value_counts
 from .phrases import count_of, listed
 
+MOST_SEARCHED_CELLS, MOST_SEARCHED_COLUMNS = 5_000_000, 100
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 UNLABELED = "counted as unlabeled"
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d+([.,' \u00a0\u202f]\d+)*|[.,]\d+)([eE][-+]?\d+)? ?[%$€£]?")
-PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ def label_notices(variable: DiscreteVariable, labels: np.ndarray, blanks_are: st
     found, counts = [], value_counts(variable, labels)
     spellings = defaultdict(list)
     for index in np.flatnonzero(counts):
-        spellings[" ".join(variable.values[index].casefold().split())].append(variable.values[index])
+        spellings[spelling(variable.values[index])].append(variable.values[index])
     if alike := [listed(names) for names in spellings.values() if len(names) > 1]:
         found.append(Notice("similar_labels", ("; ".join(alike),)))
     expected = blanks_are == UNLABELED and np.count_nonzero(counts) < 2  # positives, and blanks for all other rows
@@ -64,3 +68,34 @@ def _misread_numbers(texts: Any) -> bool:
     if words > 3 or len(numbers) < 3:
         return False
     return (words > 0 and len(numbers) >= 10) or not all(map(PLAIN_NUMBER.fullmatch, numbers))
+
+
+def weight_notices(weights: np.ndarray, labels: np.ndarray) -> list[Notice]:
+    return [Notice("weights_follow_label")] if np.ptp(weights) > 0 and weights_follow_label(weights, labels) else []
+
+
+def related_row_notices(data: Table, kept: np.ndarray, labels: np.ndarray, n_classes: int) -> list[Notice]:
+    """Columns that seem to name a patient or a site. ``labels`` are those of the ``kept`` rows."""
+    features = data.domain.attributes if len(data) * len(data.domain.attributes) <= MOST_SEARCHED_CELLS else ()
+    candidates = [
+        var
+        for var in data.domain.metas + features[:MOST_SEARCHED_COLUMNS]
+        if not var.is_discrete or len(var.values) >= FEWEST_GROUPS
+    ]
+    names = []
+    for column in candidates[:MOST_SEARCHED_COLUMNS]:
+        if column.is_continuous and (data[:200].get_column(column) % 1 > 0).any():
+            continue
+        is_ordered = column.is_continuous and column not in data.domain.metas
+        cells = data.get_column(column)[kept]
+        codes = pd.factorize(cells, sort=is_ordered)[0]
+        codes = np.where((codes < 0) | (cells == ""), len(codes) + np.arange(len(codes)), codes)
+        if marks_related_rows(codes, labels, n_classes, is_ordered=is_ordered):
+            names.append(column.name)
+    return [Notice("related_rows", (listed(names, 3),))] * bool(names)
+
+
+def holds_images(data: Table, column: Variable) -> bool:
+    texts = _some_texts(data, column)
+    by_name = bool(texts) and all(text.lower().endswith(IMAGE_SUFFIXES) for text in texts)
+    return column.attributes.get("type") == "image" or by_name

@@ -1,6 +1,7 @@
-"""Building output tables. Inputs are never changed, and their arrays are shared where possible."""
+"""Building output tables. Inputs are never changed, and cannot be changed through an output."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,30 @@ import scipy.sparse as sp
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
+# An array with more cells than this is shared, and read-only, instead of copied.
+MOST_COPIED_CELLS = 5_000_000
 
-def _rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, x: Any = None) -> Table:
-    # Not from_numpy: it scans the features, and overwrites their infinities in place.
-    table = Table()
-    table.domain, table.name, table.attributes, table.ids = domain, data.name, dict(data.attributes), data.ids.copy()
+
+def rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, x: Any = None) -> Table:
+    """A shallow copy keeps the subclass, such as a Corpus with its tokens; from_numpy would also edit infinities."""
+    table = object.__new__(type(data))
+    table.__dict__.update(data.__dict__)
+    table.domain, table.attributes, table.ids = domain, dict(data.attributes), data.ids.copy()
     with table.unlocked_reference():
-        table.X, table.Y, table.metas, table.W = data.X if x is None else x, labels, metas, data.W
+        table.X, table.Y, table.metas, table.W = map(_own, (data.X if x is None else x, labels, metas, data.W))
     return table
+
+
+def _own(array: Any) -> Any:
+    if array.size <= MOST_COPIED_CELLS:
+        return array.copy()
+    if sp.issparse(array):
+        shared = copy(array)
+        shared.data = _own(array.data)
+        return shared
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def rearranged(data: Table, domain: Domain, x: Any) -> Table:
@@ -23,13 +40,14 @@ def rearranged(data: Table, domain: Domain, x: Any) -> Table:
     metas = np.empty((len(data), len(domain.metas)), dtype=object)
     for index, variable in enumerate(domain.metas):
         metas[:, index] = data.get_column(variable)
-    return _rebuilt(data, domain, data.get_column(domain.class_var).astype(float), metas, x)
+    labels = np.array([data.get_column(variable) for variable in domain.class_vars], dtype=float).reshape(-1, len(data))
+    return rebuilt(data, domain, labels[0] if len(labels) == 1 else labels.T, metas, x)
 
 
 def with_labels(data: Table, labels: np.ndarray, variable: DiscreteVariable | None = None) -> Table:
     """The same rows with other labels, and perhaps another class variable."""
     domain = data.domain if variable is None else Domain(data.domain.attributes, variable, data.domain.metas)
-    return _rebuilt(data, domain, labels.astype(float), data.metas)
+    return rebuilt(data, domain, labels.astype(float), data.metas)
 
 
 def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> Table:
@@ -39,7 +57,7 @@ def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> T
     variables = [var if var.name == name else var.copy(name=name) for var, name in zip(variables, names, strict=True)]
     domain = Domain(data.domain.attributes, data.domain.class_vars, (*data.domain.metas, *variables))
     old = data.metas.toarray() if sp.issparse(data.metas) else data.metas
-    return _rebuilt(data, domain, data.Y, np.column_stack([*([old] if old.shape[1] else []), *(v for _, v in columns)]))
+    return rebuilt(data, domain, data.Y, np.column_stack([*([old] if old.shape[1] else []), *(v for _, v in columns)]))
 
 
 def value_counts(variable: DiscreteVariable, column: np.ndarray) -> np.ndarray:
@@ -56,7 +74,7 @@ def labels_like(variable: DiscreteVariable, name: str) -> DiscreteVariable:
 def from_records(name: str, texts: Sequence[str], numbers: Sequence[str], records: Iterable[Sequence]) -> Table:
     """A table from records that hold the ``texts`` (metas), then the ``numbers``."""
     cells = np.array(list(records), dtype=object).reshape(-1, len(texts) + len(numbers))
-    domain = Domain([ContinuousVariable(n, number_of_decimals=3) for n in numbers], metas=[*map(StringVariable, texts)])
+    domain = Domain([ContinuousVariable(n, number_of_decimals=4) for n in numbers], metas=[*map(StringVariable, texts)])
     table = Table.from_numpy(domain, cells[:, len(texts) :].astype(float), metas=cells[:, : len(texts)].copy())
     table.name = name
     return table
@@ -65,4 +83,9 @@ def from_records(name: str, texts: Sequence[str], numbers: Sequence[str], record
 def without_metas(data: Table, unwanted: Sequence[Variable | None]) -> Table:
     kept = [index for index, var in enumerate(data.domain.metas) if var not in unwanted]
     domain = Domain(data.domain.attributes, data.domain.class_vars, [data.domain.metas[index] for index in kept])
-    return _rebuilt(data, domain, data.Y, data.metas[:, kept])
+    return rebuilt(data, domain, data.Y, data.metas[:, kept])
+
+
+def ranking_column(name: str, n_rows: int) -> ContinuousVariable:
+    """Save Data rounds to a column's decimals, and these keep every two rows apart."""
+    return ContinuousVariable(name, number_of_decimals=len(str(n_rows)) + 1)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, Table, Variable
+from Orange.data import DiscreteVariable, Table, Variable
 
 from ..core.additive import Additive
+from ..core.checking import Answered
 from ..core.data.codes import Codes
+from ..core.data.groups import Groups
 from ..core.data.rows import UNCHECKED, Rows
 from ..core.diagnostics.scarcity import count_distinct_features
-from ..core.progress import Progress, part
-from .encoder import Encoder, columns_of, fit_encoder
-from .notices import Notice, column_notices, label_notices
-from .outputs import rearranged, value_counts
+from ..core.progress import Progress
+from .answer_column import NOT_SURE, answer_column, answer_notices, marked_answers, read_answers
+from .cells import group_codes, named_column, set_aside
+from .encoder import Encoder, encode_features, usable_features
+from .notices import Notice, column_notices, holds_images, label_notices, related_row_notices, weight_notices
+from .outputs import value_counts
 from .phrases import listed
 from .validation import REREAD, row_weights
 
@@ -23,16 +28,88 @@ IMPOSSIBLE_SCORE = -1e4
 
 
 @dataclass(frozen=True)
-class Training:
+class Roles:
+    """The columns with a job of their own. They are never features."""
+
+    answers: Variable | None = None
+    groups: Variable | None = None
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A table's labels, for the core."""
+
     variable: DiscreteVariable
     classes: np.ndarray  # the value index of each of the core's classes
+    by_row: np.ndarray  # the core's class; negative where blank
+    answers: np.ndarray  # by row: a value index, UNCHECKED or NOT_SURE
+    notices: tuple[Notice, ...]
+    is_pool: bool = False  # positive and unlabeled rows
+
+
+@dataclass(frozen=True)
+class Training:
+    labels: Labels
     encoder: Encoder
     codes: Codes  # of all rows
-    kept: np.ndarray  # which rows train: those with a label and a weight
-    rows: Rows
+    kept: np.ndarray  # the indices of the rows that train: those with a label and a weight
+    blind: Rows  # without the answers
     positions: np.ndarray
+    groups: Groups | None
     notices: tuple[Notice, ...]
-    subject: str = "noise"  # what the warnings call that which is estimated
+
+    @property
+    def variable(self) -> DiscreteVariable:
+        return self.labels.variable
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.labels.classes
+
+    def with_answers(self, answers: np.ndarray) -> Training:
+        return replace(self, labels=replace(self.labels, answers=answers))
+
+    @cached_property
+    def unit(self) -> np.ndarray | None:
+        """By training row, where groups are checked as wholes."""
+        return self.groups.units(self.blind.labels) if self.groups is not None and self.groups.share_labels else None
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """By row of the table. An answer for a row of a unit stands for its rows that have none."""
+        answers = self.labels.answers.copy()
+        if self.unit is not None:
+            own, shared = answers[self.kept], np.full(self.unit.max() + 1, UNCHECKED, dtype=answers.dtype)
+            for given in (own == NOT_SURE, own >= 0):
+                shared[self.unit[given]] = own[given]
+            answers[self.kept] = np.where(own >= 0, own, shared[self.unit])
+        return answers
+
+    @cached_property
+    def all_classes(self) -> np.ndarray:
+        """``classes``, and then those that only answers name."""
+        answers = self.answers[self.kept]
+        return np.r_[self.classes, np.setdiff1d(answers[answers >= 0], self.classes)].astype(np.intp)
+
+    @cached_property
+    def answered(self) -> Answered:
+        index = np.full(len(self.variable.values) + 2, UNCHECKED, dtype=np.int16)
+        index[self.all_classes] = np.arange(len(self.all_classes))
+        answers, rows = index[self.answers[self.kept]], self.blind
+        return Answered(rows.labels, answers, rows.weights, len(self.all_classes), self.unit, self.labels.is_pool)
+
+    @cached_property
+    def has_answers(self) -> bool:
+        return bool((self.labels.answers >= 0).any() and (self.answered.answers >= 0).any())
+
+    @cached_property
+    def rows(self) -> Rows:
+        """With the answers that name a class which can be learned."""
+        if not self.has_answers:
+            return self.blind
+        answers = self.answered.answers
+        return replace(self.blind, verified=np.where(answers < len(self.classes), answers, UNCHECKED))
 
     def for_all_values(self, model: Additive) -> Additive:
         """The model with a row for each declared value; those that never occur are never predicted."""
@@ -42,10 +119,21 @@ class Training:
         return Additive(bias, table)
 
 
-def prepare(data: Table, n_bins: int, verified: str | None, progress: Progress) -> Training:
+def assign_roles(
+    data: Table, verified: str | None, groups: str | None, others: Sequence[Variable] = ()
+) -> tuple[Table, Roles]:
+    """The table with those columns, and the ``others``, as metas."""
+    answers = answer_column(data.domain, verified)
+    grouping = None if groups is None or groups == "" else named_column(data.domain, groups, "groups")
+    if grouping is not None and grouping in data.domain.class_vars:
+        raise ValueError(f"'{groups}' is the target itself. For the groups, name a column such as a patient or a site.")
+    roles = Roles(answers, grouping, tuple(answer_notices(data.domain, answers)))
+    return set_aside(data, [answers, marked_answers(data.domain), grouping, *others]), roles
+
+
+def class_labels(data: Table, roles: Roles) -> Labels:
     variable = data.domain.class_var
-    weights = row_weights(data)
-    counts = value_counts(variable, data.Y[weights > 0])
+    counts = value_counts(variable, data.Y[row_weights(data) > 0] if data.has_weights() else data.Y)
     # Sorted by name, so that the order in which the values were declared cannot change the result.
     classes = np.array(sorted(np.flatnonzero(counts), key=lambda index: variable.values[index]), dtype=np.intp)
     if len(classes) < 2:
@@ -56,85 +144,53 @@ def prepare(data: Table, n_bins: int, verified: str | None, progress: Progress) 
         )
     index = np.full(len(variable.values) + 1, -1, dtype=np.int16)
     index[classes] = np.arange(len(classes))
-    labels = index[np.fmin(data.Y, len(variable.values)).astype(np.intp)]
-    truth = np.full(len(data), UNCHECKED, dtype=np.int16)
-    if verified is not None:
-        checked = verified_labels(data, verified)
-        truth = index[np.fmin(checked, len(variable.values)).astype(np.intp)]
-        if len(strange := np.unique(checked[~np.isnan(checked) & (truth < 0)])):
-            raise ValueError(
-                f"'{verified}' holds {listed(variable.values[int(value)] for value in strange)}, which no row is "
-                "labeled with, so that class cannot be learned. Relabel those rows, or remove them with Select Rows."
-            )
-    found_in_labels = label_notices(variable, data.Y, "left out of the fit")
-    return encode_training(data, variable, classes, (labels, truth, weights), n_bins, found_in_labels, progress)
+    by_row = index[np.fmin(data.Y, len(variable.values)).astype(np.intp)]
+    notices = tuple(label_notices(variable, data.Y, "left out of the fit"))
+    return Labels(variable, classes, by_row, read_answers(data, roles.answers, variable), notices)
 
 
-def encode_training(
-    data: Table,
-    variable: DiscreteVariable,
-    classes: np.ndarray,
-    per_row: tuple[np.ndarray, np.ndarray, np.ndarray],
-    n_bins: int,
-    found_in_labels: list[Notice],
-    progress: Progress,
+def prepare(
+    data: Table, labels: Labels, roles: Roles, n_bins: int, progress: Progress, *, needs_features: bool = True
 ) -> Training:
-    """``per_row`` holds the labels (negative where blank), the re-checked labels and the weights."""
-    labels, truth, weights = per_row
-    kept = (labels >= 0) & (weights > 0)
-    found = column_notices(data)
-    features = tuple(var for var in data.domain.attributes if not var.is_discrete or var.values)
-    advice = f"Choose features in Select Columns. If they were misread: {REREAD}"
-    for notice in found:
-        if notice.code == "misread_numbers":
-            advice = f"The numbers in {notice.words[0]} were read as categories or text. {REREAD}"
-    if not features:
-        raise ValueError(f"The data has no features to learn from. {advice}")
-    x = columns_of(data, features)
-    encoder, positions = fit_encoder(features, x, weights * kept, n_bins)
-    codes = encoder.bins.encode(x, part(progress, 0.1, 1))
-    rows = Rows(codes, labels, weights, len(classes), truth)
-    if not kept.all():
-        rows = rows.take(np.flatnonzero(kept))
-    if not any(count_distinct_features(some, 1) for some in (rows.take(slice(100)), rows)):
-        raise ValueError(f"Every feature is constant or missing, so there is nothing to learn from. {advice}")
-    return Training(variable, classes, encoder, codes, kept, rows, positions, (*found_in_labels, *found))
-
-
-def with_answers_as_meta(data: Table, verified: str | None) -> Table:
-    """The table with the column of re-checked labels as a meta, where no learner or preprocessor touches it."""
-    if verified is None:
-        return data
-    domain = data.domain
-    if not isinstance(verified, str) or verified not in domain:
-        raise ValueError(f"There is no column {verified!r} of re-checked labels. Give the name of one, or none.")
-    column = domain[verified]
-    if column in domain.class_vars:
-        raise ValueError(f"'{verified}' is the target itself. Keep the re-checked labels in a column of their own.")
-    if column in domain.metas:
-        return data
-    features = tuple(var for var in domain.attributes if var is not column)
-    return rearranged(data, Domain(features, domain.class_vars, (*domain.metas, column)), columns_of(data, features))
-
-
-def verified_labels(data: Table, name: str) -> np.ndarray:
-    """The re-checked labels as indices of class values, NaN where there is none."""
-    column, target = data.domain[name], data.domain.class_var
-    cells = data.get_column(column)
-    if column.is_string:
-        cells = np.array(["" if cell is None else str(cell) for cell in cells])
-    distinct, index = np.unique(cells, return_inverse=True)
-    texts = [_cell_text(column, cell) for cell in distinct]
-    lookup = {**dict.fromkeys(("", "?", "nan"), np.nan), **{value: i for i, value in enumerate(target.values)}}
-    if strange := [text for text in texts if text not in lookup]:
+    weights, misread = row_weights(data), column_notices(data)
+    trains = (labels.by_row >= 0) & (weights > 0)
+    kept = np.flatnonzero(trains)
+    features = usable_features(data.domain)
+    if not features and needs_features:
+        raise ValueError(f"The data has no features to learn from. {_advice(data, misread)}")
+    encoder, positions, codes = encode_features(data, features, weights * trains, n_bins, progress)
+    rows = Rows(codes, labels.by_row, weights, len(labels.classes), np.full(len(data), UNCHECKED, dtype=np.int16))
+    rows = rows if trains.all() else rows.take(kept)
+    varies = any(count_distinct_features(some, 1) for some in (rows.take(slice(100)), rows))
+    if not varies and needs_features:
         raise ValueError(
-            f"The re-checked labels in '{name}' include {listed(strange)}, but '{target.name}' has "
-            f"{listed(target.values)}. Make them agree with Edit Domain, or choose another column."
+            f"Every feature is constant or missing, so there is nothing to learn from. {_advice(data, misread)}"
         )
-    return np.array([lookup[text] for text in texts], dtype=float)[index]
+
+    notices = [*labels.notices, *roles.notices, *misread, *weight_notices(rows.weights, rows.labels)]
+    groups: Groups | None
+    if roles.groups is not None:
+        groups = Groups.from_codes(group_codes(data, roles.groups)[kept], rows.labels)
+        if groups.of_row.max() < 1:
+            raise ValueError(
+                f"All rows have the same '{roles.groups.name}', so none can be held out. Choose other groups, or none."
+            )
+    else:
+        # Without features all rows look alike, and are yet no copies.
+        groups = None if varies else Groups(np.arange(len(rows)), False)
+        notices += related_row_notices(data, kept, rows.labels, rows.n_classes)
+    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(notices))
 
 
-def _cell_text(column: Variable, cell: Any) -> str:
-    if column.is_string:
-        return str(cell).strip()
-    return "" if np.isnan(cell) else column.values[int(cell)] if column.is_discrete else f"{cell:g}"
+def _advice(data: Table, misread: list[Notice]) -> str:
+    for notice in misread:
+        if notice.code == "misread_numbers":
+            return f"The numbers in {notice.words[0]} were read as categories or text. {REREAD}"
+    texts = [var for var in data.domain.metas if var.is_string]
+    if images := listed(var.name for var in texts if holds_images(data, var)):
+        return f"For the images in {images}, install the add-on Image Analytics and put Image Embedding first."
+    words = (
+        f"For the text in {listed(var.name for var in texts)}, install the add-on Text and "
+        "put Corpus and Bag of Words first. "
+    )
+    return f"{words * bool(texts)}Choose features in Select Columns. If they were misread: {REREAD}"

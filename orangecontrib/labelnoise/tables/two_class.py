@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..core.data.bins import Matrix
-from .encoder import columns_of
-from .notices import Notice
+from ..core.data.rows import UNCHECKED
+from .answer_column import read_answers
+from .cells import set_aside
+from .matching import columns_of, respelled
+from .notices import UNLABELED, Notice, label_notices
 from .outputs import rearranged, with_labels
 from .phrases import listed
+from .training import Labels, Roles
 from .validation import row_weights, value_index
 
 # In Table.attributes, which folds inherit: the unlabeled rows are a sample of their own.
 TWO_TABLES = "positives and unlabeled rows were sampled apart"
+
+
+def is_one_table(data: Table) -> bool:
+    return not data.attributes.get(TWO_TABLES)
 
 
 def two_valued(variable: DiscreteVariable, positive: str) -> DiscreteVariable:
@@ -44,11 +54,19 @@ def with_two_valued_class(data: Table, positive: str) -> Table:
 
 
 def combine(
-    positives: Table, unlabeled: Table, positive: str, label: DiscreteVariable | None = None
+    positives: Table,
+    unlabeled: Table,
+    positive: str,
+    label: DiscreteVariable | None = None,
+    aside: Sequence[str | None] = (),
 ) -> tuple[Table, list[Notice]]:
     for table, name in ((positives, "positives"), (unlabeled, "unlabeled rows")):
         if not isinstance(table, Table) or not len(table):
             raise ValueError(f"There are no {name}. Give a table that has some.")
+    positives, unlabeled = (
+        set_aside(table, [table.domain[name] for name in aside if isinstance(name, str) and name in table.domain])
+        for table in (respelled(positives, unlabeled.domain.attributes), unlabeled)
+    )
     tables, positive = (positives, unlabeled), str(positive)
     targets = [var for table in tables for var in table.domain.class_vars]
     if label is None:
@@ -95,7 +113,9 @@ def _merged(first: Variable, second: Variable) -> Variable:
     if not first.is_discrete or set(second.values) <= set(first.values):
         return first
     values = (*first.values, *(value for value in second.values if value not in first.values))
-    return DiscreteVariable(first.name, values, compute_value=first.compute_value)
+    merged = DiscreteVariable(first.name, values, compute_value=first.compute_value)
+    merged.attributes = dict(first.attributes)
+    return merged
 
 
 def _shared_features(first: Domain, second: Domain, left_out: set[str]) -> tuple[tuple[Variable, ...], list[str]]:
@@ -111,3 +131,23 @@ def _all_metas(tables: tuple[Table, Table], taken: set[str]) -> list[Variable]:
         if var.name not in taken:
             metas[var.name] = _merged(known, var) if (known := metas.get(var.name, var)) == var else known
     return list(metas.values())
+
+
+def pool_labels(data: Table, positive: str, roles: Roles, found: Sequence[Notice]) -> Labels:
+    """Class 1 is the labeled positives, and class 0 all other rows. Answers count only for those."""
+    given = data.domain.class_var
+    labeled, weights = value_index(given, positive) == data.Y, row_weights(data)
+    if not weights @ labeled:
+        raise ValueError(f"There are no positives: no row has '{positive}' in '{given.name}'. Choose another value.")
+    if not weights @ ~labeled:
+        raise ValueError(
+            f"There are no unlabeled rows: every row is '{positive}'. Add them, or give a "
+            "second table. Test and Score drops "
+            "rows with '?', so give it the output Two-Class Data of Positive-Unlabeled Prior."
+        )
+    variable = two_valued(given, positive)
+    index = variable.values.index(positive)
+    answers = np.where(labeled, UNCHECKED, read_answers(data, roles.answers, variable, 1 - index)).astype(np.int16)
+    # The widget has already looked at the labels as they were before it made them two-valued.
+    notices = tuple(dict.fromkeys([*found, *label_notices(given, data.Y, UNLABELED)]))
+    return Labels(variable, np.array([1 - index, index]), labeled.astype(np.int16), answers, notices, is_pool=True)

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
 
-from .phrases import listed
+from .outputs import value_counts, with_labels
+from .phrases import count_of, listed
 
-MOST_CLASSES = 200
+MOST_CLASSES = 1000
+# More classes than this, with fewer than two rows each, are an ID.
+MOST_SINGLE_CLASSES = 200
 REREAD = "Read the file with CSV File Import, which can set the separators and skip rows, or retype it in Edit Domain."
 
 
@@ -16,7 +19,10 @@ def target_problem(domain: Domain) -> str | None:
     """Why this domain has no class to work with, if so."""
     if len(domain.class_vars) > 1:
         names = listed(var.name for var in domain.class_vars)
-        return f"The data has several targets ({names}). Keep one with Select Columns."
+        return (
+            f"The data has several targets ({names}). If they are raters, combine them with Rater Consensus; "
+            "otherwise keep one with Select Columns."
+        )
     if not domain.class_vars:
         problem = "The data has no target. Choose the column of labels as the target in Select Columns."
         if not domain.attributes:
@@ -29,25 +35,40 @@ def target_problem(domain: Domain) -> str | None:
         return (
             f"The target '{target.name}' is numeric. If its numbers are classes, make it categorical with Edit Domain."
         )
-    if len(target.values) > MOST_CLASSES:
-        return (
-            f"The target '{target.name}' has {len(target.values):,} values and the limit is {MOST_CLASSES}: "
-            "it looks like an ID, not a class. Choose another target in Select Columns."
-        )
     return None
 
 
-def class_variable(data: Table) -> DiscreteVariable:
-    """The class of a table that has one, and has rows."""
+def check_rows(data: Table) -> None:
     if not isinstance(data, Table):
         raise ValueError(
             f"The data must be an Orange Table, not {type(data).__name__}. Load it with Orange.data.Table."
         )
     if not len(data):
         raise ValueError("The data has no rows. Check the file, or the filter that it came through.")
+
+
+def labeled_table(data: Table) -> Table:
+    """The one check of a table with a class. One that declares too many values keeps only those that occur."""
+    check_rows(data)
     if problem := target_problem(data.domain):
         raise ValueError(problem)
-    return data.domain.class_var
+    variable = data.domain.class_var
+    if len(variable.values) <= MOST_SINGLE_CLASSES:
+        return data
+    occurring = np.flatnonzero(value_counts(variable, data.Y))
+    check_class_count(variable.name, len(occurring), len(data))
+    if len(variable.values) <= MOST_CLASSES:
+        return data
+    labels = np.where(np.isnan(data.Y), np.nan, np.searchsorted(occurring, data.Y))
+    return with_labels(data, labels, DiscreteVariable(variable.name, [variable.values[index] for index in occurring]))
+
+
+def check_class_count(name: str, n_classes: int, n_labels: int) -> None:
+    if n_classes > min(MOST_CLASSES, max(MOST_SINGLE_CLASSES, n_labels / 2)):
+        raise ValueError(
+            f"'{name}' has {n_classes:,} values in {count_of(n_labels, 'row')}, so it looks like an ID, not a class "
+            f"(the limit is {MOST_CLASSES:,} classes). Choose another column of labels in Select Columns."
+        )
 
 
 def value_index(variable: DiscreteVariable, value: object) -> int:
@@ -74,6 +95,7 @@ def seed_of(value: Any) -> int:
 
 
 def row_weights(data: Table) -> np.ndarray:
+    """Whole weights count rows. Any others only say how rows compare, and are scaled to a mean of 1."""
     if not data.has_weights():
         return np.ones(len(data))
     weights = np.asarray(data.W, dtype=float).ravel()
@@ -81,4 +103,4 @@ def row_weights(data: Table) -> np.ndarray:
         raise ValueError("Some row weights are negative, infinite or missing. Make them 0 or more, or drop them.")
     if not weights.any():
         raise ValueError("Every row has a weight of 0. Give some rows a positive weight, or drop the weights.")
-    return weights
+    return weights if (weights == np.round(weights)).all() else weights / weights[weights > 0].mean()

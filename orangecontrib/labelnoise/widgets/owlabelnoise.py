@@ -1,5 +1,6 @@
 """The widget Label Noise."""
 
+from functools import partial
 from typing import Any
 
 from AnyQt.QtCore import QSize
@@ -13,12 +14,14 @@ from Orange.widgets.widget import Input, Output
 
 from ..lab.corruption import HidePositives, LabelNoise
 from ..lab.ground_truth import GroundTruth, with_ground_truth
+from ..lab.simulated_raters import RatedTable, with_raters
 from ..tables.phrases import percent
 from . import icon
 from .parts.background import BackgroundWidget
 from .parts.controls import (
     Choice,
     bound_percent,
+    bound_spin,
     class_values,
     fill_table,
     form_box,
@@ -29,16 +32,17 @@ from .parts.controls import (
     text_label,
 )
 from .parts.noise_editor import NoiseEditor, typed_noise
-from .parts.noise_view import Verdict
+from .parts.verdict import Verdict
 
-FLIP, HIDE = "flip", "hide"
+FLIP, HIDE, SIMULATE = "flip", "hide", "raters"
+ACTION_NAMES = {FLIP: "Flip labels", HIDE: "Hide positives", SIMULATE: "Simulate raters"}
 
 
 class OWLabelNoise(BackgroundWidget):
     name = "Label Noise"
     description = "Flip class labels at random, or hide positives, to see what that does to learners."
     icon = icon("LabelNoise")
-    priority = 10
+    priority = 70
     keywords = "label noise, corrupt, flip, mislabel, hide positives, unlabeled"
 
     class Inputs:
@@ -55,6 +59,8 @@ class OWLabelNoise(BackgroundWidget):
     typed: dict[str, Any] = Setting(typed_noise(0.2), schema_only=True)
     positive: str = Setting("", schema_only=True)
     label_frequency: float = Setting(0.5)
+    n_raters: int = Setting(3, schema_only=True)
+    blanks: float = Setting(0.2, schema_only=True)
     exact: bool = Setting(True)
     seed: int = Setting(0)
     auto_apply: bool = Setting(True)
@@ -64,13 +70,16 @@ class OWLabelNoise(BackgroundWidget):
         self.data: Table | None = None
         self.counts: list[list[str]] = []
         self.form = form_box(self.controlArea, "Noise")
-        self.form.addRow(Choice(self, "action", self._changed, [(FLIP, "Flip labels"), (HIDE, "Hide positives")]))
+        self.form.addRow(Choice(self, "action", self._changed, ACTION_NAMES.items()))
         self.editor = NoiseEditor(self, "typed")
         self.editor.edited.connect(self._changed)
         self.form.addRow(self.editor)
         self.positive_choice = Choice(self, "positive", self._changed, same(filter(None, [self.positive])))
         self.form.addRow("Positive class:", self.positive_choice)
         self.form.addRow("Keep labeled:", bound_percent(self, "label_frequency", self._changed))
+        self.form.addRow("Raters:", bound_spin(self, "n_raters", 2, 100, self._changed))
+        self.controls.n_raters.setToolTip("Their noise runs from a quarter of the rates above to nearly twice those.")
+        self.form.addRow("Blank votes:", bound_percent(self, "blanks", self._changed, highest=0.95))
         chance = form_box(self.controlArea, "Chance")
         hint = "Change round(rate × class size) rows of each class. Otherwise each row is drawn independently."
         chance.addRow(gui.checkBox(None, self, "exact", "Exact counts", callback=self._changed, tooltip=hint))
@@ -99,7 +108,9 @@ class OWLabelNoise(BackgroundWidget):
         self.commit.now()
 
     def _show_controls(self) -> None:
-        self.editor.setVisible(self.action == FLIP)
+        self.editor.setVisible(self.action != HIDE)
+        for field in (self.controls.n_raters, self.controls.blanks):
+            show_row(self.form, field, self.action == SIMULATE)
         for field in (self.positive_choice, self.controls.label_frequency):
             show_row(self.form, field, self.action == HIDE)
 
@@ -117,20 +128,46 @@ class OWLabelNoise(BackgroundWidget):
     def commit(self) -> None:
         self.clear_results()
         self._show_counts(None)
-        ready = self.action == FLIP or self.positive_choice.count()
+        ready = self.action == FLIP or (self.action == HIDE and self.positive_choice.count())
         self.Outputs.preprocessor.send(self._corruptor(as_unknown=False) if ready else None)
         if self.data is None:
             self.send_nothing()
+        elif self.action == SIMULATE:
+            simulate = partial(
+                with_raters,
+                self.data,
+                self.editor.noise(),
+                self.n_raters,
+                self.blanks,
+                exact=self.exact,
+                seed=self.seed,
+            )
+            self.run(lambda _progress: simulate())
         else:
             data, corruptor = self.data, self._corruptor(as_unknown=True)
             self.run(lambda _progress: with_ground_truth(data, corruptor))
 
-    def on_done(self, truth: GroundTruth) -> None:
+    def on_done(self, truth: GroundTruth | RatedTable) -> None:
+        if isinstance(truth, RatedTable):
+            self._send_raters(truth)
+            return
         self._show_counts(truth)
         self.show_warnings(truth.warnings)
         self.Outputs.data.send(truth.data)
         self.Outputs.results.send(truth.results)
         self.Outputs.noise.send(truth.noise)
+
+    def _send_raters(self, rated: RatedTable) -> None:
+        self.verdict.say(f"{len(rated.n_votes)} raters gave {rated.n_votes.sum():,} votes.")
+        raters = zip(rated.data.domain.class_vars, rated.n_votes, rated.n_wrong, strict=True)
+        self.counts = [["", "Votes", "Wrong", "Share"]]
+        self.counts += [
+            [var.name, f"{votes:,}", f"{wrong:,}", percent(wrong / max(votes, 1))] for var, votes, wrong in raters
+        ]
+        fill_table(self.table, self.counts)
+        self.Outputs.data.send(rated.data)
+        self.Outputs.results.send(None)
+        self.Outputs.noise.send(None)
 
     def send_nothing(self) -> None:
         for output in (self.Outputs.data, self.Outputs.results, self.Outputs.noise):
@@ -151,6 +188,6 @@ class OWLabelNoise(BackgroundWidget):
 
     def send_report(self) -> None:
         hidden = f"all but {percent(self.label_frequency)} of '{self.positive_choice.key}'"
-        noise = ("Flipped", self.editor.in_words()) if self.action == FLIP else ("Hidden", hidden)
+        noise = ("Flipped", self.editor.in_words()) if self.action != HIDE else ("Hidden", hidden)
         self.report_text("Settings", [noise, ("Counts", "exact" if self.exact else "drawn"), ("Seed", self.seed)])
         self.report_grid("Labels", self.counts)

@@ -12,7 +12,7 @@ class OWNaiveBayesCCCN(NoiseLearnerWidget):
     name = "Naive Bayes (CCCN)"
     description = "Estimate how wrong the labels are, and learn the model that clean labels would give."
     icon = icon("NaiveBayesCCCN")
-    priority = 20
+    priority = 50
     keywords = "naive bayes, label noise, noisy labels, noise rates, mislabeled"
 
     LEARNER = NaiveBayesCCCNLearner

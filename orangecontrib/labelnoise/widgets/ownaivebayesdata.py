@@ -28,7 +28,7 @@ class OWNaiveBayesData(BackgroundWidget):
     name = "Naive Bayes Data"
     description = "Draw data from a random naive Bayes distribution, with the best possible model for it."
     icon = icon("NaiveBayesData")
-    priority = 70
+    priority = 80
     keywords = "naive bayes data, generate, synthetic, artificial, random"
     want_main_area = False
     resizing_enabled = False

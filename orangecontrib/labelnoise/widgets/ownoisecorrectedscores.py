@@ -11,18 +11,26 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from ..cleaning.corrected_scores import CorrectedResults, correct_results, note, results_class, shown
-from ..core.metrics import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, Figure
+from ..cleaning.corrected_scores import correct_results
+from ..core.fit import CHECKED
+from ..core.metrics import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, UNFOUNDED, Figure
+from ..results.corrected_results import ASSUMED, CorrectedResults, lead_in_words, note, shown
+from ..tables.evaluation import results_class
 from . import icon
 from .parts.background import BackgroundWidget
-from .parts.controls import Choice, fill_table, form_box, read_only_table, same, text_label, tooltip
+from .parts.controls import AnswersChoice, Choice, fill_table, form_box, read_only_table, same, text_label, tooltip
 from .parts.noise_editor import NoiseEditor, typed_noise
-from .parts.noise_view import Verdict
+from .parts.verdict import Verdict
 
-PREMISE = "The test labels are taken to be noisy. Each cell: observed → as clean labels would give (95% interval)."
+PREMISES = {
+    CHECKED: "Measured by the answers in the tested table.",
+    ASSUMED: "Not measured: these scores assume that the noise is as given, and random within each class.",
+}
+LEGEND = "Each cell: observed → as clean labels would give (95% interval)."
 FOOTNOTES = {
     CLIPPED: ("*", "The formula went past 0 or 1 by no more than chance; the limit is shown."),
     TOO_WIDE: ("?", "Withheld: too few rows, or too uncertain rates, to say more than the range."),
+    UNFOUNDED: ("–", "Withheld: see the warning."),
     IMPOSSIBLE: ("!", "Withheld: far outside the possible range, so the rates or the noise model are wrong."),
 }
 MOST_SHOWN_CLASSES = 30
@@ -35,7 +43,7 @@ def cell(figure: Figure, scale: float = 1) -> str:
         return "not defined"
     mark = FOOTNOTES.get(figure.status, ("", ""))[0]
     value = mark if np.isnan(shown(figure)[1]) else corrected + mark
-    return f"{observed} → {value}" + ("" if figure.status == IMPOSSIBLE else f"\n({low} to {high})")
+    return f"{observed} → {value}" + ("" if figure.status in (IMPOSSIBLE, UNFOUNDED) else f"\n({low} to {high})")
 
 
 class OWNoiseCorrectedScores(BackgroundWidget):
@@ -55,6 +63,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
 
     settings_version = 1
     typed: dict[str, Any] = Setting(typed_noise(0.0), schema_only=True)
+    verified: str = Setting("", schema_only=True)
     target: str = Setting("", schema_only=True)
     shown_model: str = Setting("", schema_only=True)
 
@@ -63,7 +72,9 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.results: Results | None = None
         self.noise_table: Table | None = None
         self.corrected: CorrectedResults | None = None
-        form = form_box(self.controlArea, "Noise in the test labels")
+        self.verified_choice = AnswersChoice(self, self.commit)
+        form_box(self.controlArea, "Measure by answers").addRow("Column:", self.verified_choice)
+        form = form_box(self.controlArea, "Or assume this noise")
         self.editor, self.from_input = NoiseEditor(self, "typed"), text_label("From the Noise input")
         self.editor.edited.connect(self.commit)
         form.addRow(self.editor)
@@ -77,9 +88,11 @@ class OWNoiseCorrectedScores(BackgroundWidget):
 
         self.verdict = Verdict("Connect the results of Test and Score on noisy labels.")
         self.scores, self.confusion, self.footnotes = read_only_table(), read_only_table(), text_label()
+        self.leads = text_label()
         caption = text_label("Confusion matrix (numbers of rows)")
         for part, stretch in (
             (self.verdict, 0),
+            (self.leads, 0),
             (self.scores, 5),
             (caption, 0),
             (self.confusion, 3),
@@ -89,7 +102,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.commit()
 
     def sizeHint(self) -> QSize:
-        return QSize(860, 600)
+        return QSize(900, 640)
 
     @Inputs.results
     def set_results(self, results: Results | None) -> None:
@@ -99,6 +112,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         except ValueError:  # the job will report it
             values = ()
         self.editor.set_classes(values)
+        self.verified_choice.offer_from(getattr(results, "data", None))
         two = len(values) == 2
         self.target_choice.offer(same(values) if two else [("", "(none)"), *same(values)], values[1] if two else "")
 
@@ -118,7 +132,9 @@ class OWNoiseCorrectedScores(BackgroundWidget):
             self.send_nothing()
             return
         noise = self.editor.noise() if self.noise_table is None else self.noise_table
-        self.run(partial(correct_results, self.results, noise, self.target_choice.key or None))
+        self.verdict.say("Correcting…")
+        verified = self.verified_choice.argument if self.results.data is not None else None
+        self.run(partial(correct_results, self.results, noise, self.target_choice.key or None, verified))
 
     def on_done(self, corrected: CorrectedResults) -> None:
         self._show(corrected)
@@ -127,12 +143,15 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.Outputs.confusion.send(corrected.confusion_table())
 
     def send_nothing(self) -> None:
+        self.verdict.say()
         self.Outputs.scores.send(None)
         self.Outputs.confusion.send(None)
 
     def _show(self, corrected: CorrectedResults | None) -> None:
         self.corrected = corrected
-        self.verdict.say(*(() if corrected is None else (PREMISE, corrected.warnings)))
+        self.verdict.say(*(() if corrected is None else (PREMISES[corrected.basis], corrected.warnings)))
+        leads = [] if corrected is None else [*(lead_in_words(*lead) for lead in corrected.leads), LEGEND]
+        self.leads.setText("\n".join(leads))
         fill_table(self.scores, self._score_grid())
         models = [] if corrected is None else corrected.models
         for column, (_, correction) in enumerate(models):
@@ -169,9 +188,16 @@ class OWNoiseCorrectedScores(BackgroundWidget):
 
     def send_report(self) -> None:
         noise = self.editor.in_words() if self.noise_table is None else "from the input"
-        self.report_text("Settings", [("Noise", noise), ("Target class", self.target_choice.currentText())])
+        measured = self.corrected is not None and self.corrected.basis == CHECKED
+        source = ("Answers column", self.verified_choice.currentText()) if measured else ("Noise", noise)
+        self.report_text("Settings", [source, ("Target class", self.target_choice.currentText())])
         if self.corrected is not None:
             self.report_grid("Scores", self._score_grid())
             self.report_grid(f"Confusion matrix of {self.model_choice.key}", self._confusion_grid())
-            notes = [PREMISE, *self.footnotes.text().splitlines(), *self.corrected.warnings]
+            notes = [
+                PREMISES[self.corrected.basis],
+                *self.leads.text().splitlines(),
+                *self.footnotes.text().splitlines(),
+                *self.corrected.warnings,
+            ]
             self.report_text("Notes", [("Note", text) for text in notes])

@@ -29,7 +29,7 @@ class OWNoiseCurve(BackgroundWidget):
     name = "Noise Curve"
     description = "Plot how learners fare on clean labels as their training labels get noisier."
     icon = icon("NoiseCurve")
-    priority = 80
+    priority = 90
     keywords = "noise curve, robustness, learning curve, sweep, experiment"
     graph_name = "plot.plotItem"
 

@@ -1,11 +1,11 @@
 """The widget Positive-Unlabeled Prior."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from AnyQt.QtCore import QSize
-from AnyQt.QtGui import QColor
+from AnyQt.QtWidgets import QVBoxLayout, QWidget
 from Orange.base import Learner, Model
 from Orange.data import DiscreteVariable, Table
 from Orange.widgets import gui
@@ -13,48 +13,40 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
-from ..cleaning.pool import Histogram, RankedPool, rank_pool
+from ..cleaning.findings import FIX, MEASURE
+from ..core.fit import FEATURES
+from ..core.progress import part
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
 from ..tables.outputs import value_counts
 from ..tables.validation import MOST_CLASSES
 from . import icon
-from .parts.background import BackgroundWidget
-from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, seed_spin, text_label
-from .parts.noise_view import Verdict
-from .parts.plots import Plot, colour
+from .parts.answering import Inbox
+from .parts.checking_widget import CheckingWidget
+from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, text_label
+from .parts.pool_job import PoolResult, RankedPool, rank_tables, review_pool
+from .parts.row_list import RowList
+from .parts.score_plot import ScorePlot
+from .parts.verdict import Verdict
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "
+POOL_GOALS = {FIX: "Find the likeliest positives", MEASURE: "Measure how many there are"}
 NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled", "unknown", "other"}
 
 
-class ScorePlot(Plot):
-    def show_histogram(self, histogram: Histogram) -> None:
-        self.reset("Score (log-odds that an unlabeled row is positive)", "Rows")
-        left, right = histogram.edges[:-1], histogram.edges[1:]
-        for heights, brush, name in (
-            (histogram.pool, QColor(150, 150, 150, 130), "Unlabeled rows"),
-            (histogram.hidden, colour(1), "Of those, estimated positive"),
-        ):
-            self.addItem(bars := pg.BarGraphItem(x0=left, x1=right, height=heights, brush=brush, pen=pg.mkPen(None)))
-            self.name(bars, name)
-        outline = self.plot(histogram.edges, histogram.positives, stepMode="center", pen=pg.mkPen(colour(0), width=2))
-        self.name(outline, "Labeled positives")
-        self.autoRange()
-
-
-class OWPositiveUnlabeledPrior(BackgroundWidget):
+class OWPositiveUnlabeledPrior(CheckingWidget):
     name = "Positive-Unlabeled Prior"
-    description = "Estimate how many positives hide among the unlabeled rows, and rank those rows."
+    description = "Estimate how many positives hide among the unlabeled rows, and check the likeliest."
     icon = icon("PositiveUnlabeledPrior")
-    priority = 60
+    priority = 30
     keywords = "positive-unlabeled prior, pu learning, class prior, hidden positives, prevalence"
     graph_name = "plot.plotItem"
 
     class Inputs:
         data = Input("Data", Table, default=True)
         unlabeled = Input("Unlabeled Data", Table)
+        answers = Input("Answers", Table, explicit=True)
 
     class Outputs:
         candidates = Output("Candidates", Table, default=True)
@@ -63,6 +55,7 @@ class OWPositiveUnlabeledPrior(BackgroundWidget):
         estimate = Output("Estimate", Table)
         learner = Output("Learner", Learner, dynamic=False)
         model = Output("Model", Model, dynamic=False)
+        batch = Output("Rows to Check", Table)
 
     settings_version = 1
     label_column: str = Setting(UNSET, schema_only=True)
@@ -70,49 +63,73 @@ class OWPositiveUnlabeledPrior(BackgroundWidget):
     method: str = Setting("auto")
     share_is_known: bool = Setting(False, schema_only=True)
     known_share: float = Setting(0.1, schema_only=True)
-    seed: int = Setting(0)
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.unlabeled: Table | None = None
-        self.result: RankedPool | None = None
-        form = form_box(self.controlArea, "Labeled positives")
+        self.ranked: RankedPool | None = None
+        self.result: PoolResult | None = None
+        form = form_box(self.controlArea, "Labeled positives (all other rows are unlabeled)")
         self.label_choice = Choice(self, "label_column", self._label_changed)
-        self.positive_choice = Choice(self, "positive", self.commit)
+        self.positive_choice = Choice(self, "positive", self.refit)
         form.addRow("Column:", self.label_choice)
         form.addRow("Value:", self.positive_choice)
-        form.addRow(text_label("All other rows count as unlabeled."))
-        form = form_box(self.controlArea, "Share of positives among the unlabeled")
+        self.add_checking_box(POOL_GOALS, self.refit)
+        form = form_box(self.controlArea, "Fitting")
         methods = [item for item in METHOD_NAMES.items() if item[0] != "unlabeled"]
-        form.addRow("Method:", Choice(self, "method", self.commit, methods))
+        form.addRow("Method:", Choice(self, "method", self.refit, methods))
         self.controls.method.setMinimumContentsLength(19)
-        known = gui.checkBox(None, self, "share_is_known", "It is known:", callback=self.commit)
-        form.addRow(known, bound_percent(self, "known_share", self.commit, highest=0.999))
-        form.addRow("Seed:", seed_spin(self, self.commit))
+        known = gui.checkBox(
+            None,
+            self,
+            "share_is_known",
+            "Known share:",
+            callback=self.refit,
+            tooltip="Of positives among the unlabeled rows",
+        )
+        form.addRow(known, bound_percent(self, "known_share", self.refit, highest=0.999))
+        self.add_fitting_rows(form, self.refit)
         gui.rubber(self.controlArea)
 
         self.verdict = Verdict("Connect data with some positives labeled, or positives and a pool.")
-        self.figures, self.plot = text_label(), ScorePlot()
-        for part in (self.verdict, self.figures):
-            self.mainArea.layout().addWidget(part)
-        self.mainArea.layout().addWidget(self.plot, stretch=1)
-        self.commit()
+        self.figures, self.plot, self.hits, self.table = text_label(), ScorePlot(), text_label(), RowList()
+        self.table.setSelectionMode(RowList.SingleSelection)
+        self.table.opened.connect(self.open_row)
+        for title, above, below in (("Estimate", self.figures, self.plot), ("Candidates", self.hits, self.table)):
+            layout = QVBoxLayout(page := QWidget())
+            layout.addWidget(above)
+            layout.addWidget(below, stretch=1)
+            self.tabs.addTab(page, title)
+        self.tabs.addTab(self.desk, "Check")
+        for shown in (self.verdict, self.tally, self.tabs):
+            self.mainArea.layout().addWidget(shown, shown is self.tabs)
+        self.refit()
 
     def sizeHint(self) -> QSize:
-        return QSize(900, 540)
+        return QSize(1080, 640)
 
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data = data
+        self.data, self.ranked = data, None
 
     @Inputs.unlabeled
     @check_sql_input
     def set_unlabeled(self, data: Table | None) -> None:
-        self.unlabeled = data
+        self.unlabeled, self.ranked = data, None
+
+    @Inputs.answers
+    def set_answers(self, table: Table | None) -> None:
+        self.returned = table
 
     def handleNewSignals(self) -> None:
+        if self.ranked is not None:
+            self.commit()
+            return
+        pool = self.data if self.unlabeled is None else self.unlabeled
+        self.groups_choice.offer_from(pool)
+        self.offer_ids(pool)
         items = [] if self.unlabeled is None else [(ALL_POSITIVE, "(all rows of Data)")]
         default = ALL_POSITIVE
         if self.data is not None:
@@ -135,50 +152,76 @@ class OWPositiveUnlabeledPrior(BackgroundWidget):
         else:
             assert self.data is not None
             self.positive_choice.offer(same(label.values), _likely_positive(label, self.data.get_column(label)))
+        pool = self.data if self.unlabeled is None else self.unlabeled
+        self.verified_choice.offer_from(pool, ["positive"] if label is None else label.values)
+        self.refit()
+
+    def refit(self) -> None:
+        self.clear_results()
+        self._clear()
+        self.controls.known_share.setEnabled(self.share_is_known)
+        self.Outputs.learner.send(None if self.data is None else self._learner())
         self.commit()
 
+    def _learner(self) -> NaiveBayesPULearner:
+        roles: dict[str, Any] = {"verified": self.verified_choice.argument, "groups": self.groups_choice.key or None}
+        share = self.known_share if self.share_is_known else None
+        return NaiveBayesPULearner(
+            self.positive_choice.key or "positive", self.method, unlabeled_share=share, seed=self.seed, **roles
+        )
+
     def commit(self) -> None:
-        self.clear_results()
-        self._show(None)
-        self.controls.known_share.setEnabled(self.share_is_known)
         if self.data is None:
             self.send_nothing()
-            self.Outputs.learner.send(None)
             return
-        share = self.known_share if self.share_is_known else None
-        learner = NaiveBayesPULearner(
-            self.positive_choice.key or "positive", self.method, unlabeled_share=share, seed=self.seed
+        self.Error.failed.clear()
+        if (ranked := self.ranked) is None:
+            self.verdict.say("Estimating…")
+        rank = partial(
+            rank_tables, self.data, self.unlabeled, self._label(), self._learner(), self.id_argument, self.book
         )
-        self.Outputs.learner.send(learner)
-        self.verdict.say("Estimating…")
-        self.run(partial(rank_pool, self.data, self.unlabeled, self._label(), learner))
+        wishes = Inbox(self.book, self.returned), self.goal, self.margin, self.batch
+        self.run(lambda progress: review_pool(ranked or rank(part(progress, 0, 0.8)), *wishes, progress))
 
-    def on_done(self, result: RankedPool) -> None:
-        self._show(result)
-        self.show_warnings(result.prior.warnings)
+    def on_done(self, result: PoolResult) -> None:
+        self.ranked, self.result, prior = result.ranked, result, result.pool.prior
+        self.adopt(result.gathered, result.card, result.queue)
+        self.tally.setText(result.gathered.in_words() + result.outlook)
+        self.verdict.say(prior.verdict, result.warnings)
+        self.show_warnings(result.warnings)
+        figures = (f"• {name}: {text}" for name, text in figures_in_words(prior)[1:])
+        self.figures.setText("\n".join([*figures, *[ASSUMPTION] * (prior.basis == FEATURES)]))
+        self.plot.show_histogram(result.pool.histogram)
+        self.hits.setText(result.expected_hits(self.batch))
+        self.table.show_rows(result.columns(), result.pool.findings.listed, len(result.pool.data))
         self.Outputs.candidates.send(result.candidates)
         self.Outputs.data.send(result.all_rows)
         self.Outputs.two_class_data.send(result.two_class)
-        self.Outputs.estimate.send(result.prior.to_table())
+        self.Outputs.estimate.send(prior.to_table())
         self.Outputs.model.send(result.model)
+        self.Outputs.batch.send(result.batch)
 
     def send_nothing(self) -> None:
-        self._show(None)
+        self._clear()
         outputs = self.Outputs
-        for output in (outputs.candidates, outputs.data, outputs.two_class_data, outputs.estimate, outputs.model):
+        for output in (
+            outputs.candidates,
+            outputs.data,
+            outputs.two_class_data,
+            outputs.estimate,
+            outputs.model,
+            outputs.batch,
+        ):
             output.send(None)
 
-    def _show(self, result: RankedPool | None) -> None:
-        self.result = result
-        if result is None:
-            self.verdict.say()
-            self.figures.clear()
-            self.plot.reset()
-        else:
-            self.verdict.say(result.prior.verdict, result.prior.warnings)
-            figures = (f"• {name}: {text}" for name, text in figures_in_words(result.prior))
-            self.figures.setText("\n".join([ASSUMPTION, *figures]))
-            self.plot.show_histogram(result.histogram)
+    def _clear(self) -> None:
+        self.ranked = self.result = None
+        self.forget_rows()
+        self.verdict.say()
+        self.figures.clear()
+        self.hits.clear()
+        self.plot.reset()
+        self.table.show_rows()
 
     def send_report(self) -> None:
         positives = ": ".join(filter(None, [self.label_choice.currentText(), self.positive_choice.key]))
@@ -186,8 +229,14 @@ class OWPositiveUnlabeledPrior(BackgroundWidget):
             "Settings", [("Positives", positives), ("Method", METHOD_NAMES[self.method]), ("Seed", self.seed)]
         )
         if self.result is not None:
-            prior = self.result.prior
-            notes = [("Assumption", ASSUMPTION), *(("Warning", warning) for warning in prior.warnings)]
+            prior = self.result.pool.prior
+            notes: list[tuple[str, object]] = [
+                ("Checked", self.result.gathered.in_words()),
+                ("Candidates", self.hits.text()),
+            ]
+            notes += [("Assumption", ASSUMPTION)] * (prior.basis == FEATURES) + [
+                ("Warning", one) for one in self.result.warnings
+            ]
             self.report_text("Estimate", [("Verdict", prior.verdict), *figures_in_words(prior), *notes])
             self.report_plot()
 

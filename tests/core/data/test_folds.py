@@ -1,6 +1,5 @@
 import numpy as np
 
-from orangecontrib.labelnoise.core.data.folds import split
 from tests.data import independent, training_of
 
 

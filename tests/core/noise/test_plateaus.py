@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from orangecontrib.labelnoise.core.noise.plateaus import fit_curve
 from tests.data import table, training_of
 
 

@@ -2,9 +2,8 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from orangecontrib.labelnoise.core.data.folds import split
 from orangecontrib.labelnoise.core.progress import silent
-from orangecontrib.labelnoise.core.scorers.logistic import RidgeLogistic, make_basis
+from orangecontrib.labelnoise.core.scorers.logistic import RidgeLogistic
 from tests.data import independent, training_of
 
 

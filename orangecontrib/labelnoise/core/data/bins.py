@@ -1,4 +1,4 @@
-"""The encoder: dense or sparse columns to codes, block by block, for fitting and predicting alike."""
+"""Dense or sparse columns to codes, block by block, for fitting and predicting alike."""
 
 from __future__ import annotations
 
@@ -15,8 +15,10 @@ from .codes import Codes, DenseCodes, Layout, SparseCodes, blocks
 
 Matrix = Any  # a numpy array or a scipy sparse matrix
 QUANTILE_ROWS = 20_000
-# A column with more zeros than this, such as a word count, is only cut at zero.
-MOSTLY_ZERO = 0.9
+# A column with more zeros than this is only cut at zero, unless its other cells are many and are amounts.
+MOSTLY_ZERO, FEWEST_AMOUNTS = 0.9, 32
+# Cells above zero whose mean is no more than this, and which are whole, are taken for counts of a word.
+TYPICAL_COUNT = 2
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ def _canonical(x: Matrix) -> sp.csr_array:
     return matrix
 
 
-def fit_bins(x: Matrix, sizes: np.ndarray, weights: np.ndarray, n_bins: int) -> tuple[Bins, np.ndarray]:
+def fit_bins(
+    x: Matrix, sizes: np.ndarray, weights: np.ndarray, n_bins: int, progress: Progress = silent
+) -> tuple[Bins, np.ndarray]:
     """Cut the numeric columns (those of size 0) into bins of equal weight, without looking at labels.
 
     Also returns a position for each slot: the mean of a bin's numbers, NaN for categories.
@@ -94,36 +98,77 @@ def fit_bins(x: Matrix, sizes: np.ndarray, weights: np.ndarray, n_bins: int) -> 
         if len(rows) > QUANTILE_ROWS:
             rows = np.sort(make_rng(0).choice(rows, QUANTILE_ROWS, replace=False))
         sample, weights = _canonical(sp.csr_array(x)[rows]) if sp.issparse(x) else x[rows], weights[rows]
-        rare = numeric & (sample.astype(bool).T @ weights < (1 - MOSTLY_ZERO) * weights.sum())
-        signed = np.zeros(len(sizes), dtype=bool)
-        signed[(sample < 0).nonzero()[1]] = True
-        cuts[0, rare & ~signed] = 0
-        others = np.flatnonzero(numeric & (signed | ~rare))
-        sample = sample[:, others].tocsc() if sp.issparse(sample) else sample[:, others]
-        for index, column in enumerate(others):
-            values = sample[:, [index]].toarray().ravel() if sp.issparse(sample) else sample[:, index]
-            found, centres = _cut_column(values.astype(float), weights, n_bins)
-            cuts[: len(found), column], means[: len(centres), column] = found, centres
+        presence = numeric & _only_presence_matters(sample, weights)
+        cuts[0, presence] = 0
+        others = np.flatnonzero(numeric & ~presence)
+        sample = sample.tocsc() if sp.issparse(sample) else sample
+        for block in blocks(len(others), len(rows)):
+            progress(block.start / len(others))
+            columns = others[block]
+            values = (sample[:, columns].toarray() if sp.issparse(sample) else sample[:, columns]).T.astype(
+                float, order="C"
+            )
+            rising = np.sort(values)
+            # Columns of distinct numbers are all cut at the same ranks, which saves a loop over 20,000 genes.
+            plain = (
+                (rising[:, 1:] > rising[:, :-1]).all(axis=1)
+                & np.isfinite(rising[:, [0, -1]]).all(axis=1)
+                & (weights == 1).all()
+            )
+            pieces = [(columns[plain], _cut(rising[plain], np.ones(len(rows)), n_bins))]
+            pieces += [(columns[[i]], _cut(*_distinct(values[i], weights), n_bins)) for i in np.flatnonzero(~plain)]
+            for chosen, (found, centres) in pieces:
+                cuts[: found.shape[1], chosen], means[: centres.shape[1], chosen] = found.T, centres.T
     n_cuts = np.isfinite(cuts).sum(axis=0)
     bins = Bins(np.where(numeric, n_cuts + 1, sizes), numeric, cuts[: n_cuts.max(initial=0)].copy())
     return bins, means[np.minimum(bins.layout.value, n_bins), bins.layout.feature]
 
 
-def _cut_column(values: np.ndarray, weights: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
+def _only_presence_matters(sample: Matrix, weights: np.ndarray) -> np.ndarray:
+    """Which columns are mostly zero, never negative, and hold small counts or too few amounts to cut."""
+    present = sample.astype(bool).T @ weights
+    rare = present < (1 - MOSTLY_ZERO) * weights.sum()
+    if not rare.any():
+        return rare
+    cells = sp.coo_array(sample)
+    columns, values, weights = (
+        cells.col,
+        np.nan_to_num(cells.data.astype(float), posinf=0, neginf=0),
+        weights[cells.row],
+    )
+
+    def per_column(terms: np.ndarray) -> np.ndarray:
+        return np.bincount(columns, terms, len(rare))
+
+    counts = (per_column(values != np.round(values)) == 0) & (
+        per_column(values.clip(0, 1e9) * weights) <= TYPICAL_COUNT * present
+    )
+    return rare & (per_column(values < 0) == 0) & (counts | (per_column(values > 0) < FEWEST_AMOUNTS))
+
+
+def _distinct(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A column's distinct numbers, as one row, and their weights."""
     finite = np.isfinite(values)
     distinct, mass = np.unique(values[finite], return_counts=True)
-    if len(distinct) < 2:
-        return np.empty(0), distinct
     if (weights != 1).any():
         mass = np.bincount(np.searchsorted(distinct, values[finite]), weights[finite])
-    if len(distinct) <= n_bins:
-        last = np.arange(len(distinct) - 1)
+    return distinct[None], mass
+
+
+def _cut(distinct: np.ndarray, mass: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """The cuts and the bins' means of columns (columns, values) whose rising values have the same weights."""
+    if len(mass) < 2:
+        return distinct[:, :0], distinct
+    if len(mass) <= n_bins:
+        last = np.arange(len(mass) - 1)
     else:
+        # A value that most rows have, usually 0, fills one bin, and leaves the others to the remaining rows.
+        spread = np.where(mass > mass.sum() / 2, (mass.sum() - mass) / max(n_bins - 1, 1), mass)
         # A value joins the bin that its middle falls in, so a heavy value gets a bin of its own.
-        bin_of = np.floor((np.cumsum(mass) - mass / 2) / mass.sum() * n_bins + 1e-9)
+        bin_of = np.floor((np.cumsum(spread) - spread / 2) / spread.sum() * n_bins + 1e-9)
         last = np.flatnonzero(np.diff(np.minimum(bin_of, n_bins - 1)))
     starts = np.r_[0, last + 1]
     share = mass / np.repeat(np.add.reduceat(mass, starts), np.diff(np.r_[starts, len(mass)]))
-    low, high = distinct[last], distinct[last + 1]
+    low, high = distinct[:, last], distinct[:, last + 1]
     middle = low / 2 + high / 2
-    return np.where(middle < high, middle, low), np.add.reduceat(distinct * share, starts)
+    return np.where(middle < high, middle, low), np.add.reduceat(distinct * share, starts, axis=1)

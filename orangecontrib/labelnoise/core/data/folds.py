@@ -1,4 +1,4 @@
-"""Folds for held-out scores, in which a row cannot learn its label from a copy of itself."""
+"""Folds for held-out scores, in which a row cannot learn its label from a copy or a relative."""
 
 from __future__ import annotations
 
@@ -7,102 +7,136 @@ from functools import cached_property
 
 import numpy as np
 
-from ..additive import Additive
+from ..budget import Budget
+from ..randomness import make_rng
 from .codes import Codes
-from .rows import Rows, one_hot
+from .groups import Groups
+from .rows import Rows
 
+N_FOLDS = 20  # scorers that cannot afford so many fits join them into fewer
 # A combination of values that chance alone would show this often is no copy.
 NATURAL_COUNT = 2
-SMALL_TABLE = 1000
+# Beyond this many rows that all differ, they are not worth putting in an order of our own.
+SORTED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
 class Folded:
-    """Distinct rows with their summed weights, dealt into folds."""
+    """Rows with their folds. No fold depends on a label."""
 
     rows: Rows
     fold: np.ndarray
-    n_folds: int
-    cluster: np.ndarray  # rows of one cluster may be copies, and are not independent evidence
+    cluster: np.ndarray  # rows of one cluster may be copies or relatives, and are not independent evidence
+    index: np.ndarray  # of each row among all training rows
+    by_cluster: bool = False  # each cluster is labeled as a whole, and gets one score
 
-    def sample(self, size: int, rng: np.random.Generator) -> tuple[Folded, np.ndarray]:
+    def __len__(self) -> int:
+        return len(self.fold)
+
+    def take(self, kept: np.ndarray, rows: Rows) -> Folded:
+        return Folded(rows, self.fold[kept], self.cluster[kept], self.index[kept], self.by_cluster)
+
+    def sample(self, size: int, rng: np.random.Generator) -> Folded:
+        """About ``size`` rows that stand for all."""
         rows, kept = self.rows.sample(size, rng)
-        if rows is self.rows:
-            return self, kept
-        return replace(self, rows=rows, fold=self.fold[kept], cluster=self.cluster[kept]), kept
+        return self if rows is self.rows else self.take(kept, rows)
+
+    def members(self, n_folds: int) -> list[np.ndarray]:
+        """The rows of each of ``n_folds`` joined folds."""
+        joined = self.fold % n_folds
+        return [np.flatnonzero(joined == fold) for fold in range(n_folds)]
+
+    def training_weights(self, n_folds: int) -> np.ndarray:
+        """(folds, rows): the weights, with 0 in the rows that each fold holds out."""
+        return self.rows.weights * (self.fold % n_folds != np.arange(n_folds)[:, None])
+
+    def codes_by_fold(self, n_folds: int) -> list[tuple[np.ndarray, Codes]]:
+        """Kept between calls, since a big table is dear to regroup."""
+        if n_folds not in self._regrouped:
+            self._regrouped[n_folds] = [(rows, self.rows.codes.take(rows)) for rows in self.members(n_folds)]
+        return self._regrouped[n_folds]
 
     @cached_property
-    def training_weights(self) -> np.ndarray:
-        """(folds + 1, rows): each fold's training rows, then all rows."""
-        return self.rows.weights * (self.fold != np.arange(self.n_folds + 1)[:, None])
-
-    def scores(self, *models: Additive) -> np.ndarray:
-        """From tables (classes, folds + 1, slots), each row's scores under those that did not see it.
-
-        The result is (models, classes, rows).
-        """
-        beyond = [model.beyond_first() for model in models]
-        bias, table = np.array([model.bias for model in beyond]), np.array([model.table for model in beyond])
-        scores = np.zeros((len(models), self.rows.n_classes, len(self.fold)))
-        for fold, (members, codes) in enumerate(self._by_fold):
-            scores[:, 1:, members] = Additive(bias[:, :, fold], table[:, :, fold]).scores(codes)
-        return scores
-
-    def label_counts(self) -> np.ndarray:
-        """(labels, folds, slots) sums of weights."""
-        weighted = one_hot(self.rows.labels, self.rows.n_classes) * self.rows.weights
-        return np.stack([codes.count(weighted[:, members]) for members, codes in self._by_fold], axis=1)
-
-    @cached_property
-    def _by_fold(self) -> list[tuple[np.ndarray, Codes]]:
-        members = [np.flatnonzero(self.fold == fold) for fold in range(self.n_folds)]
-        return [(rows, self.rows.codes.take(rows)) for rows in members]
+    def _regrouped(self) -> dict[int, list[tuple[np.ndarray, Codes]]]:
+        return {}
 
 
 @dataclass(frozen=True)
-class Split:
-    folded: Folded
-    place: np.ndarray  # of each given row, along the running sum of the weights of ``folded``
-    source: np.ndarray  # for each row of ``folded``, a given row that equals it
-    copies: float  # how many times the whole table is repeated
+class Dealer:
+    """Gives each row its fold by its group, or else by its values, so that the order of the rows plays no part."""
 
-    @cached_property
-    def home(self) -> np.ndarray:
-        """For each given row, the row of ``folded`` that stands for it."""
-        return np.searchsorted(np.cumsum(self.folded.rows.weights), self.place).clip(max=len(self.source) - 1)
+    slot_keys: np.ndarray
+    group_keys: np.ndarray | None  # by row
+
+    def fold_all(self, rows: Rows, dealt: Folded) -> Folded:
+        """Every row as it stands, to be scored, where ``dealt`` is only a sample."""
+        keys = self._keys(rows) if self.group_keys is None else self.group_keys
+        return Folded(rows, keys % N_FOLDS, keys, np.arange(len(rows)), dealt.by_cluster)
+
+    def merge(self, rows: Rows, index: np.ndarray, rng: np.random.Generator) -> tuple[Folded, np.ndarray]:
+        """The distinct rows with their summed weights, and the place among them of each given row."""
+        keys, pattern = np.unique(self._keys(rows), return_inverse=True)
+        cluster, keys = (pattern, keys[pattern]) if self.group_keys is None else (self.group_keys[index],) * 2
+        if pattern.max() + 1 == len(rows) > SORTED_ROWS and rows.weights.mean() < 2:
+            return Folded(rows, keys % N_FOLDS, cluster, index), np.arange(len(rows))
+        recorded = (pattern * rows.n_classes + rows.labels) * (rows.n_classes + 1) + rows.verified + 1
+        if self.group_keys is not None:
+            recorded = np.unique(recorded, return_inverse=True)[1] * (cluster.max() + 1) + cluster
+        _, first, merged = np.unique(recorded, return_index=True, return_inverse=True)
+        weights = np.bincount(merged, rows.weights).astype(float)
+        natural = _natural_repeats(rows, first, weights) if self.group_keys is None else np.empty(0, dtype=np.intp)
+
+        source, fold, dealt = np.arange(len(first)), keys[first] % N_FOLDS, weights
+        if len(natural):
+            by_fold = (fold[:, None] == np.arange(N_FOLDS)) * weights[:, None]
+            pieces = np.minimum(np.ceil(weights[natural]), 2**40).astype(np.int64)
+            drawn = rng.multinomial(pieces, np.full(N_FOLDS, 1 / N_FOLDS))
+            by_fold[natural] = drawn * (weights[natural] / pieces)[:, None]
+            source, fold = np.nonzero(by_fold)
+            dealt = by_fold[source, fold]
+            # Each given row goes to one of its pattern's folds, in proportion to the weights dealt.
+            place = np.cumsum(weights)[merged] - weights[merged] * rng.spawn(1)[0].uniform(0.001, 0.999, len(merged))
+            merged = np.searchsorted(np.cumsum(dealt), place).clip(max=len(source) - 1)
+        # Copies add no evidence: the weights come to one for each distinct row, and to its count for a natural repeat.
+        evidence = weights[natural].sum() + len(weights) - len(natural)
+        kept, dealt = first[source], dealt * min(evidence / weights.sum(), 1)
+        return Folded(rows.take(kept, dealt), fold, cluster[kept], index[kept]), merged
+
+    def keep_apart(self, rows: Rows, index: np.ndarray, rng: np.random.Generator) -> tuple[Folded, np.ndarray]:
+        """As ``merge``, for scorers that know more of a row than its codes."""
+        merged, home = self.merge(rows, index, rng)
+        weights = rows.weights * (merged.rows.weights.sum() / rows.weights.sum())
+        return Folded(replace(rows, weights=weights), merged.fold[home], merged.cluster[home], index), np.arange(
+            len(rows)
+        )
+
+    def _keys(self, rows: Rows) -> np.ndarray:
+        return rows.codes.score(self.slot_keys).astype(np.int64)
 
 
-def split(rows: Rows, rng: np.random.Generator, n_folds: int | None = None) -> Split:
-    """The result depends on which rows there are, not on their order or on weights standing for repeats."""
-    layout, n_classes = rows.layout, rows.n_classes
+def deal(
+    rows: Rows, groups: Groups | None, seed: int, *, apart: bool = False
+) -> tuple[Dealer, Folded, np.ndarray | None]:
+    """Also each row's place among the folded rows, unless those are only a sample."""
+    rng = make_rng(seed)
     # Sums of whole numbers are exact, so equal rows get equal keys however they are stored.
-    keys = rows.codes.score(rng.integers(2**52 // layout.n_features, size=layout.n_slots).astype(float))
-    _, pattern = np.unique(keys, return_inverse=True)
-    recorded = (pattern * n_classes + rows.labels) * (n_classes + 1) + rows.verified + 1
-    _, first, group = np.unique(recorded, return_index=True, return_inverse=True)
-    weights, pattern = np.bincount(group, rows.weights).astype(float), pattern[first]
-    whole = (weights == np.round(weights)).all() and weights.max() < 2**53
-    copies = float(np.gcd.reduce(weights.astype(np.int64))) if whole else 1.0
-    weights = weights / copies
+    slot_keys = rng.integers(2**52 // rows.layout.n_features, size=rows.layout.n_slots).astype(float)
+    dealer = Dealer(slot_keys, None if groups is None else rng.permutation(groups.of_row.max() + 1)[groups.of_row])
+    if by_cluster := groups is not None and groups.share_labels:
+        assert groups is not None
+        rows = replace(rows, weights=rows.weights / np.bincount(groups.of_row, rows.weights)[groups.of_row])
+    sample, index = rows.sample(Budget.of(rows).evidence_rows, rng)
+    folded, home = (dealer.keep_apart if apart else dealer.merge)(sample, index, rng)
+    return dealer, replace(folded, by_cluster=by_cluster), home if sample is rows else None
 
-    # More folds keep more rows for training, which only small tables need.
-    n_folds = n_folds or (5 if len(first) > SMALL_TABLE else 10)
 
-    # Deal the patterns label by label, so that every fold gets its part of a rare label.
-    pattern_label = np.zeros(pattern[-1] + 1, dtype=np.int16)
-    pattern_label[pattern] = rows.labels[first]
-    pattern_fold = np.empty(len(pattern_label), dtype=np.intp)
-    pattern_fold[np.argsort(pattern_label, kind="stable")] = np.arange(len(pattern_label)) % n_folds
+def blend_sample(folded: Folded, seed: int) -> Folded:
+    return folded.sample(Budget.of(folded.rows).blend_rows, make_rng(seed, 1))
 
-    counts = rows.label_counts.sum(axis=0)
-    chance = rows.codes.score(np.log(np.maximum(counts / rows.weights.sum(), 1e-300)))[first]
-    natural = np.flatnonzero(chance + np.log(weights.sum()) >= np.log(NATURAL_COUNT))
-    by_fold = (pattern_fold[pattern, None] == np.arange(n_folds)) * weights[:, None]
-    pieces = np.minimum(np.ceil(weights[natural]), 2**40).astype(np.int64)
-    by_fold[natural] = rng.multinomial(pieces, np.full(n_folds, 1 / n_folds)) * (weights[natural] / pieces)[:, None]
 
-    source, fold = np.nonzero(by_fold)
-    folded = Folded(rows.take(first[source], by_fold[source, fold]), fold, n_folds, pattern[source])
-    # Each given row goes to one of its group's folds, in proportion to the weights dealt.
-    place = (np.cumsum(weights) - weights)[group] + weights[group] * rng.spawn(1)[0].uniform(0.001, 0.999, len(group))
-    return Split(folded, place, first[source], copies)
+def _natural_repeats(rows: Rows, distinct: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Which distinct rows would come again by chance, were the features independent."""
+    if len(distinct) == len(rows) and weights.max() <= 1:
+        return np.empty(0, dtype=np.intp)
+    log_shares = np.log(np.maximum(rows.codes.count(rows.weights) / rows.weights.sum(), 1e-300))
+    return np.flatnonzero(rows.codes.score(log_shares)[distinct] + np.log(weights.sum()) >= np.log(NATURAL_COUNT))

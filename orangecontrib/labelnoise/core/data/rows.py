@@ -64,22 +64,24 @@ class Rows:
         kept = np.flatnonzero(rng.random(len(self), dtype=np.float32) < probability)
         return self.take(kept, self.weights[kept] * (float(probability.max()) / probability[kept].astype(float))), kept
 
-    def as_counts(self) -> Rows:
-        """Whole weights count rows. Any others only say how rows compare, and are scaled to a mean of 1."""
-        whole = (self.weights == np.round(self.weights)).all()
-        return self if whole else replace(self, weights=self.weights / self.weights.mean())
-
     def evidence(self, matrix: np.ndarray) -> np.ndarray:
-        """P(what is recorded about each row | true class): (classes, rows)."""
-        return evidence(matrix, self.labels, self.verified)
+        """P(label, and answer if any | true class): matrices (classes, ..., labels) to (classes, ..., rows)."""
+        probability = np.maximum(matrix, 1e-100).take(self.labels, axis=-1)
+        allowed = np.maximum(one_hot(self.verified[self.checked], self.n_classes), 1e-200)
+        probability[..., self.checked] *= np.expand_dims(allowed, tuple(range(1, matrix.ndim - 1)))
+        return probability
 
+    @cached_property
+    def best_known(self) -> np.ndarray:
+        """The answer where there is one, and else the label."""
+        return np.where(self.verified == UNCHECKED, self.labels, self.verified) if len(self.checked) else self.labels
 
-def evidence(matrix: np.ndarray, labels: np.ndarray, verified: np.ndarray) -> np.ndarray:
-    """P(label, and re-checked label if any | true class): (classes, rows)."""
-    probability = np.maximum(matrix, 1e-100).take(labels, axis=1)
-    checked = np.flatnonzero(verified != UNCHECKED)
-    probability[:, checked] *= np.maximum(one_hot(verified[checked], len(matrix)), 1e-200)
-    return probability
+    def targets(self) -> np.ndarray:
+        """``best_known`` as (classes, rows) indicators."""
+        return one_hot(self.best_known, self.n_classes)
+
+    def without_answers(self) -> Rows:
+        return replace(self, verified=np.full_like(self.verified, UNCHECKED)) if len(self.checked) else self
 
 
 def one_hot(labels: np.ndarray, n_classes: int) -> np.ndarray:

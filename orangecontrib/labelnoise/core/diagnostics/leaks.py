@@ -1,15 +1,21 @@
 """Columns that give the label away."""
 
 import numpy as np
+from scipy.stats import binom
 
 from ..data.rows import Rows
+from ..fit import Noise
+from ..noise.matrix import rates_of
+from ..ranking import Suspects
+from .doubt import Doubt
 
 LEAK_ERROR = 0.03
 ROWS_PER_VALUE = 10
+FLAWLESS, LEVEL = 0.001, 0.01
 
 
 def label_copies(rows: Rows, positions: np.ndarray) -> tuple[np.ndarray, float]:
-    """The features that give the label away on their own, and the weight of the rows that the best one misses."""
+    """The features that give the label away on their own, and the share of the rows that the best one misses."""
     layout, counts, total = rows.layout, rows.label_counts, rows.weights.sum()
     sizes = counts.sum(axis=0)
     missed = sizes - counts.max(axis=0)
@@ -24,4 +30,19 @@ def label_copies(rows: Rows, positions: np.ndarray) -> tuple[np.ndarray, float]:
     sorted_by = binned & (layout.sum(mixed) < rows.n_classes) & (neighbours == 0) & (errors <= guessing / 2)
     sorted_by &= total >= 3 * layout.sizes
     features = np.flatnonzero(copies | sorted_by)
-    return features, float(np.where(sorted_by, 0, errors)[features].min(initial=np.inf))
+    return features, float(np.where(sorted_by, 0, errors)[features].min(initial=np.inf) / total)
+
+
+def leak_doubt(
+    columns: np.ndarray, missed: float, n_rows: int, noise: Noise, suspects: Suspects, intervals: np.ndarray
+) -> list[Doubt]:
+    """A strong column is a leak if it hides the noise that the others reveal, or is flawless where they are not.
+
+    ``noise`` and ``suspects`` are from the other columns, and ``intervals`` from all.
+    """
+    assert noise.intervals is not None
+    its_errors, their_errors = round(missed * n_rows), round(np.mean(suspects.margin > 0) * n_rows)
+    by_sign_test = binom.cdf(its_errors, its_errors + their_errors, 0.5) < LEVEL
+    if (missed <= FLAWLESS and by_sign_test) or (noise.intervals[:, 0] > intervals[:, 1]).any():
+        return [Doubt("leak", tuple(columns.tolist()), figure=float(noise.class_shares @ rates_of(noise.matrix)))]
+    return []

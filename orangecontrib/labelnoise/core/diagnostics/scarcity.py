@@ -6,6 +6,7 @@ from ..data.rows import Rows
 from .doubt import Doubt
 
 FEW_ROWS, FEW_OF_A_LABEL = 60, 10
+MEMORISED_LOG_ODDS = 5
 
 
 def few_rows(rows: Rows) -> tuple[Doubt, ...]:
@@ -32,3 +33,9 @@ def count_distinct_features(rows: Rows, enough: int) -> int:
             if len(found) == enough:
                 return enough
     return len(found)
+
+
+def too_wide_for_em(rows: Rows) -> tuple[Doubt, ...]:
+    """A row's own counts raise its label's log-odds by about the values per row of a class, and EM believes them."""
+    values = np.maximum(rows.layout.sum(rows.label_counts.sum(axis=0) > 1e-9) - 1, 0).sum()
+    return (Doubt("too_wide"),) * bool(values * rows.n_classes / rows.weights.sum() > MEMORISED_LOG_ODDS)

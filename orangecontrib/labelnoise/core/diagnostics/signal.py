@@ -3,15 +3,13 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from ..data.codes import BLOCK_CELLS, blocks
-from ..data.folds import Folded
+from ..budget import Budget
+from ..data.design import make_design
+from ..data.folds import N_FOLDS, Folded
 from ..data.rows import Rows, one_hot
-from ..scorers.logistic import make_basis
 
 LEVEL = 0.01
-SHUFFLES, BATCH = 999, 50
-# Once this many shuffles beat the labels, more of them would not change the answer (Besag and Clifford).
-ENOUGH_BEATEN = 12
+SHUFFLES = 999
 
 
 def shuffle_p_value(folded: Folded, positions: np.ndarray, rng: np.random.Generator) -> float:
@@ -20,25 +18,15 @@ def shuffle_p_value(folded: Folded, positions: np.ndarray, rng: np.random.Genera
     Its null comes from flipping the sign of the labels' deviations, the same way in rows that may be
     copies, so that neither dependent features nor repeated rows can fake a signal.
     """
-    rows, layout = folded.rows, folded.rows.layout
-    basis = make_basis(rows, positions)
-    shares = (rows.label_totals / rows.label_totals.sum())[:, None]
+    rows, budget = folded.rows, Budget.of(folded.rows)
+    x = make_design(rows, positions, budget.columns, budget.columns_with_bends).matrix(rows.codes)
+    shares = (rows.label_totals / rows.label_totals.sum()).clip(1e-12)[:, None]
     deviations = (one_hot(rows.labels, rows.n_classes) - shares) * rows.weights / np.sqrt(shares)
-    units, unit = np.unique(folded.cluster * folded.n_folds + folded.fold, return_inverse=True)
-
-    def statistic(signs: np.ndarray) -> np.ndarray:
-        counts = rows.codes.count(signs[:, None, unit] * deviations) * layout.known
-        counts -= basis.shares * layout.spread(layout.sum(counts))
-        covariances = basis.shapes @ counts.reshape(-1, layout.n_slots).T
-        return (covariances**2).sum(axis=0).reshape(len(signs), -1).sum(axis=1)
-
-    observed, beaten = statistic(np.ones((1, len(units))))[0], 0
-    width = rows.n_classes * max(len(rows), layout.n_slots)
-    for batch in blocks(SHUFFLES, width, min(BLOCK_CELLS, BATCH * width)):
-        beaten += int((statistic(rng.choice([-1.0, 1.0], (batch.stop - batch.start, len(units)))) >= observed).sum())
-        if beaten >= ENOUGH_BEATEN:
-            break
-    return (beaten + 1) / (batch.stop + 1)
+    units, unit = np.unique(folded.cluster * N_FOLDS + folded.fold, return_inverse=True)
+    # The statistic is a quadratic form in the signs.
+    form = (x.T @ x) * (deviations.T @ deviations).astype(np.float32)
+    signs = rng.choice(np.array([-1, 1], dtype=np.float32), (SHUFFLES, len(units)))[:, unit]
+    return float(((np.einsum("ij,ij->i", signs @ form, signs) >= form.sum()).sum() + 1) / (SHUFFLES + 1))
 
 
 def labels_follow_features(rows: Rows) -> bool:

@@ -5,15 +5,13 @@ import numpy as np
 from ..additive import value_shares
 from ..data.rows import Rows
 from ..randomness import make_rng
+from .doubt import Doubt
 
 SAMPLE_ROWS = 20_000
 
 
-def subgroup_without_positives(rows: Rows) -> tuple[int, float] | None:
-    """A feature whose common values label 1 never takes, though by the other features many such rows look positive.
-
-    Returns it with the share of the positive-looking unlabeled rows that have those values.
-    """
+def subgroup_doubt(rows: Rows) -> list[Doubt]:
+    """A feature whose common values label 1 never takes, though by the others many such rows look positive."""
     rows, _ = rows.sample(SAMPLE_ROWS, make_rng(0))
     layout, (pool, positives) = rows.layout, rows.label_counts * rows.layout.known
     absent = (positives < 1e-9) & (pool > 0)
@@ -28,5 +26,5 @@ def subgroup_without_positives(rows: Rows) -> tuple[int, float] | None:
         others, inside = rows.codes.score(np.array([table * ~own, absent & own]))
         typical = unlabeled & (others >= np.median(others[~unlabeled]))
         if (missed := typical & (inside > 0)).sum() >= 4 and missed.sum() > 0.15 * typical.sum():
-            return int(feature), float(missed.sum() / typical.sum())
-    return None
+            return [Doubt("subgroup", (int(feature),))]
+    return []

@@ -1,151 +1,166 @@
-"""From held-out scores to a noise estimate with its intervals and doubts, for any scorer."""
+"""The posterior over the noise, given the blended held-out score. Everything reported is a summary of its draws."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit, logsumexp, ndtr, softmax
 
+from ..additive import probabilities
 from ..data.folds import Folded
-from ..data.rows import UNCHECKED
-from ..diagnostics.doubt import Doubt
-from ..diagnostics.independence import features_covary
-from ..diagnostics.scarcity import few_rows
-from ..diagnostics.signal import shuffle_p_value
-from ..fit import CHECKED_ROWS, NEGLIGIBLE, NOTHING, PLATEAUS, Noise, widest_intervals
-from ..progress import Progress, part
-from ..randomness import make_rng
-from ..scorers.blend import Blend, fit_blend, label_log_likelihood
-from .from_answers import contradicts, fit_recheck
-from .matrix import rates_of, with_rates
-from .plateaus import Curve, fit_curve
+from ..data.rows import Rows, sum_by_label
+from ..fit import FEATURES, Noise
+from ..intervals import central
+from ..progress import Progress
+from .hidden_positives import pool_share
+from .matrix import from_rates, with_rates
+from .plateaus import Axis, Plateaus, fit_plateaus
 from .setting import NoiseSetting
 
-FEW_PATTERNS = 40
-# Classes overlap when the features leave more than this chance of another class in a typical row.
-OVERLAP = 0.2
-# A signal that chance gives more often than these is too weak for intervals; for a correction; for a guess.
-FIRM_LEVEL, SIGNAL_LEVEL, HINT_LEVEL = 0.002, 0.015, 0.5
+DRAWS = 4000
+# The prior. Labels are clean, or else the log-odds of the classes' rates scatter around a common level.
+P_CLEAN, P_EMPTY_POOL = 0.3, 0.05
+LEVEL_MEAN, LEVEL_SD = -2.0, 1.3
+SCATTERS, P_SCATTERS = (0.12, 0.6, 1.5), (0.35, 0.15, 0.5)
+LEVELS = np.arange(-7, 1, 0.15)
+# Wrong labels are expected to spread evenly, with the weight of this many rows per class.
+DESTINATION_ROWS, DESTINATION_STEPS = 3.0, 10
 
 
 @dataclass(frozen=True)
-class Scored:
-    """Held-out scores (scorers, classes, rows), and the sample on which costly steps are fitted."""
+class Posterior:
+    rates: np.ndarray  # (classes, draws)
+    class_shares: np.ndarray  # (classes, draws)
+    log_signal: float  # the log Bayes factor against labels that ignore the score
+    curves: list[Plateaus]
+    floors: np.ndarray  # (curves, draws)
 
-    scores: np.ndarray
-    folded: Folded
-    sample: Folded
-    sampled: np.ndarray
-    positions: np.ndarray
+    @property
+    def p_noise(self) -> float:
+        """That any label is wrong."""
+        return float(self.rates.any(axis=0).mean())
 
+    @property
+    def rates_if_noisy(self) -> np.ndarray:
+        noisy = self.rates.any(axis=0)
+        return self.rates[:, noisy].mean(axis=1) if noisy.any() else np.zeros(len(self.rates))
 
-def estimate_noise(
-    scored: Scored, setting: NoiseSetting, n_features: int, rng: np.random.Generator, progress: Progress
-) -> Noise:
-    """``n_features`` counts the distinct features, up to three."""
-    rows = scored.folded.rows
-    if not len(rows.checked):
-        return _from_features(scored, setting, n_features, progress)[0]
+    @property
+    def medians(self) -> list[tuple[Plateaus, float, float]]:
+        """Each curve with its floor and its rate."""
+        rates = self.rates[len(self.rates) - len(self.curves) :]
+        return list(zip(self.curves, np.median(self.floors, axis=1), np.median(rates, axis=1), strict=True))
 
-    def unchecked(folded: Folded) -> Folded:
-        return replace(folded, rows=replace(folded.rows, verified=np.full(len(folded.rows), UNCHECKED)))
-
-    blind = replace(scored, folded=unchecked(scored.folded), sample=unchecked(scored.sample))
-    by_features, scores = _from_features(blind, setting, n_features, part(progress, 0, 0.5))
-    recheck = fit_recheck(scores, rows, by_features.matrix, rng)
-    by_checks = Noise(recheck.matrix, CHECKED_ROWS, recheck.intervals, pictures=by_features.pictures)
-    if by_features.basis == NOTHING:
-        return by_checks
-    assert by_features.intervals is not None
-    if contradicts(recheck, by_features.matrix, by_features.intervals):
-        return replace(by_checks, doubts=(Doubt("contradicted"),))
-    by_both = _from_features(scored, setting, n_features, part(progress, 0.5, 1))[0]
-    assert by_both.intervals is not None
-    # A few checked rows cannot prove the features right, so the interval also holds the middle half of theirs.
-    near = (rates_of(recheck.matrix)[:, None] + recheck.intervals) / 2
-    ends = np.minimum(by_both.intervals[:, 0], near[:, 0]), np.maximum(by_both.intervals[:, 1], near[:, 1])
-    return replace(by_both, intervals=np.column_stack(ends))
+    def summary(self, destinations: np.ndarray) -> Noise:
+        matrix = with_rates(destinations, np.median(self.rates, axis=1))
+        overall = central((self.rates * self.class_shares).sum(axis=0))
+        plots = tuple(curve.plot(floor, rate) for curve, floor, rate in self.medians)
+        shares = np.median(self.class_shares, axis=1)
+        return Noise(matrix, FEATURES, shares / shares.sum(), central(self.rates), overall, plots=plots)
 
 
-def fit_curves(scores: np.ndarray, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[Curve]:
-    """A curve for each class against the rest; two classes need only the second's."""
-    n_classes = len(scores)
-    if n_classes == 2:
+def _fit_curves(
+    scores: np.ndarray, folded: Folded, setting: NoiseSetting, exact: bool, progress: Progress
+) -> list[Plateaus]:
+    """Two classes share one curve; more get one each, against the rest."""
+    if len(scores) == 2:
         return [
-            fit_curve(
-                scores[1] - scores[0], folded.rows, 1, folded.cluster, has_floor=not setting.is_positive_unlabeled
-            )
+            fit_plateaus(scores[1] - scores[0], folded, 1, has_floor=not setting.is_positive_unlabeled, exact=exact)
         ]
-    odds = np.exp(np.maximum(scores - scores.max(axis=0), -30))
-    curves = []
-    for target in range(n_classes):
-        progress(target / n_classes)
-        against_rest = np.log(odds[target] / np.maximum(odds.sum(axis=0) - odds[target], 1e-13))
-        curves.append(fit_curve(against_rest, folded.rows, target, folded.cluster, has_floor=True))
+    odds, curves = np.exp(np.maximum(scores - scores.max(axis=0), -30)), []
+    total = odds.sum(axis=0)
+    for label, own in enumerate(odds):
+        progress(label / len(scores))
+        curves.append(
+            fit_plateaus(np.log(own / np.maximum(total - own, 1e-13)), folded, label, has_floor=True, exact=exact)
+        )
     return curves
 
 
-def _from_features(
-    scored: Scored, setting: NoiseSetting, n_features: int, progress: Progress
-) -> tuple[Noise, np.ndarray]:
-    folded, rows = scored.folded, scored.folded.rows
-    identity, widest = np.eye(rows.n_classes), widest_intervals(rows.label_totals, setting.free)
-    blend = fit_blend(
-        scored.scores[..., scored.sampled], scored.sample.rows, identity, setting.free, part(progress, 0, 0.4)
+def noise_posterior(
+    scores: np.ndarray,
+    folded: Folded,
+    setting: NoiseSetting,
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    exact: bool = False,
+) -> Posterior:
+    """``scores`` (classes, rows) are held out. If ``exact``, they are log-odds as they stand, and not just in shape."""
+    curves = _fit_curves(scores, folded, setting, exact, progress)
+    # The hypotheses are "clean", and then each pair of a level and a scatter.
+    log_posterior, priors = np.log(_hypotheses(setting)), [_priors(curve, setting) for curve in curves]
+    likelihoods = [np.exp(curve.log_likelihood - curve.log_likelihood.max()) + 1e-250 for curve in curves]
+    for curve, likelihood, (floors, rates) in zip(curves, likelihoods, priors, strict=True):
+        log_posterior += np.log(((floors @ likelihood) * rates).sum(axis=1) + 1e-300) + curve.log_likelihood.max()
+    hypothesis = _pick(softmax(log_posterior)[None], (np.arange(DRAWS) + 0.5) / DRAWS)
+    drawn = np.empty((2, len(curves), DRAWS))
+    for index, (curve, likelihood, (floors, rates)) in enumerate(zip(curves, likelihoods, priors, strict=True)):
+        progress(1)
+        rate = _pick(((floors @ likelihood) * rates)[hypothesis], rng.random(DRAWS))
+        floor = _pick(floors[hypothesis] * likelihood.T[rate], rng.random(DRAWS))
+        drawn[:, index] = curve.floors.draw(floor, rng), curve.rates.draw(rate, rng)
+
+    floor, rate = drawn
+    shares = ((np.array([[curve.label_share] for curve in curves]) - floor) / (1 - floor - rate)).clip(1e-9, 1 - 1e-9)
+    if len(scores) == 2:
+        rate, shares = np.vstack([floor, rate]), np.vstack([1 - shares, shares])
+    return Posterior(
+        rate,
+        shares / shares.sum(axis=0),
+        float(logsumexp(log_posterior)),
+        curves,
+        floor,
     )
-    scores = blend.scores(scored.scores)
-    curves = fit_curves(scores, folded, setting, part(progress, 0.4, 1))
-    if rows.n_classes == 2:
-        (curve,) = curves
-        rates, intervals = np.array([curve.floor, curve.rate]), np.array([curve.floor_interval, curve.rate_interval])
-        overlap = max(curve.overlap)
-    else:
-        intervals = np.array([curve.rate_interval for curve in curves])
-        rates = (np.array([curve.rate for curve in curves]) + rates_of(blend.matrix)) / 2
-        overlap = float(np.mean([curve.overlap[1] for curve in curves]))
-        # The curves see one class at a time, the blend sees all; the interval holds both views.
-        intervals = np.column_stack([np.minimum(intervals[:, 0], rates), np.maximum(intervals[:, 1], rates)])
-
-    doubts = few_rows(rows)
-    pictures = tuple(curve.picture for curve in curves)
-    p_value = _p_value_of_signal(scored, curves) if n_features > 1 else 1
-    if p_value > SIGNAL_LEVEL:
-        # A guess is kept where "none" would mislead more: unlabeled rows are expected to hide positives, and
-        # labels that seem to follow features with structure of their own are more likely noisy than clean.
-        guess = setting.is_positive_unlabeled or (p_value < HINT_LEVEL and features_covary(scored.sample.rows))
-        matrix = with_rates(blend.matrix, rates) if guess else identity
-        doubt = Doubt("not_identifiable" if n_features < 2 else "no_signal")
-        return Noise(matrix, NOTHING, widest, (doubt, *doubts), pictures), scores
-
-    if doubts and (rows.n_classes == 2 or not doubts[0].classes):
-        scarce = list(doubts[0].classes or range(rows.n_classes))
-        intervals[scarce] = widest[scarce]
-    if p_value > FIRM_LEVEL:
-        intervals, doubts = widest, (*doubts, Doubt("weak_signal"))
-    if n_features == 2:
-        doubts += (Doubt("two_features"),)
-    coarse = np.count_nonzero(np.bincount(folded.cluster)) < min(FEW_PATTERNS, rows.weights.sum() / 5)
-    if intervals[:, 0].max() > 0 and (coarse or overlap > OVERLAP):
-        doubts += (Doubt("overlap"),)
-        if coarse:  # a handful of distinct rows cannot show whether the classes ever part
-            intervals[:, 0] = 0
-    clear = not coarse and overlap <= OVERLAP and all(doubt.classes for doubt in doubts)
-    evident = clear and intervals[:, 0].max() <= NEGLIGIBLE and _noise_is_needed(scored, blend, progress)
-    return Noise(with_rates(blend.matrix, rates), PLATEAUS, intervals, doubts, pictures, evident=evident), scores
 
 
-def _noise_is_needed(scored: Scored, noisy: Blend, progress: Progress) -> bool:
-    """A likelihood-ratio test of all rates at once, which has more power than each rate's interval."""
-    rows, scores = scored.sample.rows, scored.scores[..., scored.sampled]
-    clean = fit_blend(scores, rows, np.eye(rows.n_classes), progress=part(progress, 1, 1))
-    gain = np.subtract(*(label_log_likelihood(blend.scores(scores), rows, blend.matrix) for blend in (noisy, clean)))
-    copies = rows.weights @ rows.weights / rows.weights.sum()
-    return bool(gain @ rows.weights / copies > 3 + 0.4 * rows.n_classes)
+def _hypotheses(setting: NoiseSetting) -> np.ndarray:
+    if setting.is_positive_unlabeled:
+        return np.array([P_EMPTY_POOL, 1 - P_EMPTY_POOL])
+    noisy = np.outer(P_SCATTERS, softmax(-(((LEVELS - LEVEL_MEAN) / LEVEL_SD) ** 2) / 2))
+    return np.r_[P_CLEAN, (1 - P_CLEAN) * noisy.ravel()]
 
 
-def _p_value_of_signal(scored: Scored, curves: list[Curve]) -> float:
-    """Held-out scores of pure chance can gain several nats, so a modest gain has to be confirmed."""
-    gain = sum(curve.gain for curve in curves)
-    if gain > 12 + 4 * len(curves):
-        return 0
-    return shuffle_p_value(scored.sample, scored.positions, make_rng(0)) if gain > 0.2 else 1
+def _priors(curve: Plateaus, setting: NoiseSetting) -> tuple[np.ndarray, np.ndarray]:
+    """P(floor | hypothesis) and P(rate | hypothesis) on the curve's axes: (hypotheses, values) each."""
+    if setting.is_positive_unlabeled:
+        # On the pool's share s of positives, as 1 - s. A flat prior on the rate would favour few hidden positives.
+        share = pool_share(curve.rates.edges, np.array([1 - curve.label_share, curve.label_share]))
+        return np.ones((2, 1)), _with_clean(-np.diff((1 - share) ** 2)[None])
+    rates = _rate_prior(curve.rates)
+    if len(setting.matrix) == 2:
+        return _rate_prior(curve.floors), rates
+    # Each wrong label is already counted in the rate of its own class, so the floor is only a nuisance.
+    floor = np.r_[P_CLEAN, (1 - P_CLEAN) * np.diff(np.sqrt(curve.floors.edges / curve.label_share))]
+    return np.broadcast_to(floor, (len(rates), len(floor))), rates
+
+
+def _rate_prior(axis: Axis) -> np.ndarray:
+    z = (logit(axis.edges) - LEVELS[:, None]) / np.array(SCATTERS)[:, None, None]
+    return _with_clean(np.diff(ndtr(z)).reshape(-1, len(axis.edges) - 1))
+
+
+def _with_clean(cells: np.ndarray) -> np.ndarray:
+    masses = np.zeros((len(cells) + 1, cells.shape[1] + 1))
+    masses[0, 0], masses[1:, 1:] = 1, cells
+    return masses
+
+
+def _pick(masses: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """An index from each row of ``masses``."""
+    cumulative = masses.cumsum(axis=1)
+    return (cumulative[:, :-1] < uniform[:, None] * cumulative[:, -1:]).sum(axis=1)
+
+
+def with_destinations(rates: np.ndarray, scores: np.ndarray, rows: Rows, progress: Progress) -> np.ndarray:
+    """The noise matrix with these rates. Where each class's wrong labels go is found by EM."""
+    matrix = from_rates(rates)
+    if rows.n_classes > 2 and rates.any():
+        prior = probabilities(scores)
+        for _ in range(DESTINATION_STEPS):
+            progress(0)
+            posterior = prior * rows.evidence(matrix)
+            joint = sum_by_label(posterior * (rows.weights / posterior.sum(axis=0)), rows.labels)
+            matrix = with_rates(joint + DESTINATION_ROWS / (rows.n_classes - 1), rates)
+    return matrix

@@ -1,13 +1,6 @@
 """Positive and unlabeled rows. Label 0 is the pool, and the noise rate of class 1 is its share that hides there."""
 
-from dataclasses import replace
-
 import numpy as np
-
-from ..data.rows import Rows
-from ..diagnostics.doubt import Doubt
-from ..diagnostics.subgroups import subgroup_without_positives
-from ..fit import Noise
 
 FAINTEST_SHARE = 1e-4
 
@@ -26,13 +19,3 @@ def rate_intervals(share_ends: np.ndarray, label_totals: np.ndarray) -> np.ndarr
 def pool_shift(matrix: np.ndarray) -> float:
     """What is added to a row's log-odds of being positive once it is known to be unlabeled."""
     return float(np.log(max(matrix[1, 0], FAINTEST_SHARE)))
-
-
-def allow_for_subgroup(noise: Noise, rows: Rows) -> Noise:
-    if noise.intervals is None or (found := subgroup_without_positives(rows)) is None:
-        return noise
-    feature, outside = found
-    # Allow for the positives outside the subgroup, none of which could be counted.
-    intervals = noise.intervals.copy()
-    intervals[1, 1] = min(1 - (1 - intervals[1, 1]) * (1 - outside), rows.label_totals[0] / rows.label_totals.sum())
-    return replace(noise, intervals=intervals, doubts=(Doubt("subgroup", (feature,)), *noise.doubts), distrusted=True)

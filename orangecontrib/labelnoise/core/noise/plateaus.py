@@ -1,6 +1,6 @@
-"""One class against the rest: the share of its label along a held-out score.
+"""The likelihood of one class's noise: the share of its label along the blended score.
 
-The share follows ``floor + (1 - rate - floor) * sigmoid(a * score + b)``. It levels off below 1 by
+The share follows ``floor + (1 - rate - floor) * sigmoid(slope * (score - crossing))``. It levels off below 1 by
 the class's noise rate, and above 0 by the ``floor`` of labels that come from other classes.
 """
 
@@ -11,16 +11,147 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..data.rows import UNCHECKED, Rows
-from ..intervals import Z95
+from ..data.folds import Folded
 
-GRID = 15
-BINS = 40
-PICTURE_BINS = 12
-# High rates leave more sigmoids that fit. Counting all of that room overstates the noise; counting none understates it.
-VOLUME_WEIGHT = 0.6
-# Scores are not exactly log-odds, which biases a rate by about this part of it however many rows there are.
-SHAPE_ERROR = 0.02
+CELLS, ZOOMS, BINS, PLOTTED_BINS = 14, 4, 40, 12
+# The normal priors of the slope's logarithm and of the crossing, on a score with a spread of 1
+LOG_SLOPE, LOG_SLOPE_SD, CROSSING_SD = 1.7, 0.8, 1.0
+# The same where the score is known to be the log-odds, in those units
+EXACT_SLOPE_SD, EXACT_CROSSING_SD = 0.1, 0.2
+NEGLIGIBLE_LOG_LIKELIHOOD = 9
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The values that a floor or a rate may take: exactly 0, and then a value in each of several cells."""
+
+    edges: np.ndarray
+
+    @classmethod
+    def between(cls, low: float, high: float) -> Axis:
+        """Small shares are known more closely than large ones, and get narrower cells."""
+        return cls(np.linspace(np.sqrt(low), np.sqrt(high), CELLS + 1 if high else 1) ** 2)
+
+    @property
+    def values(self) -> np.ndarray:
+        return np.r_[0, (self.edges[1:] + self.edges[:-1]) / 2]
+
+    def around(self, log_likelihood: np.ndarray) -> Axis:
+        cells = log_likelihood[1:]
+        if not len(cells):
+            return self
+        likely = np.flatnonzero(cells > cells.max() - NEGLIGIBLE_LOG_LIKELIHOOD)
+        return Axis.between(self.edges[max(likely[0] - 1, 0)], self.edges[min(likely[-1] + 2, CELLS)])
+
+    def draw(self, index: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """A value within each of these cells."""
+        ends = np.r_[0, self.edges[:-1]][index], np.r_[0, self.edges[1:]][index]
+        return rng.uniform(*ends)
+
+
+@dataclass(frozen=True)
+class Plateaus:
+    """The likelihood on a grid of (floors, rates), with the sigmoid integrated out. That of a flat line is 1."""
+
+    floors: Axis
+    rates: Axis
+    log_likelihood: np.ndarray
+    lines: np.ndarray  # (floors, rates, 2): the likeliest slope and offset on the score
+    label_share: float
+    points: tuple[np.ndarray, ...]  # score, share and size of groups of rows
+
+    def overlap(self, floor: float, rate: float) -> np.ndarray:
+        """The probability that the sigmoid gives to the wrong side in a typical row: of the rest, and of the class."""
+        plot = self.plot(floor, rate)
+        inside = expit(plot.slope * plot.score + plot.offset).clip(1e-12, 1 - 1e-12)
+        return plot.size @ (inside * (1 - inside)) / (np.array([1 - inside, inside]) @ plot.size)
+
+    def plot(self, floor: float, rate: float) -> PlateauPlot:
+        nearest = np.abs(self.floors.values - floor).argmin(), np.abs(self.rates.values - rate).argmin()
+        score, share, size = self.points
+        slope, offset = self.lines[nearest]
+        return PlateauPlot(score, share, size, slope, offset, floor, 1 - rate)
+
+
+def fit_plateaus(score: np.ndarray, folded: Folded, label: int, *, has_floor: bool, exact: bool = False) -> Plateaus:
+    weights, labeled, order = folded.rows.weights, folded.rows.labels == label, np.argsort(score)
+    bin_of = _bins(score, weights, labeled, order, BINS)
+    sizes, hits, sums = (np.bincount(bin_of, weights * values) for values in (1, labeled, score))
+    share, centres = hits.sum() / sizes.sum(), sums / sizes
+    balanced = (hits / share + (sizes - hits) / (1 - share)) / (2 * sizes.sum())
+    middle = centres @ balanced
+    scale = max(np.sqrt((centres - middle) ** 2 @ balanced), 1e-9)
+    counts = np.array([sizes - hits, hits]) / _dispersion(labeled - (hits / sizes)[bin_of], weights, folded.cluster)
+    flat = counts.sum(axis=1) @ np.log([1 - share, share]) + np.log(2 * np.pi * share * (1 - share) / counts.sum()) / 2
+
+    prior = np.array([[LOG_SLOPE, 0], [LOG_SLOPE_SD, CROSSING_SD]])
+    if exact:
+        prior = np.array([[np.log(scale), -middle / scale], [EXACT_SLOPE_SD, EXACT_CROSSING_SD / scale]])
+    floors, rates = Axis.between(0, share * has_floor), Axis.between(0, 1 - share)
+    for zoom in range(ZOOMS):
+        grid = np.meshgrid(floors.values, rates.values, indexing="ij")
+        found, lines = _integrate_sigmoid(
+            (centres - middle) / scale, counts, prior, *(axis.reshape(-1, 1) for axis in grid)
+        )
+        found = found.reshape(grid[0].shape)
+        closer = floors.around(found.max(axis=1)), rates.around(found.max(axis=0))
+        if zoom == ZOOMS - 1 or all(
+            np.ptp(a.edges**0.5) >= 0.5 * np.ptp(b.edges**0.5) for a, b in zip(closer, (floors, rates), strict=True)
+        ):
+            break
+        floors, rates = closer
+    slope = np.exp(lines[:, 0]) / scale
+    lines = np.column_stack([slope, -slope * (middle + scale * lines[:, 1])]).reshape(*found.shape, 2)
+    coarse = np.arange(len(sizes)) * PLOTTED_BINS // max(len(sizes), PLOTTED_BINS)
+    size, *totals = (np.bincount(coarse, values) for values in (sizes, sums, hits))
+    points = (*((total / size.clip(1e-300))[size > 0] for total in totals), size[size > 0])
+    return Plateaus(floors, rates, found - flat, lines, share, points)
+
+
+def _integrate_sigmoid(
+    x: np.ndarray, counts: np.ndarray, prior: np.ndarray, floor: np.ndarray, rate: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each floor and rate, Laplace's integral over (log slope, crossing), and its mode by Fisher scoring."""
+    (misses, hits), sizes, height = counts, counts.sum(axis=0), 1 - floor - rate
+    centre, precision = prior[0], prior[1] ** -2.0
+
+    def evaluate(line: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        slope = np.exp(line[:, :1])
+        log_odds = (slope * (x - line[:, 1:])).clip(-25, 25)
+        sigmoid = 1 / (1 + np.exp(-log_odds))
+        share = floor + height * sigmoid
+        value = np.log(share) @ hits + np.log(1 - share) @ misses - (line - centre) ** 2 @ precision / 2
+        steepness = height * sigmoid * (1 - sigmoid)
+        ratio = steepness / (share * (1 - share))
+        residual, weight, slope = (hits - sizes * share) * ratio, sizes * ratio * steepness, slope[:, 0]
+        gradient = np.column_stack([np.einsum("ij,ij->i", residual, log_odds), -slope * residual.sum(axis=1)])
+        moment = weight * log_odds
+        information = (
+            np.einsum("ij,ij->i", moment, log_odds) + precision[0],
+            -slope * moment.sum(axis=1),
+            slope**2 * weight.sum(axis=1) + precision[1],
+        )
+        return value, gradient - (line - centre) * precision, np.column_stack(information)
+
+    # Start from a sigmoid that crosses one half where the share of the class puts it.
+    inside = ((hits.sum() / sizes.sum() - floor) / height).clip(0.001, 0.999)[:, 0]
+    crossing = np.interp(1 - inside, (np.cumsum(sizes) - sizes / 2) / sizes.sum(), x)
+    line, trust = np.column_stack([np.ones_like(crossing), crossing]), np.ones(len(crossing))
+    value, gradient, information = evaluate(line)
+    for _ in range(25):
+        (aa, ab, bb), (ga, gb) = information.T, gradient.T
+        step = np.column_stack([bb * ga - ab * gb, aa * gb - ab * ga]) / (aa * bb - ab**2)[:, None]
+        promised = (step * gradient).sum(axis=1) * trust
+        if promised[value + 3 * promised > value.max() - 12].max() < 0.02:
+            break
+        trial = line + step * (trust / np.maximum(np.abs(step).max(axis=1), 1))[:, None]
+        tried = evaluate(trial)
+        better = tried[0] >= value
+        for kept, new in zip((line, value, gradient, information), (trial, *tried), strict=True):
+            kept[better] = new[better]
+        trust = np.where(better, np.minimum(2 * trust, 1), trust / 3)
+    aa, ab, bb = information.T
+    return value - np.log((aa * bb - ab**2) / precision.prod()) / 2, line
 
 
 @dataclass(frozen=True)
@@ -34,74 +165,6 @@ class PlateauPlot:
     offset: float
     floor: float
     ceiling: float
-
-
-@dataclass(frozen=True)
-class Curve:
-    rate: float
-    floor: float
-    rate_interval: tuple[float, float]
-    floor_interval: tuple[float, float]
-    gain: float  # log-likelihood over a flat line
-    overlap: tuple[float, float]  # the chance that the score gives to the wrong side, in the rest and in the class
-    picture: PlateauPlot
-
-
-def fit_curve(score: np.ndarray, rows: Rows, target: int, cluster: np.ndarray, *, has_floor: bool) -> Curve:
-    labeled, order = rows.labels == target, np.argsort(score)
-    bin_of = _bins(score, rows.weights, labeled, order, BINS)
-    # Cells: not checked, checked as another class, checked as this one; each without and with the label.
-    kind = np.where(rows.verified == UNCHECKED, 0, 1 + (rows.verified == target))
-    n_bins = bin_of.max() + 1
-    counts = (
-        np.bincount((kind * 2 + labeled) * n_bins + bin_of, rows.weights, 6 * n_bins).reshape(3, 2, -1).astype(float)
-    )
-    sizes = counts.sum(axis=(0, 1))
-    centres = np.bincount(bin_of, score * rows.weights) / sizes
-    middle = centres @ sizes / sizes.sum()
-    scale = max(np.sqrt((centres - middle) ** 2 @ sizes / sizes.sum()), 1e-9)
-    x = (centres - middle) / scale
-    counts = counts / _dispersion(labeled - (counts[:, 1].sum(axis=0) / sizes)[bin_of], rows.weights, cluster)
-
-    (floor, rate), (floor_interval, rate_interval), best = _asymptotes(x, counts, has_floor)
-    slope, offset = _profile(x, counts, np.array([floor]), np.array([rate]))[1][0]
-    flat = _profile(0 * x, counts, np.array([floor]), np.array([rate]))[0][0]
-    inside = expit(slope * x + offset).clip(1e-12, 1 - 1e-12)
-    confused = sizes @ (inside * (1 - inside))
-    coarse = _bins(score, rows.weights, labeled, order, PICTURE_BINS)
-    size = np.bincount(coarse, rows.weights)
-    mean_score, share = (np.bincount(coarse, rows.weights * values) / size for values in (score, labeled))
-    picture = PlateauPlot(mean_score, share, size, slope / scale, offset - slope * middle / scale, floor, 1 - rate)
-    overlap = (confused / (sizes @ (1 - inside)), confused / (sizes @ inside))
-    return Curve(rate, floor, rate_interval, floor_interval, best - flat, overlap, picture)
-
-
-def _asymptotes(
-    x: np.ndarray, counts: np.ndarray, has_floor: bool
-) -> tuple[np.ndarray, list[tuple[float, float]], float]:
-    """The floor and the rate, their intervals and the best log-likelihood, on a grid that zooms in."""
-    overall = counts[:, 1].sum() / counts.sum()
-    spans = np.array([[0, overall * has_floor], [0, 1 - overall]]) * 0.999
-    for _ in range(4):
-        axes = [np.linspace(low, high, GRID if high > 0 else 1) for low, high in spans]
-        floors, rates = np.meshgrid(*axes, indexing="ij")
-        likelihood, _, volume = _profile(x, counts, floors.ravel(), rates.ravel())
-        likelihood, volume = likelihood.reshape(floors.shape), volume.reshape(floors.shape)
-        profiles = list(zip(axes, (likelihood.max(axis=1), likelihood.max(axis=0)), strict=True))
-        previous, spans = spans, np.array([_around(*pair) for pair in profiles])
-        if (np.diff(spans) >= 0.5 * np.diff(previous)).all():
-            break
-
-    best = float(likelihood.max())
-    posterior = np.exp(likelihood - best + VOLUME_WEIGHT * volume)
-    if not has_floor:
-        # A flat prior on the rate would favour few hidden positives. This one is on their share s, as 1 - s.
-        share = overall / (1 - rates)
-        posterior *= share**2 * (1 - share).clip(1e-9)
-    medians = np.array([_median(axes[0], posterior.sum(axis=1)), _median(axes[1], posterior.sum(axis=0))])
-    if has_floor:  # where no noise at all explains the curve as well, go half way to none
-        medians *= 1 - np.exp(min(_profile(x, counts, np.zeros(1), np.zeros(1))[0][0] - best, 0)) / 2
-    return medians, [_interval(*pair) for pair in profiles], best
 
 
 def _bins(score: np.ndarray, weights: np.ndarray, labeled: np.ndarray, order: np.ndarray, n_bins: int) -> np.ndarray:
@@ -121,65 +184,3 @@ def _dispersion(residuals: np.ndarray, weights: np.ndarray, cluster: np.ndarray)
     if independent < 1e-9:
         return 1.0
     return max(float((np.bincount(cluster, residuals * weights) ** 2).sum() / independent), 1)
-
-
-def _profile(x: np.ndarray, counts: np.ndarray, floors: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each pair of asymptotes: the best log-likelihood, its (a, b), and the log of the room around them."""
-    floor, rate = floors.clip(1e-9)[:, None], rates.clip(1e-9)[:, None]
-    height = 1 - floor - rate
-    (without, with_label), checked = counts[0], counts[1:].sum(axis=1)
-    sizes, n_checked = without + with_label, checked.sum(axis=0)
-    design, products = np.array([x, np.ones_like(x)]).T, np.array([x * x, x, np.ones_like(x)]).T
-    ridge = np.array([0.005, 0.002])
-    constant = np.log(np.hstack([1 - floor, floor, rate, 1 - rate])) @ counts[1:].sum(axis=2).ravel()
-
-    def evaluate(line: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        sigmoid = 1 / (1 + np.exp(-(line @ design.T).clip(-30, 30)))
-        share = floor + height * sigmoid
-        value = np.log(share) @ with_label + np.log(1 - share) @ without - line**2 @ ridge / 2
-        bell = sigmoid * (1 - sigmoid)
-        factor = height * bell / (share * (1 - share))
-        residual, information = (with_label - sizes * share) * factor, sizes * factor * height * bell
-        if n_checked.any():
-            value += np.log(sigmoid) @ checked[1] + np.log(1 - sigmoid) @ checked[0]
-            residual += checked[1] - n_checked * sigmoid
-            information += n_checked * bell
-        return value, residual @ design - ridge * line, information @ products + [ridge[0], 0, ridge[1]]
-
-    # Start from a sigmoid that crosses one half where the share of the class puts it.
-    totals = sizes + n_checked
-    positive = ((counts[:, 1].sum() / totals.sum() - floor) / height).clip(0.001, 0.999)[:, 0]
-    crossing = np.interp(1 - positive, (np.cumsum(totals) - totals / 2) / totals.sum(), x)
-    line = 2 * np.column_stack([np.ones_like(crossing), -crossing])
-    value, gradient, curvature = evaluate(line)
-    trust = np.ones(len(line))
-    for _ in range(25):
-        (aa, ab, bb), (ga, gb) = curvature.T, gradient.T
-        step = np.column_stack([bb * ga - ab * gb, aa * gb - ab * ga]) / (aa * bb - ab**2)[:, None]
-        promised = (step * gradient).sum(axis=1) * trust
-        if promised[value + 3 * promised > value.max() - 12].max() < 0.02:
-            break
-        trial = line + step * (trust / np.maximum(np.abs(step).max(axis=1) / 4, 1))[:, None]
-        trial[:, 0] = trial[:, 0].clip(0)
-        tried = evaluate(trial)
-        better = tried[0] >= value
-        for kept, new in zip((line, value, gradient, curvature), (trial, *tried), strict=True):
-            kept[better] = new[better]
-        trust = np.where(better, np.minimum(2 * trust, 1), trust / 3)
-    return value + constant, line, -np.log(curvature[:, 0] * curvature[:, 2] - curvature[:, 1] ** 2) / 2
-
-
-def _around(nodes: np.ndarray, profile: np.ndarray) -> tuple[float, float]:
-    likely = np.flatnonzero(profile > profile.max() - 7)
-    return nodes[max(likely[0] - 1, 0)], nodes[min(likely[-1] + 1, len(nodes) - 1)]
-
-
-def _median(nodes: np.ndarray, density: np.ndarray) -> float:
-    mass = np.r_[0, np.cumsum(density[1:] + density[:-1])]
-    return float(np.interp(mass[-1] / 2, mass, nodes))
-
-
-def _interval(nodes: np.ndarray, profile: np.ndarray) -> tuple[float, float]:
-    fine = np.linspace(nodes[0], nodes[-1], 200)
-    inside = fine[np.interp(fine, nodes, profile) >= profile.max() - Z95**2 / 2]
-    return float(inside[0] * (1 - SHAPE_ERROR)), float(min(inside[-1] * (1 + SHAPE_ERROR), 1))

@@ -7,6 +7,8 @@ from enum import Enum
 
 import numpy as np
 
+from .matrix import from_rates
+
 
 class Case(Enum):
     UNKNOWN = "every entry of the matrix is estimated"
@@ -38,6 +40,10 @@ class NoiseSetting:
     @property
     def is_positive_unlabeled(self) -> bool:
         return self.case is Case.POSITIVE_UNLABELED
+
+    def with_rate(self, rate: float) -> np.ndarray:
+        """The matrix in which every rate that is not known is this one."""
+        return self.matrix if self.is_known else from_rates(rate * self.free.diagonal())
 
     @property
     def free(self) -> np.ndarray:

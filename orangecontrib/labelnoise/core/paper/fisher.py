@@ -13,16 +13,19 @@ MOST_PARAMETERS = 600
 SAMPLE_ROWS = 5000
 
 
-def em_intervals(rows: Rows, mixture: Mixture, em: Em) -> np.ndarray:
-    """(classes, 2) intervals of the rates. They hold only where the features are independent."""
+def em_intervals(rows: Rows, mixture: Mixture, em: Em) -> tuple[np.ndarray, np.ndarray]:
+    """The intervals of the rates, and that of the share of wrong labels. They need independent features."""
     joint = mixture.prior[:, None] * mixture.matrix
-    covariance = _joint_covariance(rows, mixture, em).reshape(joint.shape * 2)
+    flat = _joint_covariance(rows, mixture, em)
+    covariance, overall = flat.reshape(joint.shape * 2), 1 - np.trace(joint)
+    slope = 1 - np.eye(len(joint)).ravel() - overall
+    overall_interval = share_interval(np.array(max(overall, 0)), np.array(max(slope @ flat @ slope, 0)))
     if em.setting.is_positive_unlabeled:
         # Positives and unlabeled rows: the label counts are given, and the pool's share is what is unknown.
         share, variance = _cell_share(joint[::-1, 0], covariance[::-1, 0, ::-1, 0], 0)
-        return rate_intervals(share_interval(np.array(share), np.array(variance)), rows.label_totals)
+        return rate_intervals(share_interval(np.array(share), np.array(variance)), rows.label_totals), overall_interval
     kept, variances = np.array([_cell_share(joint[c], covariance[c, :, c], c) for c in range(len(joint))]).T
-    return share_interval(1 - kept, variances)
+    return share_interval(1 - kept, variances), overall_interval
 
 
 def _cell_share(cells: np.ndarray, covariance: np.ndarray, cell: int) -> tuple[float, float]:

@@ -37,16 +37,19 @@ def log_likelihood(rows: Rows, model: Additive, matrix: np.ndarray) -> float:
     return float(np.logaddexp.reduce(model.scores(rows.codes) + np.log(rows.evidence(matrix))) @ rows.weights)
 
 
-def formula_matrix(rows: Rows, smoothing: float, progress: Progress = silent) -> np.ndarray:
-    """NB-CCCN's noise matrix."""
+def formula_matrix(rows: Rows, smoothing: float, progress: Progress = silent) -> tuple[np.ndarray, float]:
+    """NB-CCCN's noise matrix, and the part of lambda's denominator that is only sampling error."""
     if rows.layout.sizes.sum() > MOST_PAIRED_VALUES:
-        return matrix_from_mixing(*steady_mixing(rows, debias=True), rows.label_totals)
-    matrices = [matrix_from_mixing(*pair, rows.label_totals) for pair in _root_pairs(rows, progress)]
+        return matrix_from_mixing(*steady_mixing(rows, debias=True), rows.label_totals), 0.0
+    pairs, inflation = _root_pairs(rows, progress)
+    matrices = [matrix_from_mixing(*pair, rows.label_totals) for pair in pairs]
     sample, _ = rows.sample(LIKELIHOOD_ROWS, make_rng(0))
-    return max(matrices, key=lambda matrix: log_likelihood(sample, unmixed_model(rows, matrix, smoothing), matrix))
+    return max(
+        matrices, key=lambda matrix: log_likelihood(sample, unmixed_model(rows, matrix, smoothing), matrix)
+    ), inflation
 
 
-def _root_pairs(rows: Rows, progress: Progress) -> list[tuple[float, float]]:
+def _root_pairs(rows: Rows, progress: Progress) -> tuple[list[tuple[float, float]], float]:
     layout = rows.layout
     covariances = []
     for label in (0, 1):
@@ -58,13 +61,18 @@ def _root_pairs(rows: Rows, progress: Progress) -> list[tuple[float, float]]:
     c = np.outer(difference, difference) * (layout.feature[:, None] != layout.feature)
     denominator = ((c + d + e) ** 2 - 4 * d * e).sum()
     if denominator <= 1e-24:
-        return [NO_NOISE]
+        return [NO_NOISE], 0.0
+    # Each covariance errs by about the product of its two values' variances over the number of rows.
+    shares = layout.shares(rows.label_counts)
+    variances = layout.sum(shares * (1 - shares))
+    error = (variances.sum(axis=1) ** 2 - (variances**2).sum(axis=1)) @ (1 / rows.label_totals)
 
     def roots(covariance: np.ndarray) -> tuple[float, float]:
         half_gap = float(np.sqrt(0.25 - np.clip((c * covariance).sum() / denominator, 0, 0.25)))
         return 0.5 - half_gap, 0.5 + half_gap
 
-    return [(alpha, beta) for alpha in roots(d) for beta in roots(e) if alpha - beta > SMALLEST_GAP] or [NO_NOISE]
+    pairs = [(alpha, beta) for alpha in roots(d) for beta in roots(e) if alpha - beta > SMALLEST_GAP]
+    return pairs or [NO_NOISE], float(error / denominator)
 
 
 def _difference(rows: Rows) -> np.ndarray:

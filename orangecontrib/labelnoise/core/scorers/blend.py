@@ -1,111 +1,114 @@
-"""Weigh several held-out scores into one, by the likelihood of the labels through a noise matrix."""
+"""Weigh several held-out scores into one, by the likelihood of the labels through the noise."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit, logit
 
-from ..additive import normalise, probabilities
-from ..data.rows import Rows, sum_by_label
-from ..noise.matrix import from_joint
+from ..additive import normalise
+from ..data.rows import Rows, one_hot
+from ..noise.setting import NoiseSetting
 from ..progress import Progress, silent
 
-# Penalties, which matter on small tables only: against huge weights, against trusting one scorer far more
-# than the others, and against moving the boundary from where the scorers themselves put it.
+# Precisions of the normal priors, which matter on small tables only: on the size of the weights, on their
+# differences from each other, and on moving the boundary from where the scorers themselves put it.
 ON_SIZE, ON_UNEVENNESS, ON_SHIFT = 0.02, 3.0, 8.0
-# The optimiser's unit of weights and biases, which makes them about as stiff as the rates
-UNIT = 4.0
+# The same for the log-odds of the rates: on their mean, and on their differences
+ON_MEAN_RATE, ON_UNEVEN_RATES, TYPICAL_RATE = 0.5, 2.0, 0.1
+UNIT = 2.0  # of the optimiser's weights and biases, which evens out the curvature
 
 
 @dataclass(frozen=True)
 class Blend:
-    """P(label | row) = softmax(weights . scores + bias) @ matrix."""
+    """P(true class | row) = softmax(weights . scores + bias)."""
 
     weights: np.ndarray
     bias: np.ndarray
-    matrix: np.ndarray
+    log_likelihood: float
 
-    def scores(self, scores: np.ndarray) -> np.ndarray:
-        """(scorers, classes, rows) to the log-odds of the true classes."""
-        return np.einsum("s,scr->cr", self.weights, scores) + self.bias[:, None]
+    @classmethod
+    def of_one(cls, n_classes: int) -> Blend:
+        """A single scorer as it stands."""
+        return cls(np.ones(1), np.zeros(n_classes), np.nan)
+
+    def scores(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        """Each scorer's (classes, rows) to the log-odds of the true classes."""
+        blended = np.repeat(self.bias[:, None], scores[0].shape[1], axis=1)
+        for weight, one in zip(self.weights, scores, strict=True):
+            if weight:
+                blended += weight * one
+        return blended
 
 
-def label_log_likelihood(scores: np.ndarray, rows: Rows, matrix: np.ndarray) -> np.ndarray:
-    """Of each row's label, given scores (classes, rows) of the true classes."""
-    return np.log((probabilities(scores) * rows.evidence(matrix)).sum(axis=0))
-
-
-def fit_blend(
-    scores: np.ndarray, rows: Rows, matrix: np.ndarray, free: np.ndarray | None = None, progress: Progress = silent
-) -> Blend:
-    """Fit the weights (never negative), the bias, and the entries of ``matrix`` that are ``free``."""
-    problem = _Problem(scores, rows, matrix, np.zeros(matrix.shape, dtype=bool) if free is None else free, progress)
-    n_scorers, n_classes, _ = scores.shape
+def fit_blend(scores: Sequence[np.ndarray], rows: Rows, setting: NoiseSetting, progress: Progress = silent) -> Blend:
+    """Fit the weights (never negative) and the bias, along with any rates that are not known."""
+    problem, n_scorers = BlendLoss(scores, rows, setting, progress), len(scores)
     shares = np.log(rows.label_totals + 0.5)
-    roots = np.full(problem.wrong.sum(), np.sqrt(0.1 / (n_classes - 1)))
-    start = np.r_[np.full(n_scorers, 1.2 / n_scorers) / UNIT, (shares - shares.mean()) / UNIT, roots]
-    bounds = [(0, None)] * n_scorers + [(None, None)] * n_classes + [(1e-4, 3)] * len(roots)
-    options = {"maxiter": 80, "ftol": 1e-6, "gtol": 1e-6}
-    found = minimize(problem.objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    amounts, bias, noise = problem.unpack(found.x)
-    return Blend(amounts / problem.scale, bias - amounts @ problem.own_bias, noise)
+    rates = np.full(problem.free.sum(), logit(TYPICAL_RATE))
+    start = np.r_[np.full(n_scorers, 1.5 / n_scorers) / UNIT, (shares - shares.mean()) / UNIT, rates]
+    bounds = [(0, None)] * n_scorers + [(None, None)] * rows.n_classes + [(-12, 3)] * len(rates)
+    options = {"maxiter": 60, "ftol": 1e-6, "gtol": 1e-6}
+    found = minimize(problem, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    amounts, bias, _ = problem.unpack(found.x)
+    return Blend(amounts / problem.scale, bias - amounts @ problem.own_bias, -found.fun * problem.total)
 
 
-class _Problem:
-    """The parameters: weights of standardised scores, biases, and square roots of the odds of each wrong label.
+class BlendLoss:
+    """The parameters: weights of standardised scores, biases, and the log-odds of the unknown rates.
 
-    Sums are taken with einsum, because waking numpy's BLAS threads between calls to scipy's slows both tenfold.
+    Wrong labels are taken to spread evenly here; where they really go is estimated with the posterior.
     """
 
-    def __init__(
-        self, scores: np.ndarray, rows: Rows, matrix: np.ndarray, free: np.ndarray, progress: Progress
-    ) -> None:
-        self.rows, self.matrix, self.free, self.progress = rows, matrix, free, progress
-        self.total = rows.weights.sum()
-        scores = np.subtract(scores, scores.mean(axis=1, keepdims=True), order="C")
-        centre = np.einsum("scr,r->sc", scores, rows.weights) / self.total
-        scores -= centre[..., None]
-        self.scale = np.sqrt(np.einsum("scr,r->s", scores**2, rows.weights) / self.total / rows.n_classes)
+    def __init__(self, scores: Sequence[np.ndarray], rows: Rows, setting: NoiseSetting, progress: Progress) -> None:
+        self.rows, self.progress, self.total = rows, progress, rows.weights.sum()
+        self.standard = np.array([one - one.mean(axis=0) for one in scores])
+        centre = self.standard @ rows.weights / self.total
+        self.standard -= centre[..., None]
+        self.scale = np.sqrt(
+            np.einsum("scr,scr,r->s", self.standard, self.standard, rows.weights) / self.total / rows.n_classes
+        )
         self.scale[self.scale < 1e-6] = np.inf
-        self.standard, self.own_bias = scores / self.scale[:, None, None], centre / self.scale[:, None]
-        self.wrong = free & ~np.eye(rows.n_classes, dtype=bool)
-        self.pseudo_counts = free * np.where(self.wrong, 0.5 / (rows.n_classes - 1), 1)
-        self.fixed_evidence = None if free.any() else rows.evidence(matrix)
+        self.standard /= self.scale[:, None, None]
+        self.own_bias = centre / self.scale[:, None]
+        self.free, self.is_label = setting.free.diagonal(), one_hot(rows.labels, rows.n_classes)
+        # Of a known matrix, or else of the answers alone
+        self.evidence = rows.evidence(setting.matrix if setting.is_known else np.ones_like(setting.matrix))
 
     def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         n_scorers, n_classes = self.own_bias.shape
-        odds = np.eye(n_classes)
-        odds[self.wrong] = parameters[n_scorers + n_classes :] ** 2
-        noise = np.where(self.free.any(axis=1, keepdims=True), from_joint(odds), self.matrix)
-        return UNIT * parameters[:n_scorers], UNIT * parameters[n_scorers : n_scorers + n_classes], noise
+        amounts, bias, log_odds = np.split(parameters, [n_scorers, n_scorers + n_classes])
+        return UNIT * amounts, UNIT * bias, log_odds
 
-    def objective(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+    def __call__(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
         self.progress(0)
-        amounts, bias, noise = self.unpack(parameters)
-        weights = self.rows.weights
-        posterior = np.einsum("s,scr->cr", amounts, self.standard) + bias[:, None]
-        normalise(posterior)
-        given_label = posterior * (self.rows.evidence(noise) if self.fixed_evidence is None else self.fixed_evidence)
-        chance = given_label.sum(axis=0)
-        given_label *= weights / chance
-        residual = posterior * weights - given_label
+        amounts, bias, log_odds = self.unpack(parameters)
+        weights, rates = self.rows.weights, np.full(len(bias), 1e-100)
+        prior = np.tensordot(amounts, self.standard, 1) + bias[:, None]
+        normalise(prior)
+        posterior = prior * self.evidence
+        if len(log_odds):
+            rates[self.free] = expit(log_odds)
+            posterior *= np.where(self.is_label, 1 - rates[:, None], rates[:, None] / (len(rates) - 1))
+        likelihood = posterior.sum(axis=0)
+        posterior *= weights / likelihood
+        residual = prior * weights - posterior
 
         uneven, shift = amounts - amounts.mean(), bias - amounts @ self.own_bias
         penalty = (
             ON_SIZE * (amounts @ amounts + bias @ bias) + ON_UNEVENNESS * uneven @ uneven + ON_SHIFT * shift @ shift
         )
-        loss = penalty / 2 - (np.log(chance) * weights).sum()
         by_amount = ON_SIZE * amounts + ON_UNEVENNESS * uneven - ON_SHIFT * self.own_bias @ shift
-        by_bias = ON_SIZE * bias + ON_SHIFT * shift
         gradient = [
-            UNIT * (np.einsum("scr,cr->s", self.standard, residual) + by_amount),
-            UNIT * (residual.sum(axis=1) + by_bias),
+            UNIT * (np.tensordot(self.standard, residual, 2) + by_amount),
+            UNIT * (residual.sum(axis=1) + ON_SIZE * bias + ON_SHIFT * shift),
         ]
-        if self.fixed_evidence is None:
-            joint = sum_by_label(given_label, self.rows.labels) + self.pseudo_counts
-            loss -= (self.pseudo_counts[self.free] * np.log(noise[self.free])).sum()
-            by_log_odds = (noise * joint.sum(axis=1, keepdims=True) - joint)[self.wrong]
-            gradient.append(2 * by_log_odds / parameters[-len(by_log_odds) :])
-        return loss / self.total, np.concatenate(gradient) / self.total
+        if len(log_odds):
+            level, differences = log_odds.mean() - logit(TYPICAL_RATE), log_odds - log_odds.mean()
+            penalty += ON_MEAN_RATE * level**2 + ON_UNEVEN_RATES * differences @ differences
+            by_rate = ((posterior * self.is_label).sum(axis=1) - (1 - rates) * posterior.sum(axis=1))[self.free]
+            gradient.append(by_rate + ON_MEAN_RATE * level / len(log_odds) + ON_UNEVEN_RATES * differences)
+        return (penalty / 2 - np.log(likelihood) @ weights) / self.total, np.concatenate(gradient) / self.total

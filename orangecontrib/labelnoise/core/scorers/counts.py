@@ -1,7 +1,6 @@
-"""The additive scorers of the automatic method, each fitted for every fold at once.
+"""Naive Bayes as a scorer: from the labels as they are, and after EM has moved the doubtful rows."""
 
-Their tables have the shape (classes, folds + 1, slots); the last "fold" is fitted on all rows.
-"""
+from __future__ import annotations
 
 from dataclasses import dataclass
 
@@ -12,51 +11,47 @@ from ..additive import Additive, naive_bayes, normalise, value_shares
 from ..data.codes import Layout
 from ..data.folds import Folded
 from ..noise.setting import NoiseSetting
-from ..progress import Progress, part
-from .blend import fit_blend, label_log_likelihood
-from .logistic import RidgeLogistic, make_basis
-from .protocol import Folds, Scores
+from ..progress import Progress
+from .fold_noise import FoldNoise
+from .protocol import AdditiveFolds
 
 EM_STEPS = 12
-COSTLY_ROWS, COSTLY_PART = 12_000, 0.02
 
 
-SPREADS = (2, 4, 8, 16, 32)
-
-
+@dataclass(frozen=True)
 class SmoothedCounts:
-    """Naive Bayes from counts that are smoothed for real tables."""
+    positions: np.ndarray
+    smoothing: float
+    n_folds: int
+    em_steps: int = 0
 
-    def __init__(self, folded: Folded, positions: np.ndarray, smoothing: float) -> None:
-        self.folded, self.rows, self.smoothing = folded, folded.rows, smoothing
-        self.blur = _blur(self.rows.layout, positions, self.rows.weights.sum() / self.rows.n_classes)
-
-    def plain(self) -> Additive:
-        """Counts the labels as they are."""
-        inside = self.folded.label_counts()
-        total = inside.sum(axis=1, keepdims=True)
-        return self._model(np.concatenate([total - inside, total], axis=1))
-
-    def refine(self, model: Additive, matrix: np.ndarray, steps: int, progress: Progress) -> Additive:
-        """EM steps under a fixed noise matrix, within each fold's training rows."""
-        evidence = np.log(self.rows.evidence(matrix))[:, None]
-        codes, weights = self.rows.codes, self.folded.training_weights
-        totals = codes.count(weights)
-        for step in range(steps):
-            progress(step / steps)
+    def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[AdditiveFolds]:
+        rows = folded.rows
+        blur = _blur(rows.layout, self.positions, rows.weights.sum() / rows.n_classes)
+        by_fold = []
+        for members, codes in folded.codes_by_fold(self.n_folds):
+            progress(0)
+            by_fold.append(codes.count_by(rows.best_known[members], rows.weights[members], rows.n_classes))
+        inside = np.stack(by_fold, axis=1)
+        counts = inside.sum(axis=1, keepdims=True) - inside
+        model, totals = self._model(counts, rows.layout, blur), counts.sum(axis=0)
+        noise = FoldNoise(folded, setting, self.n_folds) if self.em_steps else None
+        for step in range(self.em_steps):
+            assert noise is not None
+            progress(step / self.em_steps)
             # The first class gets no pass of its own: its counts are what the others leave.
-            scores = np.repeat(evidence, len(weights), axis=1)
-            scores[1:] += model.beyond_first().scores(codes)
-            normalise(scores)
-            counts = codes.count(scores[1:] * weights)
-            model = self._model(np.concatenate([totals - counts.sum(axis=0, keepdims=True), counts]))
-        return model
+            posterior = np.log(noise.evidence)
+            posterior[1:] += model.beyond_first().scores(rows.codes)
+            normalise(posterior)
+            noise.update(posterior)
+            counts = rows.codes.count(posterior[1:] * noise.weights)
+            model = self._model(np.concatenate([totals - counts.sum(axis=0, keepdims=True), counts]), rows.layout, blur)
+        return [AdditiveFolds(model)]
 
-    def _model(self, counts: np.ndarray) -> Additive:
-        layout = self.rows.layout
+    def _model(self, counts: np.ndarray, layout: Layout, blur: sp.csr_array | None) -> Additive:
         totals = counts[..., : layout.sizes[0] + 1].sum(axis=-1).clip(0) + 0.5
-        if self.blur is not None:
-            counts = (self.blur @ counts.reshape(-1, layout.n_slots).T).T.reshape(counts.shape)
+        if blur is not None:
+            counts = (blur @ counts.reshape(-1, layout.n_slots).T).T.reshape(counts.shape)
         # Shrink towards the overall shares: Laplace's even ones make every rare value speak for the rare class.
         overall = value_shares(counts.sum(axis=0), layout, 0.5)
         return naive_bayes(totals, value_shares(counts, layout, 4 * (self.smoothing + 1e-3) * overall), layout)
@@ -79,54 +74,3 @@ def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> sp.cs
     for _ in range(int(min(40 / np.sqrt(rows_per_class), 6))):
         blur = blur @ step
     return blur
-
-
-def fit_costly(
-    plain: Additive,
-    sample: SmoothedCounts,
-    positions: np.ndarray,
-    matrix: np.ndarray,
-    free: np.ndarray,
-    progress: Progress,
-) -> list[Additive]:
-    """EM and two ridge-logistic regressions, fitted on the sample through a first estimate of the noise."""
-    folded, rows = sample.folded, sample.rows
-    ridge = RidgeLogistic(folded, make_basis(rows, positions))
-    if free.any():
-        first = [plain, ridge.fit(matrix, 1, part(progress, 0.05, 0.15))]
-        estimate = fit_blend(folded.scores(*first), rows, matrix, free).matrix
-        matrix = 0.8 * estimate + 0.2 * matrix  # weak scores overstate the noise
-    em = sample.refine(plain, matrix, EM_STEPS, part(progress, 0.2, 0.35))
-
-    # Ease the penalty for as long as the held-out labels become likelier.
-    fits = []
-    for step, spread in enumerate(SPREADS):
-        model = ridge.fit(matrix, spread, part(progress, 0.35 + step / 10, 0.45 + step / 10))
-        fits.append(
-            (
-                (label_log_likelihood(folded.scores(model)[0], rows, matrix) * rows.weights).sum(),
-                spread,
-                model,
-                ridge.coefficients,
-            )
-        )
-        if step and fits[-1][0] < fits[-2][0] + 1:
-            break
-    _, spread, even, ridge.coefficients = max(fits, key=lambda fit: fit[0])
-    ridge.favour_strong_features()
-    return [em, even, ridge.fit(matrix, spread, part(progress, 0.85, 1))]
-
-
-@dataclass
-class AdditiveScorers:
-    smoothing: float
-    n_folds: int | None = None
-
-    def score(self, folds: Folds, setting: NoiseSetting, progress: Progress) -> list[Scores]:
-        folded, positions = folds.split.folded, folds.positions
-        models = [SmoothedCounts(folded, positions, self.smoothing).plain()]
-        # In a big and wide table a sample has too few rows for its features, and all rows are too dear.
-        if len(folded.rows) <= 5 * COSTLY_ROWS or folded.rows.layout.n_features <= len(folds.sample.rows):
-            counts = SmoothedCounts(folds.sample, positions, self.smoothing)
-            models += fit_costly(models[0], counts, positions, setting.matrix, setting.free, progress)
-        return [Scores(*pair) for pair in zip(folded.scores(*models), models, strict=True)]

@@ -1,5 +1,6 @@
 """What all our widgets share: work off the GUI thread, and one way to show errors and warnings."""
 
+import threading
 from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
@@ -8,6 +9,11 @@ from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
 from ...core.progress import Progress
+from ...tables.phrases import count_of
+from .verdict import Verdict
+
+NO_RESULT = "There is no result. The error at the bottom says why."
+LONGEST_WAIT = 0.5
 
 
 class Cancelled(BaseException):
@@ -38,10 +44,25 @@ class Background(ConcurrentWidgetMixin):
     def on_exception(self, ex: Exception) -> None:
         self.Error.failed("Out of memory." if isinstance(ex, MemoryError) else str(ex) or type(ex).__name__)
         self.send_nothing()
+        self.show_failure()
+
+    def show_failure(self) -> None:
+        """Data is connected, so the panel must not ask for it."""
+        for verdict in self.findChildren(Verdict):
+            verdict.say(NO_RESULT)
+
+    def let_go(self) -> None:
+        """Stop working. A connected learner cannot be interrupted, so its fit is not waited for."""
+        self.cancel()
+        closing = threading.Thread(target=self.shutdown, daemon=True)
+        closing.start()
+        closing.join(LONGEST_WAIT)
 
     def show_warnings(self, warnings: Iterable[object]) -> None:
-        text = "\n".join(map(str, warnings))
-        self.Warning.doubtful(text, shown=bool(text))
+        """The status bar shows only the first line, and the panel has them in full."""
+        lines = [*map(str, warnings)]
+        lead = [f"{count_of(len(lines), 'warning')}: see the panel."] * bool(self.findChildren(Verdict))
+        self.Warning.doubtful("\n".join(lead + lines), shown=bool(lines))
 
     def report_text(self, title: str, items: Iterable[tuple[str, object]]) -> None:
         """Orange's ``report_items`` would read users' text as HTML."""
@@ -73,5 +94,5 @@ class BackgroundWidget(OWWidget, Background, openclass=True):  # type: ignore[ca
         Background.__init__(self)
 
     def onDeleteWidget(self) -> None:
-        self.shutdown()
+        self.let_go()
         super().onDeleteWidget()

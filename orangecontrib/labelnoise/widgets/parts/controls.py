@@ -19,8 +19,12 @@ from AnyQt.QtWidgets import (
 from Orange.data import Table
 from Orange.widgets import gui
 
-from ...tables.validation import target_problem
+from ...tables.answer_column import marked_answers
+from ...tables.cells import spelling
+from ...tables.validation import labeled_table
 
+NONE = " none "  # a key that no column's name can clash with
+MOST_OFFERED = 1000
 METHOD_NAMES = {
     "auto": "Automatic (recommended)",
     "em": "EM (NB-CCCN-EM)",
@@ -131,22 +135,59 @@ def same(names: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def class_values(data: Table | None) -> tuple[str, ...]:
-    """The values of the one categorical target, if there is one of a size that we work with."""
-    return () if data is None or target_problem(data.domain) else tuple(data.domain.class_var.values)
+    """The values of the one categorical target, if there is one that we work with."""
+    try:
+        return tuple(labeled_table(data).domain.class_var.values)
+    except ValueError:
+        return ()
 
 
-def verified_items(data: Table | None, stored: str) -> list[tuple[str, str]]:
-    """Columns that could hold re-checked labels. Without data, the stored one still reaches the learner."""
-    if data is None:
-        return [("", "(none)"), *same(filter(None, [stored]))]
-    values = set(class_values(data))
-    columns = [var for var in data.domain.metas if var.is_string or var.name == stored]
-    columns += [
-        v
-        for v in data.domain.metas + data.domain.attributes
-        if v.is_discrete and (values & set(v.values) or not v.values)
-    ]
-    return [("", "(none)"), *same(dict.fromkeys(var.name for var in columns))]
+class AnswersChoice(Choice):
+    """The column of answers. The empty key stands for the one that our widgets marked, if any."""
+
+    def __init__(self, widget: Any, changed: Callable[[], object]) -> None:
+        super().__init__(widget, "verified", changed)
+        self.setToolTip("A column with the right label where someone has checked, and empty elsewhere.")
+        self.offer_from(None)
+
+    def offer_from(self, data: Table | None, values: Sequence[str] | None = None) -> None:
+        """Without data, the stored column still reaches a learner."""
+        if data is None:
+            self.offer([("", "(marked by Label Issues)"), (NONE, "(none)"), *same({self._stored()} - {"", NONE})])
+            return
+        marked, spelled = (
+            marked_answers(data.domain),
+            {*map(spelling, class_values(data) if values is None else values)},
+        )
+        columns = [var for var in data.domain.metas if not var.is_discrete or var.name == self._stored()]
+        columns += [
+            var
+            for var in data.domain.metas + data.domain.attributes
+            if var.is_discrete and (not var.values or spelled & {*map(spelling, var.values[:50])})
+        ]
+        first = [("", "(none)")] if marked is None else [("", marked.name), (NONE, "(none)")]
+        self.offer([*first, *same(dict.fromkeys(var.name for var in columns if var is not marked))])
+
+    @property
+    def argument(self) -> str | None:
+        return {"": None, NONE: ""}.get(self.key, self.key)
+
+
+class GroupsChoice(Choice):
+    def __init__(self, widget: Any, changed: Callable[[], object]) -> None:
+        super().__init__(widget, "groups", changed)
+        self.setToolTip(
+            "A column such as a patient or a site, whose rows are related and must not vouch for each other."
+        )
+        self.offer_from(None)
+
+    def offer_from(self, data: Table | None) -> None:
+        names = (
+            [self._stored()]
+            if data is None
+            else [var.name for var in data.domain.metas + data.domain.attributes[:MOST_OFFERED]]
+        )
+        self.offer([("", "(none)"), *same(filter(None, names))])
 
 
 def read_only_table() -> QTableWidget:

@@ -13,9 +13,10 @@ from Orange.widgets.widget import Input, Msg, Output
 from ...learners.base import NoiseLearner
 from ...tables.validation import target_problem
 from .background import Background
-from .controls import Choice, class_values, form_box, seed_spin, verified_items
+from .controls import AnswersChoice, Choice, GroupsChoice, class_values, form_box, seed_spin
 from .noise_editor import NoiseEditor, typed_noise
 from .noise_view import NoiseView
+from .verdict import Verdict
 
 ESTIMATED, TYPED, FROM_INPUT = "estimated", "typed", "input"
 SOURCE_NAMES = {ESTIMATED: "Estimate them from the data", TYPED: "Type them in", FROM_INPUT: "From the Noise input"}
@@ -41,6 +42,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
     noise_source: str = Setting(ESTIMATED, schema_only=True)
     typed: dict[str, Any] = Setting(typed_noise(0.1), schema_only=True)
     verified: str = Setting("", schema_only=True)
+    groups: str = Setting("", schema_only=True)
     seed: int = Setting(0)
 
     def __init__(self) -> None:
@@ -49,13 +51,14 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         OWBaseLearner.__init__(self)
 
     def sizeHint(self) -> QSize:
-        return QSize(940, 540)
+        return QSize(980, 600)
 
     def add_main_layout(self) -> None:
         self.fitting = form_box(self.controlArea, "Fitting")
-        self.verified_choice = Choice(self, "verified", self.settings_changed, verified_items(None, self.verified))
-        self.verified_choice.setToolTip("A column with the right label where someone has checked, and empty elsewhere.")
-        self.fitting.addRow("Re-checked labels:", self.verified_choice)
+        self.verified_choice = AnswersChoice(self, self.settings_changed)
+        self.groups_choice = GroupsChoice(self, self.settings_changed)
+        self.fitting.addRow("Answers column:", self.verified_choice)
+        self.fitting.addRow("Groups:", self.groups_choice)
         self.fitting.addRow("Seed:", seed_spin(self, self.settings_changed))
         form = form_box(self.controlArea, "Noise rates")
         self.source_choice = Choice(self, "noise_source", self._source_changed)
@@ -64,8 +67,9 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         form.addRow(self.source_choice)
         form.addRow(self.editor)
         self.controlArea.layout().addStretch(1)
-        self.view = NoiseView("Connect data to see how wrong its labels are.")
-        self.mainArea.layout().addWidget(self.view)
+        self.verdict, self.view = Verdict("Connect data to see how wrong its labels are."), NoiseView()
+        self.mainArea.layout().addWidget(self.verdict)
+        self.mainArea.layout().addWidget(self.view, stretch=1)
         self._offer_sources()
 
     def _offer_sources(self) -> None:
@@ -82,9 +86,10 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
     def set_data(self, data: Table | None) -> None:
         self.data = data
         self.editor.set_classes(class_values(data))
-        self.verified_choice.offer(verified_items(data, self.verified))
+        self.verified_choice.offer_from(data)
+        self.groups_choice.offer_from(data)
         self.model = None
-        if self.source_choice.key == TYPED or self.verified:
+        if self.source_choice.key == TYPED or self.verified or self.groups:
             self.learner = None
 
     @Inputs.noise
@@ -94,31 +99,35 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
 
     def shared_arguments(self) -> dict[str, Any]:
         noise = self.editor.noise() if self.source_choice.key == TYPED else self.noise_table
-        verified = self.verified_choice.key or None
-        return {"noise": noise, "verified": verified, "seed": self.seed, "preprocessors": self.preprocessors}
+        roles = {"verified": self.verified_choice.argument, "groups": self.groups_choice.key or None}
+        return {"noise": noise, **roles, "seed": self.seed, "preprocessors": self.preprocessors}
 
     def update_model(self) -> None:
         self.clear_results()
         self.Error.data_error.clear()
         self.view.show_noise(None)
         self.model = None
-        if self.data is not None and (problem := target_problem(self.data.domain)):
+        if self.data is None or self.learner is None:
+            self.send_nothing()
+        elif problem := target_problem(self.data.domain):
             self.Error.data_error(problem)
-        elif self.data is not None and self.learner is not None:
-            self.view.verdict.say("Fitting…")
+            self.send_nothing()
+            self.show_failure()
+        else:
+            self.verdict.say("Fitting…")
             self.run(partial(self.learner, self.data))
-            return
-        self.send_nothing()
 
     def on_done(self, model: Any) -> None:
         # Not ``model.instances``, as Orange sets it: that would put the training rows into saved models.
         self.model, model.name = model, self.effective_learner_name()
+        self.verdict.say(model.noise.verdict, model.noise.warnings)
         self.view.show_noise(model.noise, getattr(model, "trace", None))
         self.show_warnings(model.noise.warnings)
         self.Outputs.model.send(model)
         self.Outputs.noise.send(model.noise.to_table())
 
     def send_nothing(self) -> None:
+        self.verdict.say()
         self.view.show_noise(None)
         self.Outputs.model.send(None)
         self.Outputs.noise.send(None)
@@ -130,14 +139,19 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
                 "Noise rates",
                 self.editor.in_words() if source == TYPED else {ESTIMATED: "estimated"}.get(source, "from the input"),
             ),
-            ("Re-checked labels", self.verified_choice.currentText()),
+            ("Answers column", self.verified_choice.currentText()),
+            ("Groups", self.groups_choice.currentText()),
             ("Seed", self.seed),
         ]
 
     def send_report(self) -> None:
         self.report_text("Settings", [("Name", self.effective_learner_name()), *self.get_learner_parameters()])
+        if (noise := self.view.noise) is not None:
+            self.report_text(
+                "Noise", [("Verdict", noise.verdict), *(("Warning", warning) for warning in noise.warnings)]
+            )
         self.view.report_to(self)
 
     def onDeleteWidget(self) -> None:
-        self.shutdown()
+        self.let_go()
         super().onDeleteWidget()

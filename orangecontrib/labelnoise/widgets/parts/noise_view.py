@@ -1,39 +1,30 @@
-"""A noise estimate on the screen: the verdict, each class's rate, and the pictures behind them."""
+"""A noise estimate on the screen: each class's rate, and the pictures behind them."""
 
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from AnyQt.QtCore import QPointF, QRectF, Qt
-from AnyQt.QtGui import QFont, QPainter, QPalette, QPen
-from AnyQt.QtWidgets import QComboBox, QFrame, QGridLayout, QHBoxLayout, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+from AnyQt.QtGui import QPainter, QPalette, QPen
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
-from ...core.fit import NOTHING
+from ...core.fit import NO_BASIS
 from ...core.paper.em import Trace
-from ...results.noise_estimate import NoiseEstimate, rate_in_words, shown_classes
+from ...results.noise_estimate import NoiseEstimate, confusions_in_words, rate_in_words, shown_classes
 from .controls import text_label
+from .matrix_picture import MOST_CLASSES_SHOWN, MatrixPicture
 from .plots import CurvePlot, Plot, colour, show_trace
 
-TALLEST_RATES = 190
-
-
-class Verdict(QWidget):
-    """One line in bold, and the warnings in full under it."""
-
-    def __init__(self, placeholder: str) -> None:
-        super().__init__()
-        self.placeholder, self.line, self.notes = placeholder, text_label(bold=True), text_label()
-        self.bold = QFont(self.line.font())
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.line)
-        layout.addWidget(self.notes)
-        self.say()
-
-    def say(self, line: str | None = None, warnings: Iterable[object] = ()) -> None:
-        self.line.setText(self.placeholder if line is None else line)
-        self.line.setFont(self.notes.font() if line is None else self.bold)
-        self.notes.setText("\n".join(f"⚠ {warning}" for warning in warnings))
-        self.notes.setVisible(bool(self.notes.text()))
+MOST_LISTED, LISTED_ABOVE_A_PLOT = 100, 3
 
 
 class RateBar(QWidget):
@@ -71,74 +62,97 @@ class RateBar(QWidget):
 
 
 class NoiseView(QWidget):
-    def __init__(self, placeholder: str) -> None:
+    """Two or three classes are listed above the plots. More get a page of their own, after the matrix."""
+
+    def __init__(self) -> None:
         super().__init__()
         self.noise: NoiseEstimate | None = None
-        self.verdict = Verdict(placeholder)
-        self.rates = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
+        self.rates, self.all_rates = (QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame) for _ in range(2))
         self.curve, self.likelihood, self.rates_by_step = CurvePlot(), Plot(), Plot()
-        self.curve_class = QComboBox()
+        self.confusions, self.matrix, self.curve_class = text_label(), MatrixPicture(), QComboBox()
         self.curve_class.activated.connect(self._show_curve)
-        self.curve_page, self.trace_page, self.pages = QWidget(), QWidget(), QTabWidget()
+        self.matrix_page, self.curve_page, self.trace_page, self.pages = QWidget(), QWidget(), QWidget(), QTabWidget()
         for page, box, parts in (
+            (self.matrix_page, QVBoxLayout, (self.confusions, self.matrix)),
             (self.curve_page, QVBoxLayout, (self.curve_class, self.curve)),
             (self.trace_page, QHBoxLayout, (self.likelihood, self.rates_by_step)),
         ):
             page_layout = box(page)
-            for part in parts:
-                page_layout.addWidget(part)
+            for shown in parts:
+                page_layout.addWidget(shown, shown is not self.confusions)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.verdict)
         layout.addWidget(self.rates)
         layout.addWidget(self.pages, stretch=100)
         layout.addStretch(1)
         self.show_noise(None)
 
     def show_noise(self, noise: NoiseEstimate | None, trace: Trace | None = None) -> None:
-        self.noise = noise
+        self.noise, before = noise, self.pages.currentWidget()
         self.pages.clear()
         self.curve_class.clear()
-        grid = QGridLayout(fields := QWidget())
-        grid.setColumnStretch(2, 1)
-        if noise is None:
-            self.verdict.say()
-        else:
-            self.verdict.say(noise.verdict, noise.warnings)
-            for row, index in enumerate(shown_classes(noise)):
-                grid.addWidget(text_label(noise.classes[index], bold=True), row, 0)
-                grid.addWidget(RateBar(noise, index), row, 1)
-                grid.addWidget(words := text_label(rate_in_words(noise, index)), row, 2)
-                words.setWordWrap(False)
+        self.rates.setVisible(noise is not None)
+        if noise is not None:
+            classes = shown_classes(noise)
+            self.rates.setWidget(_rate_list(noise, classes[:LISTED_ABOVE_A_PLOT]))
+            self.rates.setFixedHeight(self.rates.widget().sizeHint().height() + 4)
+            if noise.basis != NO_BASIS and (len(classes) > 2 or not (noise._pictures or trace)):
+                self.confusions.setText("; ".join(confusions_in_words(noise)))
+                self.matrix.show_noise(noise)
+                self.pages.addTab(self.matrix_page, "Which for which")
+            if len(classes) > LISTED_ABOVE_A_PLOT:
+                self.all_rates.setWidget(_rate_list(noise, classes[:MOST_LISTED]))
+                self.pages.addTab(
+                    self.all_rates, "All classes" if len(classes) <= MOST_LISTED else f"The {MOST_LISTED} worst"
+                )
             if noise._pictures:
-                self.curve_class.addItems(list(noise._pictures))
+                self.curve_class.addItems([noise.classes[i] for i in classes if noise.classes[i] in noise._pictures])
                 self.pages.addTab(self.curve_page, "Behind the estimate")
                 self._show_curve()
             if trace is not None:
                 self.pages.addTab(self.trace_page, "EM by iteration")
                 show_trace(self.likelihood, self.rates_by_step, trace, noise)
-        self.rates.setWidget(fields)
-        self.rates.setFixedHeight(min(grid.rowCount() * 28 + 30, TALLEST_RATES))
+        self.pages.setCurrentIndex(max(self.pages.indexOf(before), 0))
         self.curve_class.setVisible(self.curve_class.count() > 1)
         self.pages.setVisible(self.pages.count() > 0)
 
     def _show_curve(self) -> None:
         assert self.noise is not None
         name = self.curve_class.currentText()
-        self.curve.show_picture(name, self.noise._pictures[name], fitted=self.noise._basis != NOTHING)
+        self.curve.show_picture(name, self.noise._pictures[name], fitted=self.noise.basis != NO_BASIS)
 
-    def report_to(self, widget: Any) -> None:
-        if self.noise is not None:
-            widget.report_text("Noise", noise_in_words(self.noise))
-            for page, plot in (
-                (self.curve_page, self.curve),
-                (self.trace_page, self.likelihood),
-                (self.trace_page, self.rates_by_step),
-            ):
-                if self.pages.indexOf(page) >= 0:
-                    widget.report_plot(plot.getPlotItem())
+    def report_to(self, widget: Any, *, with_plots: bool = True) -> None:
+        if (noise := self.noise) is None:
+            return
+        rates = [
+            (noise.classes[index], rate_in_words(noise, index)) for index in shown_classes(noise)[:MOST_CLASSES_SHOWN]
+        ]
+        widget.report_text("By true class", [*rates, *(("Mistake", words) for words in confusions_in_words(noise))])
+        if with_plots and self.pages.indexOf(self.matrix_page) >= 0:
+            widget.report_grid("Noise matrix", self.matrix.grid())
+        for page, plot in (
+            (self.curve_page, self.curve),
+            (self.trace_page, self.likelihood),
+            (self.trace_page, self.rates_by_step),
+        ):
+            if with_plots and self.pages.indexOf(page) >= 0:
+                widget.report_plot(plot.getPlotItem())
 
 
-def noise_in_words(noise: NoiseEstimate) -> list[tuple[str, object]]:
-    rates = [(noise.classes[index], rate_in_words(noise, index)) for index in shown_classes(noise)]
-    return [("Verdict", noise.verdict), *rates, *(("Warning", warning) for warning in noise.warnings)]
+def _rate_list(noise: NoiseEstimate, classes: np.ndarray) -> QWidget:
+    grid = QGridLayout(fields := QWidget())
+    grid.setColumnStretch(2, 1)
+    grid.setRowStretch(len(classes), 1)
+    grid.setContentsMargins(6, 4, 6, 0)
+    for row, index in enumerate(classes):
+        for column, shown in enumerate(
+            (
+                text_label(noise.classes[index], bold=True),
+                RateBar(noise, index),
+                text_label(rate_in_words(noise, index)),
+            )
+        ):
+            grid.addWidget(shown, row, column)
+            if isinstance(shown, QLabel):
+                shown.setWordWrap(False)
+    return fields

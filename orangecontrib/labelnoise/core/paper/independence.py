@@ -8,8 +8,8 @@ from scipy.special import chdtrc
 from ..data.codes import DenseCodes, Layout
 from ..data.pairs import pair_counts
 from ..data.rows import Rows
-from ..paper.em import Mixture
 from ..randomness import make_rng
+from .em import Mixture
 
 MOST_FEATURES = 60
 MOST_VALUES = 6

@@ -1,0 +1,113 @@
+"""One label from several people."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, Table
+from Orange.data.util import get_unique_names
+
+from ..core.automatic import Automatic
+from ..core.consensus import agreement, by_likelihood, by_majority, tempered, worth_of_a_vote
+from ..core.data.codes import Codes
+from ..core.data.rows import UNCHECKED
+from ..core.noise.setting import NoiseSetting
+from ..core.progress import Progress, part, silent
+from ..learners.method import AUTO_BINS
+from ..results.consensus_result import Consensus
+from ..tables.ballots import Ballots, read_ballots
+from ..tables.encoder import encode_features, usable_features
+from ..tables.notices import Notice
+from ..tables.outputs import with_labels, with_metas
+from ..tables.phrases import count_of, listed
+from ..tables.validation import seed_of
+
+CONSENSUS, CONFIDENCE, VOTES, WORTH = "Consensus", "Confidence", "Votes", "Worth of a vote"
+RATER_METHODS = ("auto", "em", "majority")
+
+
+def combine_raters(
+    data: Table,
+    raters: Sequence[str] | None = None,
+    *,
+    item: str | None = None,
+    rater: str | None = None,
+    label: str | None = None,
+    method: str = "auto",
+    verified: str | None = None,
+    abstain: bool = False,
+    seed: int = 0,
+) -> Consensus:
+    """Combine raters' votes into one label for each item, and judge the raters.
+
+    Votes may be categorical, text or whole numbers, and are matched whatever their case and spaces.
+
+    Parameters
+    ----------
+    data : Table
+        Its remaining features describe the items. Row weights are ignored.
+    raters : sequence of str, optional
+        For a table with a column for each rater: their names. By default, the table's targets.
+    item, rater, label : str, optional
+        For a table with a row for each vote: those columns. ``label`` defaults to the target.
+        With ``rater`` alone each row is an item, and the features tell which rater or site is careless.
+    method : {"auto", "em", "majority"}
+        ``"auto"`` uses the features, and shrinks raters towards each other. ``"em"`` is Dawid and Skene's plain
+        maximum likelihood on the votes; use it to quote a prevalence.
+    verified : str, optional
+        A column with the right label where someone has checked.
+    abstain : bool
+        A missing vote is an abstention that says something, as when a rule does not fire.
+    seed : int
+
+    Returns
+    -------
+    Consensus
+
+    Examples
+    --------
+    >>> from Orange.data import Domain, StringVariable
+    >>> columns = [StringVariable(name) for name in ("Ann", "Bo", "Cy")]
+    >>> rows = [["cat", "Cat", "dog"], ["dog", "dog", ""], ["cat", "", "cat"]]
+    >>> consensus = combine_raters(Table.from_list(Domain([], metas=columns), rows), ["Ann", "Bo", "Cy"])
+    >>> [row["Consensus"].value for row in consensus.table]
+    ['cat', 'dog', 'cat']
+    """
+    if method not in RATER_METHODS:
+        raise ValueError(f"There is no method {method!r}. Use one of {listed(RATER_METHODS)}.")
+    return pool_ballots(read_ballots(data, raters, item, rater, label, verified, bool(abstain)), method, seed_of(seed))
+
+
+def pool_ballots(ballots: Ballots, method: str, seed: int, progress: Progress = silent) -> Consensus:
+    votes = ballots.votes
+    if method == "auto":
+        pooled = tempered(votes, _features(ballots.items, seed, part(progress, 0, 0.05)), part(progress, 0.05, 1))
+    else:
+        pooled = by_majority(votes) if method == "majority" else by_likelihood(votes, progress)
+    found, shares = np.zeros((votes.n_items, len(ballots.values))), np.zeros(len(ballots.values))
+    found[:, ballots.classes], shares[ballots.classes] = pooled.probabilities.T, pooled.class_shares
+    n_votes = votes.by_class.sum(axis=0)
+    is_silent = (n_votes == 0) & (votes.answers == UNCHECKED) & (not votes.abstain or method == "majority")
+    if is_silent.any():
+        ballots = replace(
+            ballots,
+            notices=(*ballots.notices, Notice("items_without_votes", (count_of(int(is_silent.sum()), "item"),))),
+        )
+
+    target = DiscreteVariable(get_unique_names(ballots.items.domain, CONSENSUS), ballots.values)
+    columns = [
+        (ContinuousVariable(CONFIDENCE, number_of_decimals=6), np.where(is_silent, np.nan, found.max(axis=1))),
+        (ContinuousVariable(VOTES, number_of_decimals=0), n_votes),
+        (ContinuousVariable(WORTH, number_of_decimals=6), worth_of_a_vote(pooled)),
+    ]
+    table = with_metas(with_labels(ballots.items, np.where(is_silent, np.nan, found.argmax(axis=1)), target), columns)
+    return Consensus(
+        table, ballots.values, found, shares, agreement(votes), pooled.log_likelihood, ballots, pooled, method, seed
+    )
+
+
+def _features(items: Table, seed: int, progress: Progress) -> tuple[Automatic, Codes] | None:
+    if not (features := usable_features(items.domain)):
+        return None
+    _, positions, codes = encode_features(items, features, np.ones(len(items)), AUTO_BINS, progress)
+    return Automatic(positions, NoiseSetting.unknown(2), 1.0, seed), codes

@@ -1,0 +1,118 @@
+"""Raters' votes as a sparse matrix, so that no array of items by raters is ever built."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from .rows import UNCHECKED, one_hot
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Tables of raters are (raters, true classes, outcomes). The outcomes are the classes, and perhaps abstaining."""
+
+    counts: sp.csr_array  # (items, raters x classes)
+    n_classes: int
+    answers: np.ndarray  # by item: the class where it was checked, else UNCHECKED
+    abstain: bool = False  # a rater who has no vote on an item has chosen not to give one
+
+    @classmethod
+    def of(
+        cls,
+        item: np.ndarray,
+        rater: np.ndarray,
+        label: np.ndarray,
+        shape: tuple[int, int, int],
+        answers: np.ndarray,
+        abstain: bool,
+    ) -> Votes:
+        """``shape`` is (items, raters, classes)."""
+        n_items, n_raters, n_classes = shape
+        cells = (item.astype(np.int32), (rater * n_classes + label).astype(np.int32))
+        return cls(
+            sp.csr_array((np.ones(len(item)), cells), shape=(n_items, n_raters * n_classes)),
+            n_classes,
+            answers,
+            abstain,
+        )
+
+    @property
+    def n_items(self) -> int:
+        return self.counts.shape[0]
+
+    @property
+    def n_raters(self) -> int:
+        return self.counts.shape[1] // self.n_classes
+
+    @cached_property
+    def by_class(self) -> np.ndarray:
+        """(classes, items) votes."""
+        cells = self.counts.tocoo()
+        flat = np.bincount(
+            cells.col % self.n_classes * np.intp(self.n_items) + cells.row, cells.data, self.n_classes * self.n_items
+        )
+        return flat.reshape(self.n_classes, -1)
+
+    @cached_property
+    def by_rater(self) -> np.ndarray:
+        """(raters, classes) votes."""
+        return self.counts.sum(axis=0).reshape(-1, self.n_classes)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """(classes, items): of each item's votes, or its answer."""
+        votes = self.by_class + (self.by_class.sum(axis=0) == 0)
+        return np.where(self.answers == UNCHECKED, votes / votes.sum(axis=0), one_hot(self.answers, self.n_classes))
+
+    @cached_property
+    def cast(self) -> sp.csr_array:
+        """(items, raters) votes."""
+        cells = self.counts.tocoo()
+        return sp.csr_array((cells.data, (cells.row, cells.col // self.n_classes)), shape=(self.n_items, self.n_raters))
+
+    def once_each(self) -> Votes:
+        """A rater's repeated votes on an item share one vote."""
+        if self.cast.nnz == self.counts.sum():
+            return self
+        counts, cells = self.counts.copy(), self.counts.tocoo()
+        counts.data = cells.data / self.cast[cells.row, cells.col // self.n_classes]
+        return replace(self, counts=counts)
+
+    def take(self, items: np.ndarray) -> Votes:
+        return replace(self, counts=self.counts[items], answers=self.answers[items])
+
+    def without(self, raters: Sequence[int]) -> Votes:
+        counts = self.counts.copy()
+        counts.data *= ~np.isin(counts.indices // self.n_classes, raters)
+        return replace(self, counts=counts)
+
+    def tally(self, posterior: np.ndarray) -> np.ndarray:
+        """Each rater's counts, from P(true class) as (classes, items)."""
+        counts = (self._transposed @ posterior.T).reshape(-1, self.n_classes, self.n_classes).swapaxes(1, 2)
+        if not self.abstain:
+            return counts
+        return np.dstack([counts, (posterior.sum(axis=1) - counts.sum(axis=2)).clip(0)])
+
+    def log_likelihood(self, matrices: np.ndarray) -> np.ndarray:
+        """Of each item's votes and answer, for each true class: (classes, items)."""
+        logs = np.log(np.maximum(matrices, 1e-300))
+        silence = logs[..., -1:] * self.abstain
+        found = np.ascontiguousarray(
+            (self.counts @ (logs[..., : self.n_classes] - silence).swapaxes(1, 2).reshape(-1, self.n_classes)).T
+        )
+        found += silence.sum(axis=0)
+        found[:, self._checked] -= 1e6 * ~one_hot(self.answers[self._checked], self.n_classes)
+        return found
+
+    @cached_property
+    def _checked(self) -> np.ndarray:
+        return np.flatnonzero(self.answers != UNCHECKED)
+
+    @cached_property
+    def _transposed(self) -> sp.csc_array:
+        return self.counts.T

@@ -1,0 +1,83 @@
+"""The doubts about an estimate of the automatic method."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import xlogy
+
+from ..data.folds import Folded
+from ..noise.from_scores import Posterior
+from ..noise.setting import NoiseSetting
+from ..randomness import make_rng
+from ..scorers.blend import Blend, fit_blend
+from ..scorers.panel import CLOSED_FORM, FLEXIBLE, GUEST, MIXTURE, THROUGH_NOISE, Panel
+from .doubt import HOPELESS, Doubt
+from .scarcity import count_distinct_features, few_rows
+from .signal import shuffle_p_value
+from .subgroups import subgroup_doubt
+
+# Held-out scores of pure chance can earn a modest Bayes factor, so below this one a test must confirm the signal.
+SURE_LOG_SIGNAL, TESTED_ROWS = 10, 2000
+# A signal that chance gives more often than these is too weak to quote; is none.
+FIRM_LEVEL, SIGNAL_LEVEL = 0.002, 0.015
+# Classes overlap when the features leave more than this probability of another class in a typical row.
+OVERLAP = 0.2
+FEW_PATTERNS = 40
+# The additive scorers fall short if they explain less than this part of what all scorers do.
+ADDITIVE_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    folded: Folded
+    sample: Folded
+    panel: Panel
+    scores: list[np.ndarray]  # of the sample, by each of the panel
+    blend: Blend
+    posterior: Posterior
+    setting: NoiseSetting
+    positions: np.ndarray
+
+
+def doubt_estimate(evidence: Evidence) -> list[Doubt]:
+    rows = evidence.folded.rows
+    doubts = [*_signal(evidence), *few_rows(rows)]
+    if not any(doubt.code in HOPELESS for doubt in doubts):
+        doubts += [*_overlap(evidence), *_interactions(evidence)]
+        doubts += subgroup_doubt(rows) if evidence.setting.is_positive_unlabeled else []
+    return doubts
+
+
+def _signal(evidence: Evidence) -> list[Doubt]:
+    if not evidence.panel.places(GUEST) and count_distinct_features(evidence.sample.rows, 2) < 2:
+        return [Doubt("not_identifiable")]
+    if evidence.posterior.log_signal > SURE_LOG_SIGNAL:
+        return []
+    p_value = shuffle_p_value(evidence.sample.sample(TESTED_ROWS, make_rng(0)), evidence.positions, make_rng(0))
+    return [Doubt("no_signal")] if p_value > SIGNAL_LEVEL else [Doubt("weak_signal")] * (p_value > FIRM_LEVEL)
+
+
+def _overlap(evidence: Evidence) -> list[Doubt]:
+    """Only where noise is claimed: its plateaus may as well be classes that the features never part."""
+    posterior, sample = evidence.posterior, evidence.sample
+    if posterior.p_noise <= 0.5:
+        return []
+    confusion = np.array([curve.overlap(floor, rate) for curve, floor, rate in posterior.medians])
+    blurred = (confusion.max() if len(confusion) == 1 else confusion[:, 1].mean()) > OVERLAP
+    n_scores = len(np.unique(evidence.blend.scores(evidence.scores)[-1].round(6)))
+    coarse = min(len(np.unique(sample.cluster)), n_scores) < min(FEW_PATTERNS, sample.rows.weights.sum() / 5)
+    may_be_clean = posterior.p_noise < 0.975
+    return [Doubt("overlap")] * bool(blurred or coarse or may_be_clean)
+
+
+def _interactions(evidence: Evidence) -> list[Doubt]:
+    panel, rows = evidence.panel, evidence.sample.rows
+    if not evidence.blend.weights[panel.places(FLEXIBLE)].any() or panel.places(GUEST):
+        return []
+    additive = [evidence.scores[place] for place in panel.places(CLOSED_FORM, MIXTURE, THROUGH_NOISE)]
+    guessing = xlogy(rows.label_totals, rows.label_totals / rows.label_totals.sum()).sum()
+    explained = evidence.blend.log_likelihood - guessing
+    by_additive = fit_blend(additive, rows, evidence.setting).log_likelihood - guessing
+    return [Doubt("interactions")] * bool(explained > 2 * SURE_LOG_SIGNAL and by_additive < ADDITIVE_SHARE * explained)

@@ -1,0 +1,63 @@
+"""Linear discriminant analysis: a closed form that allows for correlated features, at any number of classes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..additive import Additive
+from ..data.design import Design
+from ..data.folds import Folded
+from ..data.rows import one_hot
+from ..noise.setting import NoiseSetting
+from ..progress import Progress
+from .protocol import AdditiveFolds
+
+# The covariance is shrunk as if this many rows per column, with uncorrelated columns, had been added.
+SHRINKAGE = 1.0
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    design: Design
+    n_folds: int
+
+    def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[AdditiveFolds]:
+        rows, x = folded.rows, self.design.matrix(folded.rows.codes)
+        ridge = SHRINKAGE * (np.einsum("ij,ij->j", x, x) @ rows.weights / rows.weights.sum() + 1e-9)
+        axes = None
+        if len(x) > len(rows):  # a wide table spans no more directions than it has rows
+            sizes, directions = np.linalg.eigh((x.T @ x).astype(float))
+            kept = sizes > 1e-6 * sizes[-1]
+            axes = x @ (directions[:, kept] / np.sqrt(sizes[kept])).astype(np.float32)
+            x = axes.T @ x
+
+        moments = [
+            _moments(x[:, members], rows.best_known[members], rows.weights[members], rows.n_classes)
+            for members in folded.members(self.n_folds)
+        ]
+        everything = [sum(parts) for parts in zip(*moments, strict=True)]
+        biases, slopes = [], []
+        for fold, inside in enumerate(moments):
+            progress(fold / self.n_folds)
+            sizes, sums, products = (whole - piece for whole, piece in zip(everything, inside, strict=True))
+            sizes = sizes.clip(0) + 1  # a row at the overall mean keeps a rare class near it
+            means = sums / sizes[:, None]
+            scatter = products - sums.T @ means + ridge * np.eye(len(x))
+            slopes.append(np.linalg.solve(scatter / sizes.sum(), means.T).T)
+            biases.append(np.log(sizes) - (slopes[-1] * means).sum(axis=1) / 2)
+        stacked = np.stack(slopes, axis=1)
+        return [
+            AdditiveFolds(
+                Additive(np.stack(biases, axis=1), self.design.table(stacked if axes is None else stacked @ axes.T))
+            )
+        ]
+
+
+def _moments(x: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
+    """Each class's size and sum, and the sum of all rows' outer products."""
+    roots = np.sqrt(weights).astype(np.float32)
+    x = x * roots
+    sums = x @ (one_hot(labels, n_classes) * roots).T
+    return np.bincount(labels, weights, n_classes), sums.T.astype(float), (x @ x.T).astype(float)

@@ -1,0 +1,154 @@
+"""The result of combining raters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from Orange.data import Table
+
+from ..core.consensus import Pooled, worth_of_a_vote
+from ..core.diagnostics.raters import doubt_raters
+from ..core.fit import NO_BASIS, with_doubts
+from ..core.noise.from_raters import rater_noise
+from ..core.progress import Progress, silent
+from ..core.randomness import make_rng
+from ..tables.ballots import Ballots
+from ..tables.noise_table import CODES
+from ..tables.outputs import from_records
+from ..tables.phrases import count_of, percent, span
+from .noise_estimate import NoiseEstimate, estimate_of, is_distrusted
+from .warning import NoiseWarning, from_doubt, worded
+
+# Krippendorff's own marks for data that can be relied on, and that allows tentative conclusions; then ours
+AGREEMENT_WORDS = ((0.8, "well"), (0.667, "fairly well"), (0.4, "only in part"), (0.1, "poorly"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Consensus:
+    """One label for each item, and how far each rater can be trusted. Mistakes that all raters share stay hidden.
+
+    Attributes
+    ----------
+    table : Table
+        A row per item, with its features, the target ``Consensus``, and the metas ``Confidence``, ``Votes``
+        and ``Worth of a vote`` (the bits that one more vote would tell).
+    classes : tuple of str
+    probabilities : (items, classes) array
+    class_shares : (classes,) array
+    raters : dict of str to NoiseEstimate
+        From the worst to the best. They are computed at first use, as are the warnings.
+    agreement : float
+        Krippendorff's alpha; NaN if no item has two votes.
+    log_likelihood : float or None
+        For ``method="em"``.
+    verdict : str
+    warnings : tuple of NoiseWarning
+
+    Examples
+    --------
+    >>> from Orange.data import DiscreteVariable, Domain
+    >>> raters = [DiscreteVariable(name, ("no", "yes")) for name in "ABC"]
+    >>> votes = Table.from_list(Domain([], raters), [[0, 0, 0], [1, 1, 0], [1, 1, 1], [0, 0, 1]] * 10)
+    >>> next(iter(combine_raters(votes).raters))
+    'C'
+    """
+
+    table: Table
+    classes: tuple[str, ...]
+    probabilities: np.ndarray
+    class_shares: np.ndarray
+    agreement: float
+    log_likelihood: float | None
+    _ballots: Ballots
+    _pooled: Pooled
+    _method: str
+    _seed: int
+    _judged: list[tuple[dict[str, NoiseEstimate], tuple[NoiseWarning, ...]]] = field(default_factory=list)
+
+    @property
+    def raters(self) -> dict[str, NoiseEstimate]:
+        return judge_raters(self)[0]
+
+    @property
+    def warnings(self) -> tuple[NoiseWarning, ...]:
+        return judge_raters(self)[1]
+
+    @property
+    def verdict(self) -> str:
+        votes = self._ballots.votes
+        counted = (
+            f"{count_of(int(votes.counts.sum()), 'vote')} by {count_of(len(self.raters), 'rater')} "
+            f"on {count_of(votes.n_items, 'item')}."
+        )
+        if np.isnan(self.agreement):
+            return f"{counted} No item has two votes, so there is no agreement to measure."
+        how = next((words for mark, words in AGREEMENT_WORDS if self.agreement >= mark), "no better than chance")
+        return f"{counted} The raters agree {how} (Krippendorff's alpha {self.agreement:.2f})."
+
+    def __str__(self) -> str:
+        lines = [f"  {name}: {error_in_words(noise)}" for name, noise in list(self.raters.items())[:20]]
+        return "\n".join([self.verdict, *lines, *(f"Warning: {warning}" for warning in self.warnings)])
+
+    def __repr__(self) -> str:
+        return f"<Consensus of {len(self._ballots.raters)} raters on {len(self.table)} items>"
+
+
+def judge_raters(
+    consensus: Consensus, progress: Progress = silent
+) -> tuple[dict[str, NoiseEstimate], tuple[NoiseWarning, ...]]:
+    if consensus._judged:
+        return consensus._judged[0]
+    ballots, pooled = consensus._ballots, consensus._pooled
+    noises = rater_noise(pooled, make_rng(consensus._seed), progress, keep_matrices=consensus._method != "auto")
+    doubts, estimates = doubt_raters(pooled, noises), {}
+    found = [from_doubt(doubt, ballots.raters, (), "noise") for doubt in doubts]
+    for index in np.flatnonzero(pooled.votes.by_rater.any(axis=1)):
+        own = [place for place, doubt in enumerate(doubts) if index in doubt.features or not doubt.features]
+        noise = with_doubts(noises[index], [doubts[place] for place in own])
+        estimates[ballots.raters[index]] = estimate_of(
+            noise, ballots.values, ballots.classes, tuple(found[place] for place in own)
+        )
+    ranked = dict(sorted(estimates.items(), key=lambda pair: -pair[1].overall_rate))
+    consensus._judged.append((ranked, (*map(worded, ballots.notices), *found)))
+    return consensus._judged[0]
+
+
+def votes_by_rater(consensus: Consensus) -> dict[str, int]:
+    return dict(
+        zip(consensus._ballots.raters, consensus._ballots.votes.by_rater.sum(axis=1).astype(int).tolist(), strict=True)
+    )
+
+
+def error_in_words(noise: NoiseEstimate) -> str:
+    if noise.basis == NO_BASIS or noise.overall_interval is None:
+        return "cannot be judged"
+    return (
+        f"{percent(noise.overall_rate)} wrong "
+        f"({span(noise.overall_interval)}){', not to be trusted' * is_distrusted(noise)}"
+    )
+
+
+def rater_table(consensus: Consensus) -> Table:
+    votes, records = votes_by_rater(consensus), []
+    for name, noise in consensus.raters.items():
+        figures = np.r_[noise.overall_rate, noise.overall_interval, noise.rates] * (
+            np.nan if noise.basis == NO_BASIS else 1
+        )
+        records.append((name, " ".join(warning.code for warning in noise.warnings), votes[name], *figures))
+    columns = [
+        "Votes",
+        "Error rate",
+        "Error low",
+        "Error high",
+        *(f"Error rate in true {name}" for name in consensus.classes),
+    ]
+    return from_records("Raters", ("Rater", CODES), columns, records)
+
+
+def disputed_items(consensus: Consensus) -> np.ndarray:
+    """Those with fewer than two votes, or with one against the consensus; from the one most worth another vote."""
+    pooled, votes = consensus._pooled, consensus._ballots.votes.by_class
+    total, agreeing = votes.sum(axis=0), np.take_along_axis(votes, pooled.probabilities.argmax(axis=0)[None], 0)[0]
+    items = np.flatnonzero((agreeing < total) | (total < 2))
+    return items[np.argsort(-worth_of_a_vote(pooled)[items], kind="stable")]

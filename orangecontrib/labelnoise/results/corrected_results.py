@@ -1,0 +1,83 @@
+"""Corrected scores as tables and in words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from Orange.data import Table
+
+from ..core.metrics import CLIPPED, IMPOSSIBLE, SOUND, TOO_WIDE, UNDEFINED, UNFOUNDED, Correction, Figure
+from ..tables.noise_table import BASIS
+from ..tables.outputs import from_records
+from .warning import NoiseWarning
+
+ASSUMED, LEAD = "assumption", "Lead in accuracy"
+COLUMNS = ("Observed", "Corrected", "Low", "High")
+NOTES = {
+    SOUND: "",
+    CLIPPED: "The formula gives {:.3f}, within chance of the limit that is shown.",
+    TOO_WIDE: "Withheld: too few rows, or too uncertain rates, to say more than the range.",
+    IMPOSSIBLE: "Withheld: the formula gives {:.2f}, so the rates or the noise model are wrong.",
+    UNFOUNDED: "Withheld: the rates or the noise model are wrong, or cannot be trusted.",
+    UNDEFINED: "Not defined for these test rows.",
+}
+
+
+@dataclass(frozen=True)
+class CorrectedResults:
+    classes: tuple[str, ...]
+    models: list[tuple[str, Correction]]
+    n_rows: int
+    basis: str  # CHECKED or ASSUMED
+    warnings: tuple[NoiseWarning, ...]
+    leads: Sequence[tuple[str, str, Figure]] = ()  # of the most accurate model over each other one
+
+    def scores_table(self) -> Table:
+        records = [
+            (model, name, note(figure), self.basis, *shown(figure))
+            for model, correction in self.models
+            for name, figure in correction.scores.items()
+        ]
+        records += [
+            (
+                f"{best} − {other}",
+                LEAD,
+                lead_in_words(best, other, lead),
+                self.basis,
+                lead.observed,
+                lead.corrected,
+                lead.low,
+                lead.high,
+            )
+            for best, other, lead in self.leads
+        ]
+        return from_records("Corrected scores", ("Model", "Score", "Note", BASIS), COLUMNS, records)
+
+    def confusion_table(self) -> Table:
+        records = (
+            (model, actual, predicted, note(figure), *shown(figure) * self.n_rows)
+            for model, correction in self.models
+            for actual, row in zip(self.classes, correction.confusion, strict=True)
+            for predicted, figure in zip(self.classes, row, strict=True)
+        )
+        return from_records("Corrected confusion", ("Model", "Actual", "Predicted", "Note"), COLUMNS, records)
+
+
+def lead_in_words(best: str, other: str, lead: Figure) -> str:
+    size = f"{lead.corrected:.3f} ({lead.low:.3f} to {lead.high:.3f})"
+    if lead.low > 0:
+        return f"{best} is more accurate than {other}, by {size}."
+    return f"The answers do not show that {best} is more accurate than {other}: its lead is {size}."
+
+
+def shown(figure: Figure) -> np.ndarray:
+    """Observed, corrected, low and high; NaN where withheld. ``note`` says what was clipped or withheld."""
+    corrected = figure.corrected if figure.status in (SOUND, CLIPPED) else np.nan
+    ends = (np.nan, np.nan) if figure.status in (IMPOSSIBLE, UNFOUNDED) else (figure.low, figure.high)
+    return np.clip([figure.observed, corrected, *ends], 0, 1)
+
+
+def note(figure: Figure) -> str:
+    return NOTES[figure.status].format(figure.corrected)
