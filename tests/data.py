@@ -3,7 +3,8 @@
 from itertools import product
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from scipy.special import expit
 
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.tables.training import Roles, class_labels, prepare
@@ -100,3 +101,24 @@ def with_class(data, values, labels):
     return Table.from_numpy(
         Domain(data.domain.attributes, DiscreteVariable("status", values)), data.X, labels.astype(float)
     )
+
+
+def blobs(n_rows, seed=0, *, features=6, n_classes=2, apart=1.0):
+    """Numeric features, normal around a centre for each class."""
+    rng = np.random.default_rng(seed)
+    labels, centres = rng.permutation(n_rows) % n_classes, rng.normal(0, apart, (n_classes, features))
+    if n_classes == 2:
+        centres = np.outer([-0.5, 0.5], np.full(features, apart))
+    return table(centres[labels] + rng.normal(size=(n_rows, features)), labels, numeric=True)
+
+
+def human_labels(n_rows, seed=0):
+    """Labels by a rule of thumb, so that the mistakes follow the features; and the true classes."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n_rows, 5))
+    truth = (rng.random(n_rows) < expit(2 * (x[:, 0] + x[:, 1]))).astype(float)
+    return table(x, x[:, 0] + x[:, 2] / 2 + rng.normal(0, 0.5, n_rows) > 0.3, numeric=True), truth
+
+
+def with_ids(data):
+    return add_column(data, StringVariable("id"), [f"r{row}" for row in range(len(data))], meta=True)

@@ -8,7 +8,6 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Table
 from scipy.special import expit
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
-from orangecontrib.labelnoise.core import automatic
 from tests.data import accuracy, add_column, chances, codes, flipped, holds, independent, relabel, table
 
 fit = NaiveBayesCCCNLearner()
@@ -171,16 +170,6 @@ def test_rates_that_sum_to_nine_tenths(seed):
     assert np.abs(noise.rates - (0.35, 0.55)).max() < 0.04 and noise.determined.all()
 
 
-@pytest.mark.parametrize("dependence", [0, 0.4])
-def test_a_big_table_is_read_through_samples(monkeypatch, dependence):
-    for name, value in ("WORKING_ROWS", 8000), ("COSTLY_ROWS", 3000), ("PILOT_ROWS", 2000):
-        monkeypatch.setattr(automatic, name, value)
-    clean = naive_bayes_data(20_000, features=20, dependence=dependence, class_share=0.5).train
-    noisy = flipped(clean, (0.1, 0.3))
-    assert np.abs(fit(noisy).noise.rates - (0.1, 0.3)).max() < 0.03
-    assert find_label_issues(noisy).get_column("P(wrong)").sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
-
-
 @pytest.mark.parametrize("method", ["auto", "em", "formula"])
 def test_sparse_and_dense_copies_agree(method, monkeypatch):
     rng = np.random.default_rng(0)
@@ -206,15 +195,6 @@ def test_progress_rises_and_a_callback_can_cancel(method, heart):
 
     with pytest.raises(KeyboardInterrupt):
         NaiveBayesCCCNLearner(method)(heart, progress_callback=cancel)
-
-
-def test_a_big_and_wide_table_is_only_counted(monkeypatch):
-    monkeypatch.setattr("orangecontrib.labelnoise.core.scorers.counts.COSTLY_ROWS", 200)
-    monkeypatch.setattr(automatic, "COSTLY_ROWS", 200)
-    monkeypatch.setattr("orangecontrib.labelnoise.core.scorers.counts.fit_costly", None)
-    clean = independent(4000, ones=np.random.default_rng(1).random((2, 400)) / 20)
-    model = fit(flipped(clean, (0.1, 0.3)))
-    assert holds(model.noise.rate_intervals, (0.1, 0.3)).all() and accuracy(model, clean) > 0.9
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -5,9 +5,19 @@ from sklearn.naive_bayes import CategoricalNB
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner
 from orangecontrib.labelnoise.core.paper import em, formula
-from orangecontrib.labelnoise.core.progress import silent
-from orangecontrib.labelnoise.tables.training import prepare
-from tests.data import accuracy, chances, codes, exact, flipped, holds, independent, planted, table, two_rates
+from tests.data import (
+    accuracy,
+    chances,
+    codes,
+    exact,
+    flipped,
+    holds,
+    independent,
+    planted,
+    table,
+    training_of,
+    two_rates,
+)
 
 METHODS = ["auto", "em", "formula", "unlabeled"]
 THREE = np.array([[0.8, 0.2, 0.0], [0.1, 0.7, 0.2], [0.0, 0.05, 0.95]])
@@ -25,7 +35,7 @@ def test_exact_distributions_give_the_planted_parameters(method, rates, seed):
 
 
 def test_the_steady_form_is_exact_too():
-    rows = prepare(exact([0.35, 0.65], planted(0), two_rates(0.2, 0.5))[0], 4, None, silent).rows
+    rows = training_of(exact([0.35, 0.65], planted(0), two_rates(0.2, 0.5))[0], 4).rows
     matrix = formula.matrix_from_mixing(*formula.steady_mixing(rows, debias=False), rows.label_totals)
     np.testing.assert_allclose(matrix, two_rates(0.2, 0.5), atol=1e-9)
 

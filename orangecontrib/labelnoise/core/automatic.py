@@ -19,13 +19,17 @@ from .fit import Noise, stated_noise, with_doubts
 from .intervals import central
 from .noise.from_scores import Posterior, noise_posterior, with_destinations
 from .noise.setting import NoiseSetting
-from .progress import Progress, part, silent
+from .progress import Progress, part
 from .randomness import make_rng
 from .ranking import Suspects, find_suspects
-from .scorers.blend import Blend, fit_blend
+from .scorers.blend import ON_UNEVENNESS_OF_A_MODEL, Blend, fit_blend
 from .scorers.members import after_audition, our_members
 from .scorers.panel import CLOSED_FORM, GUEST, MIXTURE, THROUGH_NOISE, Member, Panel
 from .scorers.protocol import Scorer
+from .threads import one_thread
+
+# What the blend's log-likelihood owes to its weights having been fitted to the same labels
+FITTED_ADVANTAGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,13 @@ class Survey:
     """What the features say, without any answer."""
 
     noise: Noise
-    suspects: Suspects | None  # only on request, since it takes a pass over all rows
+    expected: np.ndarray  # the posterior mean of the noise matrix
     panel: Panel
     folded: Folded
     groups: Groups | None
-    scores: np.ndarray | None = None  # with the suspects: the log-odds of the true classes, (classes, rows)
+    # Only on request, since they take a pass over all rows
+    suspects: Suspects | None = None
+    scores: np.ndarray | None = None  # the log-odds of the true classes, (classes, rows)
 
 
 @dataclass(frozen=True)
@@ -49,10 +55,11 @@ class Automatic:
     groups: Groups | None = None
     guests: Sequence[Scorer] = ()  # a connected learner, or users' own probabilities
 
+    @one_thread()
     def survey(self, rows: Rows, progress: Progress, *, rank: bool) -> Survey:
         rows, setting, seed = rows.without_answers(), self.setting, self.seed
         # 1. Folds
-        groups = self.groups or find_near_copies(rows, self.positions, make_rng(seed))
+        groups = self.groups or find_near_copies(rows, self.positions, make_rng(seed), part(progress, 0, 0))
         dealer, folded, home = deal(rows, groups, seed, apart=bool(self.guests))
         # 2. Held-out scores
         members = our_members(folded, self.positions, self.smoothing, seed)
@@ -61,47 +68,64 @@ class Automatic:
         panel = Panel.fit(members, folded, setting, seed, part(progress, 0.1, 0.6))
         sample = blend_sample(folded, seed)
         scores = panel.scores(sample, part(progress, 0.6, 0.6))
-        # 3. One blend
-        blend = fit_blend(scores, sample.rows, setting, part(progress, 0.65, 0.65))
-        # 4. One posterior
-        matrix, p_noise, noise = setting.matrix, 1.0, stated_noise(setting.matrix, folded.rows.label_totals)
-        if not setting.is_known:
-            step = part(progress, 0.7, 0.8)
-            blended = blend.scores(scores) if sample is folded else panel.blended(blend, folded, part(step, 0, 0))[0]
-            posterior = noise_posterior(blended, folded, setting, make_rng(seed), step)
-            if sample is folded and (place := panel.exact_mixture(folded.rows, setting)) is not None:
-                exact = noise_posterior(scores[place], folded, setting, make_rng(seed), step, exact=True)
-                if exact.log_signal >= posterior.log_signal:
-                    posterior, panel, scores, blend = (
-                        exact,
-                        panel.only([place]),
-                        [scores[place]],
-                        Blend.of_one(rows.n_classes),
-                    )
-            matrix = with_destinations(posterior.rates_if_noisy, blend.scores(scores), sample.rows, step)
-            evidence = Evidence(folded, sample, panel, scores, blend, posterior, setting, self.positions)
-            doubts = [*doubt_estimate(evidence), *self._doubt_leak(rows, folded, posterior, part(progress, 0.8, 0.9))]
-            p_noise, noise = posterior.p_noise, with_doubts(posterior.summary(matrix), doubts)
+        # 3. One blend, and 4. one posterior
+        if setting.is_known:
+            if_noisy, p_noise = setting.matrix, 1.0
+            survey = Survey(stated_noise(if_noisy, folded.rows.label_totals), if_noisy, panel, folded, groups)
+        else:
+            found = self._posterior(folded, sample, panel, scores, part(progress, 0.65, 0.8))
+            posterior, panel, scores, p_noise = found.posterior, found.panel, found.scores, found.posterior.p_noise
+            if_noisy = with_destinations(
+                posterior.rates_if_noisy, found.blend, scores, sample.rows, part(progress, 0.8, 0.8)
+            )
+            doubts = [*doubt_estimate(found), *self._doubt_leak(rows, folded, posterior, part(progress, 0.8, 0.9))]
+            survey = Survey(
+                with_doubts(posterior.summary(if_noisy, folded.rows.label_totals), doubts),
+                posterior.expected(if_noisy),
+                panel,
+                folded,
+                groups,
+            )
         if not rank:
-            return Survey(noise, None, panel, folded, groups)
+            return survey
         # 5. P(wrong)
-        blend = fit_blend(scores, sample.rows, NoiseSetting.known(matrix), part(progress, 0.9, 0.9))
+        blend = fit_blend(scores, sample.rows, NoiseSetting.known(if_noisy), part(progress, 0.9, 0.9))
         everyone = dealer.fold_all(rows, folded) if home is None else folded
         blended, opinions = panel.blended(blend, everyone, part(progress, 0.9, 1))
         if home is not None:
             blended, opinions = blended[:, home], opinions[:, home]
-        return Survey(
-            noise, find_suspects(blended, opinions, rows.labels, matrix, p_noise), panel, folded, groups, blended
+        return replace(
+            survey, suspects=find_suspects(blended, opinions, rows.labels, if_noisy, p_noise), scores=blended
         )
 
+    @one_thread()
     def model(self, rows: Rows, survey: Survey, matrix: np.ndarray, progress: Progress) -> Additive:
         """Step 6: the additive scorers, fitted again through the noise and with the answers, and their blend."""
         setting, has_answers = NoiseSetting.known(matrix), bool(len(rows.checked))
         folded = deal(rows, survey.groups, self.seed)[1] if has_answers else survey.folded
         roles = [CLOSED_FORM] * has_answers + [MIXTURE, THROUGH_NOISE] * (has_answers or not self.setting.is_known)
         panel = survey.panel.additive().refit(roles, folded, setting, self.seed, part(progress, 0, 0.8))
-        sample = blend_sample(folded, self.seed)
-        return panel.summed(fit_blend(panel.scores(sample, silent), sample.rows, setting, part(progress, 0.9, 1)))
+        sample, step = blend_sample(folded, self.seed), part(progress, 0.9, 1)
+        return panel.summed(fit_blend(panel.scores(sample, step), sample.rows, setting, step, ON_UNEVENNESS_OF_A_MODEL))
+
+    def _posterior(
+        self, folded: Folded, sample: Folded, panel: Panel, scores: list[np.ndarray], progress: Progress
+    ) -> Evidence:
+        """From the blend; or from the mixture alone, where it may be exact and the labels bear that out."""
+        setting, waiting = self.setting, part(progress, 0, 0)
+        blend = fit_blend(scores, sample.rows, setting, waiting)
+        blended = blend.scores(scores) if sample is folded else panel.blended(blend, folded, waiting)[0]
+        posterior = noise_posterior(blended, folded, setting, make_rng(self.seed), progress)
+        if sample is folded and (place := panel.exact_mixture(folded.rows, setting)) is not None:
+            exact = noise_posterior(scores[place], folded, setting, make_rng(self.seed), progress, exact=True)
+            if exact.log_signal >= posterior.log_signal - FITTED_ADVANTAGE:
+                posterior, panel, scores, blend = (
+                    exact,
+                    panel.only([place]),
+                    [scores[place]],
+                    Blend.of_one(len(blended)),
+                )
+        return Evidence(folded, sample, panel, scores, blend, posterior, setting, self.positions)
 
     def _doubt_leak(self, rows: Rows, folded: Folded, posterior: Posterior, progress: Progress) -> list[Doubt]:
         """A column that gives the label away is judged by a survey without it."""

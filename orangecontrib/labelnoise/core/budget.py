@@ -46,8 +46,13 @@ class Budget:
     def columns_with_bends(self) -> int:
         return 600
 
+    @property
+    def discriminant_columns_with_bends(self) -> int:
+        """It has no penalty to tell it which bends are noise, so they need rows to spare."""
+        return min(self.columns_with_bends, self.n_rows // (4 * self.n_classes))
+
     def discriminant_rows(self, n_columns: int) -> int:
-        return max(6_000_000 // n_columns, 20 * self.n_classes)
+        return max(5_000_000 // n_columns, 20 * self.n_classes)
 
     @property
     def mixture_rows(self) -> int:
@@ -63,7 +68,8 @@ class Budget:
 
     @property
     def n_trees(self) -> int:
-        return 64
+        """In a small table the forest counts for little, and each tree's fixed cost for much."""
+        return 40 if self.n_rows < 500 else 64
 
     @property
     def kernel_rows(self) -> int:
@@ -77,7 +83,7 @@ class Budget:
     @property
     def near_copy_rows(self) -> int:
         """The longest table that is searched for near-copies."""
-        return 100_000
+        return 50_000
 
     def _if_enough(self, rows: int, per_class: int) -> int:
         return rows if rows >= min(self.n_rows, per_class * self.n_classes) else 0

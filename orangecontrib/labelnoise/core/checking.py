@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from .data.rows import UNCHECKED
 from .diagnostics.doubt import Doubt
-from .fit import Noise, with_doubts
+from .fit import FEATURES, Noise, with_doubts
 from .intervals import Z95
 from .noise.from_answers import Sampled, measure_noise
 from .noise.strata import FEWEST_ANSWERS, FEWEST_IN_A_BAND, covers, cut_strata
@@ -86,7 +86,11 @@ class Checking:
         found = np.average(
             (answered.answers != UNCHECKED) & (answered.answers != answered.labels), weights=answered.weights
         )
-        if by_features.overall_interval is not None and found > by_features.overall_interval[1]:
+        if (
+            by_features.basis == FEATURES
+            and by_features.overall_interval is not None
+            and found > by_features.overall_interval[1]
+        ):
             return with_doubts(by_features, [Doubt("contradicted", figure=float(found))])
         return by_features
 

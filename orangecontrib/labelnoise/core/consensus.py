@@ -73,10 +73,8 @@ def shrunk_em(votes: Votes, witness: np.ndarray | None, progress: Progress) -> P
     posterior = votes.shares
     for step in range(STEPS):
         progress(step / STEPS)
-        counts, shares = (
-            votes.tally((1 - VOTE_SHARE) * posterior + VOTE_SHARE * votes.shares),
-            _class_shares(votes, posterior),
-        )
+        mixed = (1 - VOTE_SHARE) * posterior + VOTE_SHARE * votes.shares
+        counts, shares = votes.tally(mixed), _class_shares(votes, mixed)
         matrices = _normalised(counts + SHRINKING_VOTES * expected_matrices(votes, counts))
         before, posterior = posterior, votes.log_likelihood(matrices) + np.log(shares)[:, None] + _or_zero(witness)
         normalise(posterior)

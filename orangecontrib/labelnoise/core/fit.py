@@ -32,7 +32,7 @@ class Noise:
     def determined(self) -> np.ndarray:
         determined = np.full(len(self.matrix), self.basis != NO_BASIS)
         for doubt in self.doubts:
-            if doubt.code in DISCREDITING and self.basis != CHECKED:
+            if (doubt.code in DISCREDITING or doubt.code == "overlap") and self.basis != CHECKED:
                 determined[list(doubt.classes) or slice(None)] = False
         if self.intervals is None or self.basis == STATED:
             return determined
@@ -57,6 +57,13 @@ def stated_noise(matrix: np.ndarray, label_totals: np.ndarray) -> Noise:
 
 
 def with_doubts(noise: Noise, doubts: Sequence[Doubt]) -> Noise:
-    """Doubts change no number. Those that leave nothing to estimate from take the basis away."""
-    baseless = noise.basis != STATED and any(doubt.code in HOPELESS for doubt in doubts)
-    return replace(noise, basis=NO_BASIS if baseless else noise.basis, doubts=(*noise.doubts, *doubts))
+    """Doubts move no estimate. Those that leave nothing to estimate from withdraw its basis, and so its intervals."""
+    noise = replace(noise, doubts=(*noise.doubts, *doubts))
+    if noise.basis == STATED or not any(doubt.code in HOPELESS for doubt in doubts):
+        return noise
+    if noise.intervals is None:
+        return replace(noise, basis=NO_BASIS)
+    # All that the label counts allow: a class carries its own label at least as often as the table does.
+    highest = (1 - noise.class_shares @ noise.matrix) * (noise.intervals[:, 1] > 0)
+    intervals = np.column_stack([np.zeros_like(highest), highest])
+    return replace(noise, basis=NO_BASIS, intervals=intervals, overall_interval=np.array([0, highest.max()]))

@@ -13,7 +13,7 @@ from .data.rows import UNCHECKED
 
 # Standard deviations of the prior on how far answers may move the features' log-odds: their slope, their level,
 # the level within one label, and the weight of each scorer's own opinion
-SLOPE_SD, LEVEL_SD, LABEL_SD, OPINION_SD = 0.4, 1.5, 1.0, 0.5
+SLOPE_SD, LEVEL_SD, LABEL_SD, OPINION_SD = 0.15, 1.5, 0.7, 0.5
 SURE = 10  # log-odds beyond this are a matter of the model's tails, which answers must be able to overrule
 # A class that a row is less likely to have than this gets no copy of the row.
 FAINTEST_COPY = 0.1

@@ -116,6 +116,7 @@ class Study:
         method, rows, encoder = self.method, training.rows, training.encoder
         matrix = from_joint(noise.matrix[: rows.n_classes, : rows.n_classes])
         if isinstance(self.found, Survey):
+            matrix = matrix if noise.basis == CHECKED else self.found.expected
             automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed)
             counts = blend_sample(self.found.folded, method.seed).rows.label_counts.sum(axis=0)
             bins, model = merge_alike(encoder.bins, automatic.model(rows, self.found, matrix, progress), counts)

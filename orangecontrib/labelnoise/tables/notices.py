@@ -82,9 +82,9 @@ def related_row_notices(data: Table, kept: np.ndarray, labels: np.ndarray, n_cla
         for var in data.domain.metas + features[:MOST_SEARCHED_COLUMNS]
         if not var.is_discrete or len(var.values) >= FEWEST_GROUPS
     ]
-    names = []
+    names, head = [], data[:200]
     for column in candidates[:MOST_SEARCHED_COLUMNS]:
-        if column.is_continuous and (data[:200].get_column(column) % 1 > 0).any():
+        if column.is_continuous and (np.modf(head.get_column(column).astype(float))[0] > 0).any():
             continue
         is_ordered = column.is_continuous and column not in data.domain.metas
         cells = data.get_column(column)[kept]

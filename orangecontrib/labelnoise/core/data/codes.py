@@ -32,6 +32,13 @@ class Layout:
         self.value = np.arange(self.n_slots) - self.starts[self.feature]
         self.known = self.value < self.sizes[self.feature]
         self.dtype = np.min_scalar_type(int(self.sizes.max(initial=1)))
+        self._packs: dict[int, _Packs] = {}
+
+    def packs(self, limit: int) -> _Packs:
+        """Kept, since the folds of a table all need the same."""
+        if limit not in self._packs:
+            self._packs[limit] = _Packs(self, limit)
+        return self._packs[limit]
 
     def sum(self, table: np.ndarray) -> np.ndarray:
         """Sum (..., slots) into (..., features)."""
@@ -128,7 +135,7 @@ class DenseCodes(Codes):
 
     @cached_property
     def _packs(self) -> _Packs:
-        return _Packs(self.layout, min(LARGEST_PACK, self.n_rows // 16))
+        return self.layout.packs(min(LARGEST_PACK, 1 << (self.n_rows // 16).bit_length() >> 1))
 
     def _pack_blocks(self) -> Iterator[tuple[slice, sp.csr_array]]:
         for rows in blocks(self.n_rows, self._packs.n_packs):
@@ -191,11 +198,11 @@ class _Packs:
             parts = values[features] * self.stride[features, None].astype(np.uint16)
             packs = self.pack[features]
             codes[slice(len(packs)) if packs[-1] == len(packs) - 1 else packs] += parts
-        if len(self._ones) != codes.size:
-            self._ones = np.ones(codes.size)
+        if len(ones := self._ones) != codes.size:
+            self._ones = ones = np.ones(codes.size)
         ends = np.arange(0, codes.size + 1, self.n_packs, dtype=np.int32)
         shape = (values.shape[1], self.to_packs.shape[0])
-        return sp.csr_array((self._ones, codes.T.ravel(), ends), shape=shape)
+        return sp.csr_array((ones, codes.T.ravel(), ends), shape=shape)
 
 
 def _times(matrix: sp.sparray, vectors: np.ndarray) -> np.ndarray:

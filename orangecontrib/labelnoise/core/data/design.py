@@ -61,7 +61,7 @@ class Design:
 
 def make_design(rows: Rows, positions: np.ndarray, most_columns: int, most_with_bends: int) -> Design:
     """Where the columns would be too many, bends go first, and then the features that vary least."""
-    everything = rows.layout.shares(rows.codes.count(rows.weights).clip(0))
+    everything = rows.layout.shares(rows.label_counts.sum(axis=0))
     variety = rows.layout.sum(everything * (1 - everything))
     seen = rows.layout.sum(everything > 1e-12)
     ordered = (rows.layout.sum(np.isfinite(positions) & (everything > 1e-12)) == seen) & (seen > 2)
@@ -73,7 +73,7 @@ def make_design(rows: Rows, positions: np.ndarray, most_columns: int, most_with_
 
     layout, slots = Layout(rows.layout.sizes[features]), rows.layout.slots(features)
     shares, seen, ordered = everything[slots], seen[features], ordered[features]
-    n_columns = np.where(ordered, 1 + np.minimum(n_bends, seen - 2), straight[features])
+    n_columns = np.where(ordered, 1 + np.minimum(n_bends, seen - 1), straight[features])
     layers = np.zeros((n_columns.max(initial=1), layout.n_slots))
     is_ordered, places = layout.spread(ordered), np.where(shares > 1e-12, positions[slots], np.inf)
     # Categories take the layers from the commonest down; ordered values are ranked by their positions.

@@ -120,7 +120,10 @@ def deal(
     """Also each row's place among the folded rows, unless those are only a sample."""
     rng = make_rng(seed)
     # Sums of whole numbers are exact, so equal rows get equal keys however they are stored.
-    slot_keys = rng.integers(2**52 // rows.layout.n_features, size=rows.layout.n_slots).astype(float)
+    layout = rows.layout
+    slot_keys = make_rng(seed, 5).integers(2**52 // max(layout.n_features, 64), size=layout.n_slots).astype(float)
+    slot_keys[layout.starts] = 0  # so that a constant column plays no part
+    slot_keys[layout.starts[layout.sizes == 1] + 1] = 0
     dealer = Dealer(slot_keys, None if groups is None else rng.permutation(groups.of_row.max() + 1)[groups.of_row])
     if by_cluster := groups is not None and groups.share_labels:
         assert groups is not None

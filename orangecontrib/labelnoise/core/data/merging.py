@@ -6,7 +6,7 @@ from ..additive import Additive
 from .bins import Bins
 
 # Neighbours are alike if their scores differ by less than this part of the widest feature's range, and of their own's.
-OF_WIDEST, OF_OWN = 1 / 14, 1 / 5
+OF_WIDEST, OF_OWN = 1 / 20, 1 / 6
 MOST_MERGED_FEATURES = 200  # nobody reads the nomogram of more
 
 

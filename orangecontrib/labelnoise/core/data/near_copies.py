@@ -3,28 +3,34 @@
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
 
 from ..budget import Budget
+from ..progress import Progress, silent
+from .codes import blocks
 from .groups import Groups
 from .rows import Rows
 
-PROBES, MOST_FEATURES, MOST_COPIES, BANDS = 48, 64, 50, 24
+PROBES, MOST_FEATURES, MOST_COPIES, CANDIDATES = 48, 64, 50, 8
+# Among many ordered bins, so many steps make a whole difference; between other values, one does.
+STEPS_APART = 4
 # A row has copies if the next row after them is this many times as far, and differs in this many features.
-GAP, FEWEST_DIFFERENCES = 2.5, 3
+GAP, FEWEST_DIFFERENCES = 2.2, 3
 FEWEST_PROBES_WITH_COPIES = 8
 # Fewer clumps than this for each class may be the classes themselves.
 CLUMPS_PER_CLASS = 4
 
 
-def find_near_copies(rows: Rows, positions: np.ndarray, rng: np.random.Generator) -> Groups | None:
-    """A few rows are compared with all others; if they show copies, the rest are found by hashing."""
+def find_near_copies(
+    rows: Rows, positions: np.ndarray, rng: np.random.Generator, progress: Progress = silent
+) -> Groups | None:
+    """A few rows are compared with all others; if they show copies, every row's nearest are looked up."""
     if not PROBES <= len(rows) <= Budget.of(rows).near_copy_rows or rows.layout.n_features <= FEWEST_DIFFERENCES:
         return None
     layout, shares = rows.layout, rows.layout.shares(rows.label_counts.sum(axis=0))
     features = np.sort(np.argsort(-layout.sum(shares * (1 - shares)), kind="stable")[:MOST_FEATURES])
     codes = rows.codes.select(features).values
-    # Among many ordered bins the next one is half a difference; any other value is a whole one.
-    step = np.where(layout.sum(np.isfinite(positions))[features] > 8, 1, 2).astype(np.int32)
+    step = np.where(layout.sum(np.isfinite(positions))[features] > 8, 1, STEPS_APART).astype(np.int32)
     values, pattern = _distinct(codes * step[:, None], rng)
 
     radii = []
@@ -35,7 +41,7 @@ def find_near_copies(rows: Rows, positions: np.ndarray, rng: np.random.Generator
             radii.append(nearest[gaps[-1] : gaps[-1] + 2].mean())
     if len(radii) < FEWEST_PROBES_WITH_COPIES:
         return None
-    clump = _link(values, float(np.median(radii)), rng)
+    clump = _link(values, float(np.median(radii)), progress)
     if clump.max() < CLUMPS_PER_CLASS * rows.n_classes or np.bincount(clump).max() > len(clump) / 10:
         return None
     return Groups.from_codes(clump[pattern], rows.labels)
@@ -49,19 +55,21 @@ def _distinct(values: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray,
 
 
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.minimum(np.abs(first - second), 2).sum(axis=0, dtype=np.int16) / 2
+    """In features. No feature counts for more than one, so that a row number cannot part two copies."""
+    return (np.minimum(np.abs(first - second), STEPS_APART) ** 2).sum(axis=0, dtype=np.int16) / STEPS_APART**2
 
 
-def _link(values: np.ndarray, radius: float, rng: np.random.Generator) -> np.ndarray:
-    """Sorted by a few of their features, copies are likely to lie side by side."""
-    n_features, n_rows = values.shape
-    pairs = []
-    for _ in range(BANDS):
-        order = np.lexsort(values[rng.permutation(n_features)[:8]])
-        for apart in (1, 2):
-            close = _distances(values[:, order[apart:]], values[:, order[:-apart]]) <= radius
-            pairs.append(np.array([order[apart:][close], order[:-apart][close]]))
+def _link(values: np.ndarray, radius: float, progress: Progress) -> np.ndarray:
+    points, pairs = values.T.astype(np.float32, order="C"), []
+    neighbours = NearestNeighbors(n_neighbors=CANDIDATES, algorithm="brute").fit(points)
+    for block in blocks(len(points), 1, 2000):
+        progress(0)
+        rows, others = (
+            np.repeat(np.arange(block.start, block.stop), CANDIDATES),
+            neighbours.kneighbors(points[block])[1].ravel(),
+        )
+        pairs.append(np.array([rows, others])[:, _distances(values[:, rows], values[:, others]) <= radius])
     ends = np.hstack(pairs)
     return connected_components(
-        sp.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n_rows, n_rows)), directed=False
+        sp.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(points),) * 2), directed=False
     )[1]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
 
 from ..data.folds import Folded
 from ..noise.from_scores import Posterior
@@ -62,7 +61,7 @@ def _signal(evidence: Evidence) -> list[Doubt]:
 def _overlap(evidence: Evidence) -> list[Doubt]:
     """Only where noise is claimed: its plateaus may as well be classes that the features never part."""
     posterior, sample = evidence.posterior, evidence.sample
-    if posterior.p_noise <= 0.5:
+    if posterior.p_noise <= 0.5 or evidence.panel.places(MIXTURE) == [0]:  # the mixture alone tells the two apart
         return []
     confusion = np.array([curve.overlap(floor, rate) for curve, floor, rate in posterior.medians])
     blurred = (confusion.max() if len(confusion) == 1 else confusion[:, 1].mean()) > OVERLAP
@@ -77,7 +76,5 @@ def _interactions(evidence: Evidence) -> list[Doubt]:
     if not evidence.blend.weights[panel.places(FLEXIBLE)].any() or panel.places(GUEST):
         return []
     additive = [evidence.scores[place] for place in panel.places(CLOSED_FORM, MIXTURE, THROUGH_NOISE)]
-    guessing = xlogy(rows.label_totals, rows.label_totals / rows.label_totals.sum()).sum()
-    explained = evidence.blend.log_likelihood - guessing
-    by_additive = fit_blend(additive, rows, evidence.setting).log_likelihood - guessing
+    explained, by_additive = evidence.blend.explained, fit_blend(additive, rows, evidence.setting).explained
     return [Doubt("interactions")] * bool(explained > 2 * SURE_LOG_SIGNAL and by_additive < ADDITIVE_SHARE * explained)

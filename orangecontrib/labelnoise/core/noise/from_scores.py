@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +14,9 @@ from ..data.rows import Rows, sum_by_label
 from ..fit import FEATURES, Noise
 from ..intervals import central
 from ..progress import Progress
+from ..scorers.blend import Blend, fit_blend
 from .hidden_positives import pool_share
-from .matrix import from_rates, with_rates
+from .matrix import class_shares, from_rates, with_rates
 from .plateaus import Axis, Plateaus, fit_plateaus
 from .setting import NoiseSetting
 
@@ -24,14 +26,16 @@ P_CLEAN, P_EMPTY_POOL = 0.3, 0.05
 LEVEL_MEAN, LEVEL_SD = -2.0, 1.3
 SCATTERS, P_SCATTERS = (0.12, 0.6, 1.5), (0.35, 0.15, 0.5)
 LEVELS = np.arange(-7, 1, 0.15)
+# A curve reads this many rows for each one with its label. Far classes would add a third plateau below the neighbours'.
+NEAR, FEWEST_NEAR = 2.2, 30
 # Wrong labels are expected to spread evenly, with the weight of this many rows per class.
-DESTINATION_ROWS, DESTINATION_STEPS = 3.0, 10
+DESTINATION_ROWS = 3.0
+DESTINATION_TURNS, DESTINATION_STEPS = 3, 6
 
 
 @dataclass(frozen=True)
 class Posterior:
     rates: np.ndarray  # (classes, draws)
-    class_shares: np.ndarray  # (classes, draws)
     log_signal: float  # the log Bayes factor against labels that ignore the score
     curves: list[Plateaus]
     floors: np.ndarray  # (curves, draws)
@@ -52,28 +56,40 @@ class Posterior:
         rates = self.rates[len(self.rates) - len(self.curves) :]
         return list(zip(self.curves, np.median(self.floors, axis=1), np.median(rates, axis=1), strict=True))
 
-    def summary(self, destinations: np.ndarray) -> Noise:
+    def expected(self, destinations: np.ndarray) -> np.ndarray:
+        return with_rates(destinations, self.rates.mean(axis=1))
+
+    def summary(self, destinations: np.ndarray, label_totals: np.ndarray) -> Noise:
         matrix = with_rates(destinations, np.median(self.rates, axis=1))
-        overall = central((self.rates * self.class_shares).sum(axis=0))
+        shares = class_shares(matrix, label_totals)
+        drawn = shares[:, None]
+        if len(shares) == 2:  # the classes' shares follow from each draw of the rates
+            second = ((self.curves[0].label_share - self.rates[0]) / (1 - self.rates.sum(axis=0))).clip(0, 1)
+            drawn = np.array([1 - second, second])
+        overall = central((self.rates * drawn).sum(axis=0))
         plots = tuple(curve.plot(floor, rate) for curve, floor, rate in self.medians)
-        shares = np.median(self.class_shares, axis=1)
-        return Noise(matrix, FEATURES, shares / shares.sum(), central(self.rates), overall, plots=plots)
+        return Noise(matrix, FEATURES, shares, central(self.rates), overall, plots=plots)
 
 
 def _fit_curves(
     scores: np.ndarray, folded: Folded, setting: NoiseSetting, exact: bool, progress: Progress
 ) -> list[Plateaus]:
-    """Two classes share one curve; more get one each, against the rest."""
+    """Two classes share one curve. More get one each, against the rows that come nearest to the class."""
+    labels, weights, cluster = folded.rows.labels, folded.rows.weights, folded.cluster
     if len(scores) == 2:
-        return [
-            fit_plateaus(scores[1] - scores[0], folded, 1, has_floor=not setting.is_positive_unlabeled, exact=exact)
-        ]
+        has_floor = not setting.is_positive_unlabeled
+        return [fit_plateaus(scores[1] - scores[0], labels == 1, weights, cluster, has_floor=has_floor, exact=exact)]
     odds, curves = np.exp(np.maximum(scores - scores.max(axis=0), -30)), []
     total = odds.sum(axis=0)
     for label, own in enumerate(odds):
         progress(label / len(scores))
+        score = np.log(own / np.maximum(total - own, 1e-13))
+        order = np.argsort(-score, kind="stable")
+        near = order[
+            : max(np.searchsorted(np.cumsum(weights[order]), NEAR * folded.rows.label_totals[label]), FEWEST_NEAR)
+        ]
         curves.append(
-            fit_plateaus(np.log(own / np.maximum(total - own, 1e-13)), folded, label, has_floor=True, exact=exact)
+            fit_plateaus(score[near], labels[near] == label, weights[near], cluster[near], has_floor=True, exact=exact)
         )
     return curves
 
@@ -102,17 +118,8 @@ def noise_posterior(
         floor = _pick(floors[hypothesis] * likelihood.T[rate], rng.random(DRAWS))
         drawn[:, index] = curve.floors.draw(floor, rng), curve.rates.draw(rate, rng)
 
-    floor, rate = drawn
-    shares = ((np.array([[curve.label_share] for curve in curves]) - floor) / (1 - floor - rate)).clip(1e-9, 1 - 1e-9)
-    if len(scores) == 2:
-        rate, shares = np.vstack([floor, rate]), np.vstack([1 - shares, shares])
-    return Posterior(
-        rate,
-        shares / shares.sum(axis=0),
-        float(logsumexp(log_posterior)),
-        curves,
-        floor,
-    )
+    rates = drawn[:, 0] if len(scores) == 2 else drawn[1]
+    return Posterior(rates, float(logsumexp(log_posterior)), curves, drawn[0])
 
 
 def _hypotheses(setting: NoiseSetting) -> np.ndarray:
@@ -153,11 +160,14 @@ def _pick(masses: np.ndarray, uniform: np.ndarray) -> np.ndarray:
     return (cumulative[:, :-1] < uniform[:, None] * cumulative[:, -1:]).sum(axis=1)
 
 
-def with_destinations(rates: np.ndarray, scores: np.ndarray, rows: Rows, progress: Progress) -> np.ndarray:
-    """The noise matrix with these rates. Where each class's wrong labels go is found by EM."""
+def with_destinations(
+    rates: np.ndarray, blend: Blend, scores: Sequence[np.ndarray], rows: Rows, progress: Progress
+) -> np.ndarray:
+    """The noise matrix with these rates. Where each class's wrong labels go is found by EM, in turns with the blend."""
     matrix = from_rates(rates)
-    if rows.n_classes > 2 and rates.any():
-        prior = probabilities(scores)
+    for turn in range(DESTINATION_TURNS if rows.n_classes > 2 and rates.any() else 0):
+        blend = fit_blend(scores, rows, NoiseSetting.known(matrix), progress) if turn else blend
+        prior = probabilities(blend.scores(scores))
         for _ in range(DESTINATION_STEPS):
             progress(0)
             posterior = prior * rows.evidence(matrix)

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..data.folds import Folded
-
 CELLS, ZOOMS, BINS, PLOTTED_BINS = 14, 4, 40, 12
 # The normal priors of the slope's logarithm and of the crossing, on a score with a spread of 1
-LOG_SLOPE, LOG_SLOPE_SD, CROSSING_SD = 1.7, 0.8, 1.0
+LOG_SLOPE, LOG_SLOPE_SD, CROSSING_SD = 1.45, 0.8, 1.0
+# Scores in two clumps are likelier to part the classes sharply. The prior follows that by this much.
+CLUMPING = 0.8
 # The same where the score is known to be the log-odds, in those units
 EXACT_SLOPE_SD, EXACT_CROSSING_SD = 0.1, 0.2
+# The prior probability that the score says nothing about the class, which leaves every rate as likely as before
+P_USELESS = 0.5
 NEGLIGIBLE_LOG_LIKELIHOOD = 9
 
 
@@ -73,18 +75,29 @@ class Plateaus:
         return PlateauPlot(score, share, size, slope, offset, floor, 1 - rate)
 
 
-def fit_plateaus(score: np.ndarray, folded: Folded, label: int, *, has_floor: bool, exact: bool = False) -> Plateaus:
-    weights, labeled, order = folded.rows.weights, folded.rows.labels == label, np.argsort(score)
+def fit_plateaus(
+    score: np.ndarray,
+    labeled: np.ndarray,
+    weights: np.ndarray,
+    cluster: np.ndarray,
+    *,
+    has_floor: bool,
+    exact: bool = False,
+) -> Plateaus:
+    order = np.argsort(score)
     bin_of = _bins(score, weights, labeled, order, BINS)
     sizes, hits, sums = (np.bincount(bin_of, weights * values) for values in (1, labeled, score))
-    share, centres = hits.sum() / sizes.sum(), sums / sizes
-    balanced = (hits / share + (sizes - hits) / (1 - share)) / (2 * sizes.sum())
+    share, centres = np.clip(hits.sum() / sizes.sum(), 1e-6, 1 - 1e-6), sums / sizes
+    balanced = hits / share + (sizes - hits) / (1 - share)
+    balanced /= balanced.sum()
     middle = centres @ balanced
     scale = max(np.sqrt((centres - middle) ** 2 @ balanced), 1e-9)
-    counts = np.array([sizes - hits, hits]) / _dispersion(labeled - (hits / sizes)[bin_of], weights, folded.cluster)
+    counts = np.array([sizes - hits, hits]) / _dispersion(labeled - (hits / sizes)[bin_of], weights, cluster)
     flat = counts.sum(axis=1) @ np.log([1 - share, share]) + np.log(2 * np.pi * share * (1 - share) / counts.sum()) / 2
 
-    prior = np.array([[LOG_SLOPE, 0], [LOG_SLOPE_SD, CROSSING_SD]])
+    prior = np.array(
+        [[LOG_SLOPE + CLUMPING * _clumping((centres - middle) / scale, balanced), 0], [LOG_SLOPE_SD, CROSSING_SD]]
+    )
     if exact:
         prior = np.array([[np.log(scale), -middle / scale], [EXACT_SLOPE_SD, EXACT_CROSSING_SD / scale]])
     floors, rates = Axis.between(0, share * has_floor), Axis.between(0, 1 - share)
@@ -93,7 +106,7 @@ def fit_plateaus(score: np.ndarray, folded: Folded, label: int, *, has_floor: bo
         found, lines = _integrate_sigmoid(
             (centres - middle) / scale, counts, prior, *(axis.reshape(-1, 1) for axis in grid)
         )
-        found = found.reshape(grid[0].shape)
+        found = np.logaddexp(found.reshape(grid[0].shape) - flat + np.log(1 - P_USELESS), np.log(P_USELESS))
         closer = floors.around(found.max(axis=1)), rates.around(found.max(axis=0))
         if zoom == ZOOMS - 1 or all(
             np.ptp(a.edges**0.5) >= 0.5 * np.ptp(b.edges**0.5) for a, b in zip(closer, (floors, rates), strict=True)
@@ -105,7 +118,15 @@ def fit_plateaus(score: np.ndarray, folded: Folded, label: int, *, has_floor: bo
     coarse = np.arange(len(sizes)) * PLOTTED_BINS // max(len(sizes), PLOTTED_BINS)
     size, *totals = (np.bincount(coarse, values) for values in (sizes, sums, hits))
     points = (*((total / size.clip(1e-300))[size > 0] for total in totals), size[size > 0])
-    return Plateaus(floors, rates, found - flat, lines, share, points)
+    return Plateaus(floors, rates, found, lines, share, points)
+
+
+def _clumping(x: np.ndarray, weights: np.ndarray) -> float:
+    """The log of the slope that the best split into two normal clumps implies, less that for one normal."""
+    below = np.cumsum(weights)[:-1]
+    between = np.r_[2 / np.pi, np.cumsum(weights * x)[:-1] ** 2 / (below * (1 - below)).clip(1e-12)].clip(max=0.99)
+    slopes = np.log(np.sqrt(between.clip(1e-12)) / (1 - between))
+    return float(slopes.max() - slopes[0])
 
 
 def _integrate_sigmoid(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit, logit, xlogy
 
 from ..additive import normalise
 from ..data.rows import Rows, one_hot
@@ -17,6 +17,8 @@ from ..progress import Progress, silent
 # Precisions of the normal priors, which matter on small tables only: on the size of the weights, on their
 # differences from each other, and on moving the boundary from where the scorers themselves put it.
 ON_SIZE, ON_UNEVENNESS, ON_SHIFT = 0.02, 3.0, 8.0
+# A ranking gains from every scorer's view, and a classifier from leaning on the best.
+ON_UNEVENNESS_OF_A_MODEL = 0.7
 # The same for the log-odds of the rates: on their mean, and on their differences
 ON_MEAN_RATE, ON_UNEVEN_RATES, TYPICAL_RATE = 0.5, 2.0, 0.1
 UNIT = 2.0  # of the optimiser's weights and biases, which evens out the curvature
@@ -28,7 +30,7 @@ class Blend:
 
     weights: np.ndarray
     bias: np.ndarray
-    log_likelihood: float
+    explained: float  # the log-likelihood beyond that of guessing
 
     @classmethod
     def of_one(cls, n_classes: int) -> Blend:
@@ -44,9 +46,15 @@ class Blend:
         return blended
 
 
-def fit_blend(scores: Sequence[np.ndarray], rows: Rows, setting: NoiseSetting, progress: Progress = silent) -> Blend:
+def fit_blend(
+    scores: Sequence[np.ndarray],
+    rows: Rows,
+    setting: NoiseSetting,
+    progress: Progress = silent,
+    evenness: float = ON_UNEVENNESS,
+) -> Blend:
     """Fit the weights (never negative) and the bias, along with any rates that are not known."""
-    problem, n_scorers = BlendLoss(scores, rows, setting, progress), len(scores)
+    problem, n_scorers = BlendLoss(scores, rows, setting, progress, evenness), len(scores)
     shares = np.log(rows.label_totals + 0.5)
     rates = np.full(problem.free.sum(), logit(TYPICAL_RATE))
     start = np.r_[np.full(n_scorers, 1.5 / n_scorers) / UNIT, (shares - shares.mean()) / UNIT, rates]
@@ -54,7 +62,8 @@ def fit_blend(scores: Sequence[np.ndarray], rows: Rows, setting: NoiseSetting, p
     options = {"maxiter": 60, "ftol": 1e-6, "gtol": 1e-6}
     found = minimize(problem, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     amounts, bias, _ = problem.unpack(found.x)
-    return Blend(amounts / problem.scale, bias - amounts @ problem.own_bias, -found.fun * problem.total)
+    guessing = xlogy(rows.label_totals, rows.label_totals / problem.total).sum()
+    return Blend(amounts / problem.scale, bias - amounts @ problem.own_bias, -found.fun * problem.total - guessing)
 
 
 class BlendLoss:
@@ -63,7 +72,15 @@ class BlendLoss:
     Wrong labels are taken to spread evenly here; where they really go is estimated with the posterior.
     """
 
-    def __init__(self, scores: Sequence[np.ndarray], rows: Rows, setting: NoiseSetting, progress: Progress) -> None:
+    def __init__(
+        self,
+        scores: Sequence[np.ndarray],
+        rows: Rows,
+        setting: NoiseSetting,
+        progress: Progress,
+        evenness: float = ON_UNEVENNESS,
+    ) -> None:
+        self.evenness = evenness
         self.rows, self.progress, self.total = rows, progress, rows.weights.sum()
         self.standard = np.array([one - one.mean(axis=0) for one in scores])
         centre = self.standard @ rows.weights / self.total
@@ -99,9 +116,9 @@ class BlendLoss:
 
         uneven, shift = amounts - amounts.mean(), bias - amounts @ self.own_bias
         penalty = (
-            ON_SIZE * (amounts @ amounts + bias @ bias) + ON_UNEVENNESS * uneven @ uneven + ON_SHIFT * shift @ shift
+            ON_SIZE * (amounts @ amounts + bias @ bias) + self.evenness * uneven @ uneven + ON_SHIFT * shift @ shift
         )
-        by_amount = ON_SIZE * amounts + ON_UNEVENNESS * uneven - ON_SHIFT * self.own_bias @ shift
+        by_amount = ON_SIZE * amounts + self.evenness * uneven - ON_SHIFT * self.own_bias @ shift
         gradient = [
             UNIT * (np.tensordot(self.standard, residual, 2) + by_amount),
             UNIT * (residual.sum(axis=1) + ON_SIZE * bias + ON_SHIFT * shift),

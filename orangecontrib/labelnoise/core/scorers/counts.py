@@ -15,7 +15,7 @@ from ..progress import Progress
 from .fold_noise import FoldNoise
 from .protocol import AdditiveFolds
 
-EM_STEPS = 12
+EM_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,7 @@ class SmoothedCounts:
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[AdditiveFolds]:
         rows = folded.rows
         blur = _blur(rows.layout, self.positions, rows.weights.sum() / rows.n_classes)
-        by_fold = []
-        for members, codes in folded.codes_by_fold(self.n_folds):
-            progress(0)
-            by_fold.append(codes.count_by(rows.best_known[members], rows.weights[members], rows.n_classes))
-        inside = np.stack(by_fold, axis=1)
+        inside = _counts_by_fold(folded, self.n_folds, progress)
         counts = inside.sum(axis=1, keepdims=True) - inside
         model, totals = self._model(counts, rows.layout, blur), counts.sum(axis=0)
         noise = FoldNoise(folded, setting, self.n_folds) if self.em_steps else None
@@ -55,6 +51,15 @@ class SmoothedCounts:
         # Shrink towards the overall shares: Laplace's even ones make every rare value speak for the rare class.
         overall = value_shares(counts.sum(axis=0), layout, 0.5)
         return naive_bayes(totals, value_shares(counts, layout, 4 * (self.smoothing + 1e-3) * overall), layout)
+
+
+def _counts_by_fold(folded: Folded, n_folds: int, progress: Progress) -> np.ndarray:
+    """(classes, folds, slots)"""
+    rows, by_fold = folded.rows, []
+    for members, codes in folded.codes_by_fold(n_folds):
+        progress(0)
+        by_fold.append(codes.count_by(rows.best_known[members], rows.weights[members], rows.n_classes))
+    return np.stack(by_fold, axis=1)
 
 
 def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> sp.csr_array | None:

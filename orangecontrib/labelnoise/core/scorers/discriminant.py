@@ -24,40 +24,37 @@ class Discriminant:
     n_folds: int
 
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[AdditiveFolds]:
-        rows, x = folded.rows, self.design.matrix(folded.rows.codes)
-        ridge = SHRINKAGE * (np.einsum("ij,ij->j", x, x) @ rows.weights / rows.weights.sum() + 1e-9)
-        axes = None
-        if len(x) > len(rows):  # a wide table spans no more directions than it has rows
+        rows, folds = folded.rows, folded.codes_by_fold(self.n_folds)
+        xs, axes = [self.design.matrix(codes) for _, codes in folds], None
+        if self.design.n_columns > len(rows):  # a wide table spans no more directions than it has rows
+            x = np.hstack(xs)
             sizes, directions = np.linalg.eigh((x.T @ x).astype(float))
             kept = sizes > 1e-6 * sizes[-1]
             axes = x @ (directions[:, kept] / np.sqrt(sizes[kept])).astype(np.float32)
-            x = axes.T @ x
+            xs = [axes.T @ x for x in xs]
+        moments = []
+        for x, (members, _) in zip(xs, folds, strict=True):
+            progress(0)
+            moments.append(_moments(x, rows.best_known[members], rows.weights[members], rows.n_classes))
+        everything = [np.sum(parts, axis=0) for parts in zip(*moments, strict=True)]
+        ridge = (SHRINKAGE * np.trace(everything[2]) / rows.weights.sum() + 1e-9) * np.eye(len(xs[0]))
 
-        moments = [
-            _moments(x[:, members], rows.best_known[members], rows.weights[members], rows.n_classes)
-            for members in folded.members(self.n_folds)
-        ]
-        everything = [sum(parts) for parts in zip(*moments, strict=True)]
         biases, slopes = [], []
         for fold, inside in enumerate(moments):
             progress(fold / self.n_folds)
             sizes, sums, products = (whole - piece for whole, piece in zip(everything, inside, strict=True))
             sizes = sizes.clip(0) + 1  # a row at the overall mean keeps a rare class near it
             means = sums / sizes[:, None]
-            scatter = products - sums.T @ means + ridge * np.eye(len(x))
-            slopes.append(np.linalg.solve(scatter / sizes.sum(), means.T).T)
+            slopes.append(np.linalg.solve((products - sums.T @ means + ridge) / sizes.sum(), means.T).T)
             biases.append(np.log(sizes) - (slopes[-1] * means).sum(axis=1) / 2)
         stacked = np.stack(slopes, axis=1)
-        return [
-            AdditiveFolds(
-                Additive(np.stack(biases, axis=1), self.design.table(stacked if axes is None else stacked @ axes.T))
-            )
-        ]
+        table = self.design.table(stacked if axes is None else stacked @ axes.T)
+        return [AdditiveFolds(Additive(np.stack(biases, axis=1), table))]
 
 
 def _moments(x: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
     """Each class's size and sum, and the sum of all rows' outer products."""
     roots = np.sqrt(weights).astype(np.float32)
-    x = x * roots
+    x *= roots
     sums = x @ (one_hot(labels, n_classes) * roots).T
     return np.bincount(labels, weights, n_classes), sums.T.astype(float), (x @ x.T).astype(float)

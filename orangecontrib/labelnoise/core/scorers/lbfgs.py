@@ -15,7 +15,7 @@ def minimise_batch(
     most_steps: int,
     tolerance: float,
 ) -> np.ndarray:
-    """Minimise each problem along the first axis, until none gains ``tolerance`` in a step.
+    """Minimise each problem along the first axis, each until it gains less than ``tolerance`` in a step.
 
     ``objective`` returns the losses and the gradients; ``curvature`` is a guess at the Hessian's diagonal.
     """
@@ -28,6 +28,7 @@ def minimise_batch(
     loss, gradient = objective(point)
     history: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=MEMORY)
     scale, trust = np.full(len(start), 0.3).reshape(column), np.ones(len(start)).reshape(column)
+    active = np.ones(len(start), dtype=bool).reshape(column)
     for _ in range(most_steps):
         direction, amounts = -gradient, []
         for moved, turned, weight in reversed(history):
@@ -36,10 +37,12 @@ def minimise_batch(
         direction *= scale / curvature
         for (moved, turned, weight), amount in zip(history, reversed(amounts), strict=True):
             direction += (amount - weight * dot(turned, direction)) * moved
-        if (-dot(direction, gradient)).max() < tolerance and history:
+        # A problem that is solved stands still, so that it does not depend on how long the others take.
+        active = active & ((-dot(direction, gradient) >= tolerance) | (not history))
+        if not active.any():
             break
 
-        moved = trust * direction
+        moved = active * trust * direction
         new_loss, new_gradient = objective(point + moved)
         turned = new_gradient - gradient
         bend = dot(moved, turned)

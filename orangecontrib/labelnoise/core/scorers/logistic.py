@@ -17,11 +17,11 @@ from .lbfgs import minimise_batch
 from .protocol import AdditiveFolds
 
 # The standard deviations that the penalty expects of the log-odds, from the tightest fit to the loosest
-SPREADS = (1.5, 4, 10)
+SPREADS = (1.5, 5, 16)
 RELEVANCE_POWER = 0.6
 # Of one row's loss; it only scales the descent's steps
 TYPICAL_CURVATURE = 0.05
-MOST_STEPS, TOLERANCE = 20, 0.05
+MOST_STEPS, TOLERANCE = 20, 0.1
 NOISE_STEPS = 5
 
 
