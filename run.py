@@ -1,4 +1,4 @@
-"""Set up an environment in .venv, then run a task in it. Needs only Python 3.11 or newer.
+"""Set up an environment in .venv, then run a task in it. Needs only Python 3.11, 3.12 or 3.13.
 
 python run.py           open Orange on the main workflow; with no display, print its result
 python run.py test      run the tests; further arguments go to pytest
@@ -7,6 +7,7 @@ python run.py lint      run ruff, mypy and the check of the layers
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -14,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
+NEWEST_TESTED = (3, 13)
 WORKFLOW = ROOT / "orangecontrib" / "labelnoise" / "tutorials" / "100-learn-through-noise.ows"
 QT_LIBRARIES = """Qt cannot start, probably because system libraries are missing. On Debian or Ubuntu, install them with
 
@@ -63,9 +65,30 @@ def has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def main(task: str = "open", *arguments: str) -> None:
+def check_python() -> None:
+    """Before a long install: Orange has no ready-made packages for a Python that is newer than its last release."""
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
     if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("This needs Python 3.11 or newer.")
+        sys.exit(f"This needs Python 3.11 or newer, not {version}. Run it with one, as in `python3.12 run.py`.")
+    if sys.version_info[:2] > NEWEST_TESTED and not list(ENVIRONMENT.glob("installed-*")):
+        venv.create(ENVIRONMENT, with_pip=True)
+        command = [
+            python_of(ENVIRONMENT),
+            "-m",
+            "pip",
+            "install",
+            "--dry-run",
+            "--no-deps",
+            "--only-binary=:all:",
+            "orange3>=3.39",
+        ]
+        if subprocess.run(command, capture_output=True).returncode:
+            shutil.rmtree(ENVIRONMENT)
+            sys.exit(f"pip finds no ready-made Orange for Python {version}. Run this with Python 3.11, 3.12 or 3.13.")
+
+
+def main(task: str = "open", *arguments: str) -> None:
+    check_python()
     if task == "open":
         set_up()
         if has_display():

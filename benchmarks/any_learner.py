@@ -26,7 +26,7 @@ def trials(folder: Path) -> Iterator[dict]:
         domain = Domain([ContinuousVariable(f"x{i}") for i in range(x.shape[1])], original.domain.class_var)
         data = Table.from_numpy(domain, x, original.Y)
         kind = "two classes" if data.Y.max() == 1 else "more classes"
-        for rates, noisy, train, test in noisy_folds(data):
+        for rates, noisy, train, test in noisy_folds(data, 1):
             for name, (learner, classifier) in BASES.items():
                 answers = {
                     "ours": NoiseCorrectedLearner(learner)(noisy)(data[test]),

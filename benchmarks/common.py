@@ -56,11 +56,11 @@ def corrupted(data: Table, matrix: np.ndarray, rng: np.random.Generator) -> Tabl
     return labeled(data, (edges < rng.random((len(data), 1))).sum(axis=1))
 
 
-def noisy_folds(data: Table) -> Iterator[tuple[np.ndarray, Table, np.ndarray, np.ndarray]]:
-    """The true rates, a corrupted training table, its rows and the test rows, for every setting and fold."""
+def noisy_folds(data: Table, n_folds: int = 5) -> Iterator[tuple[np.ndarray, Table, np.ndarray, np.ndarray]]:
+    """The true rates, a corrupted training table, its rows and the test rows, by setting and by fold of five."""
     rng = np.random.default_rng(1)
     for matrix in noise_settings(data.Y):
-        for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(data.Y, data.Y):
+        for train, test in [*StratifiedKFold(5, shuffle=True, random_state=0).split(data.Y, data.Y)][:n_folds]:
             yield 1 - matrix.diagonal(), corrupted(data[train], matrix, rng), train, test
 
 

@@ -16,6 +16,8 @@ from common import clean_learning, corrupted, data_folder
 from Orange.classification import Model, NaiveBayesLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
@@ -56,7 +58,7 @@ def longest_silence(data: Table) -> float:
     return float(np.diff(moments).max())
 
 
-def compare(name: str, job: Job, peer: str, peer_job: Job, runs: int = 5) -> None:
+def compare(name: str, job: Job, peer: str, peer_job: Job, runs: int = 3) -> None:
     """The two take turns, so that a change in the machine's load hits both."""
     took, peer_took = np.median([(seconds(job), seconds(peer_job)) for _ in range(runs)], axis=0)
     print(f"| {name} | {took:.2f} | {peer} | {peer_took:.2f} | {took / peer_took:.2f} |", flush=True)
@@ -107,7 +109,6 @@ def documents(n_documents: int = 100_000, n_words: int = 50_000, length: int = 1
 def against_peers() -> None:
     data = noisy_table(MILLION)
     fit, stock = partial(ours, data), partial(NaiveBayesLearner(), data)
-    compare("Default fit", fit, "reading the table once", data.X.sum)
     for name, job in {
         "Default fit": fit,
         "`formula`": partial(NaiveBayesCCCNLearner("formula"), data),
@@ -118,14 +119,14 @@ def against_peers() -> None:
         compare(name, job, "Orange's fit", stock)
     compare("Prediction", partial(fit(), data, Model.Probs), "Orange's prediction", partial(stock(), data, Model.Probs))
     x, y = data.X.astype(np.uint8), data.Y.astype(int)
-    compare("Default fit", fit, "cleanlab with CategoricalNB", lambda: clean_learning(CategoricalNB()).fit(x, y), 3)
+    compare("Default fit", fit, "cleanlab with CategoricalNB", lambda: clean_learning(CategoricalNB()).fit(x, y), 1)
     for name, options in {
         "dependent features": {"echoes": 10},
         "numeric features": {"numeric": True},
         "five classes": {"n_classes": 5},
     }.items():
         data = noisy_table(MILLION, **options)
-        compare(f"Default fit, {name}", partial(ours, data), "Orange's fit", partial(NaiveBayesLearner(), data), 3)
+        compare(f"Default fit, {name}", partial(ours, data), "Orange's fit", partial(NaiveBayesLearner(), data))
 
 
 def scaling() -> None:
@@ -135,13 +136,44 @@ def scaling() -> None:
         return "{:,} x {:,}".format(*data.X.shape)
 
     for larger, smaller in (base, small), (noisy_table(MILLION // 10, 500), small), (huge, base):
-        compare(shape(larger), partial(ours, larger), shape(smaller), partial(ours, smaller), 3)
+        compare(shape(larger), partial(ours, larger), shape(smaller), partial(ours, smaller))
     compare(f"{shape(words)} words", partial(ours, words), "BernoulliNB", lambda: BernoulliNB().fit(words.X, words.Y))
     print("\n| Table | Its size (GB) | Extra memory (GB) | Longest wait to cancel (s) |\n|---|---|---|---|")
     for data in (base, huge, words):
         size = data.X.data.nbytes + data.X.indices.nbytes if data is words else data.X.nbytes
         extra = peak_bytes(partial(ours, data))
         print(f"| {shape(data)} | {size / 1e9:.2f} | {extra / 1e9:.2f} | {longest_silence(data):.2f} |")
+
+
+def shapes() -> None:
+    """Ranking the rows of wide tables and of many classes, with 10% wrong labels."""
+    print(
+        "\n| Rows x features, classes | Seconds | cleanlab's | Average precision | cleanlab's |\n|---|---|---|---|---|"
+    )
+    rng = np.random.default_rng(0)
+    for n_rows, n_features, n_classes in ((4000, 384, 10), (5000, 20, 100), (100, 20_000, 2), (20_000, 64, 1000)):
+        truth = rng.permutation(n_rows) % n_classes
+        hidden = 0.7 * rng.normal(size=(n_classes, 20))[truth] + rng.normal(size=(n_rows, 20))
+        x = hidden @ rng.normal(size=(20, n_features)) / 4 + 0.5 * rng.normal(size=(n_rows, n_features))
+        y = np.where(rng.random(n_rows) < 0.1, (truth + rng.integers(1, n_classes, n_rows)) % n_classes, truth)
+        features = [ContinuousVariable(f"x{i}") for i in range(n_features)]
+        data = Table.from_numpy(Domain(features, DiscreteVariable("y", [*map(str, range(n_classes))])), x, y * 1.0)
+        start = time.perf_counter()
+        precision = average_precision_score(y != truth, find_label_issues(data).get_column("Suspicion"))
+        took, start, shape = (
+            time.perf_counter() - start,
+            time.perf_counter(),
+            f"{n_rows:,} x {n_features:,}, {n_classes:,}",
+        )
+        if n_classes > 100:
+            peak = peak_bytes(partial(find_label_issues, data)) / 1e9
+            print(f"| {shape} | {took:.1f} ({peak:.1f} GB) | not run | {precision:.2f} | |")
+            continue
+        quality = clean_learning(LogisticRegression(max_iter=300)).find_label_issues(x, y).label_quality
+        peer = (
+            f"{time.perf_counter() - start:.1f} | {precision:.2f} | {average_precision_score(y != truth, -quality):.2f}"
+        )
+        print(f"| {shape} | {took:.1f} | {peer} |", flush=True)
 
 
 def text_messages(folder: Path) -> None:
@@ -167,6 +199,7 @@ if __name__ == "__main__":
     print("| Ours | Seconds | Against | Seconds | Ratio |\n|---|---|---|---|---|")
     against_peers()
     scaling()
+    shapes()
     text_messages(folder)
     # With compiled bytecode, as after an install
     offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen", "PYTHONDONTWRITEBYTECODE": ""}

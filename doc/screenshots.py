@@ -25,6 +25,8 @@ PICTURES = {
     110: {"noise-curve": "One class"},
     120: {"naive-bayes-data": "Naive Bayes Data", "naive-bayes-cccn-em": "EM"},
     130: {"label-issues": "Label Issues"},
+    135: {"check": "Label Issues"},
+    145: {"rater-consensus": "Rater Consensus"},
     140: {"noise-corrected-scores": "Noise-Corrected Scores"},
     150: {"positive-unlabeled-prior": "Positive-Unlabeled Prior"},
     160: {"noise-corrected-learner": "Noise-Corrected Learner"},
@@ -35,6 +37,15 @@ OFFLINE = {
     "reporting/send-statistics": False,
     "reporting/permission-requested": True,
 }
+
+
+def answer(workflow: Workflow, count: int) -> None:
+    """The true labels stand in for someone who checks."""
+    widget = workflow["Label Issues"]
+    widget.tabs.setCurrentWidget(widget.desk)
+    for _ in range(count):
+        widget.desk.answer(int(widget.data.get_column("True label")[widget.desk.row]))
+    workflow.finish()
 
 
 class Photographer(OMain):
@@ -73,6 +84,8 @@ class Photographer(OMain):
         for name, title in pictures.items():
             shown = self.window if title is None else workflow[title]
             shown.show()
+            if name == "check":
+                answer(workflow, 80)
             QTest.qWait(700)
             shown.grab().save(str(self.folder / f"{name}.png"))
 

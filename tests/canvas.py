@@ -1,16 +1,20 @@
 """Runs a workflow as the canvas does, without its window."""
 
+import json
 import time
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 from AnyQt.QtCore import QEvent
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from orangecanvas.registry import WidgetRegistry
-from orangecanvas.scheme import readwrite
+from orangecanvas.scheme import Scheme, readwrite
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
+
+from orangecontrib.labelnoise import tutorials
 
 
 @cache
@@ -70,3 +74,13 @@ def running(path):
     finally:
         scheme.clear()
         QApplication.sendEvent(scheme, QEvent(QEvent.Close))
+
+
+def count_links():
+    """For a process of its own: print File's name in Orange's language, and the links that each example keeps."""
+    application, kept = QApplication(["count"]), []
+    for path in sorted(Path(tutorials.__file__).parent.glob("*.ows")):
+        with open(path, "rb") as stream:
+            kept.append(len(readwrite.scheme_load(Scheme(), stream, registry(), lambda _error: None).links))
+    print(json.dumps([registry().widget("Orange.widgets.data.owfile.OWFile").name, *kept]), flush=True)
+    application.quit()

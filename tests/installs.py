@@ -17,8 +17,12 @@ QT5, QT6 = ["PyQt5!=5.15.12", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
 # By where the add-on comes from: the Python, what is installed before it, and the Qt binding
 MATRIX = {
     "wheel": ("3.13", ["orange3", "Orange3-Educational"], QT6),
-    "sdist": ("3.11", ["orange3"], QT5),
-    "git": ("3.11", ["orange3==3.39.0", "numpy<2", "scikit-learn<1.8"], QT6),  # 3.39 breaks on later ones
+    "sdist": ("3.11", ["orange3", "Orange3-Text"], QT5),
+    "git": (
+        "3.11",
+        ["orange3==3.39.0", "numpy==1.26.*", "scipy==1.11.*", "scikit-learn<1.8"],
+        QT6,
+    ),  # 3.39 breaks on later ones
 }
 
 

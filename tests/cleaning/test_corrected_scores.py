@@ -1,12 +1,16 @@
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from Orange.classification import MajorityLearner, NaiveBayesLearner
 from Orange.data import Table
-from Orange.evaluation import AUC, CA, F1, CrossValidation, Precision, Recall, scoring, testing
+from Orange.evaluation import AUC, CA, F1, CrossValidation, Precision, Recall, Results, scoring, testing
+from sklearn.metrics import roc_auc_score
 
-from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, corrected_scores, estimate_prior
+from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, NoiseWarning, corrected_scores, estimate_prior
 from orangecontrib.labelnoise.cleaning.corrected_scores import correct_results
-from tests.data import flipped, independent, relabel
+from tests.data import blobs, checked, flipped, human_labels, independent, relabel, table
 
 ORANGES = {
     "Accuracy": CA,
@@ -82,8 +86,10 @@ def test_uncertain_rates_widen_the_interval():
 def test_nothing_is_clipped_or_withheld_in_silence():
     notes = set()
     for seed in range(12):
-        data = flipped(independent(300, seed), (0.2, 0.5), seed)
-        estimate = NaiveBayesCCCNLearner("em")(data).noise
+        data = flipped(independent(300 - 20 * seed, seed), (0.2, 0.5), seed)
+        estimate = (
+            NaiveBayesCCCNLearner("em")(data).noise.matrix if seed % 2 else NaiveBayesCCCNLearner("em")(data).noise
+        )
         corrected = correct_results(CrossValidation(k=3)(data, [NaiveBayesCCCNLearner("em")]), estimate, None)
         for row, figure in zip(corrected.scores_table(), corrected.models[0][1].scores.values(), strict=True):
             assert (row["Note"] == "") == (row["Corrected"] == figure.corrected)
@@ -118,3 +124,103 @@ def test_bad_input_gives_the_reason(heart):
     for given, noise, reason in cases:
         with pytest.raises(ValueError, match=reason):
             corrected_scores(given, noise)
+
+
+@pytest.fixture(scope="module")
+def tested():
+    data, truth = human_labels(600)
+    return data, truth, CrossValidation(k=3, store_data=True)(data, [NaiveBayesLearner(), MajorityLearner()])
+
+
+def with_data(results, data):
+    changed = copy(results)
+    changed.data = data
+    return changed
+
+
+def true_scores(results, truth):
+    clean = copy(results)
+    clean.actual = truth[results.row_indices]
+    return {
+        "Accuracy": CA(clean),
+        "Recall": Recall(clean, target=1),
+        "AUC": roc_auc_score(clean.actual, clean.probabilities[0, :, 1]),
+    }
+
+
+def test_answers_measure_the_scores_without_a_noise_model(tested):
+    data, truth, results = tested
+    expected, held = true_scores(results, truth), []
+    for seed in range(12):
+        rows = np.random.default_rng(seed).permutation(600)[:150]
+        scores = corrected_scores(with_data(results, checked(data, truth, rows)), verified="checked")
+        first, lead = by_score(scores[:6]), scores[-1]
+        held += [first[name]["Low"] <= np.ravel(value)[0] <= first[name]["High"] for name, value in expected.items()]
+        held.append(lead["Low"] <= -np.diff(expected["Accuracy"])[0] <= lead["High"])
+        assert (
+            set(scores.get_column("Basis")) == {"checked"}
+            and "naive bayes is more accurate than majority" in lead["Note"].value
+        )
+    assert np.mean(held) >= 0.88 and first["Accuracy"]["Observed"] > expected["Accuracy"][0] + 0.05
+
+
+def test_with_every_row_checked_the_scores_are_the_true_ones(tested):
+    data, truth, results = tested
+    rows = by_score(
+        corrected_scores(with_data(results, checked(data, truth, np.arange(600))), 0.3, verified="checked")[:6]
+    )
+    for name, value in true_scores(results, truth).items():
+        assert [rows[name][end].value for end in ("Corrected", "Low", "High")] == pytest.approx(
+            [np.ravel(value)[0]] * 3
+        )
+
+
+def test_answers_measure_the_accuracy_of_several_classes():
+    clean = blobs(600, n_classes=4)
+    noisy = flipped(clean, 0.7 * np.eye(4) + 0.3 * np.roll(np.eye(4), 1, axis=1))
+    results, held = CrossValidation(k=3, store_data=True)(noisy, [NaiveBayesLearner()]), []
+    for seed in range(8):
+        rows = np.random.default_rng(seed).permutation(600)[:150]
+        row = corrected_scores(with_data(results, checked(noisy, clean.Y, rows)), verified="checked")[0]
+        held.append(row["Low"] <= np.mean(results.predicted[0] == clean.Y[results.row_indices]) <= row["High"])
+    assert sum(held) >= 7
+
+
+def test_answers_that_are_a_feature_are_named(tested):
+    data, truth, _ = tested
+    results = CrossValidation(k=3, store_data=True)(
+        checked(data, truth, np.arange(150), meta=False), [NaiveBayesLearner()]
+    )
+    with pytest.warns(UserWarning, match="'checked' are a feature"):
+        corrected_scores(results, verified="checked")
+
+
+def test_without_answers_scores_are_marked_or_withheld(heart):
+    noisy = flipped(heart, (0.2, 0.2))
+    results, estimate = CrossValidation(k=3)(noisy, [NaiveBayesLearner()]), NaiveBayesCCCNLearner()(noisy).noise
+    with pytest.warns(UserWarning, match="assume that mistakes are random"):
+        assert set(corrected_scores(results, replace(estimate, warnings=())).get_column("Basis")) == {"assumption"}
+    distrusted = replace(estimate, warnings=(NoiseWarning("leak", "A leak."),))
+    with pytest.warns(UserWarning, match="cannot be trusted|A leak"):
+        assert np.isnan(corrected_scores(results, distrusted.to_table()).get_column("Corrected")).all()
+    with pytest.raises(ValueError, match="Give the noise, or answers"):
+        corrected_scores(results)
+
+
+def test_rows_that_are_tested_repeatedly_count_once(heart):
+    noisy = flipped(heart, (0.1, 0.1))
+    once, often = (
+        corrected_scores(way(noisy, [NaiveBayesLearner()]), 0.1)[0]
+        for way in (CrossValidation(k=5), testing.ShuffleSplit(n_resamples=100, test_size=0.3))
+    )
+    assert often["High"] - often["Low"] == pytest.approx(once["High"] - once["Low"], rel=0.2)
+
+
+def test_five_predicted_positives_are_no_proof_that_the_rates_are_wrong():
+    data = table(np.zeros((300, 1)), np.arange(300) < 60)
+    predicted = (np.arange(300) < 5).astype(float)
+    results = Results(
+        data, actual=data.Y, predicted=predicted[None], probabilities=np.eye(2)[predicted.astype(int)][None]
+    )
+    corrected = correct_results(results, {"0": 0.05, "1": 0.4}, None)
+    assert not corrected.warnings and np.isfinite(corrected.scores_table()[0]["Corrected"])

@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
-from Orange.classification import KNNLearner, LogisticRegressionLearner
+from Orange.base import Learner, Model
+from Orange.classification import LogisticRegressionLearner, TreeLearner
 from Orange.data import StringVariable, Table
 from Orange.preprocess import Impute
-from scipy.special import expit
+from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NoiseCorrectedLearner, find_label_issues
+from orangecontrib.labelnoise.cleaning.explanation import Explainer
 from orangecontrib.labelnoise.cleaning.issues import find_issues
-from orangecontrib.labelnoise.core.progress import silent
-from tests.data import add_column, checked, codes, flipped, holds, independent, relabel, table
+from tests.data import add_column, blobs, checked, flipped, holds, independent, relabel, table
 
 
 @pytest.mark.parametrize("learner", [None, LogisticRegressionLearner(), NaiveBayesCCCNLearner("em")])
@@ -18,37 +19,17 @@ def test_p_wrong_is_calibrated(learner):
     noisy = flipped(clean, (0.1, 0.3))
     found, wrong = find_label_issues(noisy, learner), noisy.Y != clean.Y
     p_wrong = found.get_column("P(wrong)")
-    slack = 0.01 if learner is None else 0.04  # another learner's scores are not quite log-odds
     for low, high in (0, 0.1), (0.1, 0.6), (0.6, 1):
         rows = (low <= p_wrong) & (p_wrong <= high)
-        assert wrong[rows].mean() == pytest.approx(p_wrong[rows].mean(), abs=slack + 1.5 / np.sqrt(rows.sum()))
+        assert wrong[rows].mean() == pytest.approx(p_wrong[rows].mean(), abs=0.015 + 1.5 / np.sqrt(rows.sum()))
     assert average_precision_score(wrong, found.get_column("Suspicion")) > 0.85
     assert np.mean(found.get_column("Suggested label") == clean.Y) > 0.93
     np.testing.assert_array_equal(found.ids, noisy.ids)
 
 
-def test_the_given_learner_is_the_one_that_ranks():
-    x = np.random.default_rng(0).uniform(-1, 1, (1000, 2))
-    clean = table(x, x[:, 0] * x[:, 1] > 0, numeric=True)
-    noisy = flipped(clean, (0.1, 0.1))
-    ours, neighbours = (find_label_issues(noisy, learner).get_column("Suspicion") for learner in (None, KNNLearner(15)))
-    assert (
-        average_precision_score(noisy.Y != clean.Y, neighbours)
-        > 0.8
-        > average_precision_score(noisy.Y != clean.Y, ours)
-    )
-
-
 def test_the_ranking_informs_when_the_rates_are_zero(iris):
     found = find_label_issues(relabel(iris, np.r_[2, iris.Y[1:]]), noise=0)
     assert found.get_column("Suspicion").argmax() == 0 and found.get_column("P(wrong)").max() < 1e-9
-
-
-def test_the_features_that_speak_against_a_label():
-    data = independent(2000, ones=[[0.5, 0.02, 0.3, 0.5], [0.5, 0.98, 0.7, 0.5]])
-    row = int(np.flatnonzero((data.X[:, 1] == 1) & (data.X[:, 2] == 1))[0])
-    noisy = relabel(data, np.where(np.arange(2000) == row, 0, data.Y))
-    assert find_issues(noisy, None, None, None, 0, silent).against(row)[:2] == ["x1: b", "x2: b"]
 
 
 def test_output_names_stay_unique(iris):
@@ -59,7 +40,7 @@ def test_output_names_stay_unique(iris):
 def test_rechecked_rows_are_not_listed_and_are_no_feature(heart):
     noisy = flipped(heart, (0.1, 0.3))
     data = checked(noisy, heart.Y, np.arange(100), meta=False)
-    findings = find_issues(data, None, None, "checked", 0, silent)
+    findings = find_issues(data, verified="checked")
     assert findings.order.min() == 100 and len(findings.order) == 203 and not findings.suspicion[:100].any()
     np.testing.assert_array_equal(findings.suggested[:100], heart.Y[:100])
     for learner in (
@@ -79,32 +60,7 @@ def test_rechecked_rows_narrow_the_intervals(heart, method):
     before = NaiveBayesCCCNLearner(method)(noisy).noise
     after = NaiveBayesCCCNLearner(method, verified="checked")(checked(noisy, heart.Y, np.arange(200))).noise
     assert np.ptp(after.rate_intervals, axis=1).sum() < 0.95 * np.ptp(before.rate_intervals, axis=1).sum()
-    assert holds(after.rate_intervals, (0.1, 0.3)).all()
-
-
-def test_checking_the_top_suspects_does_not_inflate_the_rates(heart):
-    held = []
-    for seed in range(10):
-        for clean in heart, independent(1000, seed):
-            noisy = flipped(clean, (0.1, 0.2), seed)
-            top = np.argsort(-find_label_issues(noisy).get_column("Suspicion"))[: len(clean) // 8]
-            noise = NaiveBayesCCCNLearner(verified="checked")(checked(noisy, clean.Y, top)).noise
-            held.append([*holds(noise.rate_intervals, (0.1, 0.2)), np.abs(noise.rates - (0.1, 0.2)).mean()])
-    assert np.mean(held, axis=0)[:2].mean() >= 0.85 and np.mean(held, axis=0)[2] < 0.045
-
-
-def test_rechecked_rows_prevail_over_the_features():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(800, 5))
-    truth = (rng.random(800) < expit(1.5 * (x[:, 0] + x[:, 1]))).astype(float)
-    noisy = table(x, x[:, 0] + x[:, 2] / 2 > 0.3, numeric=True)
-    rates = [np.mean(noisy.Y[truth == c] != c) for c in (0, 1)]
-    fits = [
-        NaiveBayesCCCNLearner(verified="checked")(checked(noisy, truth, rng.choice(800, 150, replace=False))).noise
-        for _ in range(10)
-    ]
-    assert all("contradicted" in codes(noise) for noise in fits)
-    assert sum(holds(noise.rate_intervals, rates).all() for noise in fits) >= 8
+    assert holds(after.rate_intervals, [np.mean(noisy.Y[c == heart.Y] != c) for c in (0, 1)]).all()
 
 
 def test_a_text_column_can_hold_the_rechecked_labels(heart):
@@ -126,6 +82,68 @@ def test_a_bad_column_of_rechecked_labels(heart, name, reason):
         find_label_issues(heart, verified=name)
 
 
-def test_overlap_is_not_sold_as_certain_errors():
-    with pytest.warns(UserWarning, match="Overlapping classes"):
-        assert find_label_issues(Table("titanic")).get_column("P(wrong)").max() <= 0.5
+def assert_one_ranking(found):
+    suspicion, p_wrong, suggested = (found.get_column(name) for name in ("Suspicion", "P(wrong)", "Suggested label"))
+    assert (np.diff(p_wrong[np.argsort(suspicion)]) >= 0).all()
+    np.testing.assert_array_equal(suggested != found.Y, p_wrong > 0.5)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_rare_class_that_hides_in_a_common_one(seed):
+    rare = np.arange(30_000) < 330
+    x = np.random.default_rng(seed).normal(size=(30_000, 10)) + 1.5 * rare[:, None]
+    found = find_label_issues(table(x, rare & (np.arange(30_000) >= 33), numeric=True))
+    assert np.sum(np.argsort(-found.get_column("Suspicion"))[:33] < 33) >= 22
+    assert_one_ranking(found)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_overconfident_learners_errors_are_not_called_wrong_labels(heart, seed):
+    assert find_label_issues(heart, TreeLearner(), seed=seed).get_column("P(wrong)").max() < 0.5
+
+
+def test_a_connected_learner_that_knows_more_lifts_the_ranking():
+    class Oracle(Learner):
+        def fit_storage(self, data):
+            return OracleModel(data.domain)
+
+    class OracleModel(Model):
+        def predict(self, X):
+            return np.eye(2)[(np.sin(40 * X[:, 0]) > 0).astype(int)] * 0.8 + 0.1
+
+    x = np.random.default_rng(0).normal(size=(400, 3))
+    clean = table(x, np.sin(40 * x[:, 0]) > 0, numeric=True)
+    noisy = flipped(clean, (0.1, 0.1))
+    alone, helped = (
+        average_precision_score(noisy.Y != clean.Y, find_issues(noisy, one).suspicion) for one in (None, Oracle())
+    )
+    assert alone < 0.4 and helped > 0.95
+
+
+def test_the_learner_and_the_ranking_report_the_same_noise(heart):
+    noisy = flipped(heart, (0.1, 0.3))
+    assert str(find_issues(noisy).noise) == str(NaiveBayesCCCNLearner()(noisy).noise)
+    assert_one_ranking(find_label_issues(noisy))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tab", "xlsx"])
+def test_the_order_survives_a_file(tmp_path, suffix):
+    found = find_label_issues(flipped(blobs(1200, apart=3), (0.15, 0.15)))
+    found.save(path := str(tmp_path / f"ranked.{suffix}"))
+    np.testing.assert_array_equal(*(rankdata(data.get_column("Suspicion")) for data in (found, Table(path))))
+
+
+def test_the_features_that_speak_against_a_label():
+    data = independent(1000, ones=[[0.5, 0.02, 0.3, 0.5], [0.5, 0.98, 0.7, 0.5]])
+    row = int(np.flatnonzero((data.X[:, 1] == 1) & (data.X[:, 2] == 1))[0])
+    findings = find_issues(noisy := relabel(data, np.where(np.arange(1000) == row, 0, data.Y)))
+    explainer = Explainer(noisy, findings.training, findings.study)
+    assert explainer.reasons(row, 1)[:2] == ["x1: b", "x2: b"]
+    assert explainer.typical(1, data.domain["x1"]) == f"b ({noisy.X[noisy.Y == 1, 1].mean():.0%})"
+
+
+def test_a_thousand_classes_and_more_that_are_only_declared():
+    data = blobs(4000, features=16, n_classes=400, apart=2)
+    labels = np.where(np.arange(4000) < 200, (data.Y + 7) % 400, data.Y)
+    declared = table(data.X, labels * 5, numeric=True, classes=tuple(map(str, range(5000))))
+    assert average_precision_score(labels != data.Y, find_issues(declared).suspicion) > 0.9

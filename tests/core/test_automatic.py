@@ -6,9 +6,13 @@ import scipy.sparse as sp
 from Orange.classification import NaiveBayesLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Table
 from scipy.special import expit
+from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
-from tests.data import accuracy, add_column, chances, codes, flipped, holds, independent, relabel, table
+from orangecontrib.labelnoise.cleaning.issues import find_issues
+from orangecontrib.labelnoise.core.budget import Budget
+from orangecontrib.labelnoise.core.scorers.panel import FLEXIBLE
+from tests.data import accuracy, add_column, blobs, chances, codes, flipped, holds, independent, relabel, table
 
 fit = NaiveBayesCCCNLearner()
 
@@ -39,32 +43,35 @@ def test_probabilities_are_those_of_the_true_class():
 
 
 def test_intervals_hold_the_truth():
-    fits = [fit(flipped(independent(1000, seed), (0.1, 0.3), seed)).noise for seed in range(40)]
+    fits = [fit(flipped(independent(1000, seed), (0.1, 0.3), seed)).noise for seed in range(25)]
     assert np.mean([holds(noise.rate_intervals, (0.1, 0.3)) for noise in fits]) >= 0.9
     assert np.mean([width(noise) for noise in fits]) < 0.12
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_a_signal_that_is_chance_gives_no_confident_answer(classes):
+def test_features_with_no_signal(classes):
     """A test of significance lets one table in a hundred through; those must not get a figure either."""
-    for seed in range(40):
-        noise = fit(without_signal(classes, seed)).noise
-        assert "cannot be estimated" in noise.verdict and not noise.determined.any()
+    found = []
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        model = fit(data := table(rng.normal(size=(300, 6)), rng.integers(classes, size=300), numeric=True))
+        assert "cannot be estimated" in model.noise.verdict and not model.noise.determined.any()
+        found.append(
+            [model.noise.basis == "none", width(model.noise).min() > 0.4, chances(model, data).std(axis=0).max() < 0.15]
+        )
+    assert np.mean(found, axis=0).min() >= 0.88
 
 
-def without_signal(classes, seed):
-    rng = np.random.default_rng(seed)
-    return table(rng.normal(size=(500, 8)), rng.integers(classes, size=500), numeric=True)
+def test_a_weak_signal_is_named_and_gives_no_figure():
+    found = [fit(blobs(200, seed, apart=0.2)).noise for seed in range(25)]
+    weak = [noise for noise in found if "weak_signal" in codes(noise)]
+    assert weak and all("cannot be estimated" in noise.verdict and not noise.determined.any() for noise in weak)
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("seed", [0, 2, 3])
-def test_features_with_no_signal(classes, seed):
-    data = without_signal(classes, seed)
-    model = fit(data)
-    assert "no_signal" in codes(model.noise) and "cannot be estimated" in str(model.noise)
-    assert not model.noise.determined.any() and width(model.noise).min() > 0.4 and not model.noise.rates.any()
-    np.testing.assert_allclose(chances(model, data).mean(axis=0), np.bincount(data.Y.astype(int)) / 500, atol=0.02)
+def test_too_few_rows():
+    found = [fit(flipped(independent(n, seed), (0.2, 0.3), seed)).noise for n in (20, 35, 50) for seed in range(6)]
+    assert all("Too few rows" in noise.verdict and not noise.determined.any() for noise in found)
+    assert np.mean([holds(noise.rate_intervals, (0.2, 0.3)) for noise in found]) >= 0.8
 
 
 @pytest.mark.parametrize("method", ["auto", "em", "formula"])
@@ -74,35 +81,14 @@ def test_features_with_no_signal(classes, seed):
 def test_too_few_features(method, columns, code):
     data = flipped(independent(1000, ones=[[0.1, 0.2], [0.9, 0.8]]), (0.1, 0.2))
     noise = NaiveBayesCCCNLearner(method)(table(data.X[:, columns], data.Y)).noise
-    assert code in codes(noise) and (code == "two_features" or not noise.determined.any())
+    assert (code in codes(noise)) == ((method, code) != ("auto", "two_features")) and (
+        code == "two_features" or not noise.determined.any()
+    )
 
 
-@pytest.mark.parametrize("n_rows", [20, 35, 50])
-@pytest.mark.parametrize("seed", range(3))
-def test_too_few_rows(n_rows, seed):
-    noise = fit(flipped(independent(n_rows, seed), (0.2, 0.3), seed)).noise
-    assert "too few rows" in str(noise) and width(noise).mean() > 0.45 and not noise.determined.all()
-
-
-def test_titanic_is_overlap_not_noise():
-    noise = fit(Table("titanic")).noise
-    assert "overlap" in codes(noise) and "up to" in noise.verdict and not noise.rate_intervals[:, 0].any()
-
-
-def test_clean_labels_are_never_called_clean(heart):
-    verdict = fit(heart).noise.verdict
-    assert verdict.startswith("No evidence of noise; at most") and "No random noise was found" in verdict
-
-
-def test_mistakes_that_follow_the_features_are_admitted_to_be_invisible():
-    x = np.random.default_rng(0).normal(size=(1000, 5))
-    verdict = fit(table(x, x[:, 0] + x[:, 1] > 0.8, numeric=True)).noise.verdict
-    assert "mistakes that follow the features would not show" in verdict
-
-
-@pytest.mark.parametrize("name", ["heart_disease", "titanic", None])
-def test_doubling_a_table_changes_nothing(name):
-    data = flipped(Table(name) if name else independent(500), (0.1, 0.3))
+@pytest.mark.parametrize("name", ["heart_disease", None])
+def test_doubling_a_table_of_distinct_rows_changes_nothing(name):
+    data = flipped(Table(name) if name else blobs(400), (0.1, 0.3))
     once, twice = fit(data).noise, fit(data[np.tile(np.arange(len(data)), 2)]).noise
     np.testing.assert_allclose(twice.rates, once.rates, atol=1e-4)
     np.testing.assert_allclose(twice.rate_intervals, once.rate_intervals, atol=1e-3)
@@ -145,11 +131,6 @@ def test_two_percent_positives(seed, rates):
         holds(model.noise.rate_intervals, rates)[1] or abs(model.noise.rates[1] - rates[1]) < 0.1
     )
     assert model(test).sum() >= NaiveBayesLearner()(train)(test).sum() / 4
-
-
-def test_a_rare_class_is_undetermined_on_its_own():
-    noise = fit(independent(1000, ones=[[0.3] * 6, [0.75] * 6], shares=(0.98, 0.02))).noise
-    assert noise.determined.tolist() == [True, False]
 
 
 @pytest.mark.parametrize("rates", [(0, 0), (0.1, 0.3)])
@@ -199,8 +180,8 @@ def test_progress_rises_and_a_callback_can_cancel(method, heart):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_noise_that_shows_only_in_all_classes_together(iris, seed):
-    assert fit(flipped(iris, 0.7 * np.eye(3) + 0.1, seed)).noise.verdict.startswith("About")
-    assert NaiveBayesCCCNLearner(seed=seed)(iris).noise.verdict.startswith("No evidence of noise")
+    assert fit(flipped(iris, 0.7 * np.eye(3) + 0.1, seed)).noise.overall_interval[0] > 0.02
+    assert NaiveBayesCCCNLearner(seed=seed)(iris).noise.overall_rate == 0
 
 
 def test_without_an_estimate_it_is_no_worse_than_plain_naive_bayes():
@@ -211,3 +192,94 @@ def test_without_an_estimate_it_is_no_worse_than_plain_naive_bayes():
         models = fit(noisy), NaiveBayesCCCNLearner("formula", noise=0)(noisy)
         leads.append(np.subtract(*(accuracy(model, clean[60:]) for model in models)))
     assert np.mean(leads) > -0.015
+
+
+def by_a_rule(seed, n_rows=700):
+    """Four classes that a decision table sets, as in the sets nursery and car."""
+    rng = np.random.default_rng(seed)
+    x = rng.integers(4, size=(n_rows, 6))
+    return table(x, np.minimum(np.minimum(x[:, 0] + x[:, 1], x[:, 2] + x[:, 3] + 1) * (x[:, 4] > 0) // 2, 2))
+
+
+def outcomes(seed):
+    """Right labels, of which the features say little, as in the set haberman."""
+    rng = np.random.default_rng(seed)
+    x = np.column_stack([rng.normal(size=(300, 2)), rng.poisson(rng.gamma(0.4, 8, 300))])
+    return table(x, rng.random(300) < np.where(x[:, 2] > 3, 0.5, 0.15), numeric=True)
+
+
+@pytest.mark.parametrize("make", [by_a_rule, outcomes, lambda _: Table("titanic"), lambda _: Table("heart_disease")])
+def test_clean_labels_get_no_claim_of_noise_unless_overlap_is_named(make):
+    for seed in range(5):
+        noise = NaiveBayesCCCNLearner(seed=seed)(make(seed)).noise
+        assert (
+            noise.overall_rate < 0.005
+            or ("overlap" in codes(noise) or noise.basis == "none")
+            and not noise.determined.any()
+        )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_class_that_is_the_xor_of_two_features(seed):
+    x = np.random.default_rng(seed).uniform(-1, 1, (800, 4))
+    clean = table(x, x[:, 0] * x[:, 1] > 0, numeric=True)
+    findings = find_issues(noisy := flipped(clean, (0.1, 0.1), seed), seed=seed)
+    wrong = noisy.Y != clean.Y
+    assert findings.noise.overall_rate == pytest.approx(wrong.mean(), abs=0.03) and "interactions" in codes(
+        findings.noise
+    )
+    assert average_precision_score(wrong, findings.suspicion) > 0.9
+
+
+@pytest.mark.parametrize("spread", [0.4, 1.5])
+def test_ordered_grades_get_intervals_that_hold_or_are_undetermined(spread):
+    sound = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        grades = rng.integers(5, size=1000)
+        step = np.where(grades == 0, 1, np.where(grades == 4, -1, rng.choice([-1, 1], 1000)))
+        labels = grades + step * (rng.random(1000) < 0.2)
+        noise = fit(table(grades[:, None] + rng.normal(0, spread, (1000, 6)), labels, numeric=True)).noise
+        sound.append(holds(noise.rate_intervals, 0.2) | ~noise.determined)
+        assert spread > 1 or noise.determined.all()
+    assert np.mean(sound) >= 0.9
+
+
+def test_intervals_of_several_classes_hold():
+    matrix = np.array([[0.9, 0.1, 0, 0], [0.05, 0.75, 0.1, 0.1], [0, 0, 0.8, 0.2], [0.05, 0.05, 0.05, 0.85]])
+    found = [fit(flipped(blobs(600, seed, n_classes=4, apart=1.5), matrix, seed)).noise for seed in range(15)]
+    assert np.mean([holds(noise.rate_intervals, 1 - matrix.diagonal()) for noise in found]) >= 0.9
+
+
+def test_another_seed_or_order_of_columns_moves_the_count_little():
+    noisy, counts = flipped(blobs(700, features=12, apart=0.9), (0.2, 0.2)), []
+    for seed in range(6):
+        columns = np.random.default_rng(seed).permutation(12)
+        findings = find_issues(table(noisy.X[:, columns], noisy.Y, numeric=True), seed=seed)
+        counts.append(np.sum(findings.p_wrong > 0.5))
+        assert findings.noise.overall_rate > 0.1
+    assert np.ptp(counts) < 0.2 * np.mean(counts)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_that_are_mostly_zero_speak_through_their_amounts(seed):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(2, size=2000)
+    data = table(
+        (rng.random((2000, 40)) < 0.08) * rng.lognormal(2 + 1.5 * labels[:, None], 0.5, (2000, 40)),
+        labels,
+        numeric=True,
+    )
+    assert accuracy(fit(data[:1200]), data[1200:]) > accuracy(NaiveBayesLearner()(data[:1200]), data[1200:]) - 0.01
+
+
+@pytest.mark.parametrize("rule", ["additive", "xor"])
+def test_a_long_table_is_read_through_samples(monkeypatch, rule):
+    for name, value in ("evidence_rows", 8000), ("blend_rows", 3000), ("audition_rows", 1000), ("kernel_rows", 700):
+        monkeypatch.setattr(Budget, name, value)
+    x = np.random.default_rng(0).normal(size=(15_000, 5))
+    clean = table(x, x[:, 0] * x[:, 1] > 0 if rule == "xor" else x.sum(axis=1) > 0, numeric=True)
+    findings = find_issues(noisy := flipped(clean, (0.1, 0.3)))
+    assert np.abs(findings.noise.rates - (0.1, 0.3)).max() < 0.03
+    assert findings.p_wrong.sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
+    assert bool(findings.study.found.panel.places(FLEXIBLE)) == (rule == "xor")

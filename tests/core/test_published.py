@@ -7,6 +7,7 @@ from orangecontrib.labelnoise import NaiveBayesCCCNLearner
 from orangecontrib.labelnoise.core.paper import em, formula
 from tests.data import (
     accuracy,
+    blobs,
     chances,
     codes,
     exact,
@@ -161,3 +162,20 @@ def test_em_in_pieces_equals_em_in_one(monkeypatch, iris):
     whole = NaiveBayesCCCNLearner("em")(noisy := flipped(iris, 0.7 * np.eye(3) + 0.1))
     monkeypatch.setattr("orangecontrib.labelnoise.core.paper.em.PIECE_CELLS", 60)
     np.testing.assert_allclose(NaiveBayesCCCNLearner("em")(noisy).trace.objective, whole.trace.objective)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_em_says_when_a_table_is_too_wide_for_it(seed):
+    noise = NaiveBayesCCCNLearner("em")(flipped(blobs(100, seed, features=2000, apart=0.3), (0.18, 0.18), seed)).noise
+    (warning,) = (str(warning) for warning in noise.warnings if warning.code == "too_wide")
+    assert "automatic method" in warning and not noise.determined.any() and "Do not trust" in noise.verdict
+
+
+def test_the_formula_says_when_a_table_is_too_small_for_it():
+    for seed in range(5):
+        ones = 0.5 + np.outer([-1, 1], np.random.default_rng(seed).uniform(0.15, 0.3, 9))
+        small, large = (
+            NaiveBayesCCCNLearner("formula")(flipped(independent(n, seed, ones=ones), (0.2, 0.5))).noise
+            for n in (400, 100_000)
+        )
+        assert "small_for_formula" in codes(small) - codes(large) and np.abs(large.rates - (0.2, 0.5)).max() < 0.03

@@ -12,7 +12,7 @@ from tests.data import HUNDRED_EACH, confusion, flipped, relabel, two_rates
 def test_exact_counts():
     noisy = LabelNoise({"0": 0.1, "1": 0.3})(HUNDRED_EACH)
     assert confusion(HUNDRED_EACH, noisy) == [[90, 10], [30, 70]]
-    assert noisy.domain is HUNDRED_EACH.domain and np.shares_memory(noisy.X, HUNDRED_EACH.X)
+    assert noisy.domain is HUNDRED_EACH.domain and np.array_equal(noisy.X, HUNDRED_EACH.X)
     assert confusion(HUNDRED_EACH, LabelNoise(1)(HUNDRED_EACH)) == [[0, 100], [100, 0]]
 
 

@@ -10,7 +10,8 @@ from Orange.preprocess.discretize import EqualWidth
 
 from orangecontrib import labelnoise
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesPULearner
-from tests.data import chances, codes, flipped, independent, relabel, table
+from orangecontrib.labelnoise.learners.model_format import FORMAT
+from tests.data import accuracy, chances, codes, flipped, independent, relabel, table
 
 
 @pytest.mark.parametrize("method", ["auto", "em"])
@@ -104,4 +105,11 @@ def test_a_saved_model_has_public_names_and_no_rows(learner):
 def test_a_model_from_a_newer_format_says_so(heart):
     model = NaiveBayesCCCNLearner("formula")(heart)
     with pytest.raises(ValueError, match="Upgrade"):
-        model.__setstate__(model.__getstate__() | {"format": 2})
+        model.__setstate__(model.__getstate__() | {"format": FORMAT + 1})
+
+
+def test_neighbouring_bins_that_score_alike_are_merged(heart):
+    model = NaiveBayesCCCNLearner()(heart)
+    sizes = [len(model.domain[var.name].values) for var in heart.domain.attributes if var.is_continuous]
+    assert np.mean(sizes) < 8 and accuracy(model, heart) > 0.83
+    np.testing.assert_allclose(chances(model, heart.transform(model.domain)), chances(model, heart))

@@ -2,11 +2,13 @@ import pickle
 
 import numpy as np
 import pytest
+from Orange import classification, modelling
 from Orange.classification import KNNLearner, Learner, LogisticRegressionLearner, NaiveBayesLearner
 from Orange.modelling import GBLearner, RandomForestLearner
+from Orange.preprocess import Discretize, Impute, Normalize
 
 from orangecontrib.labelnoise import NoiseCorrectedLearner
-from tests.data import accuracy, chances, flipped, table
+from tests.data import accuracy, chances, codes, flipped, table
 
 BASES = [
     LogisticRegressionLearner(),
@@ -46,3 +48,50 @@ def test_a_failure_keeps_its_own_message(iris):
 
     with pytest.raises(ValueError, match="'broken' failed: the kernel is upset"):
         NoiseCorrectedLearner(Broken())(iris)
+
+
+STOCK = [
+    getattr(modelling, name, None) or getattr(classification, name)
+    for name in [
+        "SGDLearner",
+        "KNNLearner",
+        "TreeLearner",
+        "RandomForestLearner",
+        "SVMLearner",
+        "GBLearner",
+        "SklAdaBoostLearner",
+        "NNLearner",
+        "ConstantLearner",
+        "NaiveBayesLearner",
+        "LogisticRegressionLearner",
+        "CN2Learner",
+    ]
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", STOCK)
+@pytest.mark.parametrize("steps", [None, [Impute(), Normalize()]], ids=["plain", "preprocessed"])
+def test_every_stock_classifier_can_be_corrected(iris, kind, steps):
+    base = kind(preprocessors=steps and [*steps, *[Discretize()] * (kind is NaiveBayesLearner)])
+    noisy = flipped(iris, 0.7 * np.eye(3) + 0.1)[::2]
+    assert accuracy(NoiseCorrectedLearner(base)(noisy), iris) >= min(accuracy(base(noisy), iris) - 0.12, 0.75)
+
+
+def test_the_bases_abilities_pass_through(heart):
+    learner = NoiseCorrectedLearner(modelling.RandomForestLearner(n_estimators=5, random_state=0))
+    (parameter,) = learner.fitted_parameters
+    refitted = type(learner)(**learner.params | {parameter.name: 3})  # as Parameter Fitter does
+    assert len(refitted(heart).base_model.trees) == 3 and learner.params[parameter.name] == 5
+    scores = learner.score_data(heart)[0]
+    assert (
+        scores.shape == (13,)
+        and scores[heart.domain.index("chest pain")] > scores[heart.domain.index("fasting blood sugar > 120")]
+    )
+
+
+def test_it_stays_uncorrected_where_every_row_would_get_one_class():
+    data = table(np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) < 12, numeric=True)
+    model = NoiseCorrectedLearner(NaiveBayesLearner(), noise={"0": 0.45})(data)
+    assert "uncorrected" in codes(model.noise)
+    np.testing.assert_allclose(chances(model, data), chances(NaiveBayesLearner()(data), data))

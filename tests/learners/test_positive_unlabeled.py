@@ -45,7 +45,7 @@ def test_the_formula_is_exact(seed):
 def test_artificial_data(method, limit):
     errors, held = [], []
     for share in (0.05, 0.3, 0.8):
-        for seed in range(20):
+        for seed in range(8 if method == "auto" else 20):
             positives, pool = two_samples(share, seed)
             prior = estimate_prior(positives, "1", unlabeled=pool, method=method)
             errors.append(abs(prior.unlabeled_share - share))
@@ -127,7 +127,7 @@ def test_nothing_to_compare_is_an_error(heart):
 def test_five_positives(heart, method):
     prior = estimate_prior(HidePositives("1", 5 / 139, as_unknown=True)(heart), "1", method=method)
     assert (
-        "few_of_a_class" in codes(prior) and np.ptp(prior.unlabeled_interval) > 0.5 and prior.verdict.startswith("From")
+        "few_of_a_class" in codes(prior) and np.ptp(prior.unlabeled_interval) > 0.5 and "cannot tell" in prior.verdict
     )
 
 

@@ -27,7 +27,18 @@ NUMBERS = {
     "constant": lambda rng, n: np.ones(n),
     "infinite": lambda rng, n: rng.choice([-np.inf, 0, 1, np.inf], n),
 }
-quick = settings(max_examples=60)
+quick = settings(max_examples=50)
+FEWEST_ACCEPTED = 0.1
+outcomes = []
+
+
+@pytest.fixture(autouse=True)
+def not_everything_is_refused():
+    outcomes.clear()
+    yield
+    assert np.mean(outcomes) >= FEWEST_ACCEPTED
+
+
 rates = st.sampled_from([0, 0.1, 0.5, 0.9, 1])
 noises = st.one_of(rates, st.dictionaries(st.sampled_from(NAMES[:3]), rates))
 
@@ -69,7 +80,9 @@ def sound_or_refused(*inputs):
     before = [contents(data) for data in inputs]
     try:
         yield
+        outcomes.append(True)
     except ValueError as error:
+        outcomes.append(False)
         origin = traceback.extract_tb(error.__traceback__)[-1]
         ours = Path(api.__file__).parent in Path(origin.filename).parents and origin.line.startswith("raise")
         if not ours:
@@ -198,3 +211,75 @@ def test_generated_data(rows, features, values, classes, separation, dependence)
         )
         assert train.X.shape == (rows, features)
         assert_sound(model, test)
+
+
+groups = st.sampled_from([None, None, "checked", "x0"])
+
+
+@quick
+@given(
+    tables(),
+    st.sampled_from(["fix", "measure"]),
+    st.sampled_from([None, "checked"]),
+    st.sampled_from([None, None, "a"]),
+    groups,
+)
+def test_rows_to_check(data, goal, verified, positive, group):
+    with sound_or_refused(data):
+        rows = api.rows_to_check(data, 30, goal=goal, verified=verified, positive=positive, groups=group)
+        assert len(set(rows)) == len(rows) <= 30 and not (positive and (data.Y[rows] == 0).any())
+        assert not verified or np.isnan(data.get_column("checked")[rows]).all()
+
+
+@quick
+@given(tables(), st.sampled_from([None, 0.5]), groups, st.booleans())
+def test_mending(data, threshold, group, own):
+    given = np.random.default_rng(0).dirichlet(np.ones(len(data.domain.class_var.values)), len(data)) if own else None
+    with sound_or_refused(data):
+        mended = api.mend_labels(data, verified="checked", threshold=threshold, groups=group, probabilities=given)
+        answers = data.get_column("checked")
+        assert (np.isnan(answers) | (answers == mended.Y)).all()
+        np.testing.assert_array_equal(mended.get_column("Old label"), data.Y)
+
+
+@quick
+@given(tables(), groups)
+def test_the_prior_with_answers(data, group):
+    with sound_or_refused(data):
+        prior = api.estimate_prior(data, "a", verified="checked", groups=group)
+        assert 0 <= prior.unlabeled_interval[0] <= prior.unlabeled_share <= prior.unlabeled_interval[1] <= 1
+
+
+@quick
+@given(tables())
+def test_measured_scores(data):
+    size = len(data.domain.class_var.values)
+    guesses = np.random.default_rng(0).dirichlet(np.ones(size), (2, len(data)))
+    results = Results(data, actual=data.Y, predicted=guesses.argmax(axis=2).astype(float), probabilities=guesses)
+    with sound_or_refused(data):
+        scores = api.corrected_scores(results, verified="checked")[:-1]
+        assert not ((scores.X < 0) | (scores.X > 1)).any()
+        assert all(scores.get_column("Note")[np.isnan(scores.get_column("Corrected"))])
+
+
+@pytest.mark.parametrize("method", ["auto", "em", "majority"])
+@settings(max_examples=30)
+@given(
+    tables(),
+    st.sampled_from(
+        [
+            {"raters": ["y", "checked"]},
+            {"raters": ["y"], "verified": "checked"},
+            {"rater": "checked"},
+            {"rater": "Suspicion", "item": "x0"},
+        ]
+    ),
+    st.booleans(),
+)
+def test_combining_raters(method, data, columns, abstain):
+    with sound_or_refused(data):
+        found = api.combine_raters(data, method=method, abstain=abstain, **columns)
+        assert_shares(found.probabilities)
+        assert len(found.table) == len(found.probabilities) and "nan" not in str(found)
+        for noise in found.raters.values():
+            assert_shares(noise.matrix)

@@ -1,20 +1,25 @@
 """Each example workflow opens without a prompt, runs, and does what its notes claim."""
 
 import ast
+import json
+import os
 import pkgutil
+import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 from Orange.evaluation import CA, Recall
 from orangecanvas.scheme import Scheme
 
-from orangecontrib.labelnoise import tutorials
+from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, naive_bayes_data, tutorials
 from tests.canvas import registry, running
-from tests.data import codes, holds
+from tests.data import accuracy, codes, holds
 
 pytestmark = pytest.mark.usefixtures("qapp")
 WINDOW_SETTINGS = {"savedWidgetGeometry", "controlAreaVisible"}
@@ -61,6 +66,8 @@ def test_every_setting_is_stated(path):
         ("Label Noise", "Naive Bayes (CCCN)", "Data"),
         ("File", "Label Issues", "Data"),
         ("File", "Positive-Unlabeled Prior", "Data"),
+        ("File", "Rater Consensus", "Data"),
+        ("Label Issues", "Noise-Corrected Scores", "Noise"),
         ("File", "Noise Curve", "Data"),
         ("Random Forest", "Noise-Corrected Learner", "Base Learner"),
     ],
@@ -74,11 +81,69 @@ def test_a_dragged_link_goes_where_users_expect(source, sink, signal):
 def test_learn_through_noise():
     with example(100) as workflow:
         results = workflow.received("Confusion Matrix")
-        np.testing.assert_array_equal(results.actual, Table("heart_disease").Y[results.row_indices])
+        np.testing.assert_array_equal(results.actual, workflow.received("Label Noise").Y[results.row_indices])
         assert results.learner_names == ["Naive Bayes (CCCN)", "Naive Bayes", "Logistic Regression"]
-        assert Recall(results)[0] > Recall(results)[1:].max()
+        assert Recall(results)[0] > Recall(results)[1:].max() + 0.08 and CA(results)[0] > CA(results)[1:].max() + 0.02
         rates = workflow.received("Estimated rates")
-        assert holds(np.column_stack([rates.get_column("Rate low"), rates.get_column("Rate high")]), (0.05, 0.5)).all()
+        assert holds(np.column_stack([rates.get_column("Rate low"), rates.get_column("Rate high")]), (0.1, 0.4)).all()
+        arguments = workflow["Generated data"]._arguments()
+    gains = []
+    for seed in range(10):
+        train, test, _ = naive_bayes_data(**arguments | {"seed": seed})
+        noisy = LabelNoise({"0": 0.1, "1": 0.4}, seed=seed)(train)
+        gains.append(accuracy(NaiveBayesCCCNLearner()(noisy), test) - accuracy(NaiveBayesLearner()(noisy), test))
+    assert min(gains) > 0 and np.mean(gains) > 0.025, gains
+
+
+def test_a_small_table():
+    with example(180) as workflow:
+        right, recalls = scores(workflow, CA), scores(workflow, Recall)
+        assert abs(right["Naive Bayes (CCCN)"] - right["Naive Bayes"]) < 0.04 and recalls["Logistic Regression"] < 0.5
+        assert np.ptp(workflow["Naive Bayes (CCCN)"].model.noise.rate_intervals[1]) > 0.25
+
+
+def test_check_measure_mend():
+    with example(135) as workflow:
+        widget, truth = workflow["Label Issues"], Table("heart_disease").Y
+        for _ in range(80):
+            widget.desk.answer(int(truth[widget.desk.row]))
+        workflow.finish()
+        noise, corrected = widget.sent.findings.noise, workflow["Noise-Corrected Scores"].corrected
+        assert noise.basis == corrected.basis == "checked" and holds(
+            noise.overall_interval, np.mean(truth != widget.data.Y)
+        )
+        assert np.sum(truth != workflow.received("Save the mended table").Y) < 0.6 * np.sum(truth != widget.data.Y)
+
+
+def test_several_raters():
+    with example(145) as workflow:
+        raters, found = workflow["Rater Consensus"].combined.consensus.raters, workflow.received("Consensus")
+        assert list(raters) == ["Rater 3", "Rater 2", "Rater 1"]
+        assert all(
+            holds(noise.overall_interval, rate) for noise, rate in zip(raters.values(), (0.35, 0.2, 0.05), strict=True)
+        )
+        confidence, wrong = found.get_column("Confidence"), found.get_column("True label") != found.Y
+        assert np.nanmean(confidence[wrong]) < np.nanmean(confidence[~wrong]) - 0.1
+
+
+def test_every_link_is_kept_in_slovenian(tmp_path):
+    """Orange translates the names of its own signals."""
+    (tmp_path / "biolab.si").mkdir()
+    (tmp_path / "biolab.si" / "Orange.ini").write_text("[application]\nlanguage=Slovenščina\n", encoding="utf-8")
+    script = "from tests.canvas import count_links; count_links()"
+    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
+    printed = subprocess.run(
+        [sys.executable, "-c", script],
+        env=environment,
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        text=True,
+        encoding="utf-8",
+    )
+    name, *kept = json.loads(printed.stdout.splitlines()[-1])
+    paths = sorted(Path(tutorials.__file__).parent.glob("*.ows"))
+    assert kept == [len(ElementTree.parse(path).findall("links/link")) for path in paths]
+    assert name == "Datoteka" or sys.platform != "linux"  # elsewhere the settings do not come from that folder
 
 
 def test_what_noise_does():
@@ -113,7 +178,7 @@ def test_positives_and_unlabeled():
         candidates = workflow.received("Best candidates")
         share = candidates.get_column("True label").mean()
         assert share == pytest.approx(0.3, abs=0.005)
-        assert holds(workflow["Positive-Unlabeled Prior"].result.prior.unlabeled_interval, share)
+        assert holds(workflow["Positive-Unlabeled Prior"].result.pool.prior.unlabeled_interval, share)
         assert candidates[:30].get_column("True label").mean() > 0.75
         recalls = scores(workflow, Recall)
         assert recalls["Naive Bayes (PU)"] > recalls["Naive Bayes"]
@@ -130,5 +195,5 @@ def test_when_it_cannot_work():
         noise = {title: workflow[title].model.noise for title in ("Nothing to learn", "EM", "Automatic", "Overlap")}
         assert "cannot be estimated" in noise["Nothing to learn"].verdict
         assert noise["EM"].rates.max() > 0.1 and "dependent" in codes(noise["EM"])
-        assert noise["Automatic"].verdict.startswith("No evidence of noise")
-        assert "overlap" in codes(noise["Overlap"])
+        assert noise["Automatic"].overall_rate == 0
+        assert noise["Overlap"].overall_rate == 0

@@ -1,11 +1,13 @@
 """Tables at the edge: a finite answer, or an error with the cause."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
 import pytest
 from Orange.classification import LogisticRegressionLearner
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, TimeVariable
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, TimeVariable
+from scipy.special import softmax
 
 from orangecontrib.labelnoise import (
     LabelNoise,
@@ -16,7 +18,7 @@ from orangecontrib.labelnoise import (
     find_label_issues,
 )
 from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
-from tests.data import accuracy, add_column, chances, codes, flipped, independent, table
+from tests.data import accuracy, add_column, chances, codes, exact, flipped, independent, table
 
 LEARNERS = {
     **{method: NaiveBayesCCCNLearner(method) for method in ("auto", "em", "formula", "unlabeled")},
@@ -98,7 +100,7 @@ def test_our_output_columns_get_unique_names():
 @pytest.mark.parametrize("job", [*LEARNERS.values(), LabelNoise(0.1), find_label_issues])
 def test_an_id_as_the_target_is_refused(job):
     data = table(USUAL.X, np.arange(300))
-    with pytest.raises(ValueError, match="300 values and the limit is 200.*Select Columns"):
+    with pytest.raises(ValueError, match="300 values in 300 rows.*looks like an ID.*Select Columns"):
         job(data)
 
 
@@ -120,3 +122,62 @@ def test_two_hundred_classes():
     labels = np.arange(1000) % 200
     data = table(rng.normal(0, 3, (200, 4))[labels] + rng.normal(0, 0.2, (1000, 4)), labels, numeric=True)
     assert accuracy(NaiveBayesCCCNLearner("em")(data), data) > 0.3
+
+
+def test_weights_that_balance_the_labels_are_named():
+    noisy = flipped(independent(1500, shares=(0.9, 0.1)), (0.02, 0.2))
+    balancing, unrelated = (
+        1 / np.bincount(noisy.Y.astype(int))[noisy.Y.astype(int)],
+        np.random.default_rng(0).uniform(1, 3, 1500),
+    )
+    found = [
+        "weights_follow_label" in codes(LEARNERS["em"](table(noisy.X, noisy.Y, weights=w)).noise)
+        for w in (balancing, unrelated)
+    ]
+    assert found == [True, False]
+
+
+def test_weights_that_are_counts_in_thousands():
+    counted, _ = exact([0.5, 0.5], np.tile([[0.8, 0.2], [0.25, 0.75]], (4, 1, 1)), [[0.9, 0.1], [0.2, 0.8]])
+    weights = np.maximum((counted.W * 60).round(), 1) * 1000
+    first, second = (
+        LEARNERS["auto"](table(counted.X, counted.Y, weights=weights + more * (np.arange(32) == 0))).noise
+        for more in (0, 1)
+    )
+    assert "few_rows" not in codes(first) and np.ptp(first.overall_interval) < 0.1
+    assert np.ptp(second.overall_interval) == pytest.approx(np.ptp(first.overall_interval), rel=0.5)
+
+
+@each_learner
+def test_a_common_scale_of_the_weights_changes_nothing(learner):
+    tiny = table(USUAL.X, USUAL.Y, weights=np.full(300, 2.0**-43))
+    np.testing.assert_allclose(chances(learner(tiny), USUAL), chances(learner(USUAL), USUAL), atol=1e-9)
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_ticked_boxes_speak_through_their_blanks(numeric):
+    boxes = table(np.where(USUAL.X == 1, 1, np.nan), USUAL.Y, numeric=numeric)
+    model = pickle.loads(pickle.dumps(LEARNERS["auto"](boxes)))
+    assert np.mean(model(boxes) == LEARNERS["auto"](USUAL)(USUAL)) > 0.95
+    # Nomogram adds up these tables, over the values of the model's own domain.
+    values = boxes.transform(model.domain).X.astype(int)
+    points = np.log(model.class_prob) + sum(
+        part[:, column].T for part, column in zip(model.log_cont_prob, values.T, strict=True)
+    )
+    np.testing.assert_allclose(softmax(points, axis=1), chances(model, boxes), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "cell, advice", [("a letter", "add-on Text.*Bag of Words"), ("cat.JPG", "Image Analytics.*Image Embedding")]
+)
+def test_a_table_of_texts_or_images_is_told_which_add_on_to_use(cell, advice):
+    data = add_column(
+        USUAL.transform(Domain([], USUAL.domain.class_var)), StringVariable("content"), [cell] * 300, meta=True
+    )
+    with pytest.raises(ValueError, match=advice):
+        find_label_issues(data)
+
+
+def test_positives_alone_are_told_of_two_class_data():
+    with pytest.raises(ValueError, match="Two-Class Data"):
+        LEARNERS["pu"](USUAL[USUAL.Y == 1])

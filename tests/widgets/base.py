@@ -14,6 +14,7 @@ from Orange.widgets.tests.base import WidgetTest
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner
 from orangecontrib.labelnoise.widgets.parts.background import progress_of
+from orangecontrib.labelnoise.widgets.parts.verdict import Verdict
 from tests.data import flipped, independent
 
 MARKUP = '<b>&"x'
@@ -83,6 +84,7 @@ class Contract:
         self.feed(Table("housing"))
         self.assertEqual([self.output(name) for name in self.results], [None] * len(self.results))
         self.assertIn("Edit Domain", " ".join(map(str, self.widget.Error.active)))
+        self.assertFalse([verdict for verdict in self.widget.findChildren(Verdict) if "Connect" in verdict.line.text()])
         self.feed(heart)
         self.assertIsNotNone(self.output(self.results[0]))
         self.assertFalse(self.widget.Error.active)
@@ -125,3 +127,12 @@ class Contract:
         self.assertTrue(started.wait(30))
         self.widget.onDeleteWidget()
         self.assertFalse([thread for thread in set(threading.enumerate()) - before if "Executor" in thread.name])
+
+    def test_deletion_does_not_wait_for_a_fit_that_cannot_be_interrupted(self):
+        started, released, finished = threading.Event(), threading.Event(), threading.Event()
+        self.widget.start(lambda _state: (started.set(), released.wait(60), finished.set()))
+        self.assertTrue(started.wait(30))
+        self.widget.onDeleteWidget()
+        self.assertFalse(finished.is_set())
+        released.set()
+        self.assertTrue(finished.wait(30))

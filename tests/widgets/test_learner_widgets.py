@@ -53,9 +53,13 @@ class TestNaiveBayesCCCN(OurWidgetTest, LearnerContract):
 
     def test_each_method_has_its_picture(self):
         self.feed(flipped(self.heart, (0.1, 0.3)))
-        for method, pages in ("em", ["EM by iteration"]), ("formula", []), ("auto", ["Behind the estimate"]):
+        for method, pages in (
+            ("em", ["EM by iteration"]),
+            ("formula", ["Which for which"]),
+            ("auto", ["Behind the estimate"]),
+        ):
             self.choose("method", method)
-            self.assertEqual(self.output("model").noise.verdict, self.widget.view.verdict.line.text())
+            self.assertEqual(self.output("model").noise.verdict, self.widget.verdict.line.text())
             self.assertEqual([self.widget.view.pages.tabText(i) for i in range(self.widget.view.pages.count())], pages)
 
     def test_a_preprocessor_leaves_the_binning_and_no_rows_are_saved(self):

@@ -1,10 +1,14 @@
 import numpy as np
 from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
 from Orange.data import Table
+from sklearn.metrics import average_precision_score
 
+from orangecontrib.labelnoise.cleaning.corrected_scores import label_checksum
+from orangecontrib.labelnoise.core.scorers.panel import GUEST
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
-from tests.data import flipped, independent
-from tests.widgets.base import Contract, OurWidgetTest
+from tests.data import blobs, flipped, holds, human_labels, independent, relabel, with_ids
+from tests.widgets.base import Contract, OurWidgetTest, results_for
 
 
 class TestLabelIssues(OurWidgetTest, Contract):
@@ -22,10 +26,10 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.assertEqual(len(selected), flags.sum())
         self.assertEqual(len(selected), len(self.widget.table.selectionModel().selectedRows()))
         self.assertIn(
-            f"{len(selected)} rows selected. Expect about {selected.get_column('P(wrong)').sum():.0f} ",
+            f"{len(selected)} rows selected, about {selected.get_column('P(wrong)').sum():.0f} ",
             self.widget.summary.text(),
         )
-        self.assertIn(f"{(mended.Y != self.noisy.Y).sum()} labels changed", self.widget.summary.text())
+        self.assertIn(f"{(mended.Y != self.noisy.Y).sum()} relabeled", self.widget.summary.text())
         np.testing.assert_array_equal(mended.get_column("Old label"), self.noisy.Y)
         self.assertLess(np.mean(mended.Y != self.clean.Y), np.mean(self.noisy.Y != self.clean.Y) / 2)
         self.choose("remedy", "remove")
@@ -58,5 +62,94 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.reopen()
         self.feed(self.noisy)
         self.assertEqual(self.output("selected_data").ids.tolist(), [self.noisy.ids[997]])
-        self.feed(self.clean)
+        self.feed(blobs(200))
         self.assertIsNone(self.output("selected_data"))
+
+    def test_a_pick_follows_its_row_when_others_are_dropped(self):
+        data = flipped(blobs(200), (0.1, 0.1))
+        data = relabel(data, np.where(np.arange(200) < 20, np.nan, data.Y))
+        self.widget = self.create_widget(
+            OWLabelIssues,
+            stored_settings={
+                "rule": "by hand",
+                "picked": {"labels": label_checksum(data.Y), "rows": [50]},
+                "__version__": 1,
+            },
+        )
+        for given in (data, data[20:], data[::-1]):
+            self.feed(given)
+            self.assertEqual(self.output("selected_data").ids.tolist(), [data.ids[50]])
+
+    def press(self, *keys):
+        rows = []
+        for key in keys:
+            rows.append(self.widget.desk.row)
+            QTest.keyClick(self.widget.desk, key)
+        return rows
+
+    def test_one_key_answers_and_the_next_row_follows_at_once(self):
+        self.feed(data := with_ids(self.noisy))
+        self.wait_until_finished()
+        order = self.widget.sent.findings.order
+        rows = self.press(Qt.Key_Return, Qt.Key_1, Qt.Key_0, Qt.Key_2, Qt.Key_Backspace)
+        self.assertEqual((rows, self.widget.desk.row), (order[:5].tolist(), order[3]))
+        answers = self.output("annotated_data").get_column("Answer")
+        self.assertEqual((answers[rows[:3]].tolist(), np.isfinite(answers).sum()), ([data.Y[rows[0]], 0, 2], 3))
+        self.assertIn(f"id r{order[3]} is labeled", self.widget.desk.title.text())
+        for remedy in ("relabel", "remove", "keep"):
+            self.choose("remedy", remedy)
+            mended = self.output("mended_data")
+            self.assertEqual(mended.Y[mended.get_column("id") == f"r{rows[1]}"].tolist(), [0])
+
+    def test_answers_outlive_every_change_and_are_no_defaults(self):
+        self.feed(data := with_ids(self.noisy)[:300])
+        self.wait_until_finished()
+        rows = self.press(*[Qt.Key_2] * 4)
+        self.feed(None)
+        self.assertIn("4 answers kept", self.widget.tally.text())
+        self.widget.saveSettings()
+        self.assertEqual(self.create_widget(OWLabelIssues, reset_default_settings=False).answers, {})
+        self.reopen()
+        self.feed(data[np.delete(np.arange(300), rows[0])[::-1]])
+        found = self.output("annotated_data")
+        self.assertEqual(set(found.get_column("id")[found.get_column("Answer") == 1]), {f"r{row}" for row in rows[1:]})
+        self.assertIn("3 answers, 1 kept for rows that are absent", self.widget.tally.text())
+
+    def test_measuring_hides_the_suggestion_and_ends_in_a_report(self):
+        data, truth = human_labels(300)
+        self.feed(data := with_ids(data))
+        self.choose("goal", "measure")
+        self.wait_until_finished()
+        self.assertEqual((self.widget.desk.card.remark, len(self.widget.desk.card.grid[0])), ("", 3))
+        self.assertIn("more answers would measure", self.widget.tally.text())
+        for _ in range(100):
+            self.widget.desk.answer(int(truth[self.widget.desk.row]))
+        mended = self.output("mended_data")
+        self.assertEqual(set(self.output("noise").get_column("Basis")), {"checked"})
+        self.assertTrue(holds(self.widget.sent.mending.still_wrong[1:], np.sum(truth != mended.Y)))
+        self.widget.create_report_html()
+        for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "is taken for"):
+            self.assertIn(words, self.widget.report_html)
+        self.feed(relabel(data, mended.Y))
+        self.assertEqual(set(self.output("noise").get_column("Basis")), {"features"})
+        self.assertIn("had another label when answered", self.widget.verdict.notes.text())
+
+    def test_a_colleagues_answers_stay_and_conflicts_are_shown(self):
+        self.feed(self.noisy)
+        batch = self.output("batch")[:3].copy()
+        (row,) = self.press(Qt.Key_1)
+        with batch.unlocked():
+            batch.metas[:, -1] = ["1", "0", "NOT SURE"]
+        self.send("answers", batch)
+        self.wait_until_finished()
+        self.assertIn("Conflicting answers in 1 row", self.widget.verdict.notes.text())
+        self.assertEqual(self.press(Qt.Key_2), [row])
+        self.send("answers", None)
+        answers = self.output("annotated_data").get_column("Answer")
+        self.assertEqual((sorted(answers[np.isfinite(answers)]), self.widget.verdict.notes.text()), ([0, 1, 2], ""))
+
+    def test_results_of_test_and_score_need_no_data(self):
+        self.send("results", results_for(self.noisy))
+        found = self.output("annotated_data")
+        self.assertGreater(average_precision_score(self.noisy.Y != self.clean.Y, found.get_column("Suspicion")), 0.8)
+        self.assertTrue(self.widget.sent.findings.study.found.panel.places(GUEST))

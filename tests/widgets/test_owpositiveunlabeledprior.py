@@ -3,7 +3,7 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import estimate_prior
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
-from tests.data import add_column, flipped, with_class
+from tests.data import add_column, blobs, flipped, holds, with_class, with_ids
 from tests.widgets.base import Contract, OurWidgetTest
 
 
@@ -63,3 +63,30 @@ class TestPrior(OurWidgetTest, Contract):
         self.feed(with_class(self.heart, ("Yes", "yes"), self.marked.astype(float)))
         self.wait_until_finished()
         self.assertEqual(str(self.widget.Warning.doubtful).count("differ only in case"), 1)
+
+    def test_hits_that_move_to_the_confirmed_file_still_count(self):
+        data = with_ids(blobs(600, apart=1.2))
+        plain = data.transform(Domain(data.domain.attributes, metas=data.domain.metas))
+        confirmed = np.isin(np.arange(600), np.argsort(-data.X.sum(axis=1) * data.Y)[:60])
+        self.send("data", plain[confirmed])
+        self.send("unlabeled", plain[~confirmed])
+        self.choose("goal", "measure")
+        self.wait_until_finished()
+        ids, truth, hits = (
+            self.widget.result.pool.data.get_column("id"),
+            dict(zip(data.get_column("id"), data.Y, strict=True)),
+            [],
+        )
+        for _ in range(120):
+            name = ids[self.widget.desk.row]
+            hits += [name] * int(truth[name])
+            self.widget.desk.answer(self.widget.desk.card.choices.index("Hit" if truth[name] else "Cleared"))
+        self.assertEqual(len(self.output("candidates")), 540 - 120)
+        first, moved = self.widget.result.pool.prior, confirmed | np.isin(data.get_column("id"), hits)
+        self.assertTrue(first.basis == "checked" and holds(first.unlabeled_interval, data.Y[~confirmed].mean()))
+        self.assertRegex(self.widget.hits.text(), r"The top 100 should hold about \d+ hits\.")
+        for pool in (~moved, ~confirmed):
+            self.send("data", plain[moved])
+            self.send("unlabeled", plain[pool])
+            self.wait_until_finished()
+            self.assertAlmostEqual(self.widget.result.pool.prior.unlabeled_share, first.unlabeled_share, delta=0.03)

@@ -183,8 +183,8 @@ class OWLabelIssues(CheckingWidget):
         if "rows" in self.picked and len(rows := picked_rows(self.picked, sent.searched.index)):
             self.picked = stored_picks(sent.searched.index, rows)
         self.adopt(sent.gathered, sent.card, sent.queue)
-        self.tally.setText(sent.gathered.in_words() + sent.outlook)
-        self.verdict.say(findings.noise.verdict, sent.warnings)
+        self.show_tally(findings.noise.basis, sent.outlook)
+        self.verdict.say(findings.noise.verdict.replace(" in Label Issues", " in the tab Check"), sent.warnings)
         self.show_warnings(sent.warnings)
         if is_new:
             self.table.show_rows(sent.columns(), findings.listed, len(findings.data))

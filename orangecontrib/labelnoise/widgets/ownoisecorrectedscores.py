@@ -1,5 +1,6 @@
 """The widget Noise-Corrected Scores."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,10 @@ from .parts.verdict import Verdict
 
 PREMISES = {
     CHECKED: "Measured by the answers in the tested table.",
-    ASSUMED: "Not measured: these scores assume that the noise is as given, and random within each class.",
+    ASSUMED: (
+        "Not measured: these scores assume the given noise, random within each class. To measure them, check "
+        "rows in Label Issues and test on its Data."
+    ),
 }
 LEGEND = "Each cell: observed → as clean labels would give (95% interval)."
 FOOTNOTES = {
@@ -93,7 +97,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         for part, stretch in (
             (self.verdict, 0),
             (self.leads, 0),
-            (self.scores, 5),
+            (self.scores, 7),
             (caption, 0),
             (self.confusion, 3),
             (self.footnotes, 0),
@@ -137,6 +141,8 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.run(partial(correct_results, self.results, noise, self.target_choice.key or None, verified))
 
     def on_done(self, corrected: CorrectedResults) -> None:
+        # The premise says that already.
+        corrected = replace(corrected, warnings=tuple(one for one in corrected.warnings if one.code != "assumed_noise"))
         self._show(corrected)
         self.show_warnings(corrected.warnings)
         self.Outputs.scores.send(corrected.scores_table())

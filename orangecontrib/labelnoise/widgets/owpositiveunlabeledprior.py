@@ -60,6 +60,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     settings_version = 1
     label_column: str = Setting(UNSET, schema_only=True)
     positive: str = Setting("", schema_only=True)
+    margin: float = Setting(0.02, schema_only=True)
     method: str = Setting("auto")
     share_is_known: bool = Setting(False, schema_only=True)
     known_share: float = Setting(0.1, schema_only=True)
@@ -186,7 +187,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     def on_done(self, result: PoolResult) -> None:
         self.ranked, self.result, prior = result.ranked, result, result.pool.prior
         self.adopt(result.gathered, result.card, result.queue)
-        self.tally.setText(result.gathered.in_words() + result.outlook)
+        self.show_tally(prior.basis, result.outlook)
         self.verdict.say(prior.verdict, result.warnings)
         self.show_warnings(result.warnings)
         figures = (f"• {name}: {text}" for name, text in figures_in_words(prior)[1:])

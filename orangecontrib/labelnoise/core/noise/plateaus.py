@@ -19,7 +19,7 @@ CLUMPING = 0.8
 # The same where the score is known to be the log-odds, in those units
 EXACT_SLOPE_SD, EXACT_CROSSING_SD = 0.1, 0.2
 # The prior probability that the score says nothing about the class, which leaves every rate as likely as before
-P_USELESS = 0.5
+P_USELESS = 0.03
 NEGLIGIBLE_LOG_LIKELIHOOD = 9
 
 

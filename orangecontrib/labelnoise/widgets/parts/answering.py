@@ -65,10 +65,16 @@ class Gathered:
         data = without_metas(set_aside(data, [old]), [old]) if old is not None else data
         return with_metas(data, [(answer_variable(target, self.values), answer_cells(self.answers, len(self.values)))])
 
-    def in_words(self) -> str:
-        unsure, absent = int(np.sum(self.answers == NOT_SURE)), self.located.n_absent
-        parts = [count_of(int(np.sum(self.answers >= 0)), "answer"), *[f"{unsure:,} not sure"] * bool(unsure)]
-        return ", ".join(parts + [f"{absent:,} kept for rows that are absent"] * bool(absent)) + "."
+    def in_words(self, *, is_counted: bool = False) -> str:
+        """``is_counted`` where the verdict already gives the number of answers."""
+        given, unsure, absent = (
+            int(np.sum(self.answers >= 0)),
+            int(np.sum(self.answers == NOT_SURE)),
+            self.located.n_absent,
+        )
+        parts = [] if is_counted else [count_of(given, "answer") if given else "No answers yet"]
+        parts += [f"{unsure:,} not sure"] * bool(unsure) + [f"{absent:,} kept for rows that are absent"] * bool(absent)
+        return ", ".join(parts) + "." * bool(parts)
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,8 @@ class BackgroundWidget(OWWidget, Background, openclass=True):  # type: ignore[ca
     def __init__(self) -> None:
         OWWidget.__init__(self)
         Background.__init__(self)
+        if self.want_main_area:
+            self.resize(self.sizeHint())  # or else Qt would allow only two thirds of a laptop's screen
 
     def onDeleteWidget(self) -> None:
         self.let_go()

@@ -6,6 +6,7 @@ from AnyQt.QtWidgets import QFormLayout
 from Orange.widgets.settings import Setting
 
 from ...cleaning.findings import FIX, MEASURE, Findings
+from ...core.fit import CHECKED
 from ...tables.phrases import percent
 from .answering import AnsweringWidget
 from .controls import AnswersChoice, Choice, GroupsChoice, bound_percent, form_box, seed_spin, show_row
@@ -34,6 +35,10 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
         form.addRow("Groups:", self.groups_choice)
         form.addRow("Seed:", seed_spin(self, refit))
 
+    def show_tally(self, basis: str, ahead: str) -> None:
+        assert self.gathered is not None
+        self.tally.setText((self.gathered.in_words(is_counted=basis == CHECKED) + ahead).strip())
+
     def _goal_changed(self) -> None:
         show_row(self.checking_form, self.controls.margin, self.goal == MEASURE)
         self.desk.clear()
@@ -48,4 +53,4 @@ def outlook(findings: Findings, goal: str, margin: float) -> str:
         return ""
     if not (needed := findings.checking.answers_needed(margin)):
         return f" That is enough for about ±{percent(margin)}."
-    return f" About {needed:,} more would measure to within ±{percent(margin)}."
+    return f" About {needed:,} more answers would measure to within ±{percent(margin)}."

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtGui import QKeyEvent, QKeySequence
-from AnyQt.QtWidgets import QComboBox, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QPlainTextEdit, QPushButton, QVBoxLayout, QWidget
 
 from ...tables.answer_column import NOT_SURE
 from .controls import fill_table, read_only_table, text_label, tooltip
@@ -45,7 +45,7 @@ class Desk(QWidget):
         self.title, self.remark, self.grid = text_label(bold=True), text_label(), read_only_table()
         self.texts = QPlainTextEdit(readOnly=True)
         self.texts.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 12)
-        self.grid.horizontalHeader().setStretchLastSection(True)
+        self.grid.horizontalHeader().setSectionResizeMode(QHeaderView.Stretch)
         self.grid.verticalHeader().setMaximumWidth(220)
         self.buttons = [self._button(partial(self.answer, index)) for index in range(MOST_BUTTONS)]
         self.others = QComboBox(
@@ -54,7 +54,7 @@ class Desk(QWidget):
         self.others.activated.connect(lambda index: self.answer(index - 1) if index else None)
         self.confirm = self._button(self._confirm)
         self.unsure, self.undo = (
-            self._button(partial(self.answer, NOT_SURE), "Not sure (0)"),
+            self._button(partial(self.answer, NOT_SURE), "Not sure  [0]"),
             self._button(self.undo_asked.emit, "Undo"),
         )
         self.undo.setToolTip("Backspace")
@@ -100,19 +100,20 @@ class Desk(QWidget):
         is_few = len(card.choices) <= MOST_BUTTONS
         for index, button in enumerate(self.buttons):
             button.setVisible(is_few and index < len(card.choices) and index != card.label)
-            self._name(button, f"{card.choices[index] if index < len(card.choices) else ''}", str(index + 1))
+            name = card.choices[index] if index < len(card.choices) else ""
+            self._name(button, name if card.label is None else f"It is '{name}'", str(index + 1))
         self.confirm.setVisible(card.label is not None)
-        self._name(self.confirm, "" if card.label is None else f"Keep {card.choices[card.label]}", "Enter")
+        self._name(self.confirm, "" if card.label is None else f"Keep '{card.choices[card.label]}'", "Enter")
         self.others.setVisible(not is_few)
         self.others.clear()
         self.others.addItems(
-            ["Another class…", *(name + f" ({i + 1})" * (i < 9) for i, name in enumerate(card.choices))]
+            ["Another class…", *(name + f"  [{i + 1}]" * (i < 9) for i, name in enumerate(card.choices))]
         )
         self.unsure.setEnabled(self.card is not None)
         self.undo.setEnabled(self.describe is not None)
 
     def _name(self, button: QPushButton, text: str, key: str) -> None:
-        button.setText(f"{self.fontMetrics().elidedText(text, Qt.ElideMiddle, 150).replace('&', '&&')} ({key})")
+        button.setText(f"{self.fontMetrics().elidedText(text, Qt.ElideMiddle, 150).replace('&', '&&')}  [{key}]")
         button.setToolTip(tooltip(text))
 
     def _confirm(self) -> None:

@@ -49,6 +49,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         self.noise_table: Table | None = None
         Background.__init__(self)
         OWBaseLearner.__init__(self)
+        self.resize(self.sizeHint())
 
     def sizeHint(self) -> QSize:
         return QSize(980, 600)

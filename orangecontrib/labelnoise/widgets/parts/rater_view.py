@@ -32,8 +32,8 @@ class RaterView(QWidget):
         layout, side = QHBoxLayout(self), QVBoxLayout()
         for shown in (self.caption, self.positive_row, self.matrix):
             side.addWidget(shown, shown is self.matrix)
-        layout.addWidget(self.table, 1)
-        layout.addLayout(side, 1)
+        layout.addWidget(self.table, 5)
+        layout.addLayout(side, 4)
 
     def show_raters(self, consensus: Consensus | None) -> None:
         self.names = [] if consensus is None else list(consensus.raters)

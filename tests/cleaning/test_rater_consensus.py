@@ -1,0 +1,201 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+
+from orangecontrib.labelnoise import NaiveBayesCCCNLearner, combine_raters
+from orangecontrib.labelnoise.tables.vote_forms import WIDE, guess_form
+from tests.data import add_column, blobs, codes, holds, relabel
+
+NAMES = ("no", "yes")
+
+
+def planted_votes(seed, rates=((0.05, 0.05), (0.1, 0.4), (0.25, 0.2)), n_items=500, blanks=0.2):
+    """(items, raters) with NaN for a blank, and the true classes."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(2, size=n_items)
+    votes = truth[:, None] ^ (rng.random((n_items, len(rates))) < np.transpose(rates)[truth])
+    return np.where(rng.random(votes.shape) < blanks, np.nan, votes), truth
+
+
+def wide(votes, x=None):
+    x = np.empty((len(votes), 0)) if x is None else x
+    raters = [DiscreteVariable(f"r{index}", NAMES) for index in range(votes.shape[1])]
+    return Table.from_numpy(
+        Domain([ContinuousVariable(f"x{i}") for i in range(x.shape[1])], raters), x, votes.squeeze()
+    )
+
+
+def texts(names, cells):
+    cells = np.array(cells, dtype=object)
+    return Table.from_numpy(Domain([], metas=[*map(StringVariable, names)]), np.empty((len(cells), 0)), metas=cells)
+
+
+def test_every_form_of_the_same_votes_gives_the_same_result():
+    votes, _ = planted_votes(0, n_items=200)
+    votes = votes[~np.isnan(votes).all(axis=1)]
+    words = [["" if np.isnan(vote) else NAMES[int(vote)] for vote in row] for row in votes]
+    expected = combine_raters(wide(votes))
+    swapped = [
+        DiscreteVariable("r2", NAMES[::-1]),
+        DiscreteVariable("r0", ("NO", "yes ")),
+        DiscreteVariable("r1", NAMES),
+    ]
+    long = [
+        [f"item {i}", f"r{r}", word]
+        for i, row in enumerate(words)
+        for r, word in reversed(list(enumerate(row)))
+        if word
+    ]
+    forms = [
+        (texts(["r0", "r1", "r2"], words), {"raters": ["r2", "r1", "r0"]}),
+        (
+            Table.from_numpy(Domain(swapped), np.column_stack([1 - votes[:, 2], votes[:, :2]])),
+            {"raters": ["r0", "r1", "r2"]},
+        ),
+        (
+            Table.from_numpy(Domain([ContinuousVariable(f"r{i}") for i in range(3)]), votes),
+            {"raters": ["r0", "r1", "r2"]},
+        ),
+        (texts(["task", "worker", "answer"], long), {"item": "task", "rater": "worker", "label": "answer"}),
+    ]
+    for data, arguments in forms:
+        found = combine_raters(data, **arguments)
+        np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-9)
+        np.testing.assert_allclose(
+            *([noise.rate_intervals for noise in one.raters.values()] for one in (found, expected))
+        )
+        assert ("matched_spellings" in codes(found)) == (data is forms[1][0])
+        form = guess_form(data)
+        assert (
+            set(form.raters) == {"r0", "r1", "r2"}
+            if form.form == WIDE
+            else (form.item, form.rater, form.label) == tuple(arguments.values())
+        )
+
+
+@pytest.mark.parametrize("n_raters", [3, 5])
+def test_each_raters_intervals_hold(n_raters):
+    held, alarms = [], []
+    for seed in range(20):
+        rates = np.random.default_rng([seed, 1]).uniform(0.03, 0.35, (n_raters, 2))
+        found = combine_raters(wide(planted_votes(seed, rates)[0]))
+        held += [holds(found.raters[f"r{index}"].rate_intervals, own) for index, own in enumerate(rates)]
+        alarms += codes(found) - {"items_without_votes"}
+    assert np.mean(held) >= 0.9 and len(alarms) <= 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("others, copied", [(1, 1), (3, 1), (3, 0.8)])
+def test_raters_who_copy_are_named(seed, others, copied):
+    votes, _ = planted_votes(seed, [(0.25, 0.25)] * 2 + [(0.15, 0.15)] * others)
+    votes[:, 1] = np.where(np.random.default_rng(seed + 50).random(500) < copied, votes[:, 0], votes[:, 1])
+    (warning,) = (str(one) for one in combine_raters(wide(votes)).warnings if one.code == "copying_raters")
+    assert warning.startswith("'r0' and 'r1' agree")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_agreement_is_krippendorffs_alpha(seed):
+    rng = np.random.default_rng(seed)
+    cells = np.where(rng.random((30, 4)) < 0.3, "", rng.choice(list("aabc"), (30, 4)))
+    units = [unit for row in cells if len(unit := [cell for cell in row if cell]) > 1]
+    values = [value for unit in units for value in unit]
+    observed = sum(sum(a != b for a, b in product(unit, unit)) / (len(unit) - 1) for unit in units)
+    expected = sum(a != b for a, b in product(values, values)) / (len(values) - 1)
+    assert combine_raters(texts("ABCD", cells), list("ABCD")).agreement == pytest.approx(1 - observed / expected)
+
+
+def test_em_is_maximum_likelihood():
+    rates, votes = np.array([(0.1, 0.2), (0.2, 0.1), (0.3, 0.2)]), np.array(list(product((0, 1), repeat=3)))
+    given = np.array([np.where(votes == true, 1 - rates[:, true], rates[:, true]).prod(axis=1) for true in (0, 1)])
+    counts = ([0.7, 0.3] @ given * 10_000).round().astype(int)
+    found = combine_raters(wide(np.repeat(votes, counts, axis=0).astype(float)), method="em")
+    np.testing.assert_allclose([found.raters[f"r{index}"].rates for index in range(3)], rates, atol=0.002)
+    assert found.class_shares[0] == pytest.approx(0.7, abs=0.002)
+    assert found.log_likelihood == pytest.approx(counts @ np.log(counts / counts.sum()), abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rules_that_fire_or_stay_blank(seed):
+    rng = np.random.default_rng(seed)
+    truth, fires_for = rng.integers(2, size=1000), np.arange(8) % 2
+    fired = rng.random((1000, 8)) < np.where(truth[:, None] == fires_for, 0.5, 0.03)
+    found = combine_raters(wide(np.where(fired, fires_for, np.nan)), abstain=True)
+    assert np.mean(truth == found.table.Y) > 0.9 and not found.warnings
+    assert all(noise.overall_rate == pytest.approx(0.03 / 0.53, abs=0.05) for noise in found.raters.values())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_features_tell_which_site_is_careless(seed):
+    clean, site = blobs(900, seed, apart=1.3), np.arange(900) % 3
+    wrong = np.random.default_rng([seed, 2]).random(900) < np.array([0.02, 0.3, 0.02])[site]
+    data = add_column(relabel(clean, np.abs(clean.Y - wrong)), DiscreteVariable("site", "ABC"), site, meta=True)
+    found = combine_raters(data, rater="site")
+    assert next(iter(found.raters)) == "B" and found.raters["B"].overall_rate == pytest.approx(0.3, abs=0.07)
+    assert found.raters["A"].overall_rate < 0.08 and np.mean(found.table.Y != clean.Y) < 0.6 * wrong.mean()
+
+
+def test_answers_anchor_the_estimate():
+    votes, truth = planted_votes(0, [(0.05, 0.05), (0.3, 0.3)], blanks=0)
+    assert "two_raters" in codes(combine_raters(wide(votes)))
+    data = add_column(
+        wide(votes), DiscreteVariable("gold", NAMES), np.where(np.arange(500) < 150, truth, np.nan), meta=True
+    )
+    found = combine_raters(data, verified="gold")
+    np.testing.assert_array_equal(found.table.Y[:150], truth[:150])
+    assert (
+        list(found.raters) == ["r1", "r0"] and not found.warnings and holds(found.raters["r0"].overall_interval, 0.05)
+    )
+
+
+def test_odd_raters_and_items_are_named():
+    votes, truth = planted_votes(0, [(0.1, 0.1)] * 3)
+    votes = np.column_stack([votes, np.full(500, np.nan), np.ones(500), 1 - truth])
+    votes[0] = np.nan
+    found = combine_raters(wide(votes))
+    said = {warning.code: str(warning) for warning in found.warnings}
+    assert "'r3'" in said["empty_raters"] and "'r4'" in said["constant_raters"] and "'r5'" in said["contrary_raters"]
+    assert (
+        np.isnan(found.table.Y[0]) and "items_without_votes" in said and np.mean(found.table.Y[1:] == truth[1:]) > 0.97
+    )
+    alone = combine_raters(wide(votes[:, :1]))
+    assert "one_vote" in codes(alone) and alone.raters["r0"].basis == "none" and np.isnan(alone.agreement)
+
+
+def test_long_data_gives_a_row_for_each_item_with_its_features():
+    domain = Domain(
+        [ContinuousVariable("size"), ContinuousVariable("item")],
+        DiscreteVariable("label", NAMES),
+        [StringVariable("who")],
+    )
+    rows = [
+        [np.nan, 2e15 + 1, 0, "a"],
+        [5, 7, 1, "a"],
+        [3, 2e15 + 1, 0, "b"],
+        [5, 7, 1, "a"],
+        [5, 7, 0, "b"],
+        [9, np.nan, 0, "b"],
+    ]
+    found = combine_raters(Table.from_list(domain, rows), item="item", rater="who", method="majority")
+    assert found.table.X.tolist() == [[3], [5]] and found.table.get_column("item").tolist() == [2e15 + 1, 7]
+    assert found.table.Y.tolist() == [0, 1] and "incomplete_votes" in codes(found)
+
+
+@pytest.mark.parametrize(
+    "arguments, reason",
+    [
+        ({"raters": ["nobody"]}, "no column 'nobody'"),
+        ({"rater": "r0"}, "votes is not named"),
+        ({"method": "x"}, "no method"),
+        ({"raters": ["x0"]}, "fractions"),
+    ],
+)
+def test_bad_input_gives_the_reason(arguments, reason):
+    with pytest.raises(ValueError, match=reason):
+        combine_raters(wide(planted_votes(0, n_items=50)[0], np.full((50, 1), 0.5)), **arguments)
+
+
+def test_our_learners_point_here():
+    with pytest.raises(ValueError, match="Rater Consensus"):
+        NaiveBayesCCCNLearner()(wide(planted_votes(0)[0]))

@@ -1,0 +1,63 @@
+"""Our learners, models and tables in the widgets of Orange and its add-ons."""
+
+import pickle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from Orange.classification import RandomForestLearner, TreeLearner
+from Orange.data import Table
+from Orange.widgets.data.owrank import OWRank
+from Orange.widgets.model.owadaboost import OWAdaBoost
+from Orange.widgets.model.owloadmodel import OWLoadModel
+from Orange.widgets.tests.base import WidgetTest
+from Orange.widgets.visualize.owtreeviewer import OWTreeGraph
+from orangewidget.utils.filedialogs import RecentPath
+
+from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, NoiseCorrectedLearner
+from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
+from orangecontrib.labelnoise.widgets.ownoisecorrectedlearner import OWNoiseCorrectedLearner
+
+
+class TestInOrange(WidgetTest):
+    def test_adaboost_refuses_our_learner_in_its_own_words(self):
+        widget = self.create_widget(OWAdaBoost)
+        self.send_signal(widget.Inputs.learner, NaiveBayesCCCNLearner(), widget=widget)
+        self.assertTrue(widget.Error.no_weight_support.is_shown())
+
+    def test_load_model_shows_its_message_for_a_newer_format(self):
+        with TemporaryDirectory() as folder, patch("orangecontrib.labelnoise.learners.model.FORMAT", 99):
+            (path := Path(folder, "new.pkcls")).write_bytes(pickle.dumps(NaiveBayesCCCNLearner("em")(Table("iris"))))
+            widget = self.create_widget(
+                OWLoadModel, stored_settings={"recent_paths": [RecentPath(str(path), None, None)]}
+            )
+            widget.open_file()
+        self.assertTrue(widget.Error.load_error.is_shown())
+
+    def test_the_corrected_base_reaches_tree_viewer_and_rank(self):
+        ours, viewer, rank = map(self.create_widget, (OWNoiseCorrectedLearner, OWTreeGraph, OWRank))
+        self.send_signal(ours.Inputs.base_learner, TreeLearner(), widget=ours)
+        self.send_signal(ours.Inputs.data, Table("iris"), widget=ours)
+        self.send_signal(viewer.Inputs.tree, self.get_output(ours.Outputs.base_model, ours, wait=60_000), widget=viewer)
+        self.assertGreater(len(viewer.scene.nodes()), 3)
+        self.send_signal(rank.Inputs.scorer, NoiseCorrectedLearner(RandomForestLearner(random_state=0)), 0, widget=rank)
+        self.send_signal(rank.Inputs.data, Table("iris"), widget=rank)
+        self.assertGreaterEqual(self.get_output(rank.Outputs.scores, rank, wait=60_000).X[:, -1].argmax(), 2)
+
+    def test_suspect_documents_go_on_to_corpus_viewer(self):
+        text = pytest.importorskip("orangecontrib.text", reason="tests/installs.py runs this with Orange3-Text")
+        from orangecontrib.text.widgets.owbagofwords import OWTBagOfWords
+        from orangecontrib.text.widgets.owcorpusviewer import OWCorpusViewer
+
+        words, issues, viewer = map(self.create_widget, (OWTBagOfWords, OWLabelIssues, OWCorpusViewer))
+        corpus = text.Corpus.from_file("book-excerpts")
+        noisy = LabelNoise(0.1)(corpus)
+        self.send_signal(words.Inputs.corpus, noisy, widget=words)
+        self.send_signal(issues.Inputs.data, self.get_output(words.Outputs.corpus, words, wait=60_000), widget=issues)
+        selected = self.get_output(issues.Outputs.selected_data, issues, wait=60_000)
+        self.assertGreater(np.isin(selected.ids, corpus.ids[noisy.Y != corpus.Y]).mean(), 0.7)
+        self.send_signal(viewer.Inputs.corpus, selected, widget=viewer)
+        self.assertEqual(viewer.doc_list.model().rowCount(), len(selected))
+        self.assertEqual(len(selected.tokens), len(selected))
