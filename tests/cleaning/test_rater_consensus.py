@@ -199,3 +199,14 @@ def test_bad_input_gives_the_reason(arguments, reason):
 def test_our_learners_point_here():
     with pytest.raises(ValueError, match="Rater Consensus"):
         NaiveBayesCCCNLearner()(wide(planted_votes(0)[0]))
+
+
+def test_a_slip_of_the_pen_is_named():
+    (warning,) = combine_raters(
+        texts(
+            "ABC", [["cat", "cat", "dog."], *[["cat", "dog", "cat"], ["dog", "dog", "cat"], ["cat", "dog", "dog"]] * 5]
+        ),
+        list("ABC"),
+        method="majority",
+    ).warnings
+    assert warning.code == "stray_votes" and "'dog.'" in str(warning)

@@ -173,9 +173,9 @@ def test_em_says_when_a_table_is_too_wide_for_it(seed):
 
 def test_the_formula_says_when_a_table_is_too_small_for_it():
     for seed in range(5):
-        ones = 0.5 + np.outer([-1, 1], np.random.default_rng(seed).uniform(0.15, 0.3, 9))
+        ones = 0.5 + np.outer([-1, 1], np.random.default_rng(seed).uniform(0.07, 0.14, 9))
         small, large = (
             NaiveBayesCCCNLearner("formula")(flipped(independent(n, seed, ones=ones), (0.2, 0.5))).noise
-            for n in (400, 100_000)
+            for n in (400, 400_000)
         )
         assert "small_for_formula" in codes(small) - codes(large) and np.abs(large.rates - (0.2, 0.5)).max() < 0.03

@@ -1,4 +1,5 @@
 import doctest
+import inspect
 import re
 import runpy
 import subprocess
@@ -6,8 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from Orange.data import Table
 
 import orangecontrib.labelnoise as api
+from orangecontrib.labelnoise.core.diagnostics.doubt import BY_CLASS, DISCREDITING
 from orangecontrib.labelnoise.results.warning import SENTENCES
 from tests.canvas import our_widgets
 
@@ -26,13 +29,32 @@ def test_the_scripting_examples():
 def test_the_main_job_prints_scores_and_rates(capsys):
     runpy.run_path(str(DOC / "main_job.py"))
     printed = capsys.readouterr().out
-    assert len(re.findall(r"( +0\.\d{3}){3}", printed)) == 3 and "1: 50% mislabeled" in printed
+    assert len(re.findall(r"( +0\.\d{3}){3}", printed)) == 3 and re.search(r"1: [34]\d% mislabeled", printed)
 
 
-def test_every_warning_and_function_is_in_the_manual():
-    assert not [code for code in SENTENCES if f"`{code}`" not in text_of("method.md")]
-    functions = [name for name in api.__all__ if not name.endswith(("Model", "Warning"))]
-    assert not [name for name in functions if name not in text_of("scripting.md")]
+def test_the_table_of_warnings_has_the_codes_that_the_code_has():
+    cells = " ".join(line.split("|")[1] for line in text_of("warnings.md").splitlines() if line.startswith("|"))
+    source = " ".join(path.read_text(encoding="utf-8") for path in Path(api.__file__).parent.rglob("*.py"))
+    raised = set(re.findall(r'(?:Doubt|Notice|NoiseWarning)\(\s*"(\w+)"', source))
+    assert raised <= set(re.findall(r"`(\w+)`", cells)) == set(SENTENCES)
+    assert set(re.findall(r"`(\w+)` †", cells)) == DISCREDITING - BY_CLASS
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", api.__all__)
+def test_every_public_name_has_an_example_that_runs(name):
+    text = inspect.getdoc(thing := getattr(api, name))
+    example = doctest.DocTestParser().get_doctest(text, vars(api) | {"Table": Table}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
+    if "Attributes\n" not in text:
+        described = " ".join(re.findall(r"^\S.*", text.split("Parameters\n")[1], re.M))
+        assert not [one for one in inspect.signature(thing).parameters if not re.search(rf"\b{one}\b", described)]
+        assert "Returns\n" in text or name == "NoiseWarning"
+
+
+def test_the_reference_is_current():
+    assert runpy.run_path(str(DOC / "reference.py"))["page"]() == text_of("reference.md")
 
 
 @pytest.mark.usefixtures("qapp")

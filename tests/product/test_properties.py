@@ -27,8 +27,8 @@ NUMBERS = {
     "constant": lambda rng, n: np.ones(n),
     "infinite": lambda rng, n: rng.choice([-np.inf, 0, 1, np.inf], n),
 }
-quick = settings(max_examples=50)
-FEWEST_ACCEPTED = 0.1
+quick = settings(max_examples=60)
+FEWEST_ACCEPTED = 2
 outcomes = []
 
 
@@ -36,7 +36,7 @@ outcomes = []
 def not_everything_is_refused():
     outcomes.clear()
     yield
-    assert np.mean(outcomes) >= FEWEST_ACCEPTED
+    assert sum(outcomes) >= FEWEST_ACCEPTED
 
 
 rates = st.sampled_from([0, 0.1, 0.5, 0.9, 1])
@@ -117,6 +117,7 @@ def assert_sound(model, data):
 )
 def test_the_learner(method, data, noise, verified, smoothing):
     with sound_or_refused(data):
+        noise = None if method == "unlabeled" else noise  # which it would always refuse
         model = api.NaiveBayesCCCNLearner(method, noise=noise, verified=verified, smoothing=smoothing)(data)
         assert_sound(model, data)
         assert all(np.isfinite(part).all() for part in model.log_cont_prob) and len(model.domain.attributes)

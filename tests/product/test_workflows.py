@@ -55,7 +55,7 @@ def test_every_setting_is_stated(path):
         if (name := node.get("qualified_name")).startswith("orangecontrib"):
             settings = pkgutil.resolve_name(name).settingsHandler.provider.settings
             remembered = {key for key, setting in settings.items() if not setting.schema_only}
-            assert remembered - WINDOW_SETTINGS <= set(ast.literal_eval(stated[node.get("id")]))
+            assert remembered - WINDOW_SETTINGS <= set(ast.literal_eval(stated.get(node.get("id"), "{}")))
 
 
 @pytest.mark.parametrize(

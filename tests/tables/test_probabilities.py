@@ -30,7 +30,11 @@ def with_own_model(seed=0):
 def test_columns_and_an_array_need_no_features(seed):
     data, wrong = with_own_model(seed)
     bare = data.transform(Domain([], data.domain.class_var))
-    ways = (data, ["Model (no)", "Model (yes)"]), (data, ["Model (yes)"]), (bare, data.X[:, ::-1])
+    ways = (
+        (data, ["Model (no)", "Model (yes)"]),
+        (data[:, ["Model (yes)", "y"]], ["Model (yes)"]),
+        (bare, data.X[:, ::-1]),
+    )
     first, *others = (find_issues(table, probabilities=[given]) for table, given in ways)
     assert first.noise.overall_rate == pytest.approx(wrong.mean(), abs=0.02) and not first.noise.warnings
     assert average_precision_score(wrong, first.suspicion) > 0.95

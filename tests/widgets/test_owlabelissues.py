@@ -149,7 +149,8 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.assertEqual((sorted(answers[np.isfinite(answers)]), self.widget.verdict.notes.text()), ([0, 1, 2], ""))
 
     def test_results_of_test_and_score_need_no_data(self):
+        self.noisy = flipped(clean := blobs(400, apart=1.5), (0.1, 0.1))
         self.send("results", results_for(self.noisy))
         found = self.output("annotated_data")
-        self.assertGreater(average_precision_score(self.noisy.Y != self.clean.Y, found.get_column("Suspicion")), 0.8)
+        self.assertGreater(average_precision_score(self.noisy.Y != clean.Y, found.get_column("Suspicion")), 0.8)
         self.assertTrue(self.widget.sent.findings.study.found.panel.places(GUEST))

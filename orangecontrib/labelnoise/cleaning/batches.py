@@ -47,7 +47,8 @@ def take_in(
     marked = next((var for var in columns.values() if ANSWERS_FOR in var.attributes), None)
     if (column := marked or columns.get(spelling(ANSWER))) is None:
         raise ValueError(
-            f"The table on the Answers input has no column '{ANSWER}'. Fill in the one that Rows to Check has."
+            f"The table on the Answers input has no column '{ANSWER}'. Fill in the one that Rows to Check "
+            "has, and keep the header in the first row."
         )
     texts, which = texts_of(returned, column)
     decoded = [

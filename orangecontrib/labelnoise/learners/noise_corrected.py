@@ -194,6 +194,6 @@ def _with_params(learner: Learner, changes: dict[str, Any]) -> Learner:
         return learner
     if unknown := set(changes) - set(_params_of(learner)):
         raise ValueError(f"'{learner.name}' has no parameter {listed(sorted(unknown))}. Check the spelling.")
-    changed = type(learner)(**{**_params_of(learner), **changes, "preprocessors": learner.preprocessors})
+    changed = type(learner)(**{**_params_of(learner), **changes, "preprocessors": learner.preprocessors or None})
     changed.name = learner.name
     return changed

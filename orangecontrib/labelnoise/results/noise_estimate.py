@@ -115,7 +115,7 @@ class NoiseEstimate:
     def verdict(self) -> str:
         """The estimate in a sentence that claims no more than its basis shows."""
         overall, codes, interval = percent(self.overall_rate), warning_codes(self), self.overall_interval
-        bounds = f" ({span(interval)})" if interval is not None and interval[0] < interval[1] else ""
+        bounds = f" ({span(interval)})" if interval is not None and interval[1] - interval[0] > 1e-9 else ""
         if is_given(self):
             return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
         if self.basis == CHECKED:
@@ -205,7 +205,7 @@ def rate_in_words(noise: NoiseEstimate, index: int) -> str:
     rate, share = percent(noise.rates[index]), f"{percent(noise.class_shares[index])} of the rows"
     if not noise.rates[index] and noise.determined[index] and noise.basis == FEATURES and not is_given(noise):
         return f"no wrong labels revealed; {share}"
-    if noise.rate_intervals is None or is_given(noise) or not np.ptp(noise.rate_intervals[index]) > 0:
+    if noise.rate_intervals is None or is_given(noise) or np.ptp(noise.rate_intervals[index]) < 1e-9:
         known = noise.determined[index] or is_given(noise)
         return f"{rate} mislabeled{'' if known else ' (undetermined)'}; {share}"
     if not noise.determined[index]:

@@ -85,7 +85,7 @@ class PriorEstimate:
     def verdict(self) -> str:
         """The estimate in a sentence that claims no more than its basis shows."""
         share, (low, high), noise = percent(self.unlabeled_share), self.unlabeled_interval, self._noise
-        bounds = f" ({span((low, high))})" * (low < high)
+        bounds = f" ({span((low, high))})" * (high - low > 1e-9)
         if self.basis == STATED:
             return f"The share is given, not estimated: {share} of the unlabeled rows are taken to be positive."
         if self.basis == CHECKED:
@@ -153,7 +153,7 @@ def figures_in_words(prior: PriorEstimate) -> list[tuple[str, str]]:
     shares = (prior.unlabeled_share, *prior.unlabeled_interval)
 
     def worded(point: str, first: str, last: str) -> str:
-        if shares[1] == shares[2]:
+        if shares[2] - shares[1] < 1e-9:
             return point
         return f"{first} to {last}" if shares[2] - shares[1] > WIDEST_WITH_A_POINT else f"{point} ({first} to {last})"
 

@@ -67,6 +67,9 @@ SENTENCES = {
         "{features} agree more than raters who work apart would, as if they copy. They then look too good: keep one."
     ),
     "matched_spellings": "Votes that differ only in case or spaces count as the same: {0}.",
+    "stray_votes": (
+        "Hardly anyone voted {0}. If that is a typing error or a header that was read as a row, correct the file."
+    ),
     "items_without_votes": "{0} without a vote: left without a label.",
     "incomplete_votes": "{0} without an item or a rater: left out.",
     "similar_labels": (

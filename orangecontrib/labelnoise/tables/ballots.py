@@ -24,6 +24,8 @@ from .validation import MOST_SINGLE_CLASSES, check_class_count, check_rows
 
 # Unlike among answers, "-" may well be a class here.
 NO_VOTE = (BLANKS | UNSURE_SPELLINGS) - {"-", "na"}
+# A value with so few votes, beside one with this many times as many, may be a slip of the pen.
+STRAY_VOTES, STRAY_RATIO = 2, 15
 MOST_MATRIX_CELLS = 50_000_000
 FORMS_OF_VOTES = (
     "Name a column for each rater, or the columns of the item and the rater in a table with a row for each vote."
@@ -106,6 +108,9 @@ def read_ballots(
             f"{len(names):,} raters and {len(classes):,} classes are too many. Check that neither column is an ID."
         )
 
+    counts = np.bincount(labels)[classes]
+    if len(strays := classes[(counts <= STRAY_VOTES) & (counts * STRAY_RATIO <= counts.max())]) and len(classes) > 2:
+        notices.append(Notice("stray_votes", (listed(values[index] for index in strays),)))
     # By name, so that the order of the columns or rows cannot change the result
     order = sorted(range(len(names)), key=lambda index: _natural(names[index]))
     shape = (len(first), len(names), len(classes))

@@ -96,6 +96,8 @@ def _from_table(table: Table, variable: DiscreteVariable, occurs: np.ndarray) ->
     names = _class_names(table, others, values)
     table, names = table[[bool(name.strip()) for name in names]], [name for name in names if name.strip()]
     order: list[Any] = [match(name) for name in names]
+    if any(spelling(name) == spelling(TRUE_CLASS) for name in names):
+        raise ValueError("The noise table's header was read as a row. Remove what stands above it in the file.")
     if None in order or len(set(order)) < len(order) or not set(np.flatnonzero(occurs)) <= set(order):
         raise ValueError(
             f"The noise is stated for the classes {listed(names)}, but '{variable.name}' has {listed(values)}. "

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import xlogy
 
+from ..additive import probabilities
 from ..data.folds import Folded
 from ..noise.from_scores import Posterior
 from ..noise.setting import NoiseSetting
@@ -23,6 +25,10 @@ SURE_LOG_SIGNAL, TESTED_ROWS = 10, 2000
 FIRM_LEVEL, SIGNAL_LEVEL = 0.002, 0.015
 # Classes overlap when the features leave more than this probability of another class in a typical row.
 OVERLAP = 0.2
+# The same by the blend, which also sees the classes that lie between two others
+BLEND_OVERLAP = 0.3
+# One feature carries the signal if it explains this part of what all do, and the next one under this part of that.
+LEADING, TRAILING = 0.7, 0.2
 FEW_PATTERNS = 40
 # The additive scorers fall short if they explain less than this part of what all scorers do.
 ADDITIVE_SHARE = 0.5
@@ -65,10 +71,23 @@ def _overlap(evidence: Evidence) -> list[Doubt]:
         return []
     confusion = np.array([curve.overlap(floor, rate) for curve, floor, rate in posterior.medians])
     blurred = (confusion.max() if len(confusion) == 1 else confusion[:, 1].mean()) > OVERLAP
-    n_scores = len(np.unique(evidence.blend.scores(evidence.scores)[-1].round(6)))
+    blended = evidence.blend.scores(evidence.scores)
+    unsure = np.average(1 - probabilities(blended).max(axis=0), weights=sample.rows.weights) > BLEND_OVERLAP
+    n_scores = len(np.unique(blended[-1].round(6)))
     coarse = min(len(np.unique(sample.cluster)), n_scores) < min(FEW_PATTERNS, sample.rows.weights.sum() / 5)
     may_be_clean = posterior.p_noise < 0.975
-    return [Doubt("overlap")] * bool(blurred or coarse or may_be_clean)
+    return [Doubt("overlap")] * bool(blurred or unsure or coarse or may_be_clean or _rests_on_one_feature(evidence))
+
+
+def _rests_on_one_feature(evidence: Evidence) -> bool:
+    """The paper's ill-posed case: a step in one feature's risk is the same as noise on a rule."""
+    rows = evidence.sample.rows
+    counts, layout = rows.label_counts, rows.layout
+    expected = np.outer(rows.label_totals, counts.sum(axis=0)) / rows.label_totals.sum()
+    by_chance = (layout.sum(counts.sum(axis=0) > 1e-9) - 1) * (rows.n_classes - 1) / 2
+    gains = layout.sum(xlogy(counts, counts / expected.clip(1e-300)).sum(axis=0)) - by_chance
+    second, best = np.sort(np.r_[0, gains])[-2:]
+    return bool(best > LEADING * evidence.blend.explained and second < TRAILING * best)
 
 
 def _interactions(evidence: Evidence) -> list[Doubt]:

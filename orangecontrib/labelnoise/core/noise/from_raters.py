@@ -12,7 +12,7 @@ from .matrix import from_joint
 
 # The sampler's prior is the tempered method's, with the weight of fewer votes.
 PRIOR_VOTES = 3
-MOST_SWEEPS, FEWEST_SWEEPS, SWEPT_CELLS, BURN_IN = 1500, 40, 100_000_000, 0.1
+MOST_SWEEPS, FEWEST_SWEEPS, SWEPT_CELLS, BURN_IN = 1000, 40, 100_000_000, 0.1
 
 
 def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool) -> list[Noise]:

@@ -35,7 +35,8 @@ def count_votes(data: Table, form: VoteForm, verified: str | None, abstain: bool
     if form.form == WIDE:
         if not form.raters:
             raise ValueError(
-                "Tick the columns that hold the raters' votes, or choose the form with a row for each vote."
+                "Tick the columns that hold the raters' votes, or choose the form with a row for each vote. "
+                "If the columns look wrong, remove what stands above the file's header."
             )
         ballots = read_ballots(data, form.raters, None, None, None, verified, abstain)
     else:

@@ -1,0 +1,43 @@
+"""Write reference.md from the docstrings of the public names. The tests check that it is current."""
+
+import inspect
+import re
+from pathlib import Path
+
+from orangecontrib import labelnoise
+
+INTRODUCTION = """# Reference
+
+Every public name of `orangecontrib.labelnoise`, as `help()` shows it. `python doc/reference.py` writes this page.
+The examples need `from Orange.data import Table` and `from orangecontrib.labelnoise import *`.
+"""
+
+
+def markdown(docstring: str) -> str:
+    summary, *sections = re.split(r"\n\n(\w+)\n-{3,}\n", docstring)
+    parts = [summary]
+    for title, text in zip(sections[::2], sections[1::2], strict=True):
+        if title == "Examples":
+            parts.append(f"```pycon\n{text}\n```")
+            continue
+        entries = (entry.partition("\n") for entry in re.split(r"\n(?=\S)", text))
+        items = (f"- ``{head}``" + f": {' '.join(body.split())}" * bool(body) for head, _, body in entries)
+        parts += [f"**{title}**", "\n".join(items)]
+    linked = re.sub(r"(?<!`)`(\w+)`(?!`)", lambda name: f"[{name[1]}](#{name[1].lower()})", "\n\n".join(parts))
+    return re.sub(r"(?<!`)``(?!`)", "`", linked)
+
+
+def page() -> str:
+    sections = [INTRODUCTION]
+    for name in sorted(labelnoise.__all__, key=str.lower):
+        thing = getattr(labelnoise, name)
+        docstring, signature = inspect.getdoc(thing), ""
+        if "Parameters" in docstring:
+            plain = [one.replace(annotation=one.empty) for one in inspect.signature(thing).parameters.values()]
+            signature = f"`{name}{inspect.Signature(plain)}`\n\n"
+        sections.append(f"## {name}\n\n{signature}{markdown(docstring)}\n")
+    return "\n".join(sections)
+
+
+if __name__ == "__main__":
+    Path(__file__).with_suffix(".md").write_text(page(), encoding="utf-8")
