@@ -14,8 +14,8 @@ from ..core.automatic import Automatic, Survey
 from ..core.checking import Checking
 from ..core.data.folds import blend_sample
 from ..core.data.merging import merge_alike
-from ..core.fit import CHECKED, Fit, Noise
-from ..core.noise.matrix import from_joint
+from ..core.fit import CHECKED, NO_BASIS, Fit, Noise
+from ..core.noise.matrix import from_joint, surviving_signal
 from ..core.noise.setting import NoiseSetting
 from ..core.paper.em import Trace
 from ..core.progress import Progress, part
@@ -119,7 +119,10 @@ class Study:
             matrix = matrix if noise.basis == CHECKED else self.found.expected
             automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed)
             counts = blend_sample(self.found.folded, method.seed).rows.label_counts.sum(axis=0)
-            bins, model = merge_alike(encoder.bins, automatic.model(rows, self.found, matrix, progress), counts)
+            model = automatic.model(rows, self.found, matrix, progress)
+            if noise.basis == NO_BASIS:
+                model = model.tempered(surviving_signal(matrix))
+            bins, model = merge_alike(encoder.bins, model, counts)
             return replace(encoder, bins=bins), model, None
         fit = self.found
         if training.has_answers and method.name != "unlabeled":
