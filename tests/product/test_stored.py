@@ -68,3 +68,34 @@ def test_a_workflow_with_every_widget_opens_and_can_be_saved_again(tmp_path):
             workflow.scheme.save_to(stream, pickle_fallback=True)
     with running(tmp_path / "again.ows") as workflow:
         assert_whole(workflow)
+
+
+@pytest.mark.parametrize("kind", ["auto", "checked", "em", "pu", "corrected"])
+def test_a_saved_model_of_format_2(heart, kind):
+    model = pickle.loads((STORED / f"{kind}-2.pkcls").read_bytes())
+    expected = json.loads((STORED / "models-2.json").read_text())[kind]
+    np.testing.assert_allclose(chances(model, heart[:5])[:, 1], expected["probabilities"], atol=1e-6)
+    np.testing.assert_allclose(model.noise.rates, expected["rates"], atol=1e-6)
+    np.testing.assert_allclose(model.noise.overall_interval, expected["overall interval"], atol=1e-6)
+    assert model.noise.basis == expected["basis"]
+
+
+@pytest.mark.usefixtures("qapp")
+@pytest.mark.parametrize(
+    "name, title, reader, rows",
+    [
+        (
+            "label-issues",
+            "Label Issues",
+            "Save the mended table",
+            [127, 215, 56, 153, 101, 72, 12, 193, 250, 240, 1, 285],
+        ),
+        ("rater-consensus", "Rater Consensus", "Consensus", [254, 48, 62, 128, 209, 265, 252, 301, 39, 218, 159, 10]),
+    ],
+)
+def test_stored_answers_and_picks_find_their_rows(name, title, reader, rows):
+    """The rows were answered with 0 and 1 in turn, and one row was picked by hand."""
+    with running(STORED / f"{name}-2.ows") as workflow:
+        assert not workflow.errors()
+        assert workflow.received(reader).Y[rows].tolist() == [0, 1] * 6
+        assert len(workflow[title].table.selectionModel().selectedRows()) == 1
