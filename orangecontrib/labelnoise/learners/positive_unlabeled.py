@@ -125,8 +125,8 @@ class NaiveBayesPULearner(NoiseLearner):
     --------
     >>> iris = Table("iris")
     >>> model = NaiveBayesPULearner("Iris-setosa")(HidePositives("Iris-setosa", 0.6)(iris))
-    >>> int((model(iris) == 0).sum())
-    50
+    >>> round(model.prior_estimate.overall_share, 1)
+    0.3
     """
 
     __returns__ = NaiveBayesCCCNModel
