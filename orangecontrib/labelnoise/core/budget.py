@@ -38,6 +38,12 @@ class Budget:
         return 10 if self.n_rows <= 1000 and self.n_slots * self.n_classes <= 50_000 else 5
 
     @property
+    def discriminant_folds(self) -> int:
+        """Its folds are cheap, and with many small classes it carries the blend."""
+        has_small_classes = self.n_rows <= 100 * self.n_classes and self.n_slots * self.n_classes <= 50_000
+        return 20 if has_small_classes else self.n_folds
+
+    @property
     def columns(self) -> int:
         """Of the design matrix. Beyond 1,500 rows the discriminant's cost grows with the cube of this."""
         return 3_000_000 // self.n_rows if self.n_rows <= 1500 else 1000

@@ -53,7 +53,10 @@ def with_labels(data: Table, labels: np.ndarray, variable: DiscreteVariable | No
 def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> Table:
     """The same rows with more metas, renamed where the table already has their names."""
     variables = [var for var, _ in columns]
-    names = get_unique_names(data.domain, [var.name for var in variables])
+    wanted = tuple(var.name for var in variables)
+    # Orange would match a pattern against each of 20,000 genes' names.
+    alike = [var.name for var in (*data.domain.variables, *data.domain.metas) if var.name.startswith(wanted)]
+    names = get_unique_names(alike, list(wanted))
     variables = [var if var.name == name else var.copy(name=name) for var, name in zip(variables, names, strict=True)]
     domain = Domain(data.domain.attributes, data.domain.class_vars, (*data.domain.metas, *variables))
     old = data.metas.toarray() if sp.issparse(data.metas) else data.metas

@@ -37,6 +37,10 @@ def test_score_and_count_equal_products_with_the_one_hot_table(seed, n_rows, sto
     scores, weights = rng.normal(size=(3, bins.layout.n_slots)), rng.random((2, n_rows))
     np.testing.assert_allclose(codes.score(scores), scores @ truth.T, atol=1e-9)
     np.testing.assert_allclose(codes.count(weights), weights @ truth, atol=1e-9)
+    for n_groups in (2, 6):
+        group = rng.integers(n_groups, size=n_rows)
+        by_group = (group == np.arange(n_groups)[:, None]) * weights[0] @ truth
+        np.testing.assert_allclose(codes.count_by(group, weights[0], n_groups), by_group, atol=1e-9)
     np.testing.assert_array_equal(bins.cuts, fit_bins(x, sizes, np.ones(n_rows), 4)[0].cuts)
     for each in (weights[0], np.ones(n_rows)):
         pairs = pair_counts(codes.select(np.arange(len(sizes))), each)

@@ -12,6 +12,8 @@ import scipy.sparse as sp
 BLOCK_CELLS = 1 << 18
 LARGEST_PACK = 1024
 CACHED_CELLS = 1 << 22
+# Packs pay for long tables, and cost a pass for each group that is counted.
+FEWEST_PACKED_ROWS, FEW_GROUPS = 500, 4
 
 
 def blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
@@ -81,7 +83,7 @@ class Codes(ABC):
 
     def count_by(self, group: np.ndarray, weights: np.ndarray, n_groups: int) -> np.ndarray:
         """Add up the rows' weights by group and slot: (groups, slots)."""
-        if n_groups <= 4 or self.n_rows * n_groups <= 2 * BLOCK_CELLS:
+        if n_groups <= FEW_GROUPS or self.n_rows * n_groups <= 2 * BLOCK_CELLS:
             return self.count((group == np.arange(n_groups)[:, None]) * weights)
         members = (np.flatnonzero(group == index) for index in range(n_groups))
         return np.array([self.take(rows).count(weights[rows]) for rows in members])
@@ -133,6 +135,17 @@ class DenseCodes(Codes):
         value = self.layout.value[slots].astype(self.values.dtype)
         return self.values[:, rows][self.layout.feature[slots]] == value[:, None]
 
+    def count_by(self, group: np.ndarray, weights: np.ndarray, n_groups: int) -> np.ndarray:
+        if n_groups <= FEW_GROUPS and self.n_rows >= FEWEST_PACKED_ROWS:
+            return super().count_by(group, weights, n_groups)
+        counts, layout = [], self.layout
+        for features in blocks(layout.n_features, self.n_rows):
+            starts = layout.starts[features, None] - layout.starts[features.start]
+            cells = (starts + self.values[features]) * n_groups + group
+            size = (layout.sizes[features] + 1).sum() * n_groups
+            counts.append(np.bincount(cells.ravel(), np.tile(weights, len(cells)), size))
+        return np.ascontiguousarray(np.concatenate(counts).reshape(-1, n_groups).T, dtype=float)
+
     @cached_property
     def _packs(self) -> _Packs:
         return self.layout.packs(min(LARGEST_PACK, 1 << (self.n_rows // 16).bit_length() >> 1))
@@ -151,17 +164,17 @@ class DenseCodes(Codes):
         return ((rows, matrix, matrix.T) for rows, matrix in self._pack_blocks())
 
     def _score(self, table: np.ndarray) -> np.ndarray:
-        packed = self._packs.to_packs @ table.T
+        packed = self._packs.pack_table(table.T)
         scores = np.empty((len(table), self.n_rows))
         for rows, matrix, _ in self._blocks():
             scores[:, rows] = (matrix @ packed).T
         return scores
 
     def _count(self, weights: np.ndarray) -> np.ndarray:
-        packed = np.zeros((self._packs.to_packs.shape[0], len(weights)))
+        packed = np.zeros((self._packs.n_codes, len(weights)))
         for rows, _, transposed in self._blocks():
             packed += transposed @ weights[:, rows].T
-        return np.ascontiguousarray((self._packs.to_slots @ packed).T)
+        return np.ascontiguousarray(self._packs.unpack_counts(packed).T)
 
 
 class _Packs:
@@ -181,14 +194,23 @@ class _Packs:
         self.starts = (np.cumsum(sizes) - sizes).astype(np.int32)
         depth = np.arange(len(pack)) - np.searchsorted(self.pack, self.pack)
         self.layers = [np.flatnonzero(depth == level) for level in range(depth.max() + 1)]
+        self.n_codes, self._ones = sum(sizes), np.ones(0)
+        self._to_packs = self._to_slots = None
+        if self.n_packs == layout.n_features:  # each code is a slot
+            return
 
         combos = Layout(np.array(sizes)[self.pack] - 1)
         feature = combos.feature
         slots = layout.starts[feature] + combos.value // self.stride[feature] % widths[feature]
         codes = self.starts[self.pack[feature]] + combos.value
-        self.to_packs = sp.csr_array((np.ones(len(slots)), (codes, slots)), shape=(sum(sizes), layout.n_slots))
-        self.to_slots = self.to_packs.T.tocsr()
-        self._ones = np.ones(0)
+        self._to_packs = sp.csr_array((np.ones(len(slots)), (codes, slots)), shape=(self.n_codes, layout.n_slots))
+        self._to_slots = self._to_packs.T.tocsr()
+
+    def pack_table(self, by_slot: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(by_slot) if self._to_packs is None else self._to_packs @ by_slot
+
+    def unpack_counts(self, by_code: np.ndarray) -> np.ndarray:
+        return by_code if self._to_slots is None else self._to_slots @ by_code
 
     def matrix(self, values: np.ndarray) -> sp.csr_array:
         """The rows' packed codes as a sparse matrix, because scipy multiplies those in compiled loops."""
@@ -201,7 +223,7 @@ class _Packs:
         if len(ones := self._ones) != codes.size:
             self._ones = ones = np.ones(codes.size)
         ends = np.arange(0, codes.size + 1, self.n_packs, dtype=np.int32)
-        shape = (values.shape[1], self.to_packs.shape[0])
+        shape = (values.shape[1], self.n_codes)
         return sp.csr_array((ones, codes.T.ravel(), ends), shape=shape)
 
 

@@ -44,10 +44,12 @@ class SmoothedCounts:
             model = self._model(np.concatenate([totals - counts.sum(axis=0, keepdims=True), counts]), rows.layout, blur)
         return [AdditiveFolds(model)]
 
-    def _model(self, counts: np.ndarray, layout: Layout, blur: sp.csr_array | None) -> Additive:
+    def _model(self, counts: np.ndarray, layout: Layout, blur: list[sp.csr_array]) -> Additive:
         totals = counts[..., : layout.sizes[0] + 1].sum(axis=-1).clip(0) + 0.5
-        if blur is not None:
-            counts = (blur @ counts.reshape(-1, layout.n_slots).T).T.reshape(counts.shape)
+        by_slot = counts.reshape(-1, layout.n_slots).T
+        for step in blur:
+            by_slot = step @ by_slot
+        counts = by_slot.T.reshape(counts.shape)
         # Shrink towards the overall shares: Laplace's even ones make every rare value speak for the rare class.
         overall = value_shares(counts.sum(axis=0), layout, 0.5)
         return naive_bayes(totals, value_shares(counts, layout, 4 * (self.smoothing + 1e-3) * overall), layout)
@@ -62,11 +64,11 @@ def _counts_by_fold(folded: Folded, n_folds: int, progress: Progress) -> np.ndar
     return np.stack(by_fold, axis=1)
 
 
-def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> sp.csr_array | None:
-    """Shares counts between neighbouring bins: the fewer the rows, the fewer bins there are in effect."""
+def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> list[sp.csr_array]:
+    """Steps that share counts between neighbouring bins: the fewer the rows, the fewer bins there are in effect."""
     slots = np.flatnonzero(np.isfinite(positions) & layout.spread(layout.sizes > 4) & layout.known)
     if not len(slots):
-        return None
+        return []
     slots = slots[np.lexsort((positions[slots], layout.feature[slots]))]
     near = layout.feature[slots[1:]] == layout.feature[slots[:-1]]
     upper, lower = slots[1:][near], slots[:-1][near]
@@ -75,7 +77,4 @@ def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> sp.cs
     step = sp.csr_array(
         (np.r_[np.full(2 * len(upper), 0.3), kept], (np.r_[upper, lower, every], np.r_[lower, upper, every]))
     )
-    blur = step
-    for _ in range(int(min(40 / np.sqrt(rows_per_class), 6))):
-        blur = blur @ step
-    return blur
+    return [step] * (1 + int(min(40 / np.sqrt(rows_per_class), 6)))

@@ -28,15 +28,18 @@ CHANCE_GAIN, WORTHWHILE_GAIN = 6.0, 0.1
 def our_members(folded: Folded, positions: np.ndarray, smoothing: float, seed: int) -> list[Member]:
     budget = Budget.of(folded.rows)
     rows = blend_sample(folded, seed).rows
-    design, plainer = (
-        make_design(rows, positions, budget.columns, most)
-        for most in (budget.columns_with_bends, budget.discriminant_columns_with_bends)
-    )
+    design = plainer = make_design(rows, positions, budget.columns, budget.columns_with_bends)
+    if budget.discriminant_columns_with_bends < design.n_columns <= budget.columns_with_bends:
+        plainer = make_design(rows, positions, budget.columns, budget.discriminant_columns_with_bends)
     members = [Member(SmoothedCounts(positions, smoothing, budget.n_folds), len(folded), CLOSED_FORM)]
     if width := design.n_columns:
         members += [
             Member(SmoothedCounts(positions, smoothing, budget.n_folds, EM_STEPS), budget.mixture_rows, MIXTURE),
-            Member(Discriminant(plainer, budget.n_folds), budget.discriminant_rows(plainer.n_columns), CLOSED_FORM),
+            Member(
+                Discriminant(plainer, budget.discriminant_folds),
+                budget.discriminant_rows(plainer.n_columns),
+                CLOSED_FORM,
+            ),
             Member(RidgeLogistic(design, budget.n_folds), budget.logistic_rows(width), THROUGH_NOISE),
             Member(Forest(design, budget.n_trees, seed), budget.forest_rows(columns_tried(width)), FLEXIBLE),
             Member(KernelRidge(design), budget.kernel_rows, FLEXIBLE),
