@@ -11,6 +11,7 @@ from sklearn.metrics import average_precision_score
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
 from orangecontrib.labelnoise.cleaning.issues import find_issues
 from orangecontrib.labelnoise.core.budget import Budget
+from orangecontrib.labelnoise.core.noise.matrix import from_rates
 from orangecontrib.labelnoise.core.scorers.panel import FLEXIBLE
 from tests.data import accuracy, add_column, blobs, chances, codes, flipped, holds, independent, relabel, table
 
@@ -283,3 +284,22 @@ def test_a_long_table_is_read_through_samples(monkeypatch, rule):
     assert np.abs(findings.noise.rates - (0.1, 0.3)).max() < 0.03
     assert findings.p_wrong.sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
     assert bool(findings.study.found.panel.places(FLEXIBLE)) == (rule == "xor")
+
+
+def test_many_classes_that_overlap_do_not_add_up_to_noise():
+    """Half of the rows are nearer to another class's centre. A prior's slight push must not count 30 times."""
+    errors = []
+    for seed in range(4):
+        clean = blobs(1500, seed, features=10, n_classes=30, apart=0.9)
+        for rate in (0, 0.1):
+            noise = fit(flipped(clean, from_rates(np.full(30, rate)), seed)).noise
+            errors.append(abs(noise.overall_rate - rate))
+    assert np.mean(errors) < 0.04 and max(errors) < 0.1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_class_of_ten_that_is_taken_for_another(seed):
+    matrix = np.eye(10)
+    matrix[1, [1, 7]] = 0.67, 0.33
+    noise = fit(flipped(blobs(1500, seed, features=10, n_classes=10, apart=1.6), matrix, seed)).noise
+    assert np.abs(noise.matrix - matrix).max() < 0.1 and np.delete(noise.rates, 1).max() < 0.01

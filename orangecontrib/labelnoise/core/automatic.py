@@ -17,7 +17,8 @@ from .diagnostics.leaks import label_copies, leak_doubt
 from .diagnostics.review import Evidence, doubt_estimate
 from .fit import Noise, stated_noise, with_doubts
 from .intervals import central
-from .noise.from_scores import Posterior, noise_posterior, with_destinations
+from .noise.destinations import blend_through_confusions, with_destinations
+from .noise.from_scores import Posterior, noise_posterior
 from .noise.setting import NoiseSetting
 from .progress import Progress, part
 from .randomness import make_rng
@@ -73,10 +74,11 @@ class Automatic:
             if_noisy, p_noise = setting.matrix, 1.0
             survey = Survey(stated_noise(if_noisy, folded.rows.label_totals), if_noisy, panel, folded, groups)
         else:
-            found = self._posterior(folded, sample, panel, scores, part(progress, 0.65, 0.8))
+            blend, confusions = blend_through_confusions(scores, sample.rows, setting, part(progress, 0.6, 0.6))
+            found = self._posterior(folded, sample, panel, scores, blend, part(progress, 0.65, 0.8))
             posterior, panel, scores, p_noise = found.posterior, found.panel, found.scores, found.posterior.p_noise
             if_noisy = with_destinations(
-                posterior.rates_if_noisy, found.blend, scores, sample.rows, part(progress, 0.8, 0.8)
+                posterior.rates_if_noisy, confusions, scores, sample.rows, part(progress, 0.8, 0.8)
             )
             doubts = [*doubt_estimate(found), *self._doubt_leak(rows, folded, posterior, part(progress, 0.8, 0.9))]
             survey = Survey(
@@ -109,11 +111,10 @@ class Automatic:
         return panel.summed(fit_blend(panel.scores(sample, step), sample.rows, setting, step, ON_UNEVENNESS_OF_A_MODEL))
 
     def _posterior(
-        self, folded: Folded, sample: Folded, panel: Panel, scores: list[np.ndarray], progress: Progress
+        self, folded: Folded, sample: Folded, panel: Panel, scores: list[np.ndarray], blend: Blend, progress: Progress
     ) -> Evidence:
         """From the blend; or from the mixture alone, where it may be exact and the labels bear that out."""
         setting, waiting = self.setting, part(progress, 0, 0)
-        blend = fit_blend(scores, sample.rows, setting, waiting)
         blended = blend.scores(scores) if sample is folded else panel.blended(blend, folded, waiting)[0]
         posterior = noise_posterior(blended, folded, setting, make_rng(self.seed), progress)
         if sample is folded and (place := panel.exact_mixture(folded.rows, setting)) is not None:

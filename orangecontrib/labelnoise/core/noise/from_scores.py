@@ -2,35 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit, logsumexp, ndtr, softmax
 
-from ..additive import probabilities
 from ..data.folds import Folded
-from ..data.rows import Rows, sum_by_label
 from ..fit import FEATURES, Noise
 from ..intervals import central
 from ..progress import Progress
-from ..scorers.blend import Blend, fit_blend
 from .hidden_positives import pool_share
-from .matrix import class_shares, from_rates, with_rates
-from .plateaus import Axis, Plateaus, fit_plateaus
+from .matrix import class_shares, with_rates
+from .plateaus import Axis, CommonLine, Plateaus, fit_plateaus
 from .setting import NoiseSetting
+from .sigmoid import OF_ALL_CLASSES
 
 DRAWS = 4000
 # The prior. Labels are clean, or else the log-odds of the classes' rates scatter around a common level.
 P_CLEAN, P_EMPTY_POOL = 0.3, 0.05
 LEVEL_MEAN, LEVEL_SD = -2.0, 1.3
 SCATTERS, P_SCATTERS = (0.12, 0.6, 1.5), (0.35, 0.15, 0.5)
+# With more than two classes, the noise may also spare most of them.
+P_PATCHY, P_SPARED, PATCHY_SCATTER = 0.25, 0.75, 1.0
 LEVELS = np.arange(-7, 1, 0.15)
 # A curve reads this many rows for each one with its label. Far classes would add a third plateau below the neighbours'.
-NEAR, FEWEST_NEAR = 2.2, 30
-# Wrong labels are expected to spread evenly, with the weight of this many rows per class.
-DESTINATION_ROWS = 3.0
-DESTINATION_TURNS, DESTINATION_STEPS = 3, 6
+NEAR, FEWEST_NEAR = 1.8, 30
 
 
 @dataclass(frozen=True)
@@ -79,18 +75,20 @@ def _fit_curves(
     if len(scores) == 2:
         has_floor = not setting.is_positive_unlabeled
         return [fit_plateaus(scores[1] - scores[0], labels == 1, weights, cluster, has_floor=has_floor, exact=exact)]
-    odds, curves = np.exp(np.maximum(scores - scores.max(axis=0), -30)), []
+    odds, by_class, curves = np.exp(np.maximum(scores - scores.max(axis=0), -30)), [], []
     total = odds.sum(axis=0)
     for label, own in enumerate(odds):
-        progress(label / len(scores))
+        progress(0)
         score = np.log(own / np.maximum(total - own, 1e-13))
         order = np.argsort(-score, kind="stable")
-        near = order[
-            : max(np.searchsorted(np.cumsum(weights[order]), NEAR * folded.rows.label_totals[label]), FEWEST_NEAR)
-        ]
-        curves.append(
-            fit_plateaus(score[near], labels[near] == label, weights[near], cluster[near], has_floor=True, exact=exact)
-        )
+        size = np.searchsorted(np.cumsum(weights[order]), NEAR * folded.rows.label_totals[label])
+        near = order[: max(size, FEWEST_NEAR)]
+        by_class.append((score[near], labels[near] == label, weights[near], cluster[near]))
+    together = map(np.concatenate, zip(*by_class, strict=True))
+    common = None if exact else CommonLine(fit_plateaus(*together, vague=OF_ALL_CLASSES), len(scores))
+    for label, near_rows in enumerate(by_class):
+        progress(label / len(scores))
+        curves.append(fit_plateaus(*near_rows, exact=exact, common=common))
     return curves
 
 
@@ -125,7 +123,8 @@ def noise_posterior(
 def _hypotheses(setting: NoiseSetting) -> np.ndarray:
     if setting.is_positive_unlabeled:
         return np.array([P_EMPTY_POOL, 1 - P_EMPTY_POOL])
-    noisy = np.outer(P_SCATTERS, softmax(-(((LEVELS - LEVEL_MEAN) / LEVEL_SD) ** 2) / 2))
+    kinds = P_SCATTERS if len(setting.matrix) == 2 else np.r_[np.multiply(P_SCATTERS, 1 - P_PATCHY), P_PATCHY]
+    noisy = np.outer(kinds, softmax(-(((LEVELS - LEVEL_MEAN) / LEVEL_SD) ** 2) / 2))
     return np.r_[P_CLEAN, (1 - P_CLEAN) * noisy.ravel()]
 
 
@@ -135,16 +134,18 @@ def _priors(curve: Plateaus, setting: NoiseSetting) -> tuple[np.ndarray, np.ndar
         # On the pool's share s of positives, as 1 - s. A flat prior on the rate would favour few hidden positives.
         share = pool_share(curve.rates.edges, np.array([1 - curve.label_share, curve.label_share]))
         return np.ones((2, 1)), _with_clean(-np.diff((1 - share) ** 2)[None])
-    rates = _rate_prior(curve.rates)
     if len(setting.matrix) == 2:
-        return _rate_prior(curve.floors), rates
+        return _rate_prior(curve.floors, SCATTERS), _rate_prior(curve.rates, SCATTERS)
+    rates = _rate_prior(curve.rates, (*SCATTERS, PATCHY_SCATTER))
+    rates[-len(LEVELS) :] *= 1 - P_SPARED
+    rates[-len(LEVELS) :, 0] = P_SPARED
     # Each wrong label is already counted in the rate of its own class, so the floor is only a nuisance.
     floor = np.r_[P_CLEAN, (1 - P_CLEAN) * np.diff(np.sqrt(curve.floors.edges / curve.label_share))]
     return np.broadcast_to(floor, (len(rates), len(floor))), rates
 
 
-def _rate_prior(axis: Axis) -> np.ndarray:
-    z = (logit(axis.edges) - LEVELS[:, None]) / np.array(SCATTERS)[:, None, None]
+def _rate_prior(axis: Axis, scatters: tuple[float, ...]) -> np.ndarray:
+    z = (logit(axis.edges) - LEVELS[:, None]) / np.array(scatters)[:, None, None]
     return _with_clean(np.diff(ndtr(z)).reshape(-1, len(axis.edges) - 1))
 
 
@@ -158,19 +159,3 @@ def _pick(masses: np.ndarray, uniform: np.ndarray) -> np.ndarray:
     """An index from each row of ``masses``."""
     cumulative = masses.cumsum(axis=1)
     return (cumulative[:, :-1] < uniform[:, None] * cumulative[:, -1:]).sum(axis=1)
-
-
-def with_destinations(
-    rates: np.ndarray, blend: Blend, scores: Sequence[np.ndarray], rows: Rows, progress: Progress
-) -> np.ndarray:
-    """The noise matrix with these rates. Where each class's wrong labels go is found by EM, in turns with the blend."""
-    matrix = from_rates(rates)
-    for turn in range(DESTINATION_TURNS if rows.n_classes > 2 and rates.any() else 0):
-        blend = fit_blend(scores, rows, NoiseSetting.known(matrix), progress) if turn else blend
-        prior = probabilities(blend.scores(scores))
-        for _ in range(DESTINATION_STEPS):
-            progress(0)
-            posterior = prior * rows.evidence(matrix)
-            joint = sum_by_label(posterior * (rows.weights / posterior.sum(axis=0)), rows.labels)
-            matrix = with_rates(joint + DESTINATION_ROWS / (rows.n_classes - 1), rates)
-    return matrix

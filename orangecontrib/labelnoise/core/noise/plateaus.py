@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-CELLS, ZOOMS, BINS, PLOTTED_BINS = 14, 4, 40, 12
-# The normal priors of the slope's logarithm and of the crossing, on a score with a spread of 1
-LOG_SLOPE, LOG_SLOPE_SD, CROSSING_SD = 1.45, 0.8, 1.0
-# Scores in two clumps are likelier to part the classes sharply. The prior follows that by this much.
-CLUMPING = 0.8
-# The same where the score is known to be the log-odds, in those units
-EXACT_SLOPE_SD, EXACT_CROSSING_SD = 0.1, 0.2
+from .sigmoid import OF_ONE_CLASS, VaguePrior, first_guess, integrate_line
+
+CELLS, ZOOMS, PLOTTED_BINS = 14, 4, 12
+FEWEST_BINS, MOST_BINS, ROWS_PER_BIN = 12, 40, 8
+# How far a line may be from a known one, as the standard deviations of its slope's logarithm and of its log-odds
+# at the crossing: where the score is exact, and where it follows the line of all classes together
+EXACT_SDS, COMMON_SDS = (0.1, 0.2), (0.1, 0.15)
+P_COMMON = 0.7
 # The prior probability that the score says nothing about the class, which leaves every rate as likely as before
 P_USELESS = 0.03
 NEGLIGIBLE_LOG_LIKELIHOOD = 9
@@ -59,6 +60,7 @@ class Plateaus:
     rates: Axis
     log_likelihood: np.ndarray
     lines: np.ndarray  # (floors, rates, 2): the likeliest slope and offset on the score
+    tolls: np.ndarray  # (floors, rates): what the prior on that line took from the likelihood
     label_share: float
     points: tuple[np.ndarray, ...]  # score, share and size of groups of rows
 
@@ -75,104 +77,103 @@ class Plateaus:
         return PlateauPlot(score, share, size, slope, offset, floor, 1 - rate)
 
 
+@dataclass(frozen=True)
+class CommonLine:
+    """The line of all classes' rows together, by the rate that it goes with."""
+
+    curve: Plateaus
+    n_classes: int
+
+    def at(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Slopes, crossings and one class's part of the toll.
+
+        The prior on this line then counts once. Counted for each class, it would outweigh many small ones.
+        """
+        curve = self.curve
+        best = curve.log_likelihood.argmax(axis=0), np.arange(len(curve.rates.values))
+        (slope, offset), toll = curve.lines[best].T, curve.tolls[best]
+        log_slope, crossing, toll = (
+            np.interp(rates, curve.rates.values, values)
+            for values in (np.log(slope), -offset / slope, toll - toll.max())
+        )
+        return np.exp(log_slope), crossing, toll / self.n_classes
+
+
 def fit_plateaus(
     score: np.ndarray,
     labeled: np.ndarray,
     weights: np.ndarray,
     cluster: np.ndarray,
     *,
-    has_floor: bool,
+    has_floor: bool = True,
     exact: bool = False,
+    common: CommonLine | None = None,
+    vague: VaguePrior = OF_ONE_CLASS,
 ) -> Plateaus:
-    order = np.argsort(score)
-    bin_of = _bins(score, weights, labeled, order, BINS)
-    sizes, hits, sums = (np.bincount(bin_of, weights * values) for values in (1, labeled, score))
-    share, centres = np.clip(hits.sum() / sizes.sum(), 1e-6, 1 - 1e-6), sums / sizes
-    balanced = hits / share + (sizes - hits) / (1 - share)
-    balanced /= balanced.sum()
-    middle = centres @ balanced
-    scale = max(np.sqrt((centres - middle) ** 2 @ balanced), 1e-9)
-    counts = np.array([sizes - hits, hits]) / _dispersion(labeled - (hits / sizes)[bin_of], weights, cluster)
-    flat = counts.sum(axis=1) @ np.log([1 - share, share]) + np.log(2 * np.pi * share * (1 - share) / counts.sum()) / 2
-
-    prior = np.array(
-        [[LOG_SLOPE + CLUMPING * _clumping((centres - middle) / scale, balanced), 0], [LOG_SLOPE_SD, CROSSING_SD]]
-    )
-    if exact:
-        prior = np.array([[np.log(scale), -middle / scale], [EXACT_SLOPE_SD, EXACT_CROSSING_SD / scale]])
-    floors, rates = Axis.between(0, share * has_floor), Axis.between(0, 1 - share)
+    """If ``exact``, the score is known to be the log-odds. With ``common``, the line is likely close to that one."""
+    tally = _Tally(score, labeled, weights, cluster)
+    floors, rates = Axis.between(0, tally.share * has_floor), Axis.between(0, 1 - tally.share)
     for zoom in range(ZOOMS):
-        grid = np.meshgrid(floors.values, rates.values, indexing="ij")
-        found, lines = _integrate_sigmoid(
-            (centres - middle) / scale, counts, prior, *(axis.reshape(-1, 1) for axis in grid)
-        )
-        found = np.logaddexp(found.reshape(grid[0].shape) - flat + np.log(1 - P_USELESS), np.log(P_USELESS))
+        floor, rate = (axis.ravel() for axis in np.meshgrid(floors.values, rates.values, indexing="ij"))
+        found, tolls, lines = tally.integrate(floor, rate, tally.prior_near(1.0, 0.0, EXACT_SDS) if exact else vague)
+        if common is not None:
+            slope, crossing, toll = common.at(rate)
+            alike, _, alike_lines = tally.integrate(floor, rate, tally.prior_near(slope, crossing, COMMON_SDS))
+            found, alike = found + np.log(1 - P_COMMON), alike + toll + np.log(P_COMMON)
+            found, lines = np.logaddexp(found, alike), np.where((alike > found)[:, None], alike_lines, lines)
+        found = np.logaddexp(found + np.log(1 - P_USELESS), np.log(P_USELESS)).reshape(len(floors.values), -1)
         closer = floors.around(found.max(axis=1)), rates.around(found.max(axis=0))
         if zoom == ZOOMS - 1 or all(
             np.ptp(a.edges**0.5) >= 0.5 * np.ptp(b.edges**0.5) for a, b in zip(closer, (floors, rates), strict=True)
         ):
             break
         floors, rates = closer
-    slope = np.exp(lines[:, 0]) / scale
-    lines = np.column_stack([slope, -slope * (middle + scale * lines[:, 1])]).reshape(*found.shape, 2)
-    coarse = np.arange(len(sizes)) * PLOTTED_BINS // max(len(sizes), PLOTTED_BINS)
-    size, *totals = (np.bincount(coarse, values) for values in (sizes, sums, hits))
-    points = (*((total / size.clip(1e-300))[size > 0] for total in totals), size[size > 0])
-    return Plateaus(floors, rates, found, lines, share, points)
+    return Plateaus(
+        floors, rates, found, lines.reshape(*found.shape, 2), tolls.reshape(found.shape), tally.share, tally.points()
+    )
 
 
-def _clumping(x: np.ndarray, weights: np.ndarray) -> float:
-    """The log of the slope that the best split into two normal clumps implies, less that for one normal."""
-    below = np.cumsum(weights)[:-1]
-    between = np.r_[2 / np.pi, np.cumsum(weights * x)[:-1] ** 2 / (below * (1 - below)).clip(1e-12)].clip(max=0.99)
-    slopes = np.log(np.sqrt(between.clip(1e-12)) / (1 - between))
-    return float(slopes.max() - slopes[0])
+class _Tally:
+    """A label's rows and the others, in bins of the score. ``x`` is the score with a spread of 1."""
 
+    def __init__(self, score: np.ndarray, labeled: np.ndarray, weights: np.ndarray, cluster: np.ndarray) -> None:
+        n_bins = int(np.clip(len(score) // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))
+        bin_of = _bins(score, weights, labeled, np.argsort(score), n_bins)
+        sizes, hits, sums = self.totals = [np.bincount(bin_of, weights * values) for values in (1, labeled, score)]
+        self.share = share = np.clip(hits.sum() / sizes.sum(), 1e-6, 1 - 1e-6)
+        balanced = hits / share + (sizes - hits) / (1 - share)
+        self.balanced = balanced / balanced.sum()
+        self.middle = (sums / sizes) @ self.balanced
+        self.scale = max(np.sqrt((sums / sizes - self.middle) ** 2 @ self.balanced), 1e-9)
+        self.x = (sums / sizes - self.middle) / self.scale
+        self.counts = np.array([sizes - hits, hits]) / _dispersion(labeled - (hits / sizes)[bin_of], weights, cluster)
+        self.flat = self.counts.sum(axis=1) @ np.log([1 - share, share])
+        self.flat += np.log(2 * np.pi * share * (1 - share) / self.counts.sum()) / 2
 
-def _integrate_sigmoid(
-    x: np.ndarray, counts: np.ndarray, prior: np.ndarray, floor: np.ndarray, rate: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each floor and rate, Laplace's integral over (log slope, crossing), and its mode by Fisher scoring."""
-    (misses, hits), sizes, height = counts, counts.sum(axis=0), 1 - floor - rate
-    centre, precision = prior[0], prior[1] ** -2.0
+    def prior_near(
+        self, slope: float | np.ndarray, crossing: float | np.ndarray, sds: tuple[float, float]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From lines on the score as it stands."""
+        slope = np.asarray(slope * self.scale)
+        centre = np.stack([np.log(slope), (crossing - self.middle) / self.scale], axis=-1)
+        return centre, np.stack([np.full(slope.shape, sds[0]), sds[1] / slope], axis=-1)
 
-    def evaluate(line: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        slope = np.exp(line[:, :1])
-        log_odds = (slope * (x - line[:, 1:])).clip(-25, 25)
-        sigmoid = 1 / (1 + np.exp(-log_odds))
-        share = floor + height * sigmoid
-        value = np.log(share) @ hits + np.log(1 - share) @ misses - (line - centre) ** 2 @ precision / 2
-        steepness = height * sigmoid * (1 - sigmoid)
-        ratio = steepness / (share * (1 - share))
-        residual, weight, slope = (hits - sizes * share) * ratio, sizes * ratio * steepness, slope[:, 0]
-        gradient = np.column_stack([np.einsum("ij,ij->i", residual, log_odds), -slope * residual.sum(axis=1)])
-        moment = weight * log_odds
-        information = (
-            np.einsum("ij,ij->i", moment, log_odds) + precision[0],
-            -slope * moment.sum(axis=1),
-            slope**2 * weight.sum(axis=1) + precision[1],
-        )
-        return value, gradient - (line - centre) * precision, np.column_stack(information)
+    def integrate(
+        self, floor: np.ndarray, rate: np.ndarray, prior: tuple[np.ndarray, np.ndarray] | VaguePrior
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The log-likelihoods beyond a flat line's, the prior's tolls, and slopes and offsets on the raw score."""
+        if isinstance(prior, VaguePrior):
+            prior, start = prior.given(self.x, self.balanced), first_guess(self.x, self.counts, floor, rate)
+        else:
+            start = np.broadcast_to(prior[0], (len(rate), 2))
+        found, tolls, lines = integrate_line(self.x, self.counts, floor, rate, prior, start)
+        slope = np.exp(lines[:, 0]) / self.scale
+        return found - self.flat, tolls, np.column_stack([slope, -slope * (self.middle + self.scale * lines[:, 1])])
 
-    # Start from a sigmoid that crosses one half where the share of the class puts it.
-    inside = ((hits.sum() / sizes.sum() - floor) / height).clip(0.001, 0.999)[:, 0]
-    crossing = np.interp(1 - inside, (np.cumsum(sizes) - sizes / 2) / sizes.sum(), x)
-    line, trust = np.column_stack([np.ones_like(crossing), crossing]), np.ones(len(crossing))
-    value, gradient, information = evaluate(line)
-    for _ in range(25):
-        (aa, ab, bb), (ga, gb) = information.T, gradient.T
-        step = np.column_stack([bb * ga - ab * gb, aa * gb - ab * ga]) / (aa * bb - ab**2)[:, None]
-        promised = (step * gradient).sum(axis=1) * trust
-        if promised[value + 3 * promised > value.max() - 12].max() < 0.02:
-            break
-        trial = line + step * (trust / np.maximum(np.abs(step).max(axis=1), 1))[:, None]
-        tried = evaluate(trial)
-        better = tried[0] >= value
-        for kept, new in zip((line, value, gradient, information), (trial, *tried), strict=True):
-            kept[better] = new[better]
-        trust = np.where(better, np.minimum(2 * trust, 1), trust / 3)
-    aa, ab, bb = information.T
-    return value - np.log((aa * bb - ab**2) / precision.prod()) / 2, line
+    def points(self) -> tuple[np.ndarray, ...]:
+        coarse = np.arange(len(self.x)) * PLOTTED_BINS // max(len(self.x), PLOTTED_BINS)
+        size, hits, sums = (np.bincount(coarse, values) for values in self.totals)
+        return (*((total / size.clip(1e-300))[size > 0] for total in (sums, hits)), size[size > 0])
 
 
 @dataclass(frozen=True)

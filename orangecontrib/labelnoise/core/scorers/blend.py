@@ -11,6 +11,7 @@ from scipy.special import expit, logit, xlogy
 
 from ..additive import normalise
 from ..data.rows import Rows, one_hot
+from ..noise.matrix import with_rates
 from ..noise.setting import NoiseSetting
 from ..progress import Progress, silent
 
@@ -52,9 +53,13 @@ def fit_blend(
     setting: NoiseSetting,
     progress: Progress = silent,
     evenness: float = ON_UNEVENNESS,
+    destinations: np.ndarray | None = None,
 ) -> Blend:
-    """Fit the weights (never negative) and the bias, along with any rates that are not known."""
-    problem, n_scorers = BlendLoss(scores, rows, setting, progress, evenness), len(scores)
+    """Fit the weights (never negative) and the bias, along with any rates that are not known.
+
+    With those, wrong labels go where they do in the noise matrix ``destinations``, or else spread evenly.
+    """
+    problem, n_scorers = BlendLoss(scores, rows, setting, progress, evenness, destinations), len(scores)
     shares = np.log(rows.label_totals + 0.5)
     rates = np.full(problem.free.sum(), logit(TYPICAL_RATE))
     start = np.r_[np.full(n_scorers, 1.5 / n_scorers) / UNIT, (shares - shares.mean()) / UNIT, rates]
@@ -67,10 +72,7 @@ def fit_blend(
 
 
 class BlendLoss:
-    """The parameters: weights of standardised scores, biases, and the log-odds of the unknown rates.
-
-    Wrong labels are taken to spread evenly here; where they really go is estimated with the posterior.
-    """
+    """The parameters: weights of standardised scores, biases, and the log-odds of the unknown rates."""
 
     def __init__(
         self,
@@ -79,6 +81,7 @@ class BlendLoss:
         setting: NoiseSetting,
         progress: Progress,
         evenness: float = ON_UNEVENNESS,
+        destinations: np.ndarray | None = None,
     ) -> None:
         self.evenness = evenness
         self.rows, self.progress, self.total = rows, progress, rows.weights.sum()
@@ -94,6 +97,8 @@ class BlendLoss:
         self.free, self.is_label = setting.free.diagonal(), one_hot(rows.labels, rows.n_classes)
         # Of a known matrix, or else of the answers alone
         self.evidence = rows.evidence(setting.matrix if setting.is_known else np.ones_like(setting.matrix))
+        goes = np.ones_like(setting.matrix) if destinations is None else destinations
+        self.if_wrong = with_rates(goes, np.ones(rows.n_classes))[:, rows.labels]
 
     def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         n_scorers, n_classes = self.own_bias.shape
@@ -109,7 +114,7 @@ class BlendLoss:
         posterior = prior * self.evidence
         if len(log_odds):
             rates[self.free] = expit(log_odds)
-            posterior *= np.where(self.is_label, 1 - rates[:, None], rates[:, None] / (len(rates) - 1))
+            posterior *= np.where(self.is_label, 1 - rates[:, None], rates[:, None] * self.if_wrong)
         likelihood = posterior.sum(axis=0)
         posterior *= weights / likelihood
         residual = prior * weights - posterior

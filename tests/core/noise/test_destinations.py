@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from orangecontrib.labelnoise.core.noise.destinations import blend_through_confusions, with_destinations
+from orangecontrib.labelnoise.core.noise.matrix import flip, from_rates, rates_of
+from orangecontrib.labelnoise.core.noise.setting import NoiseSetting
+from orangecontrib.labelnoise.core.progress import silent
+from tests.data import table, training_of
+
+
+def estimated_matrix(truth, seed):
+    """From scores that are the exact log-odds of 30 classes, at 40 rows each."""
+    rng = np.random.default_rng(seed)
+    classes = np.arange(1200) % 30
+    scores = 3 * (3 * np.eye(30)[:, classes] + rng.normal(size=(30, 1200)))
+    labels = flip(classes.astype(float), truth, rng, exact=False).astype(int)
+    rows = replace(training_of(table(np.arange(1200)[:, None] % 2, labels)).rows, labels=labels)
+    start = blend_through_confusions([scores], rows, NoiseSetting.unknown(30), silent)[1]
+    return with_destinations(rates_of(truth), start, [scores], rows, silent)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_labels_that_scatter_show_no_favourite_destinations(seed):
+    truth = from_rates(np.full(30, 0.2))
+    assert np.abs(estimated_matrix(truth, seed) - truth).max() < 0.01
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_labels_that_go_to_one_neighbour_are_followed(seed):
+    to_next = np.roll(np.eye(30), 1, axis=1)
+    assert estimated_matrix(0.8 * np.eye(30) + 0.2 * to_next, seed)[to_next > 0].mean() > 0.12
