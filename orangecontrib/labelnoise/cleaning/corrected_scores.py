@@ -100,17 +100,16 @@ def _sampled(
     results: Results, tests: Trials, column: Variable | None, answers: np.ndarray, progress: Progress
 ) -> Sampled:
     """The tested rows, in the bands of the ranking by which rows were chosen for checking."""
-    tested, log_odds = tests.models[0][1], np.zeros(len(results.data))
+    tested, log_odds = tests.models[0][1], np.zeros((2, len(results.data)))
     try:
         findings = find_issues(results.data, verified=column.name if column else "", progress=progress)
-        log_odds[findings.training.kept] = findings.checking.suspects.log_odds
+        log_odds[:, findings.training.kept] = findings.checking.suspects.log_odds, findings.checking.ranking.log_odds
     except ValueError:  # a table without features: the first model must say which rows are suspect
-        log_odds[tests.rows] = tested.predicted != tested.labels
+        log_odds[:, tests.rows] = tested.predicted != tested.labels
     given = answers[tests.rows]
     answers = np.where(given >= 0, np.searchsorted(tests.classes, given), UNCHECKED)
-    return Sampled(
-        cut_strata(log_odds[tests.rows], given >= 0), tested.labels, answers, np.ones(len(given)), len(tests.classes)
-    )
+    strata = cut_strata(log_odds[0, tests.rows], log_odds[1, tests.rows], given >= 0)
+    return Sampled(strata, tested.labels, answers, np.ones(len(given)), len(tests.classes))
 
 
 def _by_answers(tests: Trials, sampled: Sampled, found: list[Notice], progress: Progress) -> CorrectedResults:

@@ -59,7 +59,7 @@ class Checking:
         weights = (
             answered.weights if answered.unit is None else np.bincount(answered.unit, answered.weights)[answered.unit]
         )
-        strata = cut_strata(self.suspects.log_odds[rows], answered.answers[rows] != UNCHECKED)
+        strata = cut_strata(self.suspects.log_odds[rows], self.ranking.log_odds[rows], self.is_checked)
         return Sampled(strata, answered.labels[rows], answered.answers[rows], weights[rows], answered.n_classes)
 
     @cached_property

@@ -20,12 +20,24 @@ FEWEST_ANSWERS, FEWEST_IN_A_BAND, MOST_UNCOVERED = 50, 3, 0.12
 MISSED_ANSWERS = 6
 
 
-def cut_strata(log_odds: np.ndarray, is_checked: np.ndarray) -> np.ndarray:
-    """Each row's band, from 0 for the most suspect. Which rows were checked counts, but not what was answered."""
+def cut_strata(log_odds: np.ndarray, taught: np.ndarray, is_checked: np.ndarray) -> np.ndarray:
+    """Each row's band, from 0 for the most suspect. Bands are cut further by which rows were checked.
+
+    The goal "fix" picks by the log-odds that the answers have ``taught``. Its picks are wrong more often than the
+    rest of their band, and must not stand for it.
+    """
     # Equal rows are shuffled, or else the first of them in the table would all land in the upper band.
-    order = np.lexsort((make_rng(0).random(len(log_odds)), -log_odds))
-    edges = sorted({0, *(round(end * len(order)) for end in ENDS), len(order)})
-    edges = [0, *(end for start, stop in pairwise(edges) for end in _even_runs(is_checked[order], start, stop))]
+    lot, n_rows = make_rng(0).random(len(log_odds)), len(log_odds)
+    order, edges = np.lexsort((lot, -log_odds)), sorted({0, *(round(end * n_rows) for end in ENDS), n_rows})
+    strata = _cut_further(order, edges, is_checked)
+    if not is_checked.any():
+        return strata
+    return _cut_further(np.lexsort((lot, -taught, strata)), [0, *np.cumsum(np.bincount(strata))], is_checked)
+
+
+def _cut_further(order: np.ndarray, edges: list[int], is_checked: np.ndarray) -> np.ndarray:
+    in_order = is_checked[order]
+    edges = [0, *(end for start, stop in pairwise(edges) for end in _even_runs(in_order, start, stop))]
     strata = np.empty(len(order), dtype=np.intp)
     strata[order] = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     return strata
