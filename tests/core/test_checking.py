@@ -5,10 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from Orange.data import StringVariable
+from scipy.special import expit
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, rows_to_check
 from orangecontrib.labelnoise.cleaning.issues import find_issues
+from orangecontrib.labelnoise.core.checking import Answered, Checking
 from orangecontrib.labelnoise.core.data.rows import UNCHECKED
+from orangecontrib.labelnoise.core.noise.from_answers import measure_noise
+from orangecontrib.labelnoise.core.ranking import Suspects
 from orangecontrib.labelnoise.learners.method import Method
 from tests.data import add_column, checked, codes, flipped, holds, human_labels, independent, relabel
 
@@ -43,6 +47,39 @@ def test_the_intervals_hold_the_truth_of_this_table(labeled_by_people, goals):
     assert {noise.basis for noise in found} == {"checked"}
     assert np.mean([holds(noise.overall_interval, wrong.mean()) for noise in found]) >= 0.9
     assert np.mean([holds(noise.rate_intervals, [wrong[truth == c].mean() for c in (0, 1)]) for noise in found]) >= 0.9
+
+
+def test_rows_that_were_fixed_one_by_one_do_not_inflate_the_measure():
+    """The answers teach the ranking that one scorer knows the mistakes, so its picks stand for no band."""
+    errors = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        labels, (by_blend, by_one_scorer) = rng.integers(2, size=600), rng.normal(size=(2, 600))
+        truth = labels ^ (rng.random(600) < expit(2 * by_one_scorer + by_blend / 2 - 1))
+        suspects = Suspects(by_blend / 2 - 2, 1 - labels, by_blend, by_one_scorer[None])
+        answers = np.full(600, UNCHECKED)
+
+        def checking(suspects=suspects, labels=labels, answers=answers, seed=seed):
+            return Checking(Answered(labels, answers, np.ones(600), 2), suspects, seed)
+
+        for _ in range(20):
+            rows = checking().to_fix()[:5]
+            answers[rows] = truth[rows]
+        assert not checking().covers
+        rows = checking().to_measure()[:80]
+        answers[rows] = truth[rows]
+        errors.append(
+            np.mean(measure_noise(checking().sampled, np.zeros(2), rng).overall_interval) - np.mean(truth != labels)
+        )
+    assert abs(np.mean(errors)) < 0.03
+
+
+def test_answers_beyond_the_features_figure_lead_the_verdict():
+    clean = independent(1000)
+    findings = find_issues(noisy := flipped(clean, (0.1, 0.1)))
+    rows = findings.order[: round(1000 * findings.noise.overall_rate) + 3]
+    assert with_answers(findings, 1 - noisy.Y, rows[:20]).noise.verdict.startswith("The features reveal")
+    assert with_answers(findings, 1 - noisy.Y, rows).noise.verdict.startswith(f"The answers have found {len(rows)} ")
 
 
 def test_with_every_row_checked_the_interval_is_the_truth(labeled_by_people):

@@ -84,7 +84,9 @@ class Contract:
         self.feed(Table("housing"))
         self.assertEqual([self.output(name) for name in self.results], [None] * len(self.results))
         self.assertIn("Edit Domain", " ".join(map(str, self.widget.Error.active)))
-        self.assertFalse([verdict for verdict in self.widget.findChildren(Verdict) if "Connect" in verdict.line.text()])
+        for verdict in self.widget.findChildren(Verdict):
+            self.assertNotIn("Connect", verdict.line.text())
+            self.assertIn(str(next(iter(self.widget.Error.active))), verdict.notes.text())
         self.feed(heart)
         self.assertIsNotNone(self.output(self.results[0]))
         self.assertFalse(self.widget.Error.active)

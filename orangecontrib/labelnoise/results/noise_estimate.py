@@ -91,6 +91,7 @@ class NoiseEstimate:
     _is_given: bool = False  # it came on a Noise input, whatever its basis
     _n_answers: int = 0
     _n_found: int = 0  # the answers that differ from their labels
+    _found_share: float = 0.0  # their share of the rows
 
     @property
     def basis(self) -> str:
@@ -134,6 +135,11 @@ class NoiseEstimate:
             return f"More labels are wrong than the features reveal.{found} To measure how many, check random rows."
         if is_distrusted(self):
             return f"Do not trust this estimate ({overall} wrong labels): see the warning.{found}"
+        if self._found_share > self.overall_rate > 0:
+            return (
+                f"The answers have found {count_of(self._n_found, 'wrong label')} so far, more than the {overall} "
+                f"that the features suggest. {HOW_TO_MEASURE}"
+            )
         if interval is None:
             return f"The features reveal about {overall} wrong labels, if they are independent. {HOW_TO_MEASURE}"
         if not self.overall_rate:
@@ -260,6 +266,7 @@ def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = No
     given = training.labels.answers[training.kept]
     found = (given >= 0) & (given != training.classes[training.blind.labels])
     estimate = replace(estimate, _n_answers=int(np.sum(given >= 0)), _n_found=int(found.sum()))
+    estimate = replace(estimate, _found_share=float(np.average(found, weights=training.blind.weights)))
     if known is None or noise.basis != STATED:
         return estimate
     warnings = tuple(dict.fromkeys([*estimate.warnings, *(NoiseWarning(*pair) for pair in known.warnings)]))

@@ -20,7 +20,10 @@ SENTENCES = {
     "two_features": "With only two features, the estimate rests on an independence that cannot be tested.",
     "few_rows": "There are too few rows ({figure:.0f}) to tell the amount of {subject}.",
     "few_of_a_class": "There are too few rows labeled {classes} to tell how often that label is wrong or missing.",
-    "overlap": "Overlapping classes look the same as {subject}, and these may overlap, so the figure may be too high.",
+    "overlap": (
+        "Overlapping classes look the same as {subject}, and these may overlap, so the figure may be too high. "
+        "It may also be too low, since the features cannot judge borderline rows."
+    ),
     "interactions": (
         "The class depends on features in combination. The estimate and the ranking allow for that, but an additive "
         "model such as Naive Bayes (CCCN) cannot predict it: use Noise-Corrected Learner with a forest."

@@ -1,5 +1,6 @@
 """What is wrong with a table or an argument, and which Orange widget mends it."""
 
+import re
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,6 +10,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 from .outputs import value_counts, with_labels
 from .phrases import count_of, listed
 
+PLAIN_ID = re.compile(r"(^|[\W_])id$", re.I)
 MOST_CLASSES = 1000
 # More classes than this, with fewer than two rows each, are an ID.
 MOST_SINGLE_CLASSES = 200
@@ -24,10 +26,10 @@ def target_problem(domain: Domain) -> str | None:
             "otherwise keep one with Select Columns."
         )
     if not domain.class_vars:
-        problem = "The data has no target. Choose the column of labels as the target in Select Columns."
+        problem = "The data has no target. Make the column of labels the target, in File or Select Columns."
         if not domain.attributes:
             return f"{problem} It has no features either, so the file may have been misread. {REREAD}"
-        if text := listed(var.name for var in domain.metas if var.is_string):
+        if text := listed(var.name for var in domain.metas if var.is_string and not PLAIN_ID.search(var.name)):
             return f"{problem} If the labels are in {text}, read as text, first make them categorical with Edit Domain."
         return problem
     target = domain.class_var

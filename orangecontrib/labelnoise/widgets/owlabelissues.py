@@ -184,7 +184,8 @@ class OWLabelIssues(CheckingWidget):
             self.picked = stored_picks(sent.searched.index, rows)
         self.adopt(sent.gathered, sent.card, sent.queue)
         self.show_tally(findings.noise.basis, sent.outlook)
-        self.verdict.say(findings.noise.verdict.replace(" in Label Issues", " in the tab Check"), sent.warnings)
+        advice = "answer in the tab Check" if self.goal == "measure" else 'choose "Measure" and answer in the tab Check'
+        self.verdict.say(findings.noise.verdict.replace("check rows in Label Issues", advice), sent.warnings)
         self.show_warnings(sent.warnings)
         if is_new:
             self.table.show_rows(sent.columns(), findings.listed, len(findings.data))

@@ -12,7 +12,6 @@ from ...core.progress import Progress
 from ...tables.phrases import count_of
 from .verdict import Verdict
 
-NO_RESULT = "There is no result. The error at the bottom says why."
 LONGEST_WAIT = 0.5
 
 
@@ -42,14 +41,15 @@ class Background(ConcurrentWidgetMixin):
         raise NotImplementedError
 
     def on_exception(self, ex: Exception) -> None:
-        self.Error.failed("Out of memory." if isinstance(ex, MemoryError) else str(ex) or type(ex).__name__)
+        reason = "Out of memory." if isinstance(ex, MemoryError) else str(ex) or type(ex).__name__
+        self.Error.failed(reason)
         self.send_nothing()
-        self.show_failure()
+        self.show_failure(reason)
 
-    def show_failure(self) -> None:
-        """Data is connected, so the panel must not ask for it."""
+    def show_failure(self, reason: str) -> None:
+        """On the panel too, since the status bar clips the remedy."""
         for verdict in self.findChildren(Verdict):
-            verdict.say(NO_RESULT)
+            verdict.say("There is no result.", [reason])
 
     def let_go(self) -> None:
         """Stop working. A connected learner cannot be interrupted, so its fit is not waited for."""

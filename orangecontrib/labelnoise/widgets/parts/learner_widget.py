@@ -113,7 +113,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         elif problem := target_problem(self.data.domain):
             self.Error.data_error(problem)
             self.send_nothing()
-            self.show_failure()
+            self.show_failure(problem)
         else:
             self.verdict.say("Fitting…")
             self.run(partial(self.learner, self.data))
