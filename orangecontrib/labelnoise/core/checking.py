@@ -91,7 +91,7 @@ class Checking:
             and by_features.overall_interval is not None
             and found > by_features.overall_interval[1]
         ):
-            return with_doubts(by_features, [Doubt("contradicted", figure=float(found))])
+            return with_doubts(by_features, [Doubt("contradicted")])
         return by_features
 
     def to_fix(self) -> np.ndarray:

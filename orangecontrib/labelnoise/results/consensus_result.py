@@ -84,7 +84,7 @@ class Consensus:
         if np.isnan(self.agreement):
             return f"{counted} No item has two votes, so there is no agreement to measure."
         how = next((words for mark, words in AGREEMENT_WORDS if self.agreement >= mark), "no better than chance")
-        return f"{counted} The raters agree {how} (Krippendorff's alpha {self.agreement:.2f})."
+        return f"{counted} The raters agree {how} (Krippendorff's alpha {self.agreement:z.2f})."
 
     def __str__(self) -> str:
         lines = [f"  {name}: {error_in_words(noise)}" for name, noise in list(self.raters.items())[:20]]

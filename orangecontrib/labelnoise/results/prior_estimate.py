@@ -102,7 +102,10 @@ class PriorEstimate:
                 f"positive{bounds}.{found} To measure it, check rows."
             )
         if is_distrusted(noise):
-            return f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning.{found}"
+            return (
+                f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning.{found} "
+                "To measure the share, check rows."
+            )
         if not self.unlabeled_share:
             return f"The features reveal no hidden positives.{found} To measure what they cannot see, check rows."
         return (

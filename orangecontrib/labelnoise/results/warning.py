@@ -46,8 +46,8 @@ SENTENCES = {
     "not_converged": "EM stopped at its iteration limit, before it had converged.",
     "uncorrected": "The learner is not corrected for this estimate, because all rows would then have one class.",
     "contradicted": (
-        "The answers have already found {figure:.0%} of the labels wrong, more than the features reveal, "
-        "so the mistakes probably follow the features."
+        "The answers have already found more {subject} than the features reveal. "
+        "The rest probably lies in borderline rows, which only answers can judge."
     ),
     "subgroup": (
         "The labeled positives never take some common values of {features}, though such rows look positive. "

@@ -141,7 +141,7 @@ class OWRaterConsensus(AnsweringWidget):
         self.counted, self.combined, consensus = combined.counted, combined, combined.consensus
         self.adopt(combined.gathered, combined.card, combined.disputed)
         disputed = (
-            f"{count_of(len(combined.disputed), 'item')} in dispute or with a single vote; "
+            f"{count_of(len(combined.disputed), 'item')} in dispute or with under two votes; "
             "the first are most worth another."
         )
         self.tally.setText(f"{disputed} {combined.gathered.in_words()}")

@@ -70,6 +70,9 @@ class Combined:
             for rater, label, count in zip(raters, labels, cells.data, strict=True)
         ]
 
+    def _votes_in_words(self, item: int) -> str:
+        return ", ".join(": ".join(vote) for vote in self.votes_on(item)[:MOST_NAMED_VOTES]) or "none"
+
     def columns(self) -> list[Column]:
         table = self.consensus.table
         confidence, _, worth = (table.get_column(var).astype(float) for var in table.domain.metas[-3:])
@@ -78,14 +81,14 @@ class Combined:
             class_column(CONSENSUS, table.Y, self.consensus.classes),
             number_column(CONFIDENCE, confidence, ".2f"),
             number_column(WORTH, worth, ".2f"),
-            Column(VOTES, lambda item: ", ".join(": ".join(vote) for vote in self.votes_on(item)[:MOST_NAMED_VOTES])),
+            Column(VOTES, self._votes_in_words),
         ]
 
     def card(self, item: int) -> Card:
         gathered, table, values = self.gathered, self.consensus.table, self.consensus.classes
         label = None if np.isnan(table.Y[item]) else int(table.Y[item])
         title = gathered.name_of(item) + ("" if label is None else f": the consensus is '{values[label]}'")
-        votes = "Votes: " + (", ".join(": ".join(vote) for vote in self.votes_on(item)[:MOST_NAMED_VOTES]) or "none")
+        votes = "Votes: " + self._votes_in_words(item)
         grid = [[var.name, text_in(table, var, item)] for var in table.domain.attributes[:MOST_SHOWN_FEATURES]]
         texts = texts_of_row(table, item, gathered.id_column, *self.counted.ballots.raters)
         return Card(

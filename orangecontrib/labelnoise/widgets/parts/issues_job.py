@@ -111,7 +111,7 @@ class Sent:
         if rival is not None:
             reasons = ", ".join(explainer.reasons(row, rival)) or "its values in combination"
             chance = f"P(wrong) is {findings.p_wrong[row]:.2f}. " * bool(gathered.answers[row] < 0)
-            remark += f"{chance}For '{values[rival]}' speak {reasons}."
+            remark += f"{chance}What speaks for '{values[rival]}': {reasons}."
         grid = feature_grid(explainer, row, rival, values)
         return Card(
             f"{gathered.name_of(row)} is labeled '{values[label]}'",

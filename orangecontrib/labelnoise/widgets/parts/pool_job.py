@@ -93,8 +93,9 @@ class PoolResult:
     def expected_hits(self, top: int) -> str:
         rows = self.pool.candidates[:top]
         hits = count_of(round(self.pool.p_positive[rows].sum()), "hit")
-        unless = "" if self.pool.prior.basis == CHECKED else ", as far as the features can tell"
-        return f"The top {len(rows):,} should hold about {hits}{unless}."
+        if self.pool.prior.basis == CHECKED:
+            return f"The top {len(rows):,} should hold about {hits}."
+        return f"The top {len(rows):,} should hold about {hits}, or many more if only blatant cases were labeled."
 
     def card(self, row: int) -> Card:
         gathered, explainer, positive = self.gathered, self.ranked.explainer, self.positive
@@ -102,7 +103,7 @@ class PoolResult:
         choices[positive], names[positive], remark = "Hit", "positives", gathered.conflict_in(row)
         if self.goal != MEASURE:
             reasons = ", ".join(explainer.reasons(row, positive)) or "its values in combination"
-            remark += f"P(positive) is {self.pool.p_positive[row]:.2f}. For a positive speak {reasons}."
+            remark += f"P(positive) is {self.pool.p_positive[row]:.2f}. What speaks for a positive: {reasons}."
         grid = feature_grid(explainer, row, None if self.goal == MEASURE else positive, names)
         title = f"Is {gathered.name_of(row)} '{gathered.values[positive]}'?"
         return Card(title, choices, None, remark, texts_of_row(self.pool.data, row, gathered.id_column), grid)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from ...tables.vote_forms import WIDE, VoteForm
@@ -21,6 +22,7 @@ class VoteColumns(QWidget):
         for key, title in titles.items():
             self.forms.addItem(title, key)
         self.raters = QListWidget()
+        self.raters.viewport().setBackgroundRole(QPalette.Window)  # on a dark list, an unticked box is invisible
         self.raters.setFixedHeight(130)
         self.raters.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
         self.rows = QFormLayout(self, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
