@@ -10,6 +10,7 @@ from sklearn.metrics import average_precision_score
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NoiseCorrectedLearner, find_label_issues
 from orangecontrib.labelnoise.cleaning.explanation import Explainer
 from orangecontrib.labelnoise.cleaning.issues import find_issues
+from orangecontrib.labelnoise.core.noise.matrix import from_rates
 from tests.data import add_column, blobs, checked, flipped, holds, independent, relabel, table
 
 
@@ -147,3 +148,18 @@ def test_a_thousand_classes_and_more_that_are_only_declared():
     labels = np.where(np.arange(4000) < 200, (data.Y + 7) % 400, data.Y)
     declared = table(data.X, labels * 5, numeric=True, classes=tuple(map(str, range(5000))))
     assert average_precision_score(labels != data.Y, find_issues(declared).suspicion) > 0.9
+
+
+def test_a_label_is_replaced_only_by_a_likelier_class():
+    """Among ten classes that overlap, a label may be probably wrong while no other class is a better bet."""
+    mended, promised, by_every_rival = [], [], []
+    for seed in range(4):
+        clean = blobs(1000, seed, features=8, n_classes=10, apart=0.6)
+        findings = find_issues(noisy := flipped(clean, matrix := from_rates(np.full(10, 0.4)), seed), noise=matrix)
+        changed, likely = findings.suggested != noisy.Y, findings.p_wrong > 0.5
+        assert likely[changed].all() and changed.sum() < likely.sum()
+        right_before = np.sum(noisy.Y == clean.Y)
+        mended.append(np.sum(findings.suggested == clean.Y) - right_before)
+        by_every_rival.append(np.sum(np.where(likely, findings.rival, noisy.Y) == clean.Y) - right_before)
+        promised.append(findings.gain[changed].sum())
+    assert sum(mended) > sum(by_every_rival) and sum(promised) == pytest.approx(sum(mended), rel=0.2)

@@ -56,7 +56,7 @@ def test_rows_that_were_fixed_one_by_one_do_not_inflate_the_measure():
         rng = np.random.default_rng(seed)
         labels, (by_blend, by_one_scorer) = rng.integers(2, size=600), rng.normal(size=(2, 600))
         truth = labels ^ (rng.random(600) < expit(2 * by_one_scorer + by_blend / 2 - 1))
-        suspects = Suspects(by_blend / 2 - 2, 1 - labels, by_blend, by_one_scorer[None])
+        suspects = Suspects(by_blend / 2 - 2, 1 - labels, np.ones(600), by_blend, by_one_scorer[None])
         answers = np.full(600, UNCHECKED)
 
         def checking(suspects=suspects, labels=labels, answers=answers, seed=seed):

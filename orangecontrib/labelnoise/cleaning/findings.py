@@ -66,6 +66,10 @@ class Findings:
         return self._by_row(self.training.classes[self.checking.ranking.rival])
 
     @cached_property
+    def gain(self) -> np.ndarray:
+        return self._by_row(self.checking.ranking.gain)
+
+    @cached_property
     def order(self) -> np.ndarray:
         """The rows without an answer, by falling suspicion."""
         return self.training.kept[self.checking.ranking.order]

@@ -58,8 +58,9 @@ def find_label_issues(
     -------
     Table
         The rows in their order, with three metas that never disagree. ``P(wrong)`` is a probability.
-        ``Suggested label`` is another class where that is above one half. ``Suspicion`` is the rank, from 1 for the
-        most doubtful row down to 0 for re-checked ones. All are missing in rows without a label.
+        ``Suggested label`` is the likeliest class, so it differs from the label only where that is above one half.
+        ``Suspicion`` is the rank, from 1 for the most doubtful row down to 0 for re-checked ones. All are missing
+        in rows without a label.
 
     Examples
     --------

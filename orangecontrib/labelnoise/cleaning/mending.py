@@ -38,8 +38,8 @@ def mend_labels(
     verified, noise, groups, seed
         As for `NaiveBayesCCCNLearner`.
     threshold : float or None
-        Rows without an answer get their suggested label where P(wrong) is above this. Below 0.5 the suggestion is
-        the label itself. With None, only the answers are applied.
+        Rows without an answer get their suggested label where P(wrong) is above this. The suggestion is the
+        likeliest class, so below 0.5 it is the label itself. With None, only the answers are applied.
     learner, probabilities
         As for `find_label_issues`.
 
@@ -97,6 +97,6 @@ def still_wrong(findings: Findings, changed: np.ndarray, removed: np.ndarray) ->
     if noise.basis == NO_BASIS or noise.overall_interval is None:
         return None
     found = np.sum((training.answered.answers >= 0) & (training.answered.answers != training.blind.labels))
-    gain = (2 * findings.p_wrong[changed] - 1).sum() + findings.p_wrong[removed].sum()
+    gain = findings.gain[changed].sum() + findings.p_wrong[removed].sum()
     left, low, high = (np.r_[noise.overall_rate, noise.overall_interval] * len(training.kept) - found - gain).clip(0)
     return left, low, high

@@ -25,6 +25,7 @@ class Suspects:
 
     log_odds: np.ndarray  # that the label is wrong
     rival: np.ndarray  # the likeliest other class
+    rival_share: np.ndarray  # its probability, if the label is wrong
     margin: np.ndarray  # the log-odds of the features' favourite other class, without the label's evidence
     opinions: np.ndarray  # (scorers, rows): the same by each scorer, on its own scale
 
@@ -37,7 +38,8 @@ class Ranking:
     p_wrong: np.ndarray
     suspicion: np.ndarray  # the share of the unchecked rows that are no more likely to be wrong
     rival: np.ndarray
-    suggested: np.ndarray
+    gain: np.ndarray  # how much likelier the rival is than the label
+    suggested: np.ndarray  # the likeliest class
     order: np.ndarray  # the unchecked rows, from the most suspect
 
 
@@ -51,7 +53,7 @@ def find_suspects(
     own, joint[labels, rows] = joint[labels, rows], -np.inf
     if_noisy = normalise(joint) - own
     log_odds = np.log(max(p_noise, 1e-4)) - np.logaddexp(np.log(max(1 - p_noise, 1e-4)), -if_noisy)
-    return Suspects(log_odds, rival, margins(scores, labels)[0], opinions)
+    return Suspects(log_odds, rival, joint[rival, rows], margins(scores, labels)[0], opinions)
 
 
 def rank_rows(suspects: Suspects, labels: np.ndarray, answers: np.ndarray, unit: np.ndarray | None = None) -> Ranking:
@@ -65,8 +67,9 @@ def rank_rows(suspects: Suspects, labels: np.ndarray, answers: np.ndarray, unit:
     suspicion, falling = np.zeros(len(labels)), -log_odds[order]
     suspicion[order] = 1 - np.searchsorted(falling, falling) / max(len(order), 1)
     p_wrong = np.where(is_open, expit(log_odds), answers != labels)
-    suggested = np.where(is_open, np.where(p_wrong > 0.5, suspects.rival, labels), answers)
-    return Ranking(log_odds, p_wrong, suspicion, suspects.rival, suggested, order)
+    gain = p_wrong * suspects.rival_share - (1 - p_wrong)
+    suggested = np.where(is_open, np.where(gain > 0, suspects.rival, labels), answers)
+    return Ranking(log_odds, p_wrong, suspicion, suspects.rival, gain, suggested, order)
 
 
 def _taught(suspects: Suspects, labels: np.ndarray, checked: np.ndarray, wrong: np.ndarray) -> np.ndarray:
