@@ -78,7 +78,7 @@ class Automatic:
             found = self._posterior(folded, sample, panel, scores, blend, part(progress, 0.65, 0.8))
             posterior, panel, scores, p_noise = found.posterior, found.panel, found.scores, found.posterior.p_noise
             if_noisy = with_destinations(
-                posterior.rates_if_noisy, confusions, scores, sample.rows, part(progress, 0.8, 0.8)
+                posterior.rates_if_noisy, confusions, found.blend, scores, sample.rows, part(progress, 0.8, 0.8)
             )
             doubts = [*doubt_estimate(found), *self._doubt_leak(rows, folded, posterior, part(progress, 0.8, 0.9))]
             survey = Survey(

@@ -17,8 +17,8 @@ def estimated_matrix(truth, seed):
     scores = 3 * (3 * np.eye(30)[:, classes] + rng.normal(size=(30, 1200)))
     labels = flip(classes.astype(float), truth, rng, exact=False).astype(int)
     rows = replace(training_of(table(np.arange(1200)[:, None] % 2, labels)).rows, labels=labels)
-    start = blend_through_confusions([scores], rows, NoiseSetting.unknown(30), silent)[1]
-    return with_destinations(rates_of(truth), start, [scores], rows, silent)
+    blend, start = blend_through_confusions([scores], rows, NoiseSetting.unknown(30), silent)
+    return with_destinations(rates_of(truth), start, blend, [scores], rows, silent)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -30,17 +30,17 @@ def blend_through_confusions(
     if rows.n_classes == 2:
         return blend, matrix
     matrix = _fit_matrix(probabilities(blend.scores(scores)), rows, matrix, progress, keep_rates=False)
-    return fit_blend(scores, rows, setting, progress, destinations=matrix), matrix
+    return fit_blend(scores, rows, setting, progress, destinations=matrix, near=blend), matrix
 
 
 def with_destinations(
-    rates: np.ndarray, start: np.ndarray, scores: Sequence[np.ndarray], rows: Rows, progress: Progress
+    rates: np.ndarray, start: np.ndarray, blend: Blend, scores: Sequence[np.ndarray], rows: Rows, progress: Progress
 ) -> np.ndarray:
     """The noise matrix with these rates, and with destinations fitted to them from those in ``start``."""
     matrix = with_rates(start, rates)
     if rows.n_classes == 2 or not rates.any():
         return matrix
-    blend = fit_blend(scores, rows, NoiseSetting.known(matrix), progress)
+    blend = fit_blend(scores, rows, NoiseSetting.known(matrix), progress, near=blend)
     return _fit_matrix(probabilities(blend.scores(scores)), rows, matrix, progress, keep_rates=True)
 
 

@@ -157,5 +157,5 @@ def _with_clean(cells: np.ndarray) -> np.ndarray:
 
 def _pick(masses: np.ndarray, uniform: np.ndarray) -> np.ndarray:
     """An index from each row of ``masses``."""
-    cumulative = masses.cumsum(axis=1)
-    return (cumulative[:, :-1] < uniform[:, None] * cumulative[:, -1:]).sum(axis=1)
+    cumulative = np.tri(masses.shape[1]) @ masses.T  # quicker than cumsum along short rows
+    return (cumulative[:-1] < uniform * cumulative[-1]).sum(axis=0)

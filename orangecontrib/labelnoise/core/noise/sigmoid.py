@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-MOST_STEPS, ENOUGH_GAIN, HOPELESS_GAP = 25, 0.02, 12
+MOST_STEPS, ENOUGH_GAIN, HOPELESS_GAP = 25, 0.05, 12
 
 
 @dataclass(frozen=True)
@@ -55,44 +55,41 @@ def integrate_line(
 
     ``counts`` are the rows without and with the label at each of the scores ``x``. The mode is found by Fisher scoring.
     """
-    (misses, hits), sizes = counts, counts.sum(axis=0)
-    centre, precision = np.broadcast_to(prior[0], start.shape), np.broadcast_to(prior[1] ** -2.0, start.shape)
+    (misses, hits), sizes, height = counts, counts.sum(axis=0), 1 - floor - rate
+    centre, precision = (np.broadcast_to(values, start.shape).T for values in (prior[0], prior[1] ** -2.0))
 
-    def evaluate(line: np.ndarray, cells: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        slope, pull = np.exp(line[:, 0]), (line - centre[cells]) * precision[cells]
-        log_odds = (slope[:, None] * (x - line[:, 1:])).clip(-25, 25)
+    def evaluate(line: np.ndarray, cells: np.ndarray | slice) -> np.ndarray:
+        """By cell: the line, the log posterior, its gradient, and the information's three entries."""
+        slope, off, firm = np.exp(line[0]), line - centre[:, cells], precision[:, cells]
+        log_odds = (slope * (x[:, None] - line[1])).clip(-25, 25)
         sigmoid = 1 / (1 + np.exp(-log_odds))
-        risen = (1 - floor - rate)[cells, None] * sigmoid
-        share = floor[cells, None] + risen
-        value = np.log(share) @ hits + np.log(1 - share) @ misses - (pull * (line - centre[cells])).sum(axis=1) / 2
-        steepness = risen * (1 - sigmoid)
-        ratio = steepness / (share * (1 - share))
-        residual, weight = (hits - sizes * share) * ratio, sizes * ratio * steepness
-        gradient = np.column_stack([np.einsum("ij,ij->i", residual, log_odds), -slope * residual.sum(axis=1)])
+        risen = height[cells] * sigmoid
+        share = floor[cells] + risen
+        rest, steepness, pull = 1 - share, risen * (1 - sigmoid), off * firm
+        value = hits @ np.log(share) + misses @ np.log(rest) - (pull * off).sum(axis=0) / 2
+        ratio = steepness / (share * rest)
+        residual, weight = (hits[:, None] - sizes[:, None] * share) * ratio, ratio * steepness
+        gradient = np.einsum("ij,ij->j", residual, log_odds) - pull[0], -slope * residual.sum(axis=0) - pull[1]
         moment = weight * log_odds
         information = (
-            np.einsum("ij,ij->i", moment, log_odds) + precision[cells, 0],
-            -slope * moment.sum(axis=1),
-            slope**2 * weight.sum(axis=1) + precision[cells, 1],
+            sizes @ (moment * log_odds) + firm[0],
+            -slope * (sizes @ moment),
+            slope**2 * (sizes @ weight) + firm[1],
         )
-        return value, gradient - pull, np.column_stack(information)
+        return np.array([*line, value, *gradient, *information])
 
-    line, trust = start.copy(), np.ones(len(start))
-    value, gradient, information = evaluate(line, slice(None))
+    state, trust = evaluate(start.T, slice(None)), np.ones(len(start))
+    line, (value, ga, gb, aa, ab, bb) = state[:2], state[2:]  # views, which follow the state
     for _ in range(MOST_STEPS):
-        (aa, ab, bb), (ga, gb) = information.T, gradient.T
-        step = np.column_stack([bb * ga - ab * gb, aa * gb - ab * ga]) / (aa * bb - ab**2)[:, None]
-        promised = (step * gradient).sum(axis=1) * trust
+        step = np.array([bb * ga - ab * gb, aa * gb - ab * ga]) / (aa * bb - ab**2)
+        promised = (step[0] * ga + step[1] * gb) * trust
         moving = promised > ENOUGH_GAIN
         if not (moving & (value + 3 * promised > value.max() - HOPELESS_GAP)).any():
             break
         cells = np.flatnonzero(moving)
-        trial = line[cells] + (step * (trust / np.maximum(np.abs(step).max(axis=1), 1))[:, None])[cells]
-        tried = evaluate(trial, cells)
-        better = tried[0] >= value[cells]
-        for kept, new in zip((line, value, gradient, information), (trial, *tried), strict=True):
-            kept[cells[better]] = new[better]
+        tried = evaluate((line + step * (trust / np.maximum(np.abs(step).max(axis=0), 1)))[:, cells], cells)
+        better = tried[2] >= value[cells]
+        state[:, cells[better]] = tried[:, better]
         trust[cells] = np.where(better, np.minimum(2 * trust[cells], 1), trust[cells] / 3)
-    aa, ab, bb = information.T
-    narrowing = np.log((aa * bb - ab**2) / precision.prod(axis=1)) / 2
-    return value - narrowing, -((line - centre) ** 2 * precision).sum(axis=1) / 2 - narrowing, line
+    narrowing = np.log((aa * bb - ab**2) / precision.prod(axis=0)) / 2
+    return value - narrowing, -((line - centre) ** 2 * precision).sum(axis=0) / 2 - narrowing, line.T

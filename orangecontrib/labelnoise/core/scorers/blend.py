@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit, xlogy
 
 from ..additive import normalise
-from ..data.rows import Rows, one_hot
+from ..data.rows import Rows
 from ..noise.matrix import with_rates
 from ..noise.setting import NoiseSetting
 from ..progress import Progress, silent
@@ -54,16 +54,23 @@ def fit_blend(
     progress: Progress = silent,
     evenness: float = ON_UNEVENNESS,
     destinations: np.ndarray | None = None,
+    near: Blend | None = None,
 ) -> Blend:
     """Fit the weights (never negative) and the bias, along with any rates that are not known.
 
     With those, wrong labels go where they do in the noise matrix ``destinations``, or else spread evenly.
+    The search starts from ``near``, an earlier blend of the same scores.
     """
     problem, n_scorers = BlendLoss(scores, rows, setting, progress, evenness, destinations), len(scores)
     shares = np.log(rows.label_totals + 0.5)
     rates = np.full(problem.free.sum(), logit(TYPICAL_RATE))
-    start = np.r_[np.full(n_scorers, 1.5 / n_scorers) / UNIT, (shares - shares.mean()) / UNIT, rates]
-    bounds = [(0, None)] * n_scorers + [(None, None)] * rows.n_classes + [(-12, 3)] * len(rates)
+    amounts, bias = np.full(n_scorers, 1.5 / n_scorers), shares - shares.mean()
+    if near is not None:
+        amounts = near.weights * np.where(np.isfinite(problem.scale), problem.scale, 0)
+        bias = near.bias + amounts @ problem.own_bias
+    start = np.r_[amounts, bias, rates] / problem.units
+    bounds = [(0, None)] * n_scorers + [(None, None)] * rows.n_classes
+    bounds += [(-12 / unit, 3 / unit) for unit in problem.units[len(bounds) :]]
     options = {"maxiter": 60, "ftol": 1e-6, "gtol": 1e-6}
     found = minimize(problem, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     amounts, bias, _ = problem.unpack(found.x)
@@ -94,30 +101,35 @@ class BlendLoss:
         self.scale[self.scale < 1e-6] = np.inf
         self.standard /= self.scale[:, None, None]
         self.own_bias = centre / self.scale[:, None]
-        self.free, self.is_label = setting.free.diagonal(), one_hot(rows.labels, rows.n_classes)
-        # Of a known matrix, or else of the answers alone
-        self.evidence = rows.evidence(setting.matrix if setting.is_known else np.ones_like(setting.matrix))
+        self.free, self.own = setting.free.diagonal(), (rows.labels, np.arange(len(rows)))
+        by_class = np.r_[np.full(rows.n_classes, UNIT), np.ones(self.free.sum())] * np.sqrt(rows.n_classes / 2)
+        self.units = np.r_[np.full(len(scores), UNIT), by_class]
         goes = np.ones_like(setting.matrix) if destinations is None else destinations
-        self.if_wrong = with_rates(goes, np.ones(rows.n_classes))[:, rows.labels]
+        # Unknown rates come in later, as factors.
+        unscaled = with_rates(goes, np.ones(rows.n_classes)) + np.eye(rows.n_classes)
+        self.evidence = rows.evidence(setting.matrix if setting.is_known else unscaled)
 
     def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         n_scorers, n_classes = self.own_bias.shape
-        amounts, bias, log_odds = np.split(parameters, [n_scorers, n_scorers + n_classes])
-        return UNIT * amounts, UNIT * bias, log_odds
+        amounts, bias, log_odds = np.split(parameters * self.units, [n_scorers, n_scorers + n_classes])
+        return amounts, bias, log_odds
 
     def __call__(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
         self.progress(0)
         amounts, bias, log_odds = self.unpack(parameters)
         weights, rates = self.rows.weights, np.full(len(bias), 1e-100)
-        prior = np.tensordot(amounts, self.standard, 1) + bias[:, None]
+        prior = np.tensordot(amounts, self.standard, 1)
+        prior += bias[:, None]
         normalise(prior)
         posterior = prior * self.evidence
         if len(log_odds):
             rates[self.free] = expit(log_odds)
-            posterior *= np.where(self.is_label, 1 - rates[:, None], rates[:, None] * self.if_wrong)
+            if_right = posterior[self.own] * (1 - rates[self.rows.labels])
+            posterior *= rates[:, None]
+            posterior[self.own] = if_right
         likelihood = posterior.sum(axis=0)
         posterior *= weights / likelihood
-        residual = prior * weights - posterior
+        residual = np.subtract(np.multiply(prior, weights, out=prior), posterior, out=prior)
 
         uneven, shift = amounts - amounts.mean(), bias - amounts @ self.own_bias
         penalty = (
@@ -125,12 +137,14 @@ class BlendLoss:
         )
         by_amount = ON_SIZE * amounts + self.evenness * uneven - ON_SHIFT * self.own_bias @ shift
         gradient = [
-            UNIT * (np.tensordot(self.standard, residual, 2) + by_amount),
-            UNIT * (residual.sum(axis=1) + ON_SIZE * bias + ON_SHIFT * shift),
+            np.tensordot(self.standard, residual, 2) + by_amount,
+            residual.sum(axis=1) + ON_SIZE * bias + ON_SHIFT * shift,
         ]
         if len(log_odds):
             level, differences = log_odds.mean() - logit(TYPICAL_RATE), log_odds - log_odds.mean()
             penalty += ON_MEAN_RATE * level**2 + ON_UNEVEN_RATES * differences @ differences
-            by_rate = ((posterior * self.is_label).sum(axis=1) - (1 - rates) * posterior.sum(axis=1))[self.free]
+            right = np.bincount(self.rows.labels, posterior[self.own], len(rates))
+            by_rate = (right - (1 - rates) * posterior.sum(axis=1))[self.free]
             gradient.append(by_rate + ON_MEAN_RATE * level / len(log_odds) + ON_UNEVEN_RATES * differences)
-        return (penalty / 2 - np.log(likelihood) @ weights) / self.total, np.concatenate(gradient) / self.total
+        loss = penalty / 2 - np.log(likelihood) @ weights
+        return loss / self.total, np.concatenate(gradient) * self.units / self.total
