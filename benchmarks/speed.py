@@ -20,6 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
+from threadpoolctl import threadpool_limits
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, estimate_prior, find_label_issues
 
@@ -53,9 +54,14 @@ def peak_bytes(job: Job) -> int:
 
 def longest_silence(data: Table) -> float:
     """A widget can cancel only when the fit reports its progress."""
-    moments: list[float] = []
+    moments = [time.perf_counter()]
     ours(data, progress_callback=lambda _: moments.append(time.perf_counter()))
-    return float(np.diff(moments).max())
+    return float(np.diff([*moments, time.perf_counter()]).max())
+
+
+def on_one_thread(job: Job) -> None:
+    with threadpool_limits(1):
+        job()
 
 
 def compare(name: str, job: Job, peer: str, peer_job: Job, runs: int = 3) -> None:
@@ -148,8 +154,9 @@ def scaling() -> None:
 def shapes() -> None:
     """Ranking the rows of wide tables and of many classes, with 10% wrong labels."""
     print(
-        "\n| Rows x features, classes | Seconds | cleanlab's | Average precision | cleanlab's |\n|---|---|---|---|---|"
+        "\n| Rows x features, classes | Seconds | On one thread | cleanlab | Average precision | cleanlab | Wait (s) |"
     )
+    print("|---" * 7 + "|")
     rng = np.random.default_rng(0)
     for n_rows, n_features, n_classes in ((4000, 384, 10), (5000, 20, 100), (100, 20_000, 2), (20_000, 64, 1000)):
         truth = rng.permutation(n_rows) % n_classes
@@ -158,22 +165,22 @@ def shapes() -> None:
         y = np.where(rng.random(n_rows) < 0.1, (truth + rng.integers(1, n_classes, n_rows)) % n_classes, truth)
         features = [ContinuousVariable(f"x{i}") for i in range(n_features)]
         data = Table.from_numpy(Domain(features, DiscreteVariable("y", [*map(str, range(n_classes))])), x, y * 1.0)
-        start = time.perf_counter()
-        precision = average_precision_score(y != truth, find_label_issues(data).get_column("Suspicion"))
-        took, start, shape = (
-            time.perf_counter() - start,
-            time.perf_counter(),
-            f"{n_rows:,} x {n_features:,}, {n_classes:,}",
+        rank, is_huge = partial(find_label_issues, data), n_classes > 100
+        precision = average_precision_score(y != truth, rank().get_column("Suspicion"))
+        turns = [(seconds(rank), seconds(partial(on_one_thread, rank))) for _ in range(1 if is_huge else 3)]
+        took, alone = (f"{median:.1f}" for median in np.median(turns, axis=0))
+        if is_huge:
+            took, peer_took, peer_precision = f"{took} ({peak_bytes(rank) / 1e9:.1f} GB)", "not run", ""
+        else:
+            start = time.perf_counter()
+            with threadpool_limits(1):  # its faster setting
+                quality = clean_learning(LogisticRegression(max_iter=300)).find_label_issues(x, y).label_quality
+            peer_took = f"{time.perf_counter() - start:.1f}"
+            peer_precision = f"{average_precision_score(y != truth, -quality):.2f}"
+        shape, wait = f"{n_rows:,} x {n_features:,}, {n_classes:,}", f"{longest_silence(data):.2f}"
+        print(
+            "|", " | ".join([shape, took, alone, peer_took, f"{precision:.2f}", peer_precision, wait]), "|", flush=True
         )
-        if n_classes > 100:
-            peak = peak_bytes(partial(find_label_issues, data)) / 1e9
-            print(f"| {shape} | {took:.1f} ({peak:.1f} GB) | not run | {precision:.2f} | |")
-            continue
-        quality = clean_learning(LogisticRegression(max_iter=300)).find_label_issues(x, y).label_quality
-        peer = (
-            f"{time.perf_counter() - start:.1f} | {precision:.2f} | {average_precision_score(y != truth, -quality):.2f}"
-        )
-        print(f"| {shape} | {took:.1f} | {peer} |", flush=True)
 
 
 def text_messages(folder: Path) -> None:
