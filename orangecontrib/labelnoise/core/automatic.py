@@ -93,7 +93,9 @@ class Automatic:
         # 5. P(wrong)
         blend = fit_blend(scores, sample.rows, NoiseSetting.known(if_noisy), part(progress, 0.9, 0.9))
         everyone = dealer.fold_all(rows, folded) if home is None else folded
-        blended, opinions = panel.blended(blend, everyone, part(progress, 0.9, 1))
+        blended, opinions = panel.blended(
+            blend, everyone, part(progress, 0.9, 1), scores if everyone is sample else None
+        )
         if home is not None:
             blended, opinions = blended[:, home], opinions[:, home]
         return replace(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Table, Variable
 
 from ..core.diagnostics.provenance import FEWEST_GROUPS, marks_related_rows, weights_follow_label
@@ -77,14 +78,13 @@ def weight_notices(weights: np.ndarray, labels: np.ndarray) -> list[Notice]:
 def related_row_notices(data: Table, kept: np.ndarray, labels: np.ndarray, n_classes: int) -> list[Notice]:
     """Columns that seem to name a patient or a site. ``labels`` are those of the ``kept`` rows."""
     features = data.domain.attributes if len(data) * len(data.domain.attributes) <= MOST_SEARCHED_CELLS else ()
-    candidates = [
-        var
-        for var in data.domain.metas + features[:MOST_SEARCHED_COLUMNS]
-        if not var.is_discrete or len(var.values) >= FEWEST_GROUPS
-    ]
-    names, head = [], data[:200]
-    for column in candidates[:MOST_SEARCHED_COLUMNS]:
-        if column.is_continuous and (np.modf(head.get_column(column).astype(float))[0] > 0).any():
+    # By place, since a look-up by variable makes Orange index all of a wide table's columns.
+    places = [(var, data.metas, index) for index, var in enumerate(data.domain.metas)]
+    places += [(var, data.X, index) for index, var in enumerate(features[:MOST_SEARCHED_COLUMNS])]
+    candidates = [place for place in places if not place[0].is_discrete or len(place[0].values) >= FEWEST_GROUPS]
+    names = []
+    for column, array, index in candidates[:MOST_SEARCHED_COLUMNS]:
+        if column.is_continuous and _has_fractions(array[:200, [index]]):
             continue
         is_ordered = column.is_continuous and column not in data.domain.metas
         cells = data.get_column(column)[kept]
@@ -93,6 +93,10 @@ def related_row_notices(data: Table, kept: np.ndarray, labels: np.ndarray, n_cla
         if marks_related_rows(codes, labels, n_classes, is_ordered=is_ordered):
             names.append(column.name)
     return [Notice("related_rows", (listed(names, 3),))] * bool(names)
+
+
+def _has_fractions(cells: Any) -> bool:
+    return bool((np.modf((cells.toarray() if sp.issparse(cells) else cells).astype(float))[0] > 0).any())
 
 
 def holds_images(data: Table, column: Variable) -> bool:

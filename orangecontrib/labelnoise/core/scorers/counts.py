@@ -69,8 +69,9 @@ def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> list[
     slots = np.flatnonzero(np.isfinite(positions) & layout.spread(layout.sizes > 4) & layout.known)
     if not len(slots):
         return []
-    slots = slots[np.lexsort((positions[slots], layout.feature[slots]))]
-    near = layout.feature[slots[1:]] == layout.feature[slots[:-1]]
+    near = np.diff(layout.feature[slots]) == 0
+    if (positions[slots[1:]] < positions[slots[:-1]])[near].any():  # bins come in order, and categories may not
+        slots = slots[np.lexsort((positions[slots], layout.feature[slots]))]
     upper, lower = slots[1:][near], slots[:-1][near]
     every = np.arange(layout.n_slots)
     kept = 1 - 0.3 * np.bincount(np.r_[upper, lower], minlength=layout.n_slots)

@@ -66,12 +66,17 @@ class Panel:
     def scores(self, folded: Folded, progress: Progress) -> list[np.ndarray]:
         return [_score(models, folded, progress) for _, models in self.fitted]
 
-    def blended(self, blend: Blend, folded: Folded, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """The blend's scores, and how far each scorer doubts each label; one scorer's scores are held at a time."""
+    def blended(
+        self, blend: Blend, folded: Folded, progress: Progress, known: Sequence[np.ndarray] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The blend's scores, and how far each scorer doubts each label.
+
+        Unless the scorers' scores of these rows are ``known``, one scorer's are held at a time.
+        """
         blended, opinions = np.repeat(blend.bias[:, None], len(folded), axis=1), []
-        for weight, (member, models) in zip(blend.weights, self.fitted, strict=True):
+        for place, (weight, (member, models)) in enumerate(zip(blend.weights, self.fitted, strict=True)):
             if weight or member.role != FLEXIBLE:
-                scores = _score(models, folded, part(progress, 0, 0))
+                scores = _score(models, folded, part(progress, 0, 0)) if known is None else known[place]
                 opinions.append(margins(scores, folded.rows.labels)[0].astype(np.float32))
                 blended += weight * scores
         return blended, np.array(opinions)
