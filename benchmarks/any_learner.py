@@ -23,7 +23,7 @@ BASES = {
 def trials(folder: Path) -> Iterator[dict]:
     for _, original in tables(folder, "paper", "binary", "multiclass"):
         x = as_numbers(original)
-        domain = Domain([ContinuousVariable(f"x{i}") for i in range(x.shape[1])], original.domain.class_var)
+        domain = Domain([ContinuousVariable(f"column {i}") for i in range(x.shape[1])], original.domain.class_var)
         data = Table.from_numpy(domain, x, original.Y)
         kind = "two classes" if data.Y.max() == 1 else "more classes"
         for rates, noisy, train, test in noisy_folds(data, 1):
