@@ -55,9 +55,10 @@ class TestInOrange(WidgetTest):
         corpus = text.Corpus.from_file("book-excerpts")
         noisy = LabelNoise(0.1)(corpus)
         self.send_signal(words.Inputs.corpus, noisy, widget=words)
-        self.send_signal(issues.Inputs.data, self.get_output(words.Outputs.corpus, words, wait=60_000), widget=issues)
+        counted = self.get_output(words.Outputs.corpus, words, wait=60_000)  # its rows have new ids
+        self.send_signal(issues.Inputs.data, counted, widget=issues)
         selected = self.get_output(issues.Outputs.selected_data, issues, wait=60_000)
-        self.assertGreater(np.isin(selected.ids, corpus.ids[noisy.Y != corpus.Y]).mean(), 0.7)
+        self.assertGreater(np.isin(selected.ids, counted.ids[noisy.Y != corpus.Y]).mean(), 0.7)
         self.send_signal(viewer.Inputs.corpus, selected, widget=viewer)
         self.assertEqual(viewer.doc_list.model().rowCount(), len(selected))
         self.assertEqual(len(selected.tokens), len(selected))

@@ -129,7 +129,8 @@ def test_several_raters():
 def test_every_link_is_kept_in_slovenian(tmp_path):
     """Orange translates the names of its own signals."""
     (tmp_path / "biolab.si").mkdir()
-    (tmp_path / "biolab.si" / "Orange.ini").write_text("[application]\nlanguage=Slovenščina\n", encoding="utf-8")
+    # In Qt's escapes, since Qt 5 does not read these files as UTF-8
+    (tmp_path / "biolab.si" / "Orange.ini").write_text("[application]\nlanguage=Sloven\\x161\\x10dina\n")
     script = "from tests.canvas import count_links; count_links()"
     environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
     printed = subprocess.run(
