@@ -1,5 +1,7 @@
 import ast
+import gc
 import threading
+import weakref
 from unittest.mock import patch
 
 import numpy as np
@@ -11,6 +13,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import CrossValidation, Results
 from Orange.preprocess import Impute, Preprocess
 from Orange.widgets.tests.base import WidgetTest
+from Orange.widgets.utils.concurrent import TaskState
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner
 from orangecontrib.labelnoise.widgets.parts.background import progress_of
@@ -113,6 +116,19 @@ class Contract:
             self.send_signal(signal.name, None, *([] if signal.single else [0]), widget=self.widget)
         self.assertEqual([self.output(name) for name in self.results], [None] * len(self.results))
         self.assertFalse(self.widget.Error.active or self.widget.Warning.active)
+
+    def test_earlier_outputs_are_freed(self):
+        data, sent = Table("heart_disease")[::3], []
+        for _ in range(3):
+            self.feed(data)  # cancelled by the next
+            self.feed(data.copy())
+            sent.append(weakref.ref(self.output(self.results[0])))
+        gc.collect()
+        self.assertEqual([output() is not None for output in sent], [False, False, True])
+        self.assertEqual(
+            {state.future.result() for state in self.widget.findChildren(TaskState) if not state.future.cancelled()},
+            {None},
+        )
 
     def test_deletion_in_the_middle_of_the_work(self):
         started, before = threading.Event(), set(threading.enumerate())

@@ -177,7 +177,7 @@ class OWLabelIssues(CheckingWidget):
         last = self.sent if searched else None
         self.run(lambda progress: review(searched or search.run(progress), *wishes, last, progress))
 
-    def on_done(self, sent: Sent) -> None:
+    def show_result(self, sent: Sent) -> None:
         findings, is_new = sent.findings, self.sent is None or self.sent.findings is not sent.findings
         self.searched, self.sent = sent.searched, sent
         if "rows" in self.picked and len(rows := picked_rows(self.picked, sent.searched.index)):

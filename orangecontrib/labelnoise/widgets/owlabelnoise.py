@@ -147,7 +147,7 @@ class OWLabelNoise(BackgroundWidget):
             data, corruptor = self.data, self._corruptor(as_unknown=True)
             self.run(lambda _progress: with_ground_truth(data, corruptor))
 
-    def on_done(self, truth: GroundTruth | RatedTable) -> None:
+    def show_result(self, truth: GroundTruth | RatedTable) -> None:
         if isinstance(truth, RatedTable):
             self._send_raters(truth)
             return

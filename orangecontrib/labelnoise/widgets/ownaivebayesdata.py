@@ -93,7 +93,7 @@ class OWNaiveBayesData(BackgroundWidget):
 
         self.run(job)
 
-    def on_done(self, result: tuple[Generated, float]) -> None:
+    def show_result(self, result: tuple[Generated, float]) -> None:
         generated, accuracy = result
         self.summary.setText(f"Best possible accuracy: {accuracy:.3f}")
         self.Outputs.data.send(generated.train)

@@ -39,8 +39,8 @@ class OWNoiseCorrectedLearner(NoiseLearnerWidget):
     def create_learner(self) -> NoiseCorrectedLearner:
         return NoiseCorrectedLearner(self.base_learner, **self.shared_arguments())
 
-    def on_done(self, model: NoiseCorrectedModel) -> None:
-        super().on_done(model)
+    def show_result(self, model: NoiseCorrectedModel) -> None:
+        super().show_result(model)
         self.Outputs.base_model.send(model.base_model)
 
     def send_nothing(self) -> None:

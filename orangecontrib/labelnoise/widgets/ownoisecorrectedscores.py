@@ -140,7 +140,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         verified = self.verified_choice.argument if self.results.data is not None else None
         self.run(partial(correct_results, self.results, noise, self.target_choice.key or None, verified))
 
-    def on_done(self, corrected: CorrectedResults) -> None:
+    def show_result(self, corrected: CorrectedResults) -> None:
         # The premise says that already.
         corrected = replace(corrected, warnings=tuple(one for one in corrected.warnings if one.code != "assumed_noise"))
         self._show(corrected)

@@ -1,6 +1,7 @@
 """The widget Noise Curve."""
 
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -167,14 +168,14 @@ class OWNoiseCurve(BackgroundWidget):
             self.Information.waiting()
             self.send_nothing()
         else:
-            self.start(_run, self.sweep)
+            self.run_with_state(partial(_run, self.sweep))
             self.stop_button.setEnabled(True)
 
     def on_partial_result(self, point: Point) -> None:
         self.points.append(point)
         self._draw()
 
-    def on_done(self, points: list[Point]) -> None:
+    def show_result(self, points: list[Point]) -> None:
         assert self.sweep is not None
         self.points = points
         self._draw()
@@ -189,7 +190,7 @@ class OWNoiseCurve(BackgroundWidget):
         if self.task is not None:
             self.cancel()
             self.Information.stopped()
-            self.on_done(self.points)
+            self.show_result(self.points)
 
     def send_nothing(self) -> None:
         self.stop_button.setEnabled(False)

@@ -184,7 +184,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         wishes = Inbox(self.book, self.returned), self.goal, self.margin, self.batch
         self.run(lambda progress: review_pool(ranked or rank(part(progress, 0, 0.8)), *wishes, progress))
 
-    def on_done(self, result: PoolResult) -> None:
+    def show_result(self, result: PoolResult) -> None:
         self.ranked, self.result, prior = result.ranked, result, result.pool.prior
         self.adopt(result.gathered, result.card, result.queue)
         self.show_tally(prior.basis, result.outlook)

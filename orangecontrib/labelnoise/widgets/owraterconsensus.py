@@ -137,7 +137,7 @@ class OWRaterConsensus(AnsweringWidget):
         wishes = Inbox(self.book, self.returned), self.method, self.seed, self.batch
         self.run(lambda progress: combine_votes(counted or count(), *wishes, progress))
 
-    def on_done(self, combined: Combined) -> None:
+    def show_result(self, combined: Combined) -> None:
         self.counted, self.combined, consensus = combined.counted, combined, combined.consensus
         self.adopt(combined.gathered, combined.card, combined.disputed)
         disputed = (

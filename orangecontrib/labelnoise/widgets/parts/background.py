@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from html import escape
 from typing import Any
 
@@ -23,12 +24,25 @@ class Background(ConcurrentWidgetMixin):
     """For a widget with the messages ``Error.failed`` and ``Warning.doubtful``."""
 
     def run(self, job: Callable[[Progress], Any]) -> None:
-        """Start the job in place of any that is running; ``on_done`` gets its result."""
+        """Start the job in place of any that is running; ``show_result`` gets its result."""
+        self.run_with_state(lambda state: job(progress_of(state)))
 
-        def task(state: TaskState) -> Any:
-            return job(progress_of(state))
+    def run_with_state(self, job: Callable[[TaskState], Any]) -> None:
+        """Orange keeps each task's future as long as the widget, so the future must hold no result or traceback."""
+        outcome: list[Any] = []
 
+        def task(state: TaskState) -> None:
+            with suppress(Cancelled):
+                outcome.append(job(state))
+
+        self._outcome = outcome
         self.start(task)
+
+    def on_done(self, _nothing: None) -> None:
+        self.show_result(self._outcome.pop())
+
+    def show_result(self, result: Any) -> None:
+        raise NotImplementedError
 
     def clear_results(self) -> None:
         """Stop working, and take the last result off the screen."""
@@ -42,6 +56,7 @@ class Background(ConcurrentWidgetMixin):
 
     def on_exception(self, ex: Exception) -> None:
         reason = "Out of memory." if isinstance(ex, MemoryError) else str(ex) or type(ex).__name__
+        ex.__traceback__ = ex.__cause__ = ex.__context__ = None
         self.Error.failed(reason)
         self.send_nothing()
         self.show_failure(reason)

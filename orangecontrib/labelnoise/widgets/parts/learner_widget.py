@@ -118,7 +118,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
             self.verdict.say("Fitting…")
             self.run(partial(self.learner, self.data))
 
-    def on_done(self, model: Any) -> None:
+    def show_result(self, model: Any) -> None:
         # Not ``model.instances``, as Orange sets it: that would put the training rows into saved models.
         self.model, model.name = model, self.effective_learner_name()
         self.verdict.say(model.noise.verdict, model.noise.warnings)
