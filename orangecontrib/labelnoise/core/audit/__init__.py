@@ -1,0 +1,1 @@
+"""Answers: how their rows were picked, what they teach, and what they measure."""

@@ -1,0 +1,83 @@
+"""The weight of each answer, from the record of the picks.
+
+Draw t, made with probability q, estimates a total without bias whatever happened before it (Des Raj, 1956):
+the rows known by then, plus the drawn row's value over q. The draws' estimates are averaged with weights c, so
+
+    weight of a row = (c / q of its own draw + c of all later draws) / (c of all draws),
+
+counting the draws whose frame held the row. A row that was picked in any other way has no first term.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import poisson
+
+from .record import DRAWN, NOT_YET, Frame, Record
+
+FEWEST_DRAWS = 50
+# A sample takes in a skipped draw, as one without an answer, if more than this many answered ones follow it.
+ANSWERS_PER_SKIP = 2
+# A filter that ignores the answers drops drawn rows at their share of the frame, within this factor and chance.
+FILTER_SLACK, FILTER_LEVEL = 2, 0.01
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Arrays are by row."""
+
+    weight: np.ndarray  # of what is known about the row, whether or not it has an answer
+    random_weight: np.ndarray  # the part of it that is due to chance, and so has a variance
+    draw: np.ndarray  # rows with the same one came up together
+
+    @classmethod
+    def without_draws(cls, n_rows: int) -> Sample:
+        """Every row stands for itself."""
+        return cls(np.ones(n_rows), np.zeros(n_rows), np.zeros(n_rows, dtype=np.intp))
+
+    @property
+    def n_draws(self) -> int:
+        return len(np.unique(self.draw[self.random_weight > 0]))
+
+
+def recorded_sample(record: Record, has_response: np.ndarray) -> Sample:
+    """``has_response`` includes "not sure". A row that no draw could have reached stands for itself."""
+    n_rows = len(has_response)
+    exposure, later, own = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows)
+    known_from = np.where(record.draw == NOT_YET, record.n_draws, record.draw)
+    for frame in record.frames:
+        drawn, turn, n_taken = _taken(record, frame, has_response)
+        # These weights make uniform draws a plain mean (Farquhar, Gal and Rainforth, 2021).
+        left = frame.size - np.arange(n_taken)
+        c = frame.size / (left * (left - 1).clip(1))
+        from_here_on = np.r_[np.cumsum(c[::-1])[::-1], 0]
+        exposure += frame.members * from_here_on[0]
+        later += frame.members * from_here_on[(known_from + 1 - frame.first).clip(0, n_taken)]
+        own[drawn] = c[turn] / record.probability[drawn]
+    reached = exposure > 0
+    exposure[~reached] = 1
+    return Sample(np.where(reached, (own + later) / exposure, 1), own / exposure, record.draw)
+
+
+def filtered_by_answers(record: Record, has_response: np.ndarray) -> bool:
+    """Whether the rows that have left a frame include far more, or far fewer, drawn ones than chance would give."""
+    dropped, expected = 0, 0.0
+    for frame in record.frames:
+        _, turn, n_taken = _taken(record, frame, has_response)
+        dropped += n_taken - len(np.unique(turn))
+        expected += n_taken * max(1 - frame.members.sum() / frame.size, 0)
+    too_many, too_few = poisson.sf(dropped - 1, expected * FILTER_SLACK), poisson.cdf(dropped, expected / FILTER_SLACK)
+    return bool(min(too_many, too_few) < FILTER_LEVEL)
+
+
+def _taken(record: Record, frame: Frame, has_response: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """The beginning of a frame's draws that was worked through: its rows, their turns from 0, and its length."""
+    rows = np.flatnonzero((record.picked_by == DRAWN) & (frame.first <= record.draw) & (record.draw <= frame.last))
+    turn = record.draw[rows] - frame.first
+    gain = np.zeros(frame.n_draws)
+    gain[turn] = -ANSWERS_PER_SKIP
+    gain[turn[has_response[rows]]] = 1
+    n_taken = int(np.r_[0, np.cumsum(gain)].argmax())
+    return rows[turn < n_taken], turn[turn < n_taken], n_taken
