@@ -122,3 +122,20 @@ def human_labels(n_rows, seed=0):
 
 def with_ids(data):
     return add_column(data, StringVariable("id"), [f"r{row}" for row in range(len(data))], meta=True)
+
+
+def by_a_model(n_rows, seed=0):
+    """Texts labeled by a model that reads too much into some words, with its confidence; and the true classes."""
+    rng = np.random.default_rng(seed)
+    words, meaning = rng.integers(80, size=(n_rows, 8)), rng.normal(size=80)
+    truth = meaning[words].sum(axis=1) + rng.normal(size=n_rows) > 0
+    opinion = (meaning + rng.normal(0, 0.7, 80))[words].sum(axis=1)
+    metas = [
+        [" ".join(f"word{n}" for n in row), sure] for row, sure in zip(words, expit(abs(opinion) / 2), strict=True)
+    ]
+    domain = Domain(
+        [], DiscreteVariable("y", ("no", "yes")), [StringVariable("text"), ContinuousVariable("confidence")]
+    )
+    return Table.from_numpy(
+        domain, np.empty((n_rows, 0)), (opinion > 0) * 1.0, np.array(metas, dtype=object)
+    ), truth * 1.0

@@ -1,8 +1,8 @@
 """Learning from wrong or missing class labels, for Orange. Only the names in ``__all__`` are public."""
 
+from .cleaning.audit import Audit
 from .cleaning.corrected_scores import corrected_scores
-from .cleaning.issues import find_label_issues, rows_to_check
-from .cleaning.mending import mend_labels
+from .cleaning.issues import find_label_issues, mend_labels, rows_to_check
 from .cleaning.rater_consensus import combine_raters
 from .lab.corruption import HidePositives, LabelNoise
 from .lab.generated_data import naive_bayes_data
@@ -17,6 +17,7 @@ from .results.prior_estimate import PriorEstimate
 from .results.warning import NoiseWarning
 
 __all__ = [
+    "Audit",
     "Consensus",
     "HidePositives",
     "LabelNoise",

@@ -7,9 +7,7 @@ from Orange.preprocess import Impute
 from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NoiseCorrectedLearner, find_label_issues
-from orangecontrib.labelnoise.cleaning.explanation import Explainer
-from orangecontrib.labelnoise.cleaning.issues import find_issues
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, NoiseCorrectedLearner, find_label_issues
 from orangecontrib.labelnoise.core.noise.matrix import from_rates
 from tests.data import add_column, blobs, checked, flipped, holds, independent, relabel, table
 
@@ -41,9 +39,13 @@ def test_output_names_stay_unique(iris):
 def test_rechecked_rows_are_not_listed_and_are_no_feature(heart):
     noisy = flipped(heart, (0.1, 0.3))
     data = checked(noisy, heart.Y, np.arange(100), meta=False)
-    findings = find_issues(data, verified="checked")
-    assert findings.order.min() == 100 and len(findings.order) == 203 and not findings.suspicion[:100].any()
-    np.testing.assert_array_equal(findings.suggested[:100], heart.Y[:100])
+    audit = Audit(data, verified="checked")
+    assert (
+        audit._ranking.order.min() == 100
+        and len(audit._ranking.order) == 203
+        and not audit._ranking.suspicion[:100].any()
+    )
+    np.testing.assert_array_equal(audit._ranking.suggested[:100], heart.Y[:100])
     for learner in (
         NaiveBayesCCCNLearner(verified="checked", preprocessors=[Impute()]),
         NoiseCorrectedLearner(LogisticRegressionLearner(), verified="checked"),
@@ -116,14 +118,15 @@ def test_a_connected_learner_that_knows_more_lifts_the_ranking():
     clean = table(x, np.sin(40 * x[:, 0]) > 0, numeric=True)
     noisy = flipped(clean, (0.1, 0.1))
     alone, helped = (
-        average_precision_score(noisy.Y != clean.Y, find_issues(noisy, one).suspicion) for one in (None, Oracle())
+        average_precision_score(noisy.Y != clean.Y, Audit(noisy, learner=one)._ranking.suspicion)
+        for one in (None, Oracle())
     )
     assert alone < 0.4 and helped > 0.95
 
 
 def test_the_learner_and_the_ranking_report_the_same_noise(heart):
     noisy = flipped(heart, (0.1, 0.3))
-    assert str(find_issues(noisy).noise) == str(NaiveBayesCCCNLearner()(noisy).noise)
+    assert str(Audit(noisy).noise) == str(NaiveBayesCCCNLearner()(noisy).noise)
     assert_one_ranking(find_label_issues(noisy))
 
 
@@ -137,8 +140,8 @@ def test_the_order_survives_a_file(tmp_path, suffix):
 def test_the_features_that_speak_against_a_label():
     data = independent(1000, ones=[[0.5, 0.02, 0.3, 0.5], [0.5, 0.98, 0.7, 0.5]])
     row = int(np.flatnonzero((data.X[:, 1] == 1) & (data.X[:, 2] == 1))[0])
-    findings = find_issues(noisy := relabel(data, np.where(np.arange(1000) == row, 0, data.Y)))
-    explainer = Explainer(noisy, findings.training, findings.study)
+    audit = Audit(noisy := relabel(data, np.where(np.arange(1000) == row, 0, data.Y)))
+    explainer = audit._examination.explainer
     assert explainer.reasons(row, 1)[:2] == ["x1: b", "x2: b"]
     assert explainer.typical(1, data.domain["x1"]) == f"b ({noisy.X[noisy.Y == 1, 1].mean():.0%})"
 
@@ -147,7 +150,7 @@ def test_a_thousand_classes_and_more_that_are_only_declared():
     data = blobs(4000, features=16, n_classes=400, apart=2)
     labels = np.where(np.arange(4000) < 200, (data.Y + 7) % 400, data.Y)
     declared = table(data.X, labels * 5, numeric=True, classes=tuple(map(str, range(5000))))
-    assert average_precision_score(labels != data.Y, find_issues(declared).suspicion) > 0.9
+    assert average_precision_score(labels != data.Y, Audit(declared)._ranking.suspicion) > 0.9
 
 
 def test_a_label_is_replaced_only_by_a_likelier_class():
@@ -155,11 +158,11 @@ def test_a_label_is_replaced_only_by_a_likelier_class():
     mended, promised, by_every_rival = [], [], []
     for seed in range(4):
         clean = blobs(1000, seed, features=8, n_classes=10, apart=0.6)
-        findings = find_issues(noisy := flipped(clean, matrix := from_rates(np.full(10, 0.4)), seed), noise=matrix)
-        changed, likely = findings.suggested != noisy.Y, findings.p_wrong > 0.5
+        audit = Audit(noisy := flipped(clean, matrix := from_rates(np.full(10, 0.4)), seed), noise=matrix)
+        changed, likely = audit._ranking.suggested != noisy.Y, audit._ranking.p_wrong > 0.5
         assert likely[changed].all() and changed.sum() < likely.sum()
         right_before = np.sum(noisy.Y == clean.Y)
-        mended.append(np.sum(findings.suggested == clean.Y) - right_before)
-        by_every_rival.append(np.sum(np.where(likely, findings.rival, noisy.Y) == clean.Y) - right_before)
-        promised.append(findings.gain[changed].sum())
+        mended.append(np.sum(audit._ranking.suggested == clean.Y) - right_before)
+        by_every_rival.append(np.sum(np.where(likely, audit._ranking.rival, noisy.Y) == clean.Y) - right_before)
+        promised.append(audit._ranking.gain[changed].sum())
     assert sum(mended) > sum(by_every_rival) and sum(promised) == pytest.approx(sum(mended), rel=0.2)

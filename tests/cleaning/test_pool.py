@@ -1,15 +1,11 @@
 """The loop of checking, where the confirmed positives are the blatant ones."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from Orange.data import StringVariable
 
-from orangecontrib.labelnoise import estimate_prior
-from orangecontrib.labelnoise.cleaning.issues import find_issues
-from orangecontrib.labelnoise.cleaning.pool import Pool
-from orangecontrib.labelnoise.learners.method import Method
+from orangecontrib.labelnoise import Audit, estimate_prior
+from tests.audits import anew, work
 from tests.data import add_column, holds, table
 
 
@@ -24,16 +20,17 @@ def frauds():
 
 def test_answers_find_what_the_features_cannot(frauds):
     data, truth, blatant = frauds
-    findings, share, held = find_issues(data, positive="1"), truth[~blatant].mean(), []
+    first, share, held = Audit(data, positive="1"), truth[~blatant].mean(), []
     assert estimate_prior(data, "1").unlabeled_interval[1] < share
     for seed in range(20):
-        found, answers = replace(findings, study=replace(findings.study, method=Method(seed=seed))), np.full(2500, -1)
-        for goal, count in ("measure", 150), ("measure", 150), ("fix", 150):
-            rows = found.with_answers(answers.copy()).to_check(goal)[:count]
-            answers[rows] = truth[rows]
-            prior = Pool(data, found.with_answers(answers.copy())).prior
-            held.append(prior.basis == "checked" and holds(prior.unlabeled_interval, share))
-        assert not blatant[answers >= 0].any()
+        audit = anew(first, seed)
+        for step in ("measure", 150), ("measure", 150), ("fix", 150):
+            noise = work(audit, truth, step).noise
+            held.append(noise.basis == "checked" and holds(noise.rate_intervals[1], 1 - 80 / truth.sum()))
+        assert not blatant[audit._answers >= 0].any()
+    prior = estimate_prior(audit.data, "1")
+    assert prior.basis == "checked" and prior._noise.overall_rate == pytest.approx(noise.overall_rate)
+    assert np.sum(truth != audit.mended().Y) < truth[~blatant].sum() / 2
     assert np.reshape(held, (20, 3)).sum(axis=0).min() >= 17
 
 

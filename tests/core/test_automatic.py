@@ -8,8 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Table
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
-from orangecontrib.labelnoise.cleaning.issues import find_issues
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
 from orangecontrib.labelnoise.core.budget import Budget
 from orangecontrib.labelnoise.core.noise.matrix import from_rates
 from orangecontrib.labelnoise.core.scorers.panel import FLEXIBLE
@@ -224,12 +223,10 @@ def test_clean_labels_get_no_claim_of_noise_unless_overlap_is_named(make):
 def test_a_class_that_is_the_xor_of_two_features(seed):
     x = np.random.default_rng(seed).uniform(-1, 1, (800, 4))
     clean = table(x, x[:, 0] * x[:, 1] > 0, numeric=True)
-    findings = find_issues(noisy := flipped(clean, (0.1, 0.1), seed), seed=seed)
+    audit = Audit(noisy := flipped(clean, (0.1, 0.1), seed), seed=seed)
     wrong = noisy.Y != clean.Y
-    assert findings.noise.overall_rate == pytest.approx(wrong.mean(), abs=0.03) and "interactions" in codes(
-        findings.noise
-    )
-    assert average_precision_score(wrong, findings.suspicion) > 0.9
+    assert audit.noise.overall_rate == pytest.approx(wrong.mean(), abs=0.03) and "interactions" in codes(audit.noise)
+    assert average_precision_score(wrong, audit._ranking.suspicion) > 0.9
 
 
 @pytest.mark.parametrize("spread", [0.4, 1.5])
@@ -256,9 +253,9 @@ def test_another_seed_or_order_of_columns_moves_the_count_little():
     noisy, counts = flipped(blobs(700, features=12, apart=0.9), (0.2, 0.2)), []
     for seed in range(6):
         columns = np.random.default_rng(seed).permutation(12)
-        findings = find_issues(table(noisy.X[:, columns], noisy.Y, numeric=True), seed=seed)
-        counts.append(np.sum(findings.p_wrong > 0.5))
-        assert findings.noise.overall_rate > 0.1
+        audit = Audit(table(noisy.X[:, columns], noisy.Y, numeric=True), seed=seed)
+        counts.append(np.sum(audit._ranking.p_wrong > 0.5))
+        assert audit.noise.overall_rate > 0.1
     assert np.ptp(counts) < 0.2 * np.mean(counts)
 
 
@@ -280,10 +277,10 @@ def test_a_long_table_is_read_through_samples(monkeypatch, rule):
         monkeypatch.setattr(Budget, name, value)
     x = np.random.default_rng(0).normal(size=(15_000, 5))
     clean = table(x, x[:, 0] * x[:, 1] > 0 if rule == "xor" else x.sum(axis=1) > 0, numeric=True)
-    findings = find_issues(noisy := flipped(clean, (0.1, 0.3)))
-    assert np.abs(findings.noise.rates - (0.1, 0.3)).max() < 0.03
-    assert findings.p_wrong.sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
-    assert bool(findings.study.found.panel.places(FLEXIBLE)) == (rule == "xor")
+    audit = Audit(noisy := flipped(clean, (0.1, 0.3)))
+    assert np.abs(audit.noise.rates - (0.1, 0.3)).max() < 0.03
+    assert audit._ranking.p_wrong.sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
+    assert bool(audit._examination.study.found.panel.places(FLEXIBLE)) == (rule == "xor")
 
 
 def test_many_classes_that_overlap_do_not_add_up_to_noise():

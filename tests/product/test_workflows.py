@@ -108,7 +108,7 @@ def test_check_measure_mend():
         for _ in range(80):
             widget.desk.answer(int(truth[widget.desk.row]))
         workflow.finish()
-        noise, corrected = widget.sent.findings.noise, workflow["Noise-Corrected Scores"].corrected
+        noise, corrected = widget.shown.update.audit.noise, workflow["Noise-Corrected Scores"].corrected
         assert noise.basis == corrected.basis == "checked" and holds(
             noise.overall_interval, np.mean(truth != widget.data.Y)
         )
@@ -117,7 +117,7 @@ def test_check_measure_mend():
 
 def test_several_raters():
     with example(145) as workflow:
-        raters, found = workflow["Rater Consensus"].combined.consensus.raters, workflow.received("Consensus")
+        raters, found = workflow["Rater Consensus"].shown.consensus.raters, workflow.received("Consensus")
         assert list(raters) == ["Rater 3", "Rater 2", "Rater 1"]
         assert all(
             holds(noise.overall_interval, rate) for noise, rate in zip(raters.values(), (0.35, 0.2, 0.05), strict=True)
@@ -179,7 +179,7 @@ def test_positives_and_unlabeled():
         candidates = workflow.received("Best candidates")
         share = candidates.get_column("True label").mean()
         assert share == pytest.approx(0.3, abs=0.005)
-        assert holds(workflow["Positive-Unlabeled Prior"].result.pool.prior.unlabeled_interval, share)
+        assert holds(workflow["Positive-Unlabeled Prior"].shown.prior.unlabeled_interval, share)
         assert candidates[:30].get_column("True label").mean() > 0.75
         recalls = scores(workflow, Recall)
         assert recalls["Naive Bayes (PU)"] > recalls["Naive Bayes"]

@@ -24,8 +24,8 @@ def test_on_the_features_nothing_is_worded_as_a_ceiling(heart):
                 estimate_prior(data, data.domain.class_var.values[1], method=method),
             )
             assert not re.search("at most|up to", f"{noise} {prior}", re.I)
-            assert "no hidden" not in prior.verdict or prior.unlabeled_share == 0
-    assert "To measure what they cannot see" in NaiveBayesCCCNLearner()(tables[2]).noise.verdict
+            assert not re.search("no hidden|no wrong", f"{noise} {prior}")
+    assert "most real mistakes are not random" in NaiveBayesCCCNLearner()(tables[2]).noise.verdict
 
 
 def test_the_commonest_mistake_and_the_worst_class_come_first():

@@ -7,8 +7,7 @@ from Orange.evaluation import CrossValidation
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
-from orangecontrib.labelnoise import find_label_issues
-from orangecontrib.labelnoise.cleaning.issues import find_issues
+from orangecontrib.labelnoise import Audit, find_label_issues
 from orangecontrib.labelnoise.tables.probabilities import probabilities_in
 from tests.data import blobs, codes, flipped
 
@@ -35,11 +34,11 @@ def test_columns_and_an_array_need_no_features(seed):
         (data[:, ["Model (yes)", "y"]], ["Model (yes)"]),
         (bare, data.X[:, ::-1]),
     )
-    first, *others = (find_issues(table, probabilities=[given]) for table, given in ways)
+    first, *others = (Audit(table, probabilities=given) for table, given in ways)
     assert first.noise.overall_rate == pytest.approx(wrong.mean(), abs=0.02) and not first.noise.warnings
-    assert average_precision_score(wrong, first.suspicion) > 0.95
+    assert average_precision_score(wrong, first._ranking.suspicion) > 0.95
     for other in others:
-        np.testing.assert_allclose(other.p_wrong, first.p_wrong, atol=1e-3)
+        np.testing.assert_allclose(other._ranking.p_wrong, first._ranking.p_wrong, atol=1e-3)
 
 
 @pytest.mark.parametrize("learner", [RandomForestLearner(n_estimators=100, random_state=0), KNNLearner(1)])
@@ -49,8 +48,8 @@ def test_probabilities_fitted_on_these_rows_get_a_warning(learner):
         learner(noisy)(noisy, Model.Probs),
         probabilities_in(CrossValidation(k=3, store_data=True)(noisy, [learner]), noisy),
     )
-    assert "fitted_probabilities" in codes(find_issues(noisy, probabilities=[fitted]).noise) - codes(
-        find_issues(noisy, probabilities=held_out).noise
+    assert "fitted_probabilities" in codes(Audit(noisy, probabilities=fitted).noise) - codes(
+        Audit(noisy, probabilities=held_out[0]).noise
     )
 
 

@@ -10,6 +10,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from scipy.special import softmax
 
 from orangecontrib.labelnoise import (
+    Audit,
     LabelNoise,
     NaiveBayesCCCNLearner,
     NaiveBayesPULearner,
@@ -46,6 +47,10 @@ USUAL = flipped(independent(300), (0.1, 0.2))
     ],
 )
 def test_nothing_to_learn_from(job, data, cause):
+    if job is find_label_issues and cause in ("no features", "constant or missing"):  # an audit needs none
+        with pytest.warns(UserWarning, match="No feature varies"):
+            assert np.isfinite(job(data).get_column("P(wrong)")).all()
+        return
     with pytest.raises(ValueError, match=cause):
         job(data)
 
@@ -168,14 +173,16 @@ def test_ticked_boxes_speak_through_their_blanks(numeric):
 
 
 @pytest.mark.parametrize(
-    "cell, advice", [("a letter", "add-on Text.*Bag of Words"), ("cat.JPG", "Image Analytics.*Image Embedding")]
+    "cell, advice",
+    [("a letter of some length", "add-on Text.*Bag of Words"), ("cat.JPG", "Image Analytics.*Image Embedding")],
 )
 def test_a_table_of_texts_or_images_is_told_which_add_on_to_use(cell, advice):
     data = add_column(
         USUAL.transform(Domain([], USUAL.domain.class_var)), StringVariable("content"), [cell] * 300, meta=True
     )
     with pytest.raises(ValueError, match=advice):
-        find_label_issues(data)
+        NaiveBayesCCCNLearner()(data)
+    assert codes(Audit(data).noise) == {"no_features", "unused_images" if "Image" in advice else "unused_text"}
 
 
 def test_positives_alone_are_told_of_two_class_data():

@@ -1,13 +1,29 @@
+import gc
+import weakref
+
 import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
-from Orange.data import Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from sklearn.metrics import average_precision_score
 
+from orangecontrib.labelnoise import Audit
 from orangecontrib.labelnoise.cleaning.corrected_scores import label_checksum
 from orangecontrib.labelnoise.core.scorers.panel import GUEST
+from orangecontrib.labelnoise.tables.row_keys import RowIndex
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
-from tests.data import blobs, flipped, holds, human_labels, independent, relabel, with_ids
+from tests.data import (
+    add_column,
+    blobs,
+    by_a_model,
+    codes,
+    flipped,
+    holds,
+    human_labels,
+    independent,
+    relabel,
+    with_ids,
+)
 from tests.widgets.base import Contract, OurWidgetTest, results_for
 
 
@@ -90,7 +106,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
     def test_one_key_answers_and_the_next_row_follows_at_once(self):
         self.feed(data := with_ids(self.noisy))
         self.wait_until_finished()
-        order = self.widget.sent.findings.order
+        order = self.widget.shown.update.queue
         rows = self.press(Qt.Key_Return, Qt.Key_1, Qt.Key_0, Qt.Key_2, Qt.Key_Backspace)
         self.assertEqual((rows, self.widget.desk.row), (order[:5].tolist(), order[3]))
         answers = self.output("annotated_data").get_column("Answer")
@@ -126,7 +142,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
             self.widget.desk.answer(int(truth[self.widget.desk.row]))
         mended = self.output("mended_data")
         self.assertEqual(set(self.output("noise").get_column("Basis")), {"checked"})
-        self.assertTrue(holds(self.widget.sent.mending.still_wrong[1:], np.sum(truth != mended.Y)))
+        self.assertTrue(holds(self.widget.shown.mending.still_wrong[1:], np.sum(truth != mended.Y)))
         self.widget.create_report_html()
         for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "is taken for"):
             self.assertIn(words, self.widget.report_html)
@@ -153,4 +169,114 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.send("results", results_for(self.noisy))
         found = self.output("annotated_data")
         self.assertGreater(average_precision_score(self.noisy.Y != clean.Y, found.get_column("Suspicion")), 0.8)
-        self.assertTrue(self.widget.sent.findings.study.found.panel.places(GUEST))
+        self.assertTrue(self.widget.shown.update.audit._examination.study.found.panel.places(GUEST))
+
+    def answer_truly(self, truth, count):
+        for _ in range(count):
+            self.widget.desk.answer(int(truth[self.widget.desk.row]))
+        self.wait_until_finished(timeout=60_000)
+
+    def aim_at(self, goal):
+        self.choose("goal", goal)
+        self.wait_until_finished(timeout=60_000)
+
+    def test_roles_are_guessed_shown_and_can_be_changed(self):
+        data, _ = by_a_model(300)
+        sure = data.get_column("confidence").astype(float)
+        for name, cells in (("p_no", np.abs(data.Y - sure)), ("p_yes", 1 - np.abs(data.Y - sure))):
+            data = add_column(data, ContinuousVariable(name), cells)
+        stray = DiscreteVariable("y", ("no", "yes", "yse"))
+        domain = Domain(data.domain.attributes, stray, data.domain.metas)
+        self.feed(data := Table.from_numpy(domain, data.X, np.r_[2, data.Y[1:]], data.metas))
+        self.assertEqual(self.output("annotated_data").get_column("Suspicion").argmax(), 0)
+        self.assertEqual([text for _, text in self.widget.roles.in_words()], ["text", "confidence", "p_…"])
+        features = self.widget.shown.update.audit._training.encoder.features
+        self.assertEqual({var.name[:5] for var in features}, {"“word"})
+        self.choose("text", "")
+        self.reopen()
+        self.feed(data)
+        self.assertEqual([text for _, text in self.widget.roles.in_words()], ["(none)", "confidence", "p_…"])
+
+    def test_labels_alone_can_be_measured(self):
+        data, truth = human_labels(300)
+        self.feed(data.transform(Domain([], data.domain.class_var)))
+        self.aim_at("measure")
+        self.answer_truly(truth, 60)
+        self.assertIn("measured by 60 answers.", self.widget.verdict.line.text())
+
+    def test_without_answers_nothing_on_the_screen_clears_the_labels(self):
+        self.feed(by_a_model(500)[0])
+        self.wait_until_finished(timeout=60_000)
+        self.widget.create_report_html()
+        self.assertTrue(self.widget.verdict.line.text().startswith("The features dispute about"))
+        self.assertIn("Mended Data has the answers alone", self.widget.summary.text())
+        for words in ("no wrong", "no label is", "reveal"):
+            self.assertNotIn(words, self.widget.report_html + self.widget.summary.text())
+
+    def test_the_record_is_saved_and_sent_and_outlives_undo_and_added_rows(self):
+        data, truth = human_labels(600)
+        self.feed((data := with_ids(data))[:540])
+        self.wait_until_finished(timeout=60_000)
+        self.answer_truly(truth, 10)
+        self.widget.open_row(by_hand := int(self.widget.shown.update.queue[200]))
+        self.answer_truly(truth, 1)
+        self.aim_at("measure")
+        self.answer_truly(truth, 61)
+        self.press(Qt.Key_Backspace)
+        picks, verdict = self.output("annotated_data").get_column("How picked"), self.widget.verdict.line.text()
+        self.assertEqual(sum(pick.startswith("fix after draw 0;") for pick in picks), 10)
+        self.assertTrue(picks[by_hand].startswith("hand after draw 0;") and "measured by 60 answers." in verdict)
+        self.assertEqual(Audit(self.output("annotated_data")).noise.verdict, verdict)
+        self.assertNotIn("How picked", self.output("mended_data").domain)
+
+        self.reopen()
+        self.feed(data[:540][::-1])
+        np.testing.assert_array_equal(self.output("annotated_data").get_column("How picked"), picks[::-1])
+        self.feed(data)
+        self.wait_until_finished(timeout=60_000)
+        self.assertIn("No random answer stands for 10% of the rows", self.widget.verdict.notes.text())
+        self.assertGreaterEqual(self.widget.shown.update.queue[:6].min(), 540)
+        self.answer_truly(truth, 10)
+        self.assertEqual(self.widget.verdict.notes.text(), "")
+        self.assertIn("measured by 70 answers.", self.widget.verdict.line.text())
+
+    def test_a_sheet_of_drawn_rows_measures_though_rows_were_fixed_meanwhile(self):
+        data, truth = human_labels(400)
+        self.feed(data := with_ids(data))
+        self.aim_at("measure")
+        sheet = self.output("batch")[::-1].copy()
+        self.aim_at("fix")
+        self.answer_truly(truth, 20)
+        self.reopen()
+        self.feed(data)
+        with sheet.unlocked():
+            sheet.metas[:, -1] = [f"{truth[int(name[1:])]:.0f}" for name in sheet.get_column("id")]
+        self.send("answers", sheet)
+        self.wait_until_finished(timeout=60_000)
+        self.assertIn("measured by 100 answers.", self.widget.verdict.line.text())
+
+    def test_answers_of_format_2_measure_under_the_assumption_and_say_so(self):
+        data, truth = human_labels(400)
+        index = RowIndex.of(data, "y", None)
+        entries = [
+            (0, key, f"{true:.0f}", None, "own") for key, true in zip(index.keys(slice(100)), truth, strict=False)
+        ]
+        stored = {"answers": {"schemes": [index.scheme], "entries": entries}, "probabilities": "", "__version__": 2}
+        self.widget = self.create_widget(OWLabelIssues, stored_settings=stored)
+        self.feed(data)
+        self.aim_at("measure")
+        self.assertEqual((self.widget.text, self.widget.confidence), ("", ""))
+        self.assertIn("100 answers that are assumed to be a fair sample", self.widget.verdict.line.text())
+        self.assertIn("no record of how their rows were picked", self.widget.verdict.notes.text())
+        self.assertIn("assumed_picks", codes(Audit(self.output("annotated_data")).noise))
+
+    def test_answers_leave_no_earlier_audit_alive(self):
+        self.feed(self.noisy)
+        self.aim_at("measure")
+        audits = []
+        gc.disable()  # a cycle would keep large arrays until the collector happens to run
+        self.addCleanup(gc.enable)
+        for _ in range(6):
+            self.answer_truly(self.clean.Y, 2)
+            audits.append(weakref.ref(self.widget.shown.update.audit))
+        self.assertEqual([audit() is not None for audit in audits], [False] * 5 + [True])

@@ -70,10 +70,11 @@ class TestPrior(OurWidgetTest, Contract):
         confirmed = np.isin(np.arange(600), np.argsort(-data.X.sum(axis=1) * data.Y)[:60])
         self.send("data", plain[confirmed])
         self.send("unlabeled", plain[~confirmed])
+        self.widget.controls.batch.setValue(120)
         self.choose("goal", "measure")
         self.wait_until_finished()
         ids, truth, hits = (
-            self.widget.result.pool.data.get_column("id"),
+            self.widget.shown.all_rows.get_column("id"),
             dict(zip(data.get_column("id"), data.Y, strict=True)),
             [],
         )
@@ -82,11 +83,11 @@ class TestPrior(OurWidgetTest, Contract):
             hits += [name] * int(truth[name])
             self.widget.desk.answer(self.widget.desk.card.choices.index("Hit" if truth[name] else "Cleared"))
         self.assertEqual(len(self.output("candidates")), 540 - 120)
-        first, moved = self.widget.result.pool.prior, confirmed | np.isin(data.get_column("id"), hits)
+        first, moved = self.widget.shown.prior, confirmed | np.isin(data.get_column("id"), hits)
         self.assertTrue(first.basis == "checked" and holds(first.unlabeled_interval, data.Y[~confirmed].mean()))
-        self.assertRegex(self.widget.hits.text(), r"The top 100 should hold about \d+ hits\.")
+        self.assertRegex(self.widget.hits.text(), r"The top 120 should hold about \d+ hits\.")
         for pool in (~moved, ~confirmed):
             self.send("data", plain[moved])
             self.send("unlabeled", plain[pool])
             self.wait_until_finished()
-            self.assertAlmostEqual(self.widget.result.pool.prior.unlabeled_share, first.unlabeled_share, delta=0.03)
+            self.assertAlmostEqual(self.widget.shown.prior.unlabeled_share, first.unlabeled_share, delta=0.03)

@@ -5,25 +5,23 @@ from __future__ import annotations
 import zlib
 
 import numpy as np
-from Orange.data import Table, Variable
+from Orange.data import Table
 from Orange.evaluation import Results
 
-from ..core.data.rows import UNCHECKED
+from ..core.audit.scores import measure_lead, measure_scores
 from ..core.fit import CHECKED, STATED, distrusts
-from ..core.measured_scores import measure_lead, measure_scores
 from ..core.metrics import correct, draw_matrices
-from ..core.noise.from_answers import Sampled
-from ..core.noise.strata import covers, cut_strata
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
 from ..results.corrected_results import ASSUMED, CorrectedResults
-from ..results.warning import NoiseWarning, warn_of, worded
+from ..results.warning import NoiseWarning, from_doubt, warn_of, worded
 from ..tables.answer_column import answer_column, answer_notices, read_answers
 from ..tables.evaluation import Trials, results_class
 from ..tables.noise_table import KnownNoise, NoiseLike, occurring, resolve_noise
 from ..tables.notices import Notice
 from ..tables.outputs import value_counts
-from .issues import find_issues
+from .audit import Audit
+from .examination import examine
 
 # In the attributes of Label Noise's noise table: a checksum of the labels before they were flipped.
 CLEAN_LABELS = "checksum of the clean labels"
@@ -84,43 +82,36 @@ def correct_results(
     answers = np.empty(0) if column is None else read_answers(results.data, column, variable)
     tests = Trials.of(results, variable, target, answers[answers >= 0])
     found = [] if column is None else answer_notices(results.data.domain, column)
-    if (answers >= 0).any():
-        first = tests.first_of_each_row()
-        sampled = _sampled(results, first, column, answers, part(progress, 0, 0.7))
-        covered = covers(sampled.strata, sampled.labels, sampled.answers != UNCHECKED)
-        found += [Notice("few_answers")] * (not covered)
-        if covered or noise is None:
-            return _by_answers(first, sampled, found, part(progress, 0.7, 1))
+    if column is not None and (answers >= 0).any():
+        audit = Audit._of(examine(results.data, verified=column.name, progress=part(progress, 0, 0.7)))
+        found += [notice for notice in audit._training.notices if notice.code == "broken_record"]
+        doubts = [from_doubt(doubt, (), (), "noise") for doubt in audit._state.doubts]
+        if audit._state.sample is None:
+            found.append(Notice("few_answers"))
+        if audit._state.sample is not None or noise is None:
+            return _by_answers(tests, audit, (*map(worded, found), *doubts), part(progress, 0.7, 1))
     if noise is None:
         raise ValueError("There is nothing to correct the scores by. Give the noise, or answers in the tested table.")
     return _through_noise(results, tests, noise, found, progress)
 
 
-def _sampled(
-    results: Results, tests: Trials, column: Variable | None, answers: np.ndarray, progress: Progress
-) -> Sampled:
-    """The tested rows, in the bands of the ranking by which rows were chosen for checking."""
-    tested, log_odds = tests.models[0][1], np.zeros((2, len(results.data)))
-    try:
-        findings = find_issues(results.data, verified=column.name if column else "", progress=progress)
-        log_odds[:, findings.training.kept] = findings.checking.suspects.log_odds, findings.checking.ranking.log_odds
-    except ValueError:  # a table without features: the first model must say which rows are suspect
-        log_odds[:, tests.rows] = tested.predicted != tested.labels
-    given = answers[tests.rows]
-    answers = np.where(given >= 0, np.searchsorted(tests.classes, given), UNCHECKED)
-    strata = cut_strata(log_odds[0, tests.rows], log_odds[1, tests.rows], given >= 0)
-    return Sampled(strata, tested.labels, answers, np.ones(len(given)), len(tests.classes))
-
-
-def _by_answers(tests: Trials, sampled: Sampled, found: list[Notice], progress: Progress) -> CorrectedResults:
-    models = []
+def _by_answers(
+    tests: Trials, audit: Audit, warnings: tuple[NoiseWarning, ...], progress: Progress
+) -> CorrectedResults:
+    training, state = audit._training, audit._state
+    tests = tests.first_of_each_row(training.kept)
+    rows = np.searchsorted(training.kept, tests.rows)
+    # A class that only untested rows have matches no prediction. The last entry is for rows of no class.
+    place = np.full(len(tests.variable.values), len(tests.classes) + 1)
+    place[tests.classes] = np.arange(len(tests.classes))
+    classes, models = np.r_[place[training.all_classes], -1][: state.answers.n_classes], []
     for done, (name, tested) in enumerate(tests.models):
         progress(done / len(tests.models))
-        models.append((name, measure_scores(tested, sampled, make_rng(1))))
+        models.append((name, measure_scores(tested, len(tests.classes), rows, classes, state)))
     order = np.argsort([-correction.scores["Accuracy"].corrected for _, correction in models], kind="stable")
     (best, ahead), *others = (tests.models[index] for index in order)
-    leads = [(best, name, measure_lead(ahead, behind, sampled, make_rng(2))) for name, behind in others]
-    return CorrectedResults(tests.names, models, len(tests.rows), CHECKED, tuple(map(worded, found)), leads)
+    leads = [(best, name, measure_lead(ahead, behind, rows, classes, state)) for name, behind in others]
+    return CorrectedResults(tests.names, models, len(tests.rows), CHECKED, warnings, leads)
 
 
 def _through_noise(

@@ -14,6 +14,7 @@ from ..learners.method import Study
 from ..tables.cells import text_in
 from ..tables.outputs import value_counts
 from ..tables.phrases import percent
+from ..tables.roles import IS_WORD
 from ..tables.training import Training
 
 TYPICAL_ROWS = 2000
@@ -31,17 +32,30 @@ class Explainer:
 
     def reasons(self, row: int, rival: int, most: int = 3) -> list[str]:
         """The row's values that speak most for the rival class and against its label."""
-        margins = self._margins(row, rival)
+        if not self.training.has_features or not self.knows(rival):
+            return []
+        margins = self._margins(row, rival) * (
+            ~self._is_word | (self.training.codes.layout.value[self._slots(row)] > 0)
+        )
         strongest = [index for index in np.argsort(-margins, kind="stable")[:most] if margins[index] > FAINTEST_REASON]
-        return [f"{var.name}: {text_in(self.data, var, row)}" for var in self._columns(strongest)]
+        return [
+            var.name if IS_WORD in var.attributes else f"{var.name}: {text_in(self.data, var, row)}"
+            for var in self._columns(strongest)
+        ]
 
     def features(self, row: int, rival: int | None, most: int) -> list[Variable]:
         """Those that speak most for the rival first. Without one, those in which the row is unusual, if too many."""
-        layout = self.training.codes.layout
+        if not self.training.has_features:
+            return []
+        own = np.flatnonzero(~self._is_word)
         if rival is not None:
-            return self._columns(np.argsort(-self._margins(row, rival), kind="stable")[:most])
-        rarity = self._shares[self._slots(row)] if layout.n_features > most else np.zeros(layout.n_features)
-        return self._columns(np.sort(np.argsort(rarity, kind="stable")[:most]))
+            return self._columns(own[np.argsort(-self._margins(row, rival)[own], kind="stable")[:most]])
+        rarity = self._shares[self._slots(row)[own]] if len(own) > most else np.zeros(len(own))
+        return self._columns(np.sort(own[np.argsort(rarity, kind="stable")[:most]]))
+
+    def knows(self, value: float) -> bool:
+        """Whether any label has this class."""
+        return value in self.training.classes
 
     def typical(self, label: int, column: Variable) -> str:
         """Among the rows with this label: the median and the quartiles, or the commonest value and its share."""
@@ -66,6 +80,10 @@ class Explainer:
     def _margins(self, row: int, rival: int) -> np.ndarray:
         table = self.study.resemblance_table[:, self._slots(row)]
         return table[list(self.training.classes).index(rival)] - table[self.training.labels.by_row[row]]
+
+    @cached_property
+    def _is_word(self) -> np.ndarray:
+        return np.array([IS_WORD in var.attributes for var in self.training.encoder.features])
 
     @cached_property
     def _shares(self) -> np.ndarray:

@@ -1,32 +1,21 @@
-"""Which rows to re-check."""
+"""The audit as single calls."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from Orange.base import Learner
 from Orange.data import Table
 
-from ..core.diagnostics.provenance import look_fitted
-from ..core.noise.setting import NoiseSetting
-from ..core.progress import Progress, rising, silent
-from ..core.scorers.given import GivenProbabilities
-from ..core.scorers.protocol import Scorer
-from ..learners.connected import ConnectedLearner, check_learner
-from ..learners.method import Method, setting_for
-from ..learners.naive_bayes import NaiveBayesCCCNLearner
-from ..results.warning import warn_of
-from ..tables.noise_table import NoiseLike, occurring
-from ..tables.notices import Notice
-from ..tables.outputs import without_metas
-from ..tables.probabilities import probability_columns, read_probabilities
-from ..tables.training import assign_roles, class_labels
-from ..tables.two_class import pool_labels, with_two_valued_class
-from ..tables.validation import labeled_table, whole_number_in
-from .findings import FIX, MEASURE, Findings
+from ..core.progress import Progress, rising
+from ..results.warning import warn_of, worded
+from ..tables.answer_column import answer_column, answer_notices, read_answers
+from ..tables.mended_table import mended_table
+from ..tables.noise_table import NoiseLike
+from ..tables.validation import labeled_table
+from .audit import Audit
+from .examination import examine
 
 
 def find_label_issues(
@@ -37,6 +26,8 @@ def find_label_issues(
     verified: str | None = None,
     groups: str | None = None,
     probabilities: Any = None,
+    confidence: str | None = None,
+    text: str | None = None,
     seed: int = 0,
     progress_callback: Progress | None = None,
 ) -> Table:
@@ -50,8 +41,10 @@ def find_label_issues(
     noise, verified, groups, seed
         As for `NaiveBayesCCCNLearner`.
     probabilities : (rows, classes) array or list of str, optional
-        Your own model's held-out probabilities, which join in the same way; the table then needs no features.
+        Your own model's held-out probabilities, which join in the same way.
         Columns are matched to classes by the end of their names, as in ``"Model (yes)"``.
+    confidence, text
+        As for `Audit`.
     progress_callback : callable, optional
 
     Returns
@@ -71,9 +64,13 @@ def find_label_issues(
     10
     """
     given = () if probabilities is None else (probabilities,)
-    findings = find_issues(data, learner, noise, verified, groups, given, seed, rising(progress_callback))
-    warn_of(findings.noise.warnings)
-    return findings.annotated
+    columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+    progress = rising(progress_callback)
+    audit = Audit._of(
+        examine(data, **columns, probabilities=given, learner=learner, noise=noise, seed=seed, progress=progress)
+    )
+    warn_of(audit.noise.warnings)
+    return audit.issues
 
 
 def rows_to_check(
@@ -85,23 +82,29 @@ def rows_to_check(
     positive: str | None = None,
     learner: Learner | None = None,
     groups: str | None = None,
+    noise: NoiseLike = None,
+    probabilities: Any = None,
+    confidence: str | None = None,
+    text: str | None = None,
     seed: int = 0,
 ) -> np.ndarray:
     """Choose the rows that someone should check next.
+
+    This keeps no record of the picks, so what their answers measure rests on an assumption. `Audit` keeps one.
 
     Parameters
     ----------
     data : Table
     count : int
     goal : {"measure", "fix"}
-        ``"fix"`` gives the likeliest mistakes. ``"measure"`` draws rows at random, from the parts of the ranking
-        where an answer narrows the interval most; check all of them, or a beginning of them.
+        ``"fix"`` gives the likeliest mistakes. ``"measure"`` draws rows at random, more often where an answer
+        narrows the interval most; check all of them, or a beginning of them.
     verified, groups, seed
         As for `NaiveBayesCCCNLearner`. Rows with an answer, "not sure" included, are not chosen again.
         Of a group that shares its label one row is chosen, and its answer stands for the group.
     positive : str, optional
         The data is positive and unlabeled, and this is the positive class. The rows come from the unlabeled ones.
-    learner : Learner, optional
+    learner, noise, probabilities, confidence, text
         As for `find_label_issues`.
 
     Returns
@@ -117,55 +120,60 @@ def rows_to_check(
     >>> int((noisy.Y[rows] != iris.Y[rows]).sum())
     5
     """
-    whole_number_in(count, "The count", 0, 10**12)
-    if goal not in (FIX, MEASURE):
-        raise ValueError(f"There is no goal {goal!r}. Use '{MEASURE}' or '{FIX}'.")
-    return find_issues(data, learner, None, verified, groups, (), seed, silent, positive).to_check(goal)[:count]
+    columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+    audit = Audit(
+        data, **columns, probabilities=probabilities, learner=learner, noise=noise, positive=positive, seed=seed
+    )
+    return audit.next_rows(count, goal)
 
 
-def find_issues(
+def mend_labels(
     data: Table,
+    *,
+    verified: str | None = None,
+    threshold: float | None = 0.5,
     learner: Learner | None = None,
     noise: NoiseLike = None,
-    verified: str | None = None,
     groups: str | None = None,
-    probabilities: Sequence[Any] = (),
+    probabilities: Any = None,
+    confidence: str | None = None,
+    text: str | None = None,
     seed: int = 0,
-    progress: Progress = silent,
-    positive: str | None = None,
-) -> Findings:
-    data, method = labeled_table(data), Method(seed=seed)
-    if learner is not None:
-        check_learner(learner)
-    if isinstance(learner, NaiveBayesCCCNLearner):
-        noise, groups = learner.noise if noise is None else noise, groups or learner.groups
-        verified = learner.verified if verified is None else verified
-        if learner.method == "auto" and not learner.preprocessors:
-            method, learner = replace(method, smoothing=learner.smoothing), None
-    aside = [column for given in probabilities for column in probability_columns(data.domain, given)]
-    table, roles = assign_roles(data, verified, groups, aside)
-    labels = class_labels(table, roles) if positive is None else pool_labels(table, str(positive), roles, [])
-    training = method.prepare(table, labels, roles, progress, needs_features=not probabilities)
-    setting, known = setting_for(training, noise) if positive is None else (NoiseSetting.positive_unlabeled(), None)
+) -> Table:
+    """Apply every answer, and the suggested label where the label is probably wrong.
 
-    guests: list[Scorer] = []
-    if learner is not None:
-        # The ranking is made without the answers, which one of our learners would otherwise find.
-        blind = without_metas(table, [roles.answers]) if getattr(learner, "verified", None) is None else table
-        guests.append(
-            ConnectedLearner(
-                learner, blind if positive is None else with_two_valued_class(blind, str(positive)), training
-            )
-        )
-    for given in probabilities:
-        found = read_probabilities(table, given, occurring(training.variable, table.Y))[training.kept][
-            :, training.classes
-        ].T
-        guests.append(GivenProbabilities(found))
-        if look_fitted(found, training.blind.labels):
-            training = replace(
-                training, notices=tuple(dict.fromkeys([*training.notices, Notice("fitted_probabilities")]))
-            )
-    study = method.study(training, setting, progress, rank=True, guests=guests)
-    progress(1)
-    return Findings(data, training, study, known)
+    Where the noise cannot be told from overlapping classes, a suggestion is applied only if the answers carry it.
+
+    Parameters
+    ----------
+    data : Table
+    verified, noise, groups, seed
+        As for `NaiveBayesCCCNLearner`.
+    threshold : float or None
+        Rows without an answer get their suggested label where P(wrong) is above this. The suggestion is the
+        likeliest class, so below 0.5 it is the label itself. With None, only the answers are applied.
+    learner, probabilities, confidence, text
+        As for `find_label_issues`.
+
+    Returns
+    -------
+    Table
+        The rows in their order, with the metas ``Old label`` and ``Changed by`` ("answer", "suggestion" or missing).
+        Rows that were answered with "no class" are left out.
+
+    Examples
+    --------
+    >>> iris = Table("iris")
+    >>> noisy = LabelNoise(0.1)(iris)
+    >>> int((noisy.Y != iris.Y).sum()), bool((mend_labels(noisy).Y != iris.Y).sum() < 8)
+    (15, True)
+    """
+    if threshold is None and groups is None:
+        data = labeled_table(data)
+        column = answer_column(data.domain, verified)
+        warn_of(map(worded, answer_notices(data.domain, column)))
+        return mended_table(data, read_answers(data, column, data.domain.class_var), data.Y)
+    columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+    audit = Audit(data, **columns, probabilities=probabilities, learner=learner, noise=noise, seed=seed)
+    warn_of(audit.noise.warnings)
+    return audit.mended(threshold)

@@ -7,6 +7,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Table
 from Orange.data.util import get_unique_names
 
+from ..core.audit.record import Record
 from ..core.automatic import Automatic
 from ..core.consensus import agreement, by_likelihood, by_majority, tempered, worth_of_a_vote
 from ..core.data.codes import Codes
@@ -14,13 +15,14 @@ from ..core.data.rows import UNCHECKED
 from ..core.noise.setting import NoiseSetting
 from ..core.progress import Progress, part, silent
 from ..learners.method import AUTO_BINS
-from ..results.consensus_result import Consensus
+from ..results.consensus_result import Consensus, disputed_items
 from ..tables.ballots import Ballots, read_ballots
 from ..tables.encoder import encode_features, usable_features
 from ..tables.notices import Notice
 from ..tables.outputs import with_labels, with_metas
 from ..tables.phrases import count_of, listed
 from ..tables.validation import seed_of
+from .answered_table import AnsweredTable
 
 CONSENSUS, CONFIDENCE, VOTES, WORTH = "Consensus", "Confidence", "Votes", "Worth of a vote"
 RATER_METHODS = ("auto", "em", "majority")
@@ -104,6 +106,30 @@ def pool_ballots(ballots: Ballots, method: str, seed: int, progress: Progress = 
     return Consensus(
         table, ballots.values, found, shares, agreement(votes), pooled.log_likelihood, ballots, pooled, method, seed
     )
+
+
+class ConsensusAudit(AnsweredTable):
+    """The audit of a consensus, in which the raters' model is the model of the true class."""
+
+    def __init__(self, ballots: Ballots, method: str, seed: int) -> None:
+        variable = DiscreteVariable(CONSENSUS, ballots.values)
+        super().__init__(ballots.items, variable, ballots.answers, Record.empty(len(ballots.items)))
+        self.ballots, self.method, self.seed = ballots, method, seed
+        self._consensus: Consensus | None = None
+
+    def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
+        super()._set_answers(answers, record, n_relabeled)
+        self._consensus = None
+
+    def consensus(self, progress: Progress = silent) -> Consensus:
+        if self._consensus is None:
+            self._consensus = pool_ballots(self.ballots.with_answers(self._answers), self.method, self.seed, progress)
+        return self._consensus
+
+    def _queue(self, goal: str, count: int, progress: Progress = silent) -> np.ndarray:
+        """The disputed items, from the one most worth another vote."""
+        disputed = disputed_items(self.consensus(progress))
+        return disputed[self._answers[disputed] == UNCHECKED]
 
 
 def _features(items: Table, seed: int, progress: Progress) -> tuple[Automatic, Codes] | None:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from Orange.data import Table
 
+from ..core.fit import CHECKED
+from ..results.noise_estimate import is_given
+from ..tables.answer_column import NO_CLASS, is_decided
 from ..tables.row_keys import RowIndex
+from .audit import Audit
 from .corrected_scores import label_checksum
-from .findings import Findings
-from .mending import likely_errors, relabeled, still_wrong
 
 LIKELY, TOP, ABOVE, BY_HAND = "likely", "top", "above", "by hand"
 RELABEL, REMOVE, KEEP = "relabel", "remove", "keep"
@@ -25,28 +27,43 @@ class Selection:
     picked: dict[str, Any]  # as ``stored_picks`` gives them
     remedy: str
 
-    def rows(self, findings: Findings, index: RowIndex) -> np.ndarray:
+    def rows(self, audit: Audit, index: RowIndex) -> np.ndarray:
         """By falling suspicion, and never a row with an answer."""
         if self.rule == TOP:
-            return findings.with_company(findings.listed[: self.top])
+            return audit._with_company(audit._listed[: self.top])
         if self.rule == BY_HAND:
-            return findings.with_company(picked_rows(self.picked, index))
-        order = findings.order
-        return likely_errors(findings) if self.rule == LIKELY else order[findings.p_wrong[order] > self.threshold]
+            return audit._with_company(picked_rows(self.picked, index))
+        order = audit._ranking.order
+        return audit._likely_errors() if self.rule == LIKELY else order[audit._ranking.p_wrong[order] > self.threshold]
 
-    def mend(self, findings: Findings, rows: np.ndarray) -> Mending:
-        none = rows[:0]
-        changed = rows[findings.suggested[rows] != findings.data.Y[rows]] if self.remedy == RELABEL else none
-        removed, table = rows if self.remedy == REMOVE else none, relabeled(findings, changed)
-        answers = findings.training.answers
+    def mend(self, audit: Audit, rows: np.ndarray) -> Mending:
+        none, labels, answers = rows[:0], audit._table.Y, audit._training.answers
+        changed = rows[audit._ranking.suggested[rows] != labels[rows]] if self.remedy == RELABEL else none
+        removed = rows if self.remedy == REMOVE else none
         return Mending(
-            table[np.delete(np.arange(len(table)), removed)] if len(removed) else table,
-            int(np.sum(answers >= 0)),
-            int(np.sum((answers >= 0) & (answers != findings.data.Y))),
+            audit._relabeled(changed, removed),
+            int(np.sum(is_decided(answers))),
+            int(np.sum((answers >= 0) & (answers != labels))),
             len(changed),
-            len(removed),
-            still_wrong(findings, changed, removed),
+            len(removed) + int(np.sum(answers == NO_CLASS)),
+            _still_wrong(audit, changed, removed),
         )
+
+
+def _still_wrong(audit: Audit, changed: np.ndarray, removed: np.ndarray) -> tuple[float, float, float] | None:
+    """About how many wrong labels are left, with an interval, if the answers measure that.
+
+    It is the measure less what was found, and less what the changes are expected to mend on balance.
+    """
+    noise, training, ranking = audit.noise, audit._training, audit._ranking
+    if noise.basis != CHECKED or is_given(noise):
+        return None
+    answers = training.answers[training.kept]
+    found = np.sum((answers >= 0) & (answers != audit._table.Y[training.kept]))
+    gain = ranking.gain[changed].sum() + ranking.p_wrong[removed].sum()
+    wrong = np.r_[noise.overall_rate, noise.overall_interval] * np.sum(answers != NO_CLASS)
+    left, low, high = (wrong - found - gain).clip(0)
+    return left, low, high
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .additive import Additive
+from .additive import Additive, margins
 from .data.folds import Folded, blend_sample, deal
 from .data.groups import Groups
 from .data.near_copies import find_near_copies
@@ -81,8 +81,10 @@ class Automatic:
                 posterior.rates_if_noisy, confusions, found.blend, scores, sample.rows, part(progress, 0.8, 0.8)
             )
             doubts = [*doubt_estimate(found), *self._doubt_leak(rows, folded, posterior, part(progress, 0.8, 0.9))]
+            is_disputed = margins(found.blend.scores(scores), sample.rows.labels)[0] > 0
+            noise = posterior.summary(if_noisy, folded.rows.label_totals)
             survey = Survey(
-                with_doubts(posterior.summary(if_noisy, folded.rows.label_totals), doubts),
+                with_doubts(replace(noise, disputed=np.average(is_disputed, weights=sample.rows.weights)), doubts),
                 posterior.expected(if_noisy),
                 panel,
                 folded,

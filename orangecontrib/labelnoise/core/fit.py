@@ -27,6 +27,8 @@ class Noise:
     overall_interval: np.ndarray | None = None  # of the share of wrong labels
     doubts: tuple[Doubt, ...] = ()
     plots: tuple[PlateauPlot, ...] = ()  # one per class; two classes share that of the second
+    disputed: float | None = None  # the share of the labels that the held-out scores do not favour
+    n_draws: int = 0  # the random answers so far
 
     @property
     def determined(self) -> np.ndarray:

@@ -10,11 +10,14 @@ import numpy as np
 from Orange.data import Table
 
 from ..core.additive import Additive
+from ..core.audit.resemblance import Resemblance
+from ..core.audit.state import AuditState
+from ..core.audit.true_class import Inputs
 from ..core.automatic import Automatic, Survey
-from ..core.checking import Checking
 from ..core.data.folds import blend_sample
 from ..core.data.merging import merge_alike
 from ..core.fit import CHECKED, NO_BASIS, Fit, Noise
+from ..core.label_only import judge_by_counts
 from ..core.noise.matrix import from_joint, surviving_signal
 from ..core.noise.setting import NoiseSetting
 from ..core.paper.em import Trace
@@ -60,17 +63,23 @@ class Method:
         *,
         rank: bool = False,
         guests: Sequence[Scorer] = (),
+        confidence: np.ndarray | None = None,
     ) -> Study:
         """Rows are also ranked where answers will need the ranking."""
         rows, progress = training.blind, part(progress, ENCODING_SHARE, 1)
         rank = rank or (training.has_answers and not setting.is_known)
+        if not training.has_features and not guests:
+            noise, suspects = judge_by_counts(rows, setting)
+            return Study(self, setting, noise, _inputs(training, suspects, confidence), None)
         if self.name == "auto":
             automatic = Automatic(training.positions, setting, self.smoothing, self.seed, training.groups, guests)
             survey = automatic.survey(rows, progress, rank=rank)
-            return Study(self, setting, survey.noise, survey.suspects, survey)
+            return Study(self, setting, survey.noise, _inputs(training, survey.suspects, confidence), survey)
         self._refuse_what_it_cannot_do(training, setting)
         fit = PaperMethod(self.name, setting, self.smoothing, self.seed).fit(rows, progress)
-        return Study(self, setting, fit.noise, suspects_of(fit, rows) if rank else None, fit)
+        return Study(
+            self, setting, fit.noise, _inputs(training, suspects_of(fit, rows) if rank else None, confidence), fit
+        )
 
     def _refuse_what_it_cannot_do(self, training: Training, setting: NoiseSetting) -> None:
         n_classes, instead = len(training.classes), "Use the automatic method ('auto') or EM ('em')."
@@ -98,18 +107,18 @@ class Study:
     method: Method
     setting: NoiseSetting
     by_features: Noise
-    suspects: Suspects | None
-    found: Survey | Fit
+    inputs: Inputs | None  # of the model of the true class, if the rows were ranked
+    found: Survey | Fit | None  # None without features
 
-    def checking(self, training: Training) -> Checking:
-        assert self.suspects is not None
-        return Checking(training.answered, self.suspects, self.method.seed)
+    def audit(self, training: Training, *, can_measure: bool = True) -> AuditState:
+        assert self.inputs is not None
+        return AuditState(self.inputs, training.answered, training.blind.weights, can_measure)
 
-    def noise(self, training: Training, progress: Progress) -> Noise:
+    def noise(self, training: Training) -> Noise:
         """Known noise stays as it is."""
         if self.setting.is_known or not training.has_answers:
             return self.by_features
-        return self.checking(training).noise(self.by_features, progress)
+        return self.audit(training).noise(self.by_features)
 
     def model(self, training: Training, noise: Noise, progress: Progress) -> tuple[Encoder, Additive, Trace | None]:
         """Through this noise, and with the answers."""
@@ -125,6 +134,7 @@ class Study:
             bins, model = merge_alike(encoder.bins, model, counts)
             return replace(encoder, bins=bins), model, None
         fit = self.found
+        assert fit is not None
         if training.has_answers and method.name != "unlabeled":
             setting = NoiseSetting.known(matrix) if noise.basis == CHECKED else self.setting
             fit = PaperMethod(method.name, setting, method.smoothing, method.seed).fit(rows, progress)
@@ -133,7 +143,16 @@ class Study:
     @cached_property
     def resemblance_table(self) -> np.ndarray:
         """(classes, slots) of naive Bayes: how much each value speaks for each class."""
+        assert self.found is not None
         return (self.found.panel.averaged(0) if isinstance(self.found, Survey) else self.found.model).table
+
+
+def _inputs(training: Training, suspects: Suspects | None, confidence: np.ndarray | None) -> Inputs | None:
+    if suspects is None:
+        return None
+    groups = None if training.groups is None or training.unit is not None else training.groups.of_row
+    resemblance = Resemblance(training.blind, training.positions, groups)
+    return Inputs(training.blind.labels, suspects, confidence, resemblance)
 
 
 def setting_for(training: Training, noise: NoiseLike) -> tuple[NoiseSetting, KnownNoise | None]:

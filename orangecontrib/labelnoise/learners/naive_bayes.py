@@ -83,7 +83,7 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         training = method.prepare(data, class_labels(data, roles), roles, progress)
         setting, known = setting_for(training, self.noise)
         study = method.study(training, setting, part(progress, 0, 0.8))
-        noise = study.noise(training, part(progress, 0.8, 0.8))
+        noise = study.noise(training)
         encoder, additive, trace = study.model(training, noise, part(progress, 0.8, 1))
         if trace is not None:
             rates = np.zeros((len(trace.rates), len(training.variable.values)))

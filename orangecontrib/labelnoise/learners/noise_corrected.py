@@ -158,10 +158,13 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
         setting, known = setting_for(training, self.noise)
         guest = ConnectedLearner(self.base_learner, data, training)
         study = method.study(training, setting, part(progress, 0, 0.85), rank=True, guests=[guest])
-        noise, ranking = study.noise(training, part(progress, 0.85, 0.85)), study.checking(training).ranking
+        audit = study.audit(training)
+        noise = study.by_features if setting.is_known else audit.noise(study.by_features)
         tables = []
         for rng in [None] * self._heeds_weights(data) + [make_rng(self.seed)]:
-            rows, classes, shares = relabel(ranking, training.blind.labels, rng)
+            rows, classes, shares = relabel(audit.ranking, training.blind.labels, rng)
+            belongs = classes < len(training.all_classes)
+            rows, classes, shares = rows[belongs], classes[belongs], shares[belongs]
             if len(np.unique(classes)) < 2:
                 return [data[training.kept]], estimate_for(training, with_doubts(noise, [Doubt("uncorrected")]), known)
             tables.append(with_labels(data[training.kept[rows]], training.all_classes[classes]))

@@ -67,7 +67,7 @@ def estimate_prior(
         data, found = combine(data, unlabeled, positive, aside=(verified, groups))
     data, roles = assign_roles(labeled_table(data), verified, groups)
     training, study = learner._study(data, roles, found, silent)
-    return prior_for(training, study.noise(training, silent), one_table=is_one_table(data))
+    return prior_for(training, study.noise(training), one_table=is_one_table(data))
 
 
 def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str) -> Table:
@@ -154,7 +154,7 @@ class NaiveBayesPULearner(NoiseLearner):
 
     def _fit(self, data: Table, roles: Roles, progress: Progress) -> NaiveBayesCCCNModel:
         training, study = self._study(data, roles, [], part(progress, 0, 0.8))
-        return pool_model(data, training, study, study.noise(training, silent), part(progress, 0.8, 1))
+        return pool_model(data, training, study, study.noise(training), part(progress, 0.8, 1))
 
     def _study(
         self, data: Table, roles: Roles, found: list[Notice], progress: Progress, *, rank: bool = False

@@ -10,10 +10,12 @@ import numpy as np
 from Orange.data import Table
 from Orange.data.util import get_unique_names
 
+from ..core.audit.sample import FEWEST_DRAWS
 from ..core.diagnostics.doubt import BY_CLASS, DISCREDITING
 from ..core.fit import CHECKED, FEATURES, NO_BASIS, RATERS, STATED, Noise, distrusts
 from ..core.noise.matrix import rates_of
 from ..core.noise.plateaus import PlateauPlot
+from ..tables.answer_column import is_decided
 from ..tables.noise_table import (
     BASIS,
     BETWEEN_WARNINGS,
@@ -40,7 +42,6 @@ OLD_BASES = {
     "checked rows": CHECKED,
     "nothing": NO_BASIS,
 }
-HOW_TO_MEASURE = "To measure the rest, check rows in Label Issues."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +92,9 @@ class NoiseEstimate:
     _is_given: bool = False  # it came on a Noise input, whatever its basis
     _n_answers: int = 0
     _n_found: int = 0  # the answers that differ from their labels
-    _found_share: float = 0.0  # their share of the rows
+    _n_draws: int = 0  # the answers that stand for other rows
+    _n_rows: int = 0
+    _n_disputed: int | None = None  # the labels that the held-out scores do not favour
 
     @property
     def basis(self) -> str:
@@ -115,44 +118,7 @@ class NoiseEstimate:
     @property
     def verdict(self) -> str:
         """The estimate in a sentence that claims no more than its basis shows."""
-        overall, codes, interval = percent(self.overall_rate), warning_codes(self), self.overall_interval
-        bounds = f" ({span(interval)})" if interval is not None and interval[1] - interval[0] > 1e-9 else ""
-        if is_given(self):
-            return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
-        if self.basis == CHECKED:
-            return (
-                f"{'About ' * bool(bounds)}{overall} of the labels are wrong{bounds}, measured by "
-                f"{count_of(self._n_answers, 'answer')}."
-            )
-        if self.basis == RATERS and not is_distrusted(self):
-            return f"About {overall} of this rater's votes are wrong{bounds}, unless all raters share their mistakes."
-        found = f" The answers have found {count_of(self._n_found, 'wrong label')} so far." * bool(self._n_found)
-        if "few_rows" in codes:
-            return f"Too few rows: the noise cannot be estimated.{found}"
-        if self.basis == NO_BASIS or "weak_signal" in codes:
-            return f"The noise cannot be estimated from this table.{found}"
-        if "contradicted" in codes:
-            return f"More labels are wrong than the features reveal.{found} To measure how many, check random rows."
-        if is_distrusted(self):
-            return f"Do not trust this estimate ({overall} wrong labels): see the warning.{found}"
-        if self._found_share > self.overall_rate > 0:
-            return (
-                f"The answers have found {count_of(self._n_found, 'wrong label')} so far, more than the {overall} "
-                f"that the features suggest. {HOW_TO_MEASURE}"
-            )
-        if interval is None:
-            return f"The features reveal about {overall} wrong labels, if they are independent. {HOW_TO_MEASURE}"
-        if not self.overall_rate:
-            return (
-                f"The features reveal no wrong labels.{found} To measure what they cannot "
-                "see, check rows in Label Issues."
-            )
-        if "overlap" in codes:
-            return (
-                f"The features suggest about {overall} wrong labels{bounds}, or classes that overlap.{found} To "
-                "tell which, check rows in Label Issues."
-            )
-        return f"The features reveal about {overall} wrong labels{bounds}.{found} {HOW_TO_MEASURE}"
+        return verdict_of(self)
 
     def __str__(self) -> str:
         lines = [f"  {self.classes[index]}: {rate_in_words(self, index)}" for index in shown_classes(self)]
@@ -184,6 +150,73 @@ class NoiseEstimate:
         self.__dict__.update(known, _pictures=pictures, _basis=OLD_BASES.get(state["_basis"], state["_basis"]))
 
 
+def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
+    """Short of a measure it leads with what is known, and never with a share. ``where`` is where rows are answered."""
+    overall, codes = percent(noise.overall_rate), warning_codes(noise)
+    if is_given(noise):
+        return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
+    if noise.basis == CHECKED:
+        return measure_in_words(noise, f"{overall} of the labels are wrong", noise.overall_interval)
+    if noise.basis == RATERS and not is_distrusted(noise):
+        bounds = bounds_of(noise.overall_interval)
+        return f"About {overall} of this rater's votes are wrong{bounds}, unless all raters share their mistakes."
+    sentences = [f"The answers have found {count_of(noise._n_found, 'wrong label')} so far."] if noise._n_found else []
+    if "few_rows" in codes:
+        sentences.append("Too few rows: the noise cannot be estimated without answers.")
+    elif noise.basis == NO_BASIS or "weak_signal" in codes:
+        sentences.append("The noise cannot be estimated from this table without answers.")
+    elif "contradicted" in codes:
+        sentences.append("That is more than the random noise that the features show.")
+    elif is_distrusted(noise):
+        sentences.append(f"Do not trust this estimate ({overall} random noise): see the warning.")
+    else:
+        sentences += [_disputes_in_words(noise), _random_noise_in_words(noise)]
+    if noise._n_rows:
+        sentences.append(how_to_measure(noise, "how many labels are wrong", where))
+    return " ".join(sentences)
+
+
+def _disputes_in_words(noise: NoiseEstimate) -> str:
+    if noise._n_disputed is None:
+        return "The features alone cannot tell how many labels are wrong."
+    if not noise._n_disputed:
+        return f"The features dispute none of the {noise._n_rows:,} labels, but cannot see a mistake that follows them."
+    return (
+        f"The features dispute about {noise._n_disputed:,} of the {noise._n_rows:,} labels, which are worth checking."
+    )
+
+
+def _random_noise_in_words(noise: NoiseEstimate) -> str:
+    amount = f"about {percent(noise.overall_rate)}{bounds_of(noise.overall_interval)}"
+    if noise.overall_interval is None:
+        return f"If they are independent, random noise is {amount}."
+    if not noise.overall_rate:
+        return "They show no random noise, but most real mistakes are not random."
+    if "overlap" in warning_codes(noise):
+        return f"Random noise is {amount}, unless the classes overlap."
+    return f"Random noise is {amount}; other mistakes come on top."
+
+
+def bounds_of(interval: tuple[float, float] | None) -> str:
+    return f" ({span(interval)})" if interval is not None and interval[1] - interval[0] > 1e-9 else ""
+
+
+def measure_in_words(noise: NoiseEstimate, finding: str, interval: tuple[float, float] | None) -> str:
+    bounds = bounds_of(interval)
+    count = noise._n_draws if bounds and noise._n_draws else noise._n_answers
+    assumed = " that are assumed to be a fair sample" if "assumed_picks" in warning_codes(noise) else ""
+    return f"{'About ' if bounds else ''}{finding}{bounds}, measured by {count_of(count, 'answer')}{assumed}."
+
+
+def how_to_measure(noise: NoiseEstimate, subject: str, where: str) -> str:
+    if noise._n_draws >= FEWEST_DRAWS or "relabeled_since" in warning_codes(noise):
+        return f"The answers do not measure {subject}: see the warning."
+    if noise._n_rows <= FEWEST_DRAWS:
+        return f"To measure {subject}, answer the rows {where}."
+    rows = count_of(FEWEST_DRAWS - noise._n_draws, "more random row" if noise._n_draws else "random row")
+    return f"To measure {subject}, answer at least {rows} {where}."
+
+
 def warning_codes(noise: NoiseEstimate) -> set[str]:
     return {warning.code for warning in noise.warnings}
 
@@ -196,9 +229,11 @@ def is_distrusted(noise: NoiseEstimate) -> bool:
     return distrusts(noise.basis, warning_codes(noise))
 
 
-def has_evidence(noise: NoiseEstimate) -> bool:
-    """Whether some labels can be said to be wrong."""
-    return bool(noise._n_found or (noise.basis != NO_BASIS and noise.overall_rate > 0))
+def carries_suggestions(noise: NoiseEstimate) -> bool:
+    """Whether labels may be changed on the strength of this estimate alone."""
+    if is_given(noise) and noise.basis != FEATURES:
+        return not is_distrusted(noise)
+    return noise.overall_rate > 0 and not is_distrusted(noise) and "overlap" not in warning_codes(noise)
 
 
 def shown_classes(noise: NoiseEstimate) -> np.ndarray:
@@ -209,14 +244,16 @@ def shown_classes(noise: NoiseEstimate) -> np.ndarray:
 
 def rate_in_words(noise: NoiseEstimate, index: int) -> str:
     rate, share = percent(noise.rates[index]), f"{percent(noise.class_shares[index])} of the rows"
-    if not noise.rates[index] and noise.determined[index] and noise.basis == FEATURES and not is_given(noise):
-        return f"no wrong labels revealed; {share}"
+    is_random = noise.basis == FEATURES and not is_given(noise)
+    if is_random and not noise.rates[index] and noise.determined[index]:
+        return f"no random noise found; {share}"
+    rate += " mislabeled at random" if is_random else " mislabeled"
     if noise.rate_intervals is None or is_given(noise) or np.ptp(noise.rate_intervals[index]) < 1e-9:
         known = noise.determined[index] or is_given(noise)
-        return f"{rate} mislabeled{'' if known else ' (undetermined)'}; {share}"
+        return f"{rate}{'' if known else ' (undetermined)'}; {share}"
     if not noise.determined[index]:
         return f"undetermined ({span(noise.rate_intervals[index])}); {share}"
-    return f"{rate} mislabeled ({span(noise.rate_intervals[index])}); {share}"
+    return f"{rate} ({span(noise.rate_intervals[index])}); {share}"
 
 
 def confusions_in_words(noise: NoiseEstimate, most: int = 3) -> list[str]:
@@ -261,12 +298,16 @@ def _holding(interval: np.ndarray, point: Any) -> np.ndarray:
 
 def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = None) -> NoiseEstimate:
     """With the table's own warnings. Noise that was given keeps the basis, intervals and warnings that it came with."""
-    classes = training.all_classes[: len(noise.matrix)]
-    estimate = estimate_of(noise, training.variable.values, classes, explain(training, noise.doubts))
+    classes, n_rows = training.all_classes[: len(noise.matrix)], len(training.kept)
     given = training.labels.answers[training.kept]
-    found = (given >= 0) & (given != training.classes[training.blind.labels])
-    estimate = replace(estimate, _n_answers=int(np.sum(given >= 0)), _n_found=int(found.sum()))
-    estimate = replace(estimate, _found_share=float(np.average(found, weights=training.blind.weights)))
+    estimate = replace(
+        estimate_of(noise, training.variable.values, classes, explain(training, noise.doubts)),
+        _n_answers=int(is_decided(given).sum()),
+        _n_found=int(np.sum((given >= 0) & (given != training.classes[training.blind.labels]))),
+        _n_draws=noise.n_draws,
+        _n_rows=n_rows,
+        _n_disputed=None if noise.disputed is None else round(noise.disputed * n_rows),
+    )
     if known is None or noise.basis != STATED:
         return estimate
     warnings = tuple(dict.fromkeys([*estimate.warnings, *(NoiseWarning(*pair) for pair in known.warnings)]))

@@ -10,9 +10,17 @@ from Orange.data import ContinuousVariable, Table
 from ..core.fit import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.noise.hidden_positives import pool_share
 from ..tables.outputs import with_metas
-from ..tables.phrases import count_of, percent, span
+from ..tables.phrases import count_of, percent
 from ..tables.training import Training
-from .noise_estimate import NoiseEstimate, estimate_for, is_distrusted, warning_codes
+from .noise_estimate import (
+    NoiseEstimate,
+    bounds_of,
+    estimate_for,
+    how_to_measure,
+    is_distrusted,
+    measure_in_words,
+    warning_codes,
+)
 from .warning import NoiseWarning
 
 WIDEST_WITH_A_POINT = 0.5
@@ -84,34 +92,7 @@ class PriorEstimate:
     @property
     def verdict(self) -> str:
         """The estimate in a sentence that claims no more than its basis shows."""
-        share, (low, high), noise = percent(self.unlabeled_share), self.unlabeled_interval, self._noise
-        bounds = f" ({span((low, high))})" * (high - low > 1e-9)
-        if self.basis == STATED:
-            return f"The share is given, not estimated: {share} of the unlabeled rows are taken to be positive."
-        if self.basis == CHECKED:
-            return (
-                f"{'About ' * bool(bounds)}{share} of the unlabeled rows are positive{bounds}, measured by "
-                f"{count_of(noise._n_answers, 'answer')}."
-            )
-        found = f" The answers have found {count_of(noise._n_found, 'hit')} so far." * bool(noise._n_found)
-        if "contradicted" in warning_codes(noise):
-            return f"More positives hide than the features reveal.{found} To measure how many, check random rows."
-        if self.basis == NO_BASIS or high - low > WIDEST_WITH_A_POINT:
-            return (
-                "The features cannot tell how many unlabeled rows are "
-                f"positive{bounds}.{found} To measure it, check rows."
-            )
-        if is_distrusted(noise):
-            return (
-                f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning.{found} "
-                "To measure the share, check rows."
-            )
-        if not self.unlabeled_share:
-            return f"The features reveal no hidden positives.{found} To measure what they cannot see, check rows."
-        return (
-            f"The features reveal about {share} positives among the unlabeled "
-            f"rows{bounds}.{found} To measure the rest, check rows."
-        )
+        return prior_verdict(self)
 
     def __str__(self) -> str:
         lines = [f"  {name}: {text}" for name, text in figures_in_words(self)]
@@ -141,6 +122,25 @@ class PriorEstimate:
             for end, value in zip(("", " low", " high"), values, strict=True)
         ]
         return with_metas(self._noise.to_table(), columns)
+
+
+def prior_verdict(prior: PriorEstimate, where: str = "in Positive-Unlabeled Prior") -> str:
+    share, interval, noise = percent(prior.unlabeled_share), prior.unlabeled_interval, prior._noise
+    if prior.basis == STATED:
+        return f"The share is given, not estimated: {share} of the unlabeled rows are taken to be positive."
+    if prior.basis == CHECKED:
+        return measure_in_words(noise, f"{share} of the unlabeled rows are positive", interval)
+    sentences = [f"The answers have found {count_of(noise._n_found, 'hit')} so far."] if noise._n_found else []
+    if "contradicted" in warning_codes(noise):
+        sentences.append("More positives hide than the features show.")
+    elif prior.basis == NO_BASIS or interval[1] - interval[0] > WIDEST_WITH_A_POINT:
+        sentences.append(f"The features cannot tell how many unlabeled rows are positive{bounds_of(interval)}.")
+    elif is_distrusted(noise):
+        sentences.append(f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning.")
+    else:
+        seen = f"about {share} of the unlabeled rows{bounds_of(interval)}" if prior.unlabeled_share else "none show"
+        sentences.append(f"The features can see only positives that are like the labeled ones: {seen}.")
+    return " ".join([*sentences, how_to_measure(noise, "how many positives hide", where)])
 
 
 def prior_for(training: Training, noise: Noise, *, one_table: bool) -> PriorEstimate:

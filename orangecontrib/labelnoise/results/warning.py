@@ -119,7 +119,36 @@ SENTENCES = {
     ),
     "untrusted_noise": "The corrected scores are withheld, because the estimate of the noise cannot be trusted.",
     "few_answers": (
-        "The answers do not yet cover the table. Check more rows in Label Issues, with the goal of measuring."
+        "The answers do not yet measure the table. Check more rows in Label Issues, with the goal of measuring."
+    ),
+    "assumed_picks": (
+        "The answers have no record of how their rows were picked. The figures assume that it was by label, by this "
+        "add-on's ranking or by chance, and are wrong if rows were picked for any other reason."
+    ),
+    "broken_record": (
+        "The column 'How picked' {0}, so the answers count for their own rows only. Restore it, or measure again."
+    ),
+    "unanswered_picks": (
+        "Rows that were skipped or answered with 'not sure' stand for {figure:.0%} of the table. An interval must "
+        "allow for any class in them, which widens it or leaves none. Answer them to narrow it."
+    ),
+    "undrawn_rows": (
+        "No random answer stands for {figure:.0%} of the rows, as when rows are added after measuring. An interval "
+        "must allow for any class in them, which widens it or leaves none. Go on measuring: they come up first."
+    ),
+    "filtered_by_answers": (
+        "Rows were removed in a way that seems to follow the answers, so the remaining answers no longer stand for "
+        "the table. Connect the table as it was, or filter by its own columns."
+    ),
+    "no_features": (
+        "No feature varies, so only answers can tell the amount of {subject}. Features, a text or a model's "
+        "probabilities would find likely mistakes sooner."
+    ),
+    "unused_text": "The words in {0} are not used. Choose it as the Text, or in a script give it as text=.",
+    "unused_images": "To use the images in {0}, install the add-on Image Analytics and put Image Embedding first.",
+    "answers_only": (
+        "The mended table has the answers alone. The noise cannot be told from classes that overlap, so suggested "
+        "labels could do harm, and they are applied only once answers bear them out."
     ),
     "one_class": "Only one class occurs, so there is no other label to give.",
     "unlearnable": "{0}",

@@ -3,36 +3,65 @@
 from collections.abc import Sequence
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, Table, Variable
+from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
+from ..core.audit.record import NOT_PICKED, Record
 from ..core.data.rows import UNCHECKED
 from .cells import BLANKS, matcher, named_column, set_aside, spelling, texts_of
 from .notices import Notice
-from .outputs import rebuilt
+from .outputs import rebuilt, with_metas, without_metas
 from .phrases import listed
+from .pick_column import HOW_PICKED, pick_column, record_cells
 
 NOT_SURE, NOT_SURE_TEXT = -2, "not sure"
+NO_CLASS, NO_CLASS_TEXT = -3, "no class"  # the row does not belong in the table
 UNSURE_SPELLINGS = frozenset({NOT_SURE_TEXT, "not_sure", "not-sure", "unsure", "don't know", "don’t know"})
+SPECIAL_ANSWERS = (
+    dict.fromkeys(BLANKS, UNCHECKED) | dict.fromkeys(UNSURE_SPELLINGS, NOT_SURE) | {NO_CLASS_TEXT: NO_CLASS}
+)
 # In Variable.attributes, which travel along a workflow and into .tab files
 ANSWER, ANSWERS_FOR = "Answer", "answers_for"
 
 
-def answer_variable(target: str, values: Sequence[str]) -> DiscreteVariable:
-    """Marked, so that our other widgets find it. Its last value is "not sure"."""
-    variable = DiscreteVariable(ANSWER, (*values, get_unique_names(list(values), NOT_SURE_TEXT)))
+def answer_variable(target: str, values: Sequence[str], *, with_no_class: bool = False) -> DiscreteVariable:
+    """Marked, so that our other widgets find it. "not sure" follows the classes."""
+    others = [NOT_SURE_TEXT, NO_CLASS_TEXT] if with_no_class else [NOT_SURE_TEXT]
+    variable = DiscreteVariable(ANSWER, (*values, *(get_unique_names(list(values), text) for text in others)))
     variable.attributes[ANSWERS_FOR] = target
     return variable
 
 
-def answer_cells(answers: np.ndarray, n_values: int) -> np.ndarray:
-    return np.where(answers == UNCHECKED, np.nan, np.where(answers == NOT_SURE, n_values, answers))
+def with_answers(data: Table, variable: DiscreteVariable, answers: np.ndarray, record: Record) -> Table:
+    """With the marked column of answers and the record of the picks, in place of those that came with the table."""
+    is_picked = bool(record.frames) or (record.picked_by != NOT_PICKED).any()
+    if not is_picked and (answers == UNCHECKED).all():
+        return data
+    column = answer_variable(variable.name, variable.values, with_no_class=bool((answers == NO_CLASS).any()))
+    n_values = len(variable.values)
+    cells = np.select(
+        [answers >= 0, answers == NOT_SURE, answers == NO_CLASS], [answers, n_values, n_values + 1], np.nan
+    )
+    columns = [(column, cells), (StringVariable(HOW_PICKED), record_cells(record))] if is_picked else [(column, cells)]
+    return with_metas(_without(data, [marked_answers(data.domain), pick_column(data.domain)]), columns)
+
+
+def _without(data: Table, columns: list[Variable | None]) -> Table:
+    return without_metas(set_aside(data, columns), columns) if any(var is not None for var in columns) else data
+
+
+def is_decided(answers: np.ndarray) -> np.ndarray:
+    return (answers != UNCHECKED) & (answers != NOT_SURE)
 
 
 def marked_answers(domain: Domain) -> Variable | None:
+    """A plain CSV file loses the mark. The record of the picks then vouches for the column beside it."""
     targets = {var.name for var in domain.class_vars}
     marked = (var for var in reversed(domain.attributes + domain.metas) if ANSWERS_FOR in var.attributes)
-    return next((var for var in marked if str(var.attributes[ANSWERS_FOR]) in targets), None)
+    if (found := next((var for var in marked if str(var.attributes[ANSWERS_FOR]) in targets), None)) is not None:
+        return found
+    is_beside_record = pick_column(domain) is not None and ANSWER in domain and ANSWER not in targets
+    return domain[ANSWER] if is_beside_record and ANSWERS_FOR not in domain[ANSWER].attributes else None
 
 
 def answer_column(domain: Domain, verified: str | None) -> Variable | None:
@@ -46,13 +75,13 @@ def answer_column(domain: Domain, verified: str | None) -> Variable | None:
 
 
 def decode_answers(texts: Sequence[str], values: Sequence[str]) -> list[int | None]:
-    """Indices of the values, UNCHECKED or NOT_SURE; None for a text that is none of them."""
+    """Indices of the values, UNCHECKED, NOT_SURE or NO_CLASS; None for a text that is none of them."""
     match = matcher(values)
 
     def decode(text: str) -> int | None:
         if text and (found := match(text)) is not None:
             return found
-        return UNCHECKED if spelling(text) in BLANKS else NOT_SURE if spelling(text) in UNSURE_SPELLINGS else None
+        return SPECIAL_ANSWERS.get(spelling(text))
 
     return [decode(text) for text in texts]
 
@@ -85,8 +114,8 @@ def answer_notices(domain: Domain, *columns: Variable | None) -> list[Notice]:
 def without_mark(data: Table) -> Table:
     """Once the answers are applied they agree with every label, and would measure the table as clean."""
     if (column := marked_answers(data.domain)) is None:
-        return data
-    data = set_aside(data, [column])
+        return _without(data, [pick_column(data.domain)])
+    data = _without(set_aside(data, [column]), [pick_column(data.domain)])
     plain = column.copy(column.compute_value)
     plain.attributes = {key: value for key, value in column.attributes.items() if key != ANSWERS_FOR}
     metas = [plain if var is column else var for var in data.domain.metas]

@@ -52,8 +52,8 @@ class Trials:
     def names(self) -> tuple[str, ...]:
         return tuple(self.variable.values[index] for index in self.classes)
 
-    def first_of_each_row(self) -> Trials:
-        rows, first = np.unique(self.rows, return_index=True)
+    def first_of_each_row(self, among: np.ndarray) -> Trials:
+        rows, first, _ = np.intersect1d(self.rows, among, return_indices=True)
         models = [
             (
                 name,

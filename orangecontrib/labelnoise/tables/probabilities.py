@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,13 @@ from Orange.evaluation import Results
 
 from .cells import matcher, named_column, numbers_of
 from .evaluation import working_models
+from .outputs import value_counts
 from .phrases import listed
+from .roles import GUESSED_FROM_ROWS
 from .validation import MOST_CLASSES
 
+# Classes that together have at most this share of the labels, as typing errors do, need no column.
+MOST_STRAYS = 0.05
 REMEDY = "Give a column of probabilities for each class, with the class in its name, as in 'Model (yes)'."
 
 
@@ -29,13 +34,34 @@ def class_in_name(name: str, values: Sequence[str]) -> tuple[int, str] | None:
     return max(found)[2:] if found else None
 
 
-def probability_families(domain: Domain, values: Sequence[str]) -> dict[str, list[str]]:
-    """Sets of numeric columns that differ only in the class that they name, and name every class."""
+def probability_families(data: Table) -> dict[str, list[str]]:
+    """Sets of numeric columns that differ only in the class that they name, and name all classes but stray ones."""
+    domain = data.domain
     families: dict[str, dict[int, str]] = defaultdict(dict)
     for column in domain.metas + domain.attributes[: 4 * MOST_CLASSES]:
-        if column.is_continuous and (named := class_in_name(column.name, values)):
+        if column.is_continuous and (named := class_in_name(column.name, domain.class_var.values)):
             families[named[1]][named[0]] = column.name
-    return {pattern: [*names.values()] for pattern, names in families.items() if len(names) == len(values) > 1}
+    counts = value_counts(domain.class_var, data.Y)
+    return {
+        pattern: [*names.values()]
+        for pattern, names in families.items()
+        if len(names) > 1 and _only_strays_besides([*names], counts)
+    }
+
+
+def guess_probabilities(data: Table, families: dict[str, list[str]]) -> str:
+    """The first of the families whose rows sum to 1."""
+    counts, some = value_counts(data.domain.class_var, data.Y), data[:: len(data) // GUESSED_FROM_ROWS + 1]
+    for pattern, names in families.items():
+        with suppress(ValueError):
+            read_probabilities(some, names, counts)
+            return pattern
+    return ""
+
+
+def _only_strays_besides(classes: list[int], counts: np.ndarray) -> bool:
+    others = np.delete(counts, classes)
+    return bool((others <= 1).all() or others.sum() <= MOST_STRAYS * counts.sum())
 
 
 def probability_columns(domain: Domain, given: Any) -> list[Variable]:
@@ -46,11 +72,11 @@ def probability_columns(domain: Domain, given: Any) -> list[Variable]:
     return [named_column(domain, name, "probabilities") for name in names]
 
 
-def read_probabilities(data: Table, given: Any, occurs: np.ndarray) -> np.ndarray:
-    """(rows, the target's values), with rows that sum to 1 or are missing."""
+def read_probabilities(data: Table, given: Any, counts: np.ndarray) -> np.ndarray:
+    """(rows, the target's values), with rows that sum to 1 or are missing. ``counts`` are those of the labels."""
     values = data.domain.class_var.values
     if columns := probability_columns(data.domain, given):
-        found = _from_columns(data, columns, occurs)
+        found = _from_columns(data, columns, counts)
     else:
         try:
             found = np.array(given, dtype=float)
@@ -71,16 +97,18 @@ def read_probabilities(data: Table, given: Any, occurs: np.ndarray) -> np.ndarra
     return found / totals
 
 
-def _from_columns(data: Table, columns: list[Variable], occurs: np.ndarray) -> np.ndarray:
+def _from_columns(data: Table, columns: list[Variable], counts: np.ndarray) -> np.ndarray:
     values = data.domain.class_var.values
-    found, missing = np.zeros((len(data), len(values))), occurs.copy()
+    found, given = np.zeros((len(data), len(values))), []
     for column in columns:
         if (named := class_in_name(column.name, values)) is None:
             raise ValueError(f"The name '{column.name}' ends with none of the classes {listed(values)}. {REMEDY}")
-        found[:, named[0]], missing[named[0]] = numbers_of(data, column), False
-    if len(columns) == 1 and occurs.sum() == 2 and missing.sum() == 1:
-        found[:, missing] = 1 - found.sum(axis=1, keepdims=True)
-    elif missing.any():
+        found[:, named[0]] = numbers_of(data, column)
+        given.append(named[0])
+    missing = [index for index in np.argsort(-counts, kind="stable") if counts[index] and index not in given]
+    if len(columns) == 1 and missing and _only_strays_besides([*given, missing[0]], counts):
+        found[:, missing[0]] = 1 - found.sum(axis=1)
+    elif not _only_strays_besides(given, counts):
         raise ValueError(f"No column holds the probability of {listed(np.array(values)[missing])}. {REMEDY}")
     return found
 

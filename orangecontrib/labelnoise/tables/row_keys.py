@@ -24,7 +24,9 @@ ID_NAME = re.compile(
 )
 # Our own outputs' columns, which change from one round of checking to the next
 ROW_KEY = "Row key"
-PASSING = re.compile(r"(Suspicion|P\(wrong\)|P\(positive\)|Suggested label|Selected|Row key|Answer|Fold)( \(\d+\))?")
+PASSING = re.compile(
+    r"(Suspicion|P\(wrong\)|P\(positive\)|Suggested label|Selected|Row key|Answer|How picked|Fold)( \(\d+\))?"
+)
 
 
 def id_candidates(data: Table) -> list[str]:
@@ -161,6 +163,10 @@ class RowIndex:
         keys = self._keys(self.scheme)
         assert keys is not None
         return keys[rows].tolist()
+
+    def all_keys(self, scheme: dict[str, Any]) -> np.ndarray | None:
+        """None if the table lacks what the scheme needs."""
+        return None if (keys := self._keys(scheme)) is None else keys.to_numpy()
 
     def rows(self, scheme: dict[str, Any], keys: Sequence[int]) -> np.ndarray:
         """-1 where the row is absent."""

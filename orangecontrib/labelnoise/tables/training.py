@@ -10,18 +10,20 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 
 from ..core.additive import Additive
-from ..core.checking import Answered
+from ..core.audit.record import BY_HAND, NOT_PICKED, Record
+from ..core.audit.state import Answers
 from ..core.data.codes import Codes
 from ..core.data.groups import Groups
 from ..core.data.rows import UNCHECKED, Rows
 from ..core.diagnostics.scarcity import count_distinct_features
 from ..core.progress import Progress
-from .answer_column import NOT_SURE, answer_column, answer_notices, marked_answers, read_answers
+from .answer_column import NO_CLASS, NOT_SURE, answer_column, answer_notices, is_decided, marked_answers, read_answers
 from .cells import group_codes, named_column, set_aside
 from .encoder import Encoder, encode_features, usable_features
 from .notices import Notice, column_notices, holds_images, label_notices, related_row_notices, weight_notices
 from .outputs import value_counts
 from .phrases import listed
+from .pick_column import pick_column, read_record
 from .validation import REREAD, row_weights
 
 IMPOSSIBLE_SCORE = -1e4
@@ -43,7 +45,8 @@ class Labels:
     variable: DiscreteVariable
     classes: np.ndarray  # the value index of each of the core's classes
     by_row: np.ndarray  # the core's class; negative where blank
-    answers: np.ndarray  # by row: a value index, UNCHECKED or NOT_SURE
+    answers: np.ndarray  # by row: a value index, UNCHECKED, NOT_SURE or NO_CLASS
+    record: Record
     notices: tuple[Notice, ...]
     is_pool: bool = False  # positive and unlabeled rows
 
@@ -58,6 +61,7 @@ class Training:
     positions: np.ndarray
     groups: Groups | None
     notices: tuple[Notice, ...]
+    has_features: bool  # that vary
 
     @property
     def variable(self) -> DiscreteVariable:
@@ -67,8 +71,8 @@ class Training:
     def classes(self) -> np.ndarray:
         return self.labels.classes
 
-    def with_answers(self, answers: np.ndarray) -> Training:
-        return replace(self, labels=replace(self.labels, answers=answers))
+    def with_answers(self, answers: np.ndarray, record: Record) -> Training:
+        return replace(self, labels=replace(self.labels, answers=answers, record=record))
 
     @cached_property
     def unit(self) -> np.ndarray | None:
@@ -81,10 +85,17 @@ class Training:
         answers = self.labels.answers.copy()
         if self.unit is not None:
             own, shared = answers[self.kept], np.full(self.unit.max() + 1, UNCHECKED, dtype=answers.dtype)
-            for given in (own == NOT_SURE, own >= 0):
+            for given in (own == NOT_SURE, is_decided(own)):
                 shared[self.unit[given]] = own[given]
-            answers[self.kept] = np.where(own >= 0, own, shared[self.unit])
+            answers[self.kept] = np.where(is_decided(own), own, shared[self.unit])
         return answers
+
+    def settled(self, record: Record) -> Record:
+        """The record as of these answers. Rows that share a picked row's answer were in effect picked by hand."""
+        if self.unit is not None:
+            own = (record.picked_by != NOT_PICKED) & (self.labels.answers != UNCHECKED)
+            record = record.with_picks(self.kept[np.isin(self.unit, self.unit[own[self.kept]])], BY_HAND)
+        return record.settled(self.answers != UNCHECKED)
 
     @cached_property
     def all_classes(self) -> np.ndarray:
@@ -93,22 +104,27 @@ class Training:
         return np.r_[self.classes, np.setdiff1d(answers[answers >= 0], self.classes)].astype(np.intp)
 
     @cached_property
-    def answered(self) -> Answered:
-        index = np.full(len(self.variable.values) + 2, UNCHECKED, dtype=np.int16)
-        index[self.all_classes] = np.arange(len(self.all_classes))
-        answers, rows = index[self.answers[self.kept]], self.blind
-        return Answered(rows.labels, answers, rows.weights, len(self.all_classes), self.unit, self.labels.is_pool)
+    def answered(self) -> Answers:
+        given, n_real = self.answers[self.kept], len(self.all_classes)
+        index = np.full(len(self.variable.values) - NO_CLASS, UNCHECKED, dtype=np.int16)
+        index[self.all_classes], index[NO_CLASS] = np.arange(n_real), n_real
+        has_no_class = bool((given == NO_CLASS).any())
+        in_doubt = self.blind.labels == 0 if self.labels.is_pool else np.ones(len(given), dtype=bool)
+        record = self.settled(self.labels.record).take(self.kept).among(in_doubt)
+        return Answers(
+            index[given], given != UNCHECKED, record, n_real + has_no_class, has_no_class, self.unit, in_doubt
+        )
 
     @cached_property
     def has_answers(self) -> bool:
-        return bool((self.labels.answers >= 0).any() and (self.answered.answers >= 0).any())
+        return bool(is_decided(self.labels.answers[self.kept]).any())
 
     @cached_property
     def rows(self) -> Rows:
         """With the answers that name a class which can be learned."""
         if not self.has_answers:
             return self.blind
-        answers = self.answered.answers
+        answers = self.answered.classes
         return replace(self.blind, verified=np.where(answers < len(self.classes), answers, UNCHECKED))
 
     def for_all_values(self, model: Additive) -> Additive:
@@ -128,7 +144,7 @@ def assign_roles(
     if grouping is not None and grouping in data.domain.class_vars:
         raise ValueError(f"'{groups}' is the target itself. For the groups, name a column such as a patient or a site.")
     roles = Roles(answers, grouping, tuple(answer_notices(data.domain, answers)))
-    return set_aside(data, [answers, marked_answers(data.domain), grouping, *others]), roles
+    return set_aside(data, [answers, marked_answers(data.domain), pick_column(data.domain), grouping, *others]), roles
 
 
 def class_labels(data: Table, roles: Roles) -> Labels:
@@ -145,8 +161,9 @@ def class_labels(data: Table, roles: Roles) -> Labels:
     index = np.full(len(variable.values) + 1, -1, dtype=np.int16)
     index[classes] = np.arange(len(classes))
     by_row = index[np.fmin(data.Y, len(variable.values)).astype(np.intp)]
-    notices = tuple(label_notices(variable, data.Y, "left out of the fit"))
-    return Labels(variable, classes, by_row, read_answers(data, roles.answers, variable), notices)
+    record, broken = read_record(data, roles.answers)
+    notices = (*label_notices(variable, data.Y, "left out of the fit"), *broken)
+    return Labels(variable, classes, by_row, read_answers(data, roles.answers, variable), record, notices)
 
 
 def prepare(
@@ -179,7 +196,7 @@ def prepare(
         # Without features all rows look alike, and are yet no copies.
         groups = None if varies else Groups(np.arange(len(rows)), False)
         notices += related_row_notices(data, kept, rows.labels, rows.n_classes)
-    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(notices))
+    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(notices), varies)
 
 
 def _advice(data: Table, misread: list[Notice]) -> str:

@@ -17,6 +17,7 @@ from .matching import columns_of, respelled
 from .notices import UNLABELED, Notice, label_notices
 from .outputs import rearranged, with_labels
 from .phrases import listed
+from .pick_column import read_record
 from .training import Labels, Roles
 from .validation import row_weights, value_index
 
@@ -148,6 +149,8 @@ def pool_labels(data: Table, positive: str, roles: Roles, found: Sequence[Notice
     variable = two_valued(given, positive)
     index = variable.values.index(positive)
     answers = np.where(labeled, UNCHECKED, read_answers(data, roles.answers, variable, 1 - index)).astype(np.int16)
+    record, broken = read_record(data, roles.answers)
     # The widget has already looked at the labels as they were before it made them two-valued.
-    notices = tuple(dict.fromkeys([*found, *label_notices(given, data.Y, UNLABELED)]))
-    return Labels(variable, np.array([1 - index, index]), labeled.astype(np.int16), answers, notices, is_pool=True)
+    notices = tuple(dict.fromkeys([*found, *label_notices(given, data.Y, UNLABELED), *broken]))
+    classes = np.array([1 - index, index])
+    return Labels(variable, classes, labeled.astype(np.int16), answers, record, notices, is_pool=True)

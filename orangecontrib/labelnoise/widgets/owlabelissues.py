@@ -1,5 +1,6 @@
 """The widget Label Issues."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,15 +25,14 @@ from ..cleaning.selection import (
     picked_rows,
     stored_picks,
 )
-from ..tables.probabilities import probability_families
 from . import icon
-from .parts.answering import Inbox
+from .parts.answering import Opener, Viewer
 from .parts.checking_widget import GOAL_NAMES, CheckingWidget
-from .parts.controls import Choice, bound_percent, bound_spin, class_values, form_box, same, show_row, text_label
-from .parts.issues_job import Search, Searched, Sent, review
+from .parts.controls import Choice, bound_percent, bound_spin, form_box, show_row, text_label
+from .parts.issues_view import IssuesView, open_table
 from .parts.noise_view import NoiseView
+from .parts.role_choices import AUTOMATIC, ROLES, RoleChoices
 from .parts.row_list import RowList
-from .parts.verdict import Verdict
 
 RULE_NAMES = {LIKELY: "Likely errors", TOP: "The most suspect", ABOVE: "Above a probability", BY_HAND: "By hand"}
 REMEDY_NAMES = {RELABEL: "Give them the suggested label", REMOVE: "Remove them", KEEP: "Leave them as they are"}
@@ -60,13 +60,23 @@ class OWLabelIssues(CheckingWidget):
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
 
-    settings_version = 2
+    WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
+
+    settings_version = 3
     rule: str = Setting(LIKELY, schema_only=True)
     top: int = Setting(20)
     threshold: float = Setting(0.5)
     picked: dict[str, Any] = Setting({}, schema_only=True)
     remedy: str = Setting(RELABEL)
-    probabilities: str = Setting("", schema_only=True)
+    text: str = Setting(AUTOMATIC, schema_only=True)
+    confidence: str = Setting(AUTOMATIC, schema_only=True)
+    probabilities: str = Setting(AUTOMATIC, schema_only=True)
+
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
+        """No role was guessed before, and old answers must keep the ranking that they were picked by."""
+        if (version or 0) < 3:
+            settings.update({role: settings.get(role, "") for role in ROLES})
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,10 +84,7 @@ class OWLabelIssues(CheckingWidget):
         self.learner: Learner | None = None
         self.noise_table: Table | None = None
         self.results: Results | None = None
-        self.searched: Searched | None = None
-        self.sent: Sent | None = None
-        self.families: dict[str, list[str]] = {}
-        self.add_checking_box(GOAL_NAMES, self.refit)
+        self.add_checking_box(GOAL_NAMES)
         self.form = form_box(self.controlArea, "Select and mend the other rows")
         self.form.addRow(Choice(self, "rule", self.commit, RULE_NAMES.items()))
         self.form.addRow("Rows:", bound_spin(self, "top", 1, 10**8, self.commit, step=10))
@@ -85,24 +92,16 @@ class OWLabelIssues(CheckingWidget):
         self.form.addRow(Choice(self, "remedy", self.commit, REMEDY_NAMES.items()))
         self.summary = text_label()
         self.form.addRow(self.summary)
-        self.fitting = form_box(self.controlArea, "Fitting")
-        self.probability_choice = Choice(self, "probabilities", self.refit)
-        self.probability_choice.setToolTip("Columns with your own model's held-out probabilities, one for each class.")
-        self.fitting.addRow("Probabilities:", self.probability_choice)
-        self.add_fitting_rows(self.fitting, self.refit)
+        form = form_box(self.controlArea, "Columns")
+        self.roles = RoleChoices(self, form, self.refit)
+        self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
 
-        self.verdict, self.table, self.view = (
-            Verdict("Connect data to see which rows to re-check."),
-            RowList(),
-            NoiseView(),
-        )
+        self.table, self.view = RowList(), NoiseView()
         self.table.picked.connect(self._picked)
         self.table.opened.connect(self.open_row)
         for page, title in ((self.table, "Suspects"), (self.desk, "Check"), (self.view, "Noise")):
             self.tabs.addTab(page, title)
-        for shown in (self.verdict, self.tally, self.tabs):
-            self.mainArea.layout().addWidget(shown, shown is self.tabs)
         self.handleNewSignals()
 
     def sizeHint(self) -> QSize:
@@ -111,19 +110,19 @@ class OWLabelIssues(CheckingWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self.searched = data, None
+        self.data, self.shown = data, None
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
-        self.learner, self.searched = learner, None
+        self.learner, self.shown = learner, None
 
     @Inputs.noise
     def set_noise(self, table: Table | None) -> None:
-        self.noise_table, self.searched = table, None
+        self.noise_table, self.shown = table, None
 
     @Inputs.results
     def set_results(self, results: Results | None) -> None:
-        self.results, self.searched = results, None
+        self.results, self.shown = results, None
 
     @Inputs.answers
     def set_answers(self, table: Table | None) -> None:
@@ -135,93 +134,65 @@ class OWLabelIssues(CheckingWidget):
         return self.data if self.data is not None else getattr(self.results, "data", None)
 
     def handleNewSignals(self) -> None:
-        if self.searched is not None:
+        if self.shown is not None:
             self.commit()
             return
         data = self.rows
-        self.families = {} if data is None else probability_families(data.domain, class_values(data))
-        self.probability_choice.offer([("", "(none)"), *same(self.families)])
-        show_row(self.fitting, self.probability_choice, bool(self.families))
+        self.roles.offer_from(data)
         self.verified_choice.offer_from(data)
         self.groups_choice.offer_from(data)
         self.offer_ids(data)
         self.refit()
 
-    def refit(self) -> None:
-        self.clear_results()
-        self._clear()
-        self.commit()
-
     def _picked(self, rows: np.ndarray) -> None:
-        assert self.searched is not None
-        self.rule, self.picked = BY_HAND, stored_picks(self.searched.index, rows)
+        self.rule, self.picked = BY_HAND, stored_picks(self.shown.update.opened.index, rows)
         self.commit()
 
-    def commit(self) -> None:
-        """Search unless that is done, then apply the answers and select; all can take a while on a big table."""
+    def steps(self) -> tuple[Opener, Viewer] | None:
         show_row(self.form, self.controls.top, self.rule == TOP)
         show_row(self.form, self.controls.threshold, self.rule == ABOVE)
         if (data := self.rows) is None:
-            self.send_nothing()
-            return
-        self.Error.failed.clear()
-        if (searched := self.searched) is None:
-            self.verdict.say("Searching…")
-        columns = self.families.get(self.probability_choice.key)
-        roles = self.verified_choice.argument, self.groups_choice.key or None
-        search = Search(
-            data, self.learner, self.noise_table, *roles, columns, self.results, self.seed, self.id_argument
+            return None
+        columns: dict[str, Any] = {"groups": self.groups_choice.key, "confidence": self.roles.key("confidence")}
+        opener = partial(
+            open_table,
+            data,
+            **columns,
+            text=self.roles.key("text"),
+            verified=self.verified_choice.argument,
+            probability_names=self.roles.probability_names,
+            results=self.results,
+            learner=self.learner,
+            noise=self.noise_table,
+            id_column=self.id_argument,
+            seed=self.seed,
         )
         selection = Selection(self.rule, self.top, self.threshold, self.picked, self.remedy)
-        wishes = Inbox(self.book, self.returned), selection, self.goal, self.margin, self.batch
-        last = self.sent if searched else None
-        self.run(lambda progress: review(searched or search.run(progress), *wishes, last, progress))
+        return opener, partial(IssuesView.of, selection=selection, margin=self.margin, **columns)
 
-    def show_result(self, sent: Sent) -> None:
-        findings, is_new = sent.findings, self.sent is None or self.sent.findings is not sent.findings
-        self.searched, self.sent = sent.searched, sent
-        if "rows" in self.picked and len(rows := picked_rows(self.picked, sent.searched.index)):
-            self.picked = stored_picks(sent.searched.index, rows)
-        self.adopt(sent.gathered, sent.card, sent.queue)
-        self.show_tally(findings.noise.basis, sent.outlook)
-        advice = "answer in the tab Check" if self.goal == "measure" else 'choose "Measure" and answer in the tab Check'
-        self.verdict.say(findings.noise.verdict.replace("check rows in Label Issues", advice), sent.warnings)
-        self.show_warnings(sent.warnings)
+    def show_view(self, view: IssuesView, *, is_new: bool) -> None:
+        audit, index = view.update.audit, view.update.opened.index
+        if "rows" in self.picked and len(rows := picked_rows(self.picked, index)):
+            self.picked = stored_picks(index, rows)
         if is_new:
-            self.table.show_rows(sent.columns(), findings.listed, len(findings.data))
-            self.view.show_noise(findings.noise)
-            self.Outputs.noise.send(findings.noise.to_table())
-        self.table.choose(sent.rows)
-        self.summary.setText(sent.summary(self.rule))
-        self.Outputs.selected_data.send(sent.selected)
-        self.Outputs.annotated_data.send(sent.annotated)
-        self.Outputs.mended_data.send(sent.mending.table)
-        self.Outputs.batch.send(sent.batch)
+            self.table.show_rows(view.columns(), audit._listed, len(view.annotated))
+            self.view.show_noise(audit.noise)
+            self.Outputs.noise.send(audit.noise.to_table())
+        self.table.choose(view.rows)
+        self.summary.setText(view.summary)
+        self.Outputs.selected_data.send(view.selected)
+        self.Outputs.annotated_data.send(view.annotated)
+        self.Outputs.mended_data.send(view.mending.table)
 
-    def send_nothing(self) -> None:
-        self._clear()
-        outputs = self.Outputs
-        for output in (
-            outputs.selected_data,
-            outputs.annotated_data,
-            outputs.mended_data,
-            outputs.noise,
-            outputs.batch,
-        ):
-            output.send(None)
-
-    def _clear(self) -> None:
-        self.searched = self.sent = None
-        self.forget_rows()
+    def clear_view(self) -> None:
         self.table.show_rows()
         self.view.show_noise(None)
         self.summary.clear()
-        self.verdict.say()
 
     def send_report(self) -> None:
-        if self.sent is None:
+        if self.shown is None:
             return
-        self.report_text("Labels", self.sent.for_a_manager())
+        self.report_text("Labels", self.shown.for_a_manager())
         self.view.report_to(self, with_plots=False)
         self.report_grid("Most suspect rows that are not yet checked", self.table.rows.grid(REPORTED_ROWS))
         learner = [] if self.learner is None else [("Learner", self.learner.name)]
@@ -229,6 +200,7 @@ class OWLabelIssues(CheckingWidget):
             "Settings",
             [
                 *learner,
+                *self.roles.in_words(),
                 ("Groups", self.groups_choice.currentText()),
                 (RULE_NAMES[self.rule], REMEDY_NAMES[self.remedy]),
             ],

@@ -13,21 +13,19 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
-from ..cleaning.findings import FIX, MEASURE
+from ..cleaning.answered_table import FIX, MEASURE
 from ..core.fit import FEATURES
-from ..core.progress import part
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
 from ..tables.outputs import value_counts
 from ..tables.validation import MOST_CLASSES
 from . import icon
-from .parts.answering import Inbox
+from .parts.answering import Opener, Viewer
 from .parts.checking_widget import CheckingWidget
 from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, text_label
-from .parts.pool_job import PoolResult, RankedPool, rank_tables, review_pool
+from .parts.pool_view import PoolView, open_pool
 from .parts.row_list import RowList
 from .parts.score_plot import ScorePlot
-from .parts.verdict import Verdict
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "
@@ -57,7 +55,9 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         model = Output("Model", Model, dynamic=False)
         batch = Output("Rows to Check", Table)
 
-    settings_version = 1
+    WAITING, WORKING = "Connect data with some positives labeled, or positives and a pool.", "Estimating…"
+
+    settings_version = 3
     label_column: str = Setting(UNSET, schema_only=True)
     positive: str = Setting("", schema_only=True)
     margin: float = Setting(0.02, schema_only=True)
@@ -69,14 +69,12 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         super().__init__()
         self.data: Table | None = None
         self.unlabeled: Table | None = None
-        self.ranked: RankedPool | None = None
-        self.result: PoolResult | None = None
         form = form_box(self.controlArea, "Labeled positives (all other rows are unlabeled)")
         self.label_choice = Choice(self, "label_column", self._label_changed)
         self.positive_choice = Choice(self, "positive", self.refit)
         form.addRow("Column:", self.label_choice)
         form.addRow("Value:", self.positive_choice)
-        self.add_checking_box(POOL_GOALS, self.refit)
+        self.add_checking_box(POOL_GOALS)
         form = form_box(self.controlArea, "Fitting")
         methods = [item for item in METHOD_NAMES.items() if item[0] != "unlabeled"]
         form.addRow("Method:", Choice(self, "method", self.refit, methods))
@@ -90,10 +88,9 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
             tooltip="Of positives among the unlabeled rows",
         )
         form.addRow(known, bound_percent(self, "known_share", self.refit, highest=0.999))
-        self.add_fitting_rows(form, self.refit)
+        self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
 
-        self.verdict = Verdict("Connect data with some positives labeled, or positives and a pool.")
         self.figures, self.plot, self.hits, self.table = text_label(), ScorePlot(), text_label(), RowList()
         self.table.setSelectionMode(RowList.SingleSelection)
         self.table.opened.connect(self.open_row)
@@ -103,8 +100,6 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
             layout.addWidget(below, stretch=1)
             self.tabs.addTab(page, title)
         self.tabs.addTab(self.desk, "Check")
-        for shown in (self.verdict, self.tally, self.tabs):
-            self.mainArea.layout().addWidget(shown, shown is self.tabs)
         self.refit()
 
     def sizeHint(self) -> QSize:
@@ -113,19 +108,19 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self.ranked = data, None
+        self.data, self.shown = data, None
 
     @Inputs.unlabeled
     @check_sql_input
     def set_unlabeled(self, data: Table | None) -> None:
-        self.unlabeled, self.ranked = data, None
+        self.unlabeled, self.shown = data, None
 
     @Inputs.answers
     def set_answers(self, table: Table | None) -> None:
         self.returned = table
 
     def handleNewSignals(self) -> None:
-        if self.ranked is not None:
+        if self.shown is not None:
             self.commit()
             return
         pool = self.data if self.unlabeled is None else self.unlabeled
@@ -158,11 +153,9 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.refit()
 
     def refit(self) -> None:
-        self.clear_results()
-        self._clear()
         self.controls.known_share.setEnabled(self.share_is_known)
         self.Outputs.learner.send(None if self.data is None else self._learner())
-        self.commit()
+        super().refit()
 
     def _learner(self) -> NaiveBayesPULearner:
         roles: dict[str, Any] = {"verified": self.verified_choice.argument, "groups": self.groups_choice.key or None}
@@ -171,54 +164,28 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
             self.positive_choice.key or "positive", self.method, unlabeled_share=share, seed=self.seed, **roles
         )
 
-    def commit(self) -> None:
+    def steps(self) -> tuple[Opener, Viewer] | None:
         if self.data is None:
-            self.send_nothing()
-            return
-        self.Error.failed.clear()
-        if (ranked := self.ranked) is None:
-            self.verdict.say("Estimating…")
-        rank = partial(
-            rank_tables, self.data, self.unlabeled, self._label(), self._learner(), self.id_argument, self.book
+            return None
+        opener = partial(
+            open_pool, self.data, self.unlabeled, self._label(), self._learner(), self.id_argument, self.log
         )
-        wishes = Inbox(self.book, self.returned), self.goal, self.margin, self.batch
-        self.run(lambda progress: review_pool(ranked or rank(part(progress, 0, 0.8)), *wishes, progress))
+        return opener, partial(PoolView.of, margin=self.margin)
 
-    def show_result(self, result: PoolResult) -> None:
-        self.ranked, self.result, prior = result.ranked, result, result.pool.prior
-        self.adopt(result.gathered, result.card, result.queue)
-        self.show_tally(prior.basis, result.outlook)
-        self.verdict.say(prior.verdict, result.warnings)
-        self.show_warnings(result.warnings)
+    def show_view(self, view: PoolView, *, is_new: bool) -> None:
+        prior, audit = view.prior, view.update.audit
         figures = (f"• {name}: {text}" for name, text in figures_in_words(prior)[1:])
         self.figures.setText("\n".join([*figures, *[ASSUMPTION] * (prior.basis == FEATURES)]))
-        self.plot.show_histogram(result.pool.histogram)
-        self.hits.setText(result.expected_hits(self.batch))
-        self.table.show_rows(result.columns(), result.pool.findings.listed, len(result.pool.data))
-        self.Outputs.candidates.send(result.candidates)
-        self.Outputs.data.send(result.all_rows)
-        self.Outputs.two_class_data.send(result.two_class)
+        self.plot.show_histogram(view.histogram)
+        self.hits.setText(view.expected_hits(self.batch))
+        self.table.show_rows(view.columns(), audit._listed, len(view.all_rows))
+        self.Outputs.candidates.send(view.candidates)
+        self.Outputs.data.send(view.all_rows)
+        self.Outputs.two_class_data.send(view.two_class)
         self.Outputs.estimate.send(prior.to_table())
-        self.Outputs.model.send(result.model)
-        self.Outputs.batch.send(result.batch)
+        self.Outputs.model.send(view.model)
 
-    def send_nothing(self) -> None:
-        self._clear()
-        outputs = self.Outputs
-        for output in (
-            outputs.candidates,
-            outputs.data,
-            outputs.two_class_data,
-            outputs.estimate,
-            outputs.model,
-            outputs.batch,
-        ):
-            output.send(None)
-
-    def _clear(self) -> None:
-        self.ranked = self.result = None
-        self.forget_rows()
-        self.verdict.say()
+    def clear_view(self) -> None:
         self.figures.clear()
         self.hits.clear()
         self.plot.reset()
@@ -229,14 +196,14 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.report_text(
             "Settings", [("Positives", positives), ("Method", METHOD_NAMES[self.method]), ("Seed", self.seed)]
         )
-        if self.result is not None:
-            prior = self.result.pool.prior
+        if self.shown is not None:
+            prior = self.shown.prior
             notes: list[tuple[str, object]] = [
-                ("Checked", self.result.gathered.in_words()),
+                ("Checked", self.shown.update.in_words()),
                 ("Candidates", self.hits.text()),
             ]
             notes += [("Assumption", ASSUMPTION)] * (prior.basis == FEATURES) + [
-                ("Warning", one) for one in self.result.warnings
+                ("Warning", one) for one in self.shown.warnings
             ]
             self.report_text("Estimate", [("Verdict", prior.verdict), *figures_in_words(prior), *notes])
             self.report_plot()

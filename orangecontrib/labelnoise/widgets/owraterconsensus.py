@@ -15,15 +15,13 @@ from Orange.widgets.widget import Input, Output
 from ..cleaning.selection import picked_rows, stored_picks
 from ..results.consensus_result import rater_table
 from ..tables.cells import texts_of
-from ..tables.phrases import count_of
 from ..tables.vote_forms import LONG, WIDE, VoteForm, guess_form, possible_columns
 from . import icon
-from .parts.answering import AnsweringWidget, Inbox
-from .parts.consensus_job import Combined, Counted, combine_votes, count_votes
+from .parts.answering import AnsweringWidget, Opener, Viewer
+from .parts.consensus_view import ConsensusView, open_votes
 from .parts.controls import AnswersChoice, Choice, form_box, seed_spin
 from .parts.rater_view import RaterView
 from .parts.row_list import RowList
-from .parts.verdict import Verdict
 from .parts.vote_columns import VoteColumns
 
 FORM_TITLES = {WIDE: "A column for each rater", LONG: "A row for each vote"}
@@ -49,12 +47,13 @@ class OWRaterConsensus(AnsweringWidget):
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
 
-    settings_version = 2
+    WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
+
+    settings_version = 3
     chosen: dict[str, Any] = Setting({}, schema_only=True)  # a VoteForm; empty while the guess stands
     abstain: bool = Setting(False, schema_only=True)
     method: str = Setting("auto")
     verified: str = Setting("", schema_only=True)
-    seed: int = Setting(0)
     shown_rater: str = Setting("", schema_only=True)
     positive: str = Setting("", schema_only=True)
     picked: dict[str, Any] = Setting({}, schema_only=True)
@@ -62,8 +61,6 @@ class OWRaterConsensus(AnsweringWidget):
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
-        self.counted: Counted | None = None
-        self.combined: Combined | None = None
         self.columns = VoteColumns(FORM_TITLES)
         self.columns.edited.connect(self._columns_edited)
         form = form_box(self.controlArea, "Votes")
@@ -71,23 +68,21 @@ class OWRaterConsensus(AnsweringWidget):
         hint = "For rules or tests that fire or stay blank, where a blank says something about the class."
         form.addRow(gui.checkBox(None, self, "abstain", "A blank is an abstention", callback=self.refit, tooltip=hint))
         form = form_box(self.controlArea, "Fitting")
-        form.addRow("Method:", Choice(self, "method", self.commit, RATER_METHOD_NAMES.items()))
+        form.addRow("Method:", Choice(self, "method", self.refit, RATER_METHOD_NAMES.items()))
         self.controls.method.setMinimumContentsLength(19)
         self.verified_choice = AnswersChoice(self, self.refit)
         form.addRow("Answers column:", self.verified_choice)
-        form.addRow("Seed:", seed_spin(self, self.commit))
-        self.add_batch_controls(form_box(self.controlArea, "Settle disputed items"), self.refit)
+        form.addRow("Seed:", seed_spin(self, self.refit))
+        self.add_batch_controls(form_box(self.controlArea, "Settle disputed items"))
         gui.rubber(self.controlArea)
 
-        self.verdict, self.table = Verdict("Connect a table with several raters' votes."), RowList()
+        self.table = RowList()
         self.raters = RaterView(self, self._show_rater)
         self.raters.chosen.connect(self._choose_rater)
         self.table.picked.connect(self._picked)
         self.table.opened.connect(self.open_row)
         for page, title in ((self.raters, "Raters"), (self.table, "Disputed items"), (self.desk, "Check")):
             self.tabs.addTab(page, title)
-        for shown in (self.verdict, self.tally, self.tabs):
-            self.mainArea.layout().addWidget(shown, shown is self.tabs)
         self.refit()
 
     def sizeHint(self) -> QSize:
@@ -96,7 +91,7 @@ class OWRaterConsensus(AnsweringWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self.counted = data, None
+        self.data, self.shown = data, None
         form = VoteForm(**self.chosen)
         if data is not None and len(data) and not (self.chosen and form.fits(data.domain)):
             form = guess_form(data)
@@ -108,50 +103,41 @@ class OWRaterConsensus(AnsweringWidget):
         self.returned = table
 
     def handleNewSignals(self) -> None:
-        (self.refit if self.counted is None else self.commit)()
+        (self.refit if self.shown is None else self.commit)()
 
     def _columns_edited(self) -> None:
         self.chosen = asdict(self.columns.form)
         self.refit()
 
     def refit(self) -> None:
-        self.clear_results()
-        self._clear()
         form, data, votes = self.columns.form, self.data, []
         if data is not None:
             names = filter(None, form.raters[:5] if form.form == WIDE else [form.label])
             votes = [text for name in names for text in texts_of(data[:1000], data.domain[name])[0]]
         self.verified_choice.offer_from(data, votes)
-        self.commit()
+        super().refit()
 
-    def commit(self) -> None:
+    def steps(self) -> tuple[Opener, Viewer] | None:
         if self.data is None:
-            self.send_nothing()
-            return
-        self.Error.failed.clear()
-        if (counted := self.counted) is None:
-            self.verdict.say("Combining…")
-        count = partial(
-            count_votes, self.data, self.columns.form, self.verified_choice.argument, self.abstain, self.id_argument
+            return None
+        opener = partial(
+            open_votes,
+            self.data,
+            form=self.columns.form,
+            verified=self.verified_choice.argument,
+            abstain=self.abstain,
+            id_column=self.id_argument,
+            method=self.method,
+            seed=self.seed,
         )
-        wishes = Inbox(self.book, self.returned), self.method, self.seed, self.batch
-        self.run(lambda progress: combine_votes(counted or count(), *wishes, progress))
+        return opener, ConsensusView.of
 
-    def show_result(self, combined: Combined) -> None:
-        self.counted, self.combined, consensus = combined.counted, combined, combined.consensus
-        self.adopt(combined.gathered, combined.card, combined.disputed)
-        disputed = (
-            f"{count_of(len(combined.disputed), 'item')} in dispute or with under two votes; "
-            "the first are most worth another."
-        )
-        self.tally.setText(f"{disputed} {combined.gathered.in_words()}")
-        self.verdict.say(consensus.verdict, combined.warnings)
-        self.show_warnings(combined.warnings)
+    def show_view(self, view: ConsensusView, *, is_new: bool) -> None:
+        consensus = view.consensus
         self.raters.show_raters(consensus)
-        self.table.show_rows(combined.columns(), combined.disputed, len(consensus.table))
+        self.table.show_rows(view.columns(), view.update.queue, len(consensus.table))
         self.Outputs.data.send(consensus.table)
         self.Outputs.raters.send(rater_table(consensus))
-        self.Outputs.batch.send(combined.batch)
         self._show_rater()
         self._send_selection()
 
@@ -160,41 +146,30 @@ class OWRaterConsensus(AnsweringWidget):
         self._show_rater()
 
     def _show_rater(self) -> None:
-        if self.combined is not None:
-            raters = self.combined.consensus.raters
+        if self.shown is not None:
+            raters = self.shown.consensus.raters
             name = self.shown_rater if self.shown_rater in raters else next(iter(raters))
             self.raters.show_rater(name, raters[name])
             self.Outputs.noise.send(raters[name].to_table())
 
     def _picked(self, rows: np.ndarray) -> None:
-        assert self.counted is not None
-        self.picked = stored_picks(self.counted.index, rows)
+        self.picked = stored_picks(self.shown.update.opened.index, rows)
         self._send_selection()
 
     def _send_selection(self) -> None:
-        assert self.combined is not None
-        rows = picked_rows(self.picked, self.combined.counted.index)
+        rows = picked_rows(self.picked, self.shown.update.opened.index)
         self.table.choose(rows)
-        self.Outputs.selected_data.send(self.combined.consensus.table[rows] if len(rows) else None)
+        self.Outputs.selected_data.send(self.shown.consensus.table[rows] if len(rows) else None)
 
-    def send_nothing(self) -> None:
-        self._clear()
-        outputs = self.Outputs
-        for output in (outputs.data, outputs.selected_data, outputs.raters, outputs.noise, outputs.batch):
-            output.send(None)
-
-    def _clear(self) -> None:
-        self.counted = self.combined = None
-        self.forget_rows()
-        self.verdict.say()
+    def clear_view(self) -> None:
         self.raters.show_raters(None)
         self.table.show_rows()
 
     def send_report(self) -> None:
         blanks = "abstentions" if self.abstain else "missing votes"
         self.report_text("Settings", [("Method", RATER_METHOD_NAMES[self.method]), ("Blanks", blanks)])
-        if self.combined is not None:
-            notes = [("Verdict", self.combined.consensus.verdict), ("Items", self.tally.text())]
-            self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.combined.warnings)])
+        if self.shown is not None:
+            notes = [("Verdict", self.shown.consensus.verdict), ("Items", self.tally.text())]
+            self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.shown.warnings)])
             self.report_grid("Raters", self.raters.table.rows.grid(REPORTED_RATERS))
             self.report_grid("Most worth another vote", self.table.rows.grid(10))

@@ -5,8 +5,7 @@ import pytest
 from Orange.data import ContinuousVariable, StringVariable, Table
 from sklearn.metrics import average_precision_score
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner, mend_labels, rows_to_check
-from orangecontrib.labelnoise.cleaning.issues import find_issues
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, mend_labels, rows_to_check
 from orangecontrib.labelnoise.core.data.near_copies import find_near_copies
 from orangecontrib.labelnoise.core.randomness import make_rng
 from tests.data import add_column, blobs, checked, codes, flipped, holds, table, training_of, with_ids
@@ -26,10 +25,10 @@ def test_named_groups_are_held_out_counted_and_listed_as_wholes():
     held, precision = [], []
     for seed in range(6):
         data, truth = patients(seed)
-        findings = find_issues(data, groups="patient")
-        held.append(holds(findings.noise.overall_interval, 0.15) and np.ptp(findings.noise.overall_interval) > 0.12)
-        precision.append(average_precision_score(truth != data.Y, findings.suspicion))
-        assert len(set(data.get_column("patient")[findings.to_check("fix")])) == len(findings.listed) == 60
+        audit = Audit(data, groups="patient")
+        held.append(holds(audit.noise.overall_interval, 0.15) and np.ptp(audit.noise.overall_interval) > 0.12)
+        precision.append(average_precision_score(truth != data.Y, audit._ranking.suspicion))
+        assert len(set(data.get_column("patient")[audit.next_rows(1000, "fix")])) == len(audit._listed) == 60
     assert sum(held) >= 5 and np.mean(precision) > 0.85
 
 

@@ -14,7 +14,7 @@ class Doubt:
 
 
 # The doubts under which nothing can be estimated, and those under which no rate counts as determined
-HOPELESS = frozenset({"no_signal", "not_identifiable", "one_vote"})
+HOPELESS = frozenset({"no_signal", "no_features", "not_identifiable", "one_vote"})
 DISCREDITING = frozenset(
     {
         "leak",

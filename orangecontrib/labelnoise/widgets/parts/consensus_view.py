@@ -1,4 +1,4 @@
-"""The work of Rater Consensus, off the GUI thread, and how its result reads."""
+"""How Rater Consensus opens its audit, and how that reads."""
 
 from __future__ import annotations
 
@@ -7,31 +7,33 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import Table
 
-from ...cleaning.batches import batch_table
-from ...cleaning.rater_consensus import CONFIDENCE, CONSENSUS, VOTES, WORTH, pool_ballots
-from ...core.data.rows import UNCHECKED
-from ...core.progress import Progress, part
-from ...results.consensus_result import Consensus, disputed_items, judge_raters
-from ...tables.ballots import Ballots, read_ballots
+from ...cleaning.rater_consensus import CONFIDENCE, CONSENSUS, VOTES, WORTH, ConsensusAudit
+from ...core.progress import Progress
+from ...results.consensus_result import Consensus, judge_raters
+from ...tables.ballots import read_ballots
 from ...tables.cells import text_in
+from ...tables.phrases import count_of
 from ...tables.row_keys import RowIndex
 from ...tables.vote_forms import WIDE, VoteForm
-from .answering import MOST_SHOWN_FEATURES, Gathered, Inbox, texts_of_row
+from .audit_job import Opened, Update
+from .cards import MOST_SHOWN_FEATURES, texts_of_row
 from .desk import Card
 from .row_list import Column, class_column, name_columns, number_column
 
 MOST_NAMED_VOTES = 30
 
 
-@dataclass(frozen=True)
-class Counted:
-    """What stays valid as answers come in."""
-
-    ballots: Ballots
-    index: RowIndex
-
-
-def count_votes(data: Table, form: VoteForm, verified: str | None, abstain: bool, id_column: str | None) -> Counted:
+def open_votes(
+    data: Table,
+    _progress: Progress,
+    *,
+    form: VoteForm,
+    verified: str | None,
+    abstain: bool,
+    id_column: str | None,
+    method: str,
+    seed: int,
+) -> Opened[ConsensusAudit]:
     if form.form == WIDE:
         if not form.raters:
             raise ValueError(
@@ -46,23 +48,37 @@ def count_votes(data: Table, form: VoteForm, verified: str | None, abstain: bool
         id_column = form.item or id_column
     if id_column and id_column not in ballots.items.domain:
         id_column = None
-    return Counted(ballots, RowIndex.of(ballots.items, CONSENSUS, id_column, leave_out=[verified]))
+    index = RowIndex.of(ballots.items, CONSENSUS, id_column, leave_out=[verified])
+    return Opened(ConsensusAudit(ballots, method, seed), index)
 
 
 @dataclass(frozen=True)
-class Combined:
-    counted: Counted
-    gathered: Gathered
+class ConsensusView:
+    update: Update[ConsensusAudit]
     consensus: Consensus
-    disputed: np.ndarray  # the items without an answer, from the one most worth another vote
-    batch: Table | None
+
+    @classmethod
+    def of(cls, update: Update[ConsensusAudit], progress: Progress) -> ConsensusView:
+        judge_raters(consensus := update.audit.consensus(), progress)
+        return cls(update, consensus)
+
+    @property
+    def verdict(self) -> str:
+        return self.consensus.verdict
+
+    @property
+    def tally(self) -> str:
+        disputed = count_of(len(self.update.queue), "item")
+        return (
+            f"{disputed} in dispute or with under two votes; the first are most worth another. {self.update.in_words()}"
+        )
 
     @property
     def warnings(self) -> list[object]:
-        return [*self.consensus.warnings, *self.gathered.notes]
+        return [*self.consensus.warnings, *self.update.notes]
 
     def votes_on(self, item: int) -> list[tuple[str, str]]:
-        ballots = self.counted.ballots
+        ballots = self.update.audit.ballots
         cells = ballots.votes.counts[[item]].tocoo()
         raters, labels = np.divmod(cells.col, ballots.votes.n_classes)
         return [
@@ -77,7 +93,7 @@ class Combined:
         table = self.consensus.table
         confidence, _, worth = (table.get_column(var).astype(float) for var in table.domain.metas[-3:])
         return [
-            *name_columns(table, [self.gathered.id_column]),
+            *name_columns(table, [self.update.id_column]),
             class_column(CONSENSUS, table.Y, self.consensus.classes),
             number_column(CONFIDENCE, confidence, ".2f"),
             number_column(WORTH, worth, ".2f"),
@@ -85,22 +101,12 @@ class Combined:
         ]
 
     def card(self, item: int) -> Card:
-        gathered, table, values = self.gathered, self.consensus.table, self.consensus.classes
+        update, table, values = self.update, self.consensus.table, self.consensus.classes
         label = None if np.isnan(table.Y[item]) else int(table.Y[item])
-        title = gathered.name_of(item) + ("" if label is None else f": the consensus is '{values[label]}'")
+        title = update.name_of(item) + ("" if label is None else f": the consensus is '{values[label]}'")
         votes = "Votes: " + self._votes_in_words(item)
         grid = [[var.name, text_in(table, var, item)] for var in table.domain.attributes[:MOST_SHOWN_FEATURES]]
-        texts = texts_of_row(table, item, gathered.id_column, *self.counted.ballots.raters)
+        texts = texts_of_row(table, item, update.id_column, *self.update.audit.ballots.raters)
         return Card(
-            title, values, label, gathered.conflict_in(item) + votes, texts, [["", "This item"], *grid] if grid else ()
+            title, values, label, update.conflict_in(item) + votes, texts, [["", "This item"], *grid] if grid else ()
         )
-
-
-def combine_votes(counted: Counted, inbox: Inbox, method: str, seed: int, batch: int, progress: Progress) -> Combined:
-    ballots = counted.ballots
-    gathered = inbox.gather(counted.index, ballots.values, None, ballots.answers)
-    consensus = pool_ballots(ballots.with_answers(gathered.answers), method, seed, part(progress, 0, 0.7))
-    judge_raters(consensus, part(progress, 0.7, 1))
-    disputed = disputed_items(consensus)
-    queue = disputed[gathered.answers[disputed] == UNCHECKED]
-    return Combined(counted, gathered, consensus, queue, batch_table(counted.index, queue[:batch]))

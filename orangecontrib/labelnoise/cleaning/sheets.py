@@ -6,17 +6,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from Orange.data import StringVariable, Table, Variable
 
+from ..core.audit.record import BY_FIX, BY_HAND
 from ..core.data.rows import UNCHECKED
-from ..tables.answer_column import ANSWER, ANSWERS_FOR, NOT_SURE, decode_answers
+from ..tables.answer_column import ANSWER, ANSWERS_FOR, NO_CLASS, NO_CLASS_TEXT, NOT_SURE, decode_answers
 from ..tables.cells import set_aside, spelling, texts_of
 from ..tables.outputs import with_metas, without_metas
 from ..tables.row_keys import PASSING, ROW_KEY, RowIndex, row_keys
-from .answer_book import RETURNED, AnswerBook
+from .answer_log import RETURNED, AnswerLog
 
 KEY_FORM = re.compile(r"k([0-9a-f]{16})", re.IGNORECASE)
 
 
-def batch_table(index: RowIndex, rows: np.ndarray) -> Table | None:
+def sheet_table(index: RowIndex, rows: np.ndarray) -> Table | None:
     """With an empty column for the answers, and without any suggestion."""
     if not len(rows):
         return None
@@ -35,14 +36,14 @@ def batch_table(index: RowIndex, rows: np.ndarray) -> Table | None:
 
 
 def take_in(
-    book: AnswerBook,
+    log: AnswerLog,
     returned: Table,
     index: RowIndex,
     values: Sequence[str],
     labels: np.ndarray | None,
     synonyms: Mapping[str, int],
-) -> tuple[AnswerBook, list[str]]:
-    """The book with those of the table's answers that it does not yet have, and the texts that are no answers."""
+) -> tuple[AnswerLog, list[str]]:
+    """The log with those of the table's answers that it does not yet have, and the texts that are no answers."""
     columns = {spelling(var.name): var for var in (*returned.domain.variables, *returned.domain.metas)}
     marked = next((var for var in columns.values() if ANSWERS_FOR in var.attributes), None)
     if (column := marked or columns.get(spelling(ANSWER))) is None:
@@ -62,17 +63,22 @@ def take_in(
 
     # The batch may have gone out before the widget's ID column was changed.
     rows = np.full(len(keys), -1)
-    for scheme in (index.scheme, *book.schemes, index.by_content):
+    for scheme in (index.scheme, *log.schemes, index.by_content):
         if (rows < 0).any():
             rows = np.where(rows < 0, index.rows(scheme, keys), rows)
-    known, entries = {(entry.key, entry.answer) for entry in book.entries if entry.source == RETURNED}, []
+    known, entries = {(entry.key, entry.answer) for entry in log.entries if entry.source == RETURNED}, []
     for key, row, answer in zip(keys, rows.tolist(), answers[given].tolist(), strict=True):
         label = None if labels is None or row < 0 or np.isnan(labels[row]) else values[int(labels[row])]
-        entry = (key if row < 0 else index.keys([row])[0], None if answer == NOT_SURE else values[answer], label)
+        name = None if answer == NOT_SURE else NO_CLASS_TEXT if answer == NO_CLASS else values[answer]
+        entry = (key if row < 0 else index.keys([row])[0], name, label)
         if entry[:2] not in known:
             known.add(entry[:2])
             entries.append(entry)
-    return book.with_entries(index.scheme, entries, RETURNED) if entries else book, strange
+    # Whoever skips rows of our sheet, or brings rows of their own, has picked them by hand.
+    is_ours = spelling(ROW_KEY) in columns and np.array_equal(given, np.arange(len(given)))
+    return log.with_entries(
+        index.scheme, entries, RETURNED, BY_FIX if is_ours else BY_HAND
+    ) if entries else log, strange
 
 
 def _keys(returned: Table, column: Variable | None, index: RowIndex, rows: np.ndarray) -> list[int]:

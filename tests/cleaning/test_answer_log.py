@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from Orange.data import Domain, Table
 
-from orangecontrib.labelnoise.cleaning.answer_book import OWN, AnswerBook
-from orangecontrib.labelnoise.cleaning.batches import batch_table, take_in
+from orangecontrib.labelnoise.cleaning.answer_log import OWN, AnswerLog
+from orangecontrib.labelnoise.cleaning.sheets import sheet_table, take_in
+from orangecontrib.labelnoise.core.audit.record import BY_FIX
 from orangecontrib.labelnoise.core.data.rows import UNCHECKED
 from orangecontrib.labelnoise.tables.answer_column import NOT_SURE
 from orangecontrib.labelnoise.tables.row_keys import RowIndex
@@ -34,35 +35,35 @@ def shaped(rows, form):
 @settings(max_examples=150)
 @given(st.lists(STEPS, max_size=25))
 def test_no_sequence_of_steps_loses_or_moves_an_answer(steps):
-    book, log, rows, id_column = AnswerBook(), [], list(range(N_ROWS)), "id"
+    log, given, rows, id_column = AnswerLog(), [], list(range(N_ROWS)), "id"
     index = RowIndex.of(shaped(rows, "plain"), "y", id_column)
     for kind, *arguments in steps:
         if kind == "answer":
             place, answer = arguments[0] % len(rows), arguments[1]
-            book = book.with_entries(
-                index.scheme, [(index.keys([place])[0], VALUES[answer] if answer >= 0 else None, None)], OWN
+            log = log.with_entries(
+                index.scheme, [(index.keys([place])[0], VALUES[answer] if answer >= 0 else None, None)], OWN, BY_FIX
             )
-            log.append((rows[place], answer))
+            given.append((rows[place], answer))
         elif kind == "undo":
-            book, _ = book.undone(index)
-            present = [turn for turn, (row, _) in enumerate(log) if row in rows]
-            log = [entry for turn, entry in enumerate(log) if [turn] != present[-1:]]
+            log, _ = log.undone(index)
+            present = [turn for turn, (row, _) in enumerate(given) if row in rows]
+            given = [entry for turn, entry in enumerate(given) if [turn] != present[-1:]]
         elif kind == "save and load":
-            book = AnswerBook.load(ast.literal_eval(repr(book.stored())))
+            log = AnswerLog.load(ast.literal_eval(repr(log.stored())))
         else:
             rows, id_column = (arguments[0], id_column) if kind == "input" else (rows, "" if id_column else "id")
             index = RowIndex.of(shaped(*arguments) if kind == "input" else index.data, "y", id_column)
-        located = book.locate(index, VALUES)
-        assert located.answers.tolist() == [dict(log).get(row, UNCHECKED) for row in rows]
-        assert (located.n_absent > 0) == any(row not in rows for row, _ in log)
-    everything = book.locate(RowIndex.of(shaped(list(range(N_ROWS)), "plain"), "y", None), VALUES)
-    assert everything.answers.tolist() == [dict(log).get(row, UNCHECKED) for row in range(N_ROWS)]
+        located = log.locate(index, VALUES)
+        assert located.answers.tolist() == [dict(given).get(row, UNCHECKED) for row in rows]
+        assert (located.n_absent > 0) == any(row not in rows for row, _ in given)
+    everything = log.locate(RowIndex.of(shaped(list(range(N_ROWS)), "plain"), "y", None), VALUES)
+    assert everything.answers.tolist() == [dict(given).get(row, UNCHECKED) for row in range(N_ROWS)]
 
 
 def test_equal_rows_do_not_share_an_answer():
     index = RowIndex.of(Table("titanic"), "survived", None)
-    book = AnswerBook().with_entries(index.scheme, [(index.keys([3])[0], "no", None)], OWN)
-    assert np.flatnonzero(book.locate(index, ("no", "yes")).answers >= 0).tolist() == [3]
+    log = AnswerLog().with_entries(index.scheme, [(index.keys([3])[0], "no", None)], OWN, BY_FIX)
+    assert np.flatnonzero(log.locate(index, ("no", "yes")).answers >= 0).tolist() == [3]
 
 
 def test_an_id_that_two_rows_come_to_share_recognises_neither():
@@ -76,12 +77,12 @@ def test_an_id_that_two_rows_come_to_share_recognises_neither():
 def test_a_batch_goes_through_a_spreadsheet_and_comes_back(tmp_path, iris, suffix, id_column):
     data, path = with_ids(iris), tmp_path / f"batch.{suffix}"
     index, values = RowIndex.of(data, "iris", id_column), data.domain.class_var.values
-    frame = pd.concat(batch_table(index, np.array([140, 3, 77, 9, 20])).to_pandas_dfs(), axis=1)
+    frame = pd.concat(sheet_table(index, np.array([140, 3, 77, 9, 20])).to_pandas_dfs(), axis=1)
     frame["Answer"] = ["IRIS-SETOSA ", "", "Not sure", "iris-virginica", "tulip"]
     (frame[::-1].to_csv if suffix == "csv" else frame[::-1].to_excel)(path, index=False)
-    own = AnswerBook().with_entries(index.scheme, [(index.keys([9])[0], "Iris-setosa", None)], OWN)
-    book, strange = take_in(own, Table(str(path)), index, values, data.Y, {})
-    located = book.locate(index, values)
+    own = AnswerLog().with_entries(index.scheme, [(index.keys([9])[0], "Iris-setosa", None)], OWN, BY_FIX)
+    log, strange = take_in(own, Table(str(path)), index, values, data.Y, {})
+    located = log.locate(index, values)
     assert located.answers[[140, 3, 77, 9, 20]].tolist() == [0, UNCHECKED, NOT_SURE, 0, UNCHECKED]
     assert strange == ["tulip"] and located.conflicts == {9: (0, 2)}
-    assert take_in(book, Table(str(path)), index, values, data.Y, {})[0] == book
+    assert take_in(log, Table(str(path)), index, values, data.Y, {})[0] == log

@@ -1,0 +1,253 @@
+"""One audit of a table's labels. Scripts and widgets drive the same object."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from Orange.base import Learner
+from Orange.data import ContinuousVariable, Table
+
+from ..core.audit.record import BY_HAND, Record
+from ..core.audit.state import AuditState
+from ..core.data.rows import UNCHECKED
+from ..core.fit import Noise
+from ..core.progress import Progress, silent
+from ..core.ranking import Ranking
+from ..results.noise_estimate import NoiseEstimate, carries_suggestions, estimate_for
+from ..results.warning import NoiseWarning, warn_of, worded
+from ..tables.answer_column import with_answers
+from ..tables.mended_table import mended_table
+from ..tables.noise_table import NoiseLike
+from ..tables.notices import Notice
+from ..tables.outputs import labels_like, ranking_column, with_metas
+from ..tables.phrases import count_of
+from ..tables.training import Training
+from ..tables.two_class import with_two_valued_class
+from ..tables.validation import number_in
+from .answered_table import FIX, AnsweredTable
+from .examination import Examination, examine
+
+SUSPICION, P_WRONG, SUGGESTED = "Suspicion", "P(wrong)", "Suggested label"
+
+
+class Audit(AnsweredTable):
+    """Checks a table's labels: it picks rows, takes their true classes, learns from them and measures the rest.
+
+    No feature or other column is required. Each one that is given improves the ranking and narrows the intervals.
+
+    Parameters
+    ----------
+    data : Table
+        Its target holds the labels. It may be the ``data`` of an earlier audit, which is then continued.
+    confidence : str, optional
+        A column with the labeller's own confidence: numbers on any rising scale, or "low", "medium" and "high".
+    text : str, optional
+        A column whose words are used as features.
+    probabilities, learner
+        As for `find_label_issues`.
+    verified, noise, groups, seed
+        As for `NaiveBayesCCCNLearner`.
+    positive : str, optional
+        The data is positive and unlabeled, and this is the positive class. Only unlabeled rows are picked.
+
+    Attributes
+    ----------
+    noise : NoiseEstimate
+        Its basis is ``"checked"`` once 50 drawn rows have answers.
+    issues : Table
+        As `find_label_issues` gives it.
+    data : Table
+        With the metas ``Answer`` and ``How picked``, which survive a file. Whatever takes ``verified`` reads both.
+
+    Examples
+    --------
+    >>> iris = Table("iris")
+    >>> audit = Audit(LabelNoise(0.2)(iris))
+    >>> rows = audit.next_rows(60)
+    >>> audit.answer(rows, [iris[row].get_class().value for row in rows])
+    >>> low, high = audit.noise.overall_interval
+    >>> audit.noise.basis, low < 0.2 < high
+    ('checked', True)
+    """
+
+    def __init__(
+        self,
+        data: Table,
+        *,
+        verified: str | None = None,
+        confidence: str | None = None,
+        probabilities: Any = None,
+        text: str | None = None,
+        learner: Learner | None = None,
+        noise: NoiseLike = None,
+        groups: str | None = None,
+        positive: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        given = () if probabilities is None else (probabilities,)
+        columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+        self._begin(
+            examine(data, **columns, probabilities=given, learner=learner, noise=noise, positive=positive, seed=seed)
+        )
+
+    @classmethod
+    def _of(cls, examination: Examination) -> Self:
+        audit = cls.__new__(cls)
+        audit._begin(examination)
+        return audit
+
+    def _begin(self, examination: Examination) -> None:
+        labels, self._examination = examination.training.labels, examination
+        record = examination.training.settled(labels.record)
+        super().__init__(examination.data, labels.variable, labels.answers, record)
+
+    @property
+    def _is_changed(self) -> bool:
+        labels = self._examination.training.labels
+        return not (
+            np.array_equal(self._answers, labels.answers)
+            and np.array_equal(self._record.picked_by, labels.record.picked_by)
+        )
+
+    def __repr__(self) -> str:
+        return f"<Audit of {len(self._table):,} rows, {np.sum(self._answers != UNCHECKED):,} answered>"
+
+    @property
+    def data(self) -> Table:
+        return self._with_answers(self._table)
+
+    def _with_answers(self, table: Table) -> Table:
+        answers, record = self._training.answers, self._record
+        if self._n_relabeled:  # the draws must not measure anything downstream either
+            record = Record.empty(len(table)).with_picks(np.flatnonzero(answers != UNCHECKED), BY_HAND)
+        return with_answers(table, self._variable, answers, record)
+
+    @cached_property
+    def noise(self) -> NoiseEstimate:
+        return estimate_for(self._training, self._core_noise, self._examination.known)
+
+    @property
+    def issues(self) -> Table:
+        return self._with_ranking(self.data if self._is_changed else self._table)
+
+    def _with_ranking(self, table: Table) -> Table:
+        columns = [
+            (ranking_column(SUSPICION, len(self._table)), self._ranking.suspicion),
+            (ContinuousVariable(P_WRONG, number_of_decimals=6), self._ranking.p_wrong),
+            (labels_like(self._variable, SUGGESTED), self._ranking.suggested),
+        ]
+        return with_metas(table, columns)
+
+    def mended(self, threshold: float | None = 0.5) -> Table:
+        """The table as `mend_labels` gives it, with its ``threshold``."""
+        limit = 1 if threshold is None else number_in(threshold, "The threshold", 0, 1)
+        warn_of(self._withheld(limit))
+        return self._relabeled(self._likely_errors(limit))
+
+    def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
+        if (labels := self._examination.training.labels).is_pool:
+            answers = np.where(labels.by_row == 1, UNCHECKED, answers)
+        super()._set_answers(answers, record, n_relabeled)
+        self._record = self._training.settled(record)
+
+    def _decoded(self, names: list[Any]) -> list[int]:
+        """In a pool, any other class than the positive one clears a row."""
+        training = self._examination.training
+        if training.labels.is_pool:
+            negative, positive = (self._variable.values[index] for index in training.classes)
+            others = set(self._table.domain.class_var.values) - {positive}
+            names = [negative if str(name) in others else name for name in names]
+        return super()._decoded(names)
+
+    def _queue(self, goal: str, count: int, progress: Progress = silent) -> np.ndarray:
+        """A row that someone was not sure of is not asked about again."""
+        kept = self._training.kept
+        if goal == FIX:
+            return self._listed[self._training.answers[self._listed] == UNCHECKED]
+        before = self._record.take(kept)
+        record, rows = self._state.to_measure(before, count, self._examination.study.method.seed)
+        if record is not before:
+            self._record = self._record.updated(kept, record)
+        return kept[rows]
+
+    @cached_property
+    def _training(self) -> Training:
+        training = self._examination.training.with_answers(self._answers, self._record)
+        if not self._n_relabeled:
+            return training
+        return replace(
+            training, notices=(*training.notices, Notice("relabeled_since", (count_of(self._n_relabeled, "row"),)))
+        )
+
+    @cached_property
+    def _state(self) -> AuditState:
+        return self._examination.study.audit(self._training, can_measure=not self._n_relabeled)
+
+    @cached_property
+    def _core_noise(self) -> Noise:
+        """Answers that measure prevail here even over given noise."""
+        return self._state.noise(self._examination.study.by_features)
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        """By row of the table and value of the class. Rows without a label or a weight have NaN."""
+        ranking, kept, values = self._state.ranking, self._training.kept, np.r_[self._training.all_classes, np.nan]
+
+        def by_row(column: np.ndarray) -> np.ndarray:
+            spread = np.full(len(self._table), np.nan)
+            spread[kept] = column
+            return spread
+
+        return Ranking(
+            log_odds=by_row(ranking.log_odds),
+            p_wrong=by_row(ranking.p_wrong),
+            suspicion=by_row(ranking.suspicion),
+            rival=by_row(values[ranking.rival]),
+            gain=by_row(ranking.gain),
+            suggested=by_row(values[ranking.suggested]),
+            order=kept[ranking.order],
+        )
+
+    @cached_property
+    def _listed(self) -> np.ndarray:
+        """The rows in doubt by falling suspicion, with one for each group that is checked as a whole."""
+        return self._training.kept[self._state.to_fix]
+
+    def _with_company(self, rows: np.ndarray) -> np.ndarray:
+        """The rows without an answer that are among these, or are checked with them."""
+        unit, order = np.arange(len(self._table)), self._ranking.order
+        if self._training.unit is not None:
+            unit = np.full(len(self._table), -1)
+            unit[self._training.kept] = self._training.unit
+        return order[np.isin(unit[order], unit[rows])]
+
+    def _likely_errors(self, threshold: float = 0.5) -> np.ndarray:
+        """By falling suspicion. Unless the features' noise can be trusted, the answers must carry each one."""
+        rows = self._ranking.order[self._ranking.p_wrong[self._ranking.order] > threshold]
+        if not len(rows) or self._trusts_features:
+            return rows
+        if not self._training.has_answers:
+            return rows[:0]
+        return rows[np.isin(rows, self._training.kept[self._state.sceptical_ranking.p_wrong > 0.5])]
+
+    @cached_property
+    def _trusts_features(self) -> bool:
+        found = self._examination
+        return carries_suggestions(estimate_for(found.training, found.study.by_features, found.known))
+
+    def _withheld(self, threshold: float = 0.5) -> list[NoiseWarning]:
+        """The warning that there are suggestions, and that none was applied."""
+        has_suggestions = (self._ranking.p_wrong[self._ranking.order] > threshold).any()
+        return [worded(Notice("answers_only"))] if has_suggestions and not len(self._likely_errors(threshold)) else []
+
+    def _relabeled(self, changed: np.ndarray, removed: np.ndarray | None = None) -> Table:
+        """With the answers, and the suggestions for the ``changed`` rows."""
+        table, training = self._table, self._training
+        if training.labels.is_pool:
+            table = with_two_valued_class(table, self._variable.values[training.classes[1]])
+        labels = table.Y.copy()
+        labels[changed] = self._ranking.suggested[changed]
+        return mended_table(table, training.answers, labels, removed)

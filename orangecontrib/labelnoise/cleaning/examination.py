@@ -1,0 +1,97 @@
+"""The slow part of an audit, which no answer changes: what the table's columns say about each label."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from Orange.base import Learner
+from Orange.data import Table
+
+from ..core.diagnostics.provenance import look_fitted
+from ..core.noise.setting import NoiseSetting
+from ..core.progress import Progress, silent
+from ..core.scorers.given import GivenProbabilities
+from ..core.scorers.protocol import Scorer
+from ..learners.connected import ConnectedLearner, check_learner
+from ..learners.method import Method, Study, setting_for
+from ..learners.naive_bayes import NaiveBayesCCCNLearner
+from ..tables.noise_table import KnownNoise, NoiseLike
+from ..tables.notices import Notice
+from ..tables.outputs import value_counts, without_metas
+from ..tables.probabilities import probability_columns, read_probabilities
+from ..tables.roles import read_confidence, role_column, unused_columns, with_words
+from ..tables.training import Training, assign_roles, class_labels
+from ..tables.two_class import pool_labels, with_two_valued_class
+from ..tables.validation import labeled_table
+from .explanation import Explainer
+
+
+@dataclass(frozen=True)
+class Examination:
+    data: Table  # as it was given
+    studied: Table  # the same rows with the features that were used, words included
+    training: Training
+    study: Study
+    known: KnownNoise | None = None
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.studied, self.training, self.study)
+
+
+def examine(
+    data: Table,
+    *,
+    verified: str | None = None,
+    confidence: str | None = None,
+    probabilities: Sequence[Any] = (),
+    text: str | None = None,
+    learner: Learner | None = None,
+    noise: NoiseLike = None,
+    groups: str | None = None,
+    positive: str | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Examination:
+    """The options are `Audit`'s, but for ``probabilities``, which holds those of any number of models."""
+    data, method = labeled_table(data), Method(seed=seed)
+    if learner is not None:
+        check_learner(learner)
+    if isinstance(learner, NaiveBayesCCCNLearner):
+        noise, groups = learner.noise if noise is None and positive is None else noise, groups or learner.groups
+        verified = learner.verified if verified is None else verified
+        if learner.method == "auto" and not learner.preprocessors:
+            method, learner = replace(method, smoothing=learner.smoothing), None
+    if positive is not None and noise is not None:
+        raise ValueError("For positive and unlabeled rows the noise is always estimated. Leave out noise=.")
+
+    sureness, words = role_column(data.domain, confidence, "confidence"), role_column(data.domain, text, "text")
+    aside = [column for given in probabilities for column in probability_columns(data.domain, given)]
+    table, roles = assign_roles(data, verified, groups, [*aside, sureness, words])
+    table = table if words is None else with_words(table, words)
+    labels = class_labels(table, roles) if positive is None else pool_labels(table, str(positive), roles, [])
+    training = method.prepare(table, labels, roles, progress, needs_features=False)
+    setting, known = setting_for(training, noise) if positive is None else (NoiseSetting.positive_unlabeled(), None)
+
+    two_valued = table if positive is None else with_two_valued_class(table, str(positive))
+    external: list[Scorer] = []
+    if learner is not None:
+        # The ranking is made without the answers, which one of our learners would otherwise find.
+        unseen = [roles.answers] if getattr(learner, "verified", None) is None else []
+        external.append(ConnectedLearner(learner, without_metas(two_valued, unseen), training))
+    for given in probabilities:
+        found = read_probabilities(two_valued, given, value_counts(training.variable, two_valued.Y))
+        found = found[training.kept][:, training.classes].T
+        external.append(GivenProbabilities(found))
+        if look_fitted(found, training.blind.labels):
+            notices = dict.fromkeys([*training.notices, Notice("fitted_probabilities")])
+            training = replace(training, notices=tuple(notices))
+    if not training.has_features and not external:
+        training = replace(training, notices=(*training.notices, *unused_columns(table)))
+    by_labeller = None if sureness is None else read_confidence(table, sureness)[training.kept]
+    study = method.study(training, setting, progress, rank=True, guests=external, confidence=by_labeller)
+    progress(1)
+    return Examination(data, table, training, study, known)

@@ -1,0 +1,20 @@
+"""A table with its labels mended."""
+
+import numpy as np
+from Orange.data import DiscreteVariable, Table
+
+from .answer_column import NO_CLASS, without_mark
+from .outputs import labels_like, with_labels, with_metas
+
+OLD_LABEL, CHANGED_BY, SOURCES = "Old label", "Changed by", ("answer", "suggestion")
+
+
+def mended_table(data: Table, answers: np.ndarray, suggested: np.ndarray, removed: np.ndarray | None = None) -> Table:
+    """Without the ``removed`` rows, and those that have no class."""
+    labels = np.where(answers >= 0, answers, suggested)
+    source = np.where((labels == data.Y) | np.isnan(labels), np.nan, answers < 0)
+    columns = [(labels_like(data.domain.class_var, OLD_LABEL), data.Y), (DiscreteVariable(CHANGED_BY, SOURCES), source)]
+    table, stays = with_metas(with_labels(without_mark(data), labels), columns), answers != NO_CLASS
+    if removed is not None:
+        stays[removed] = False
+    return table if stays.all() else table[np.flatnonzero(stays)]

@@ -1,0 +1,56 @@
+"""The columns that play a role in Label Issues. Each is guessed until the user chooses."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from AnyQt.QtWidgets import QFormLayout
+from Orange.data import Table
+
+from ...tables.probabilities import guess_probabilities, probability_families
+from ...tables.roles import guess_confidence, guess_text, text_columns
+from ...tables.row_keys import PASSING
+from .controls import MOST_OFFERED, Choice, class_values, same
+
+# The setting's value while the guess stands; no column's name can clash with it. The empty value means none.
+AUTOMATIC = " automatic "
+ROLES = {
+    "text": ("Text:", "A column whose words are used as features."),
+    "confidence": ("Confidence:", "How sure the labeller was, on any rising scale."),
+    "probabilities": ("Probabilities:", "Columns with a model's held-out probabilities, one for each class."),
+}
+
+
+class RoleChoices:
+    def __init__(self, widget: Any, form: QFormLayout, changed: Callable[[], object]) -> None:
+        self.choices = {setting: Choice(widget, setting, changed) for setting in ROLES}
+        self.families: dict[str, list[str]] = {}
+        for setting, (title, hint) in ROLES.items():
+            self.choices[setting].setToolTip(hint)
+            form.addRow(title, self.choices[setting])
+
+    def offer_from(self, data: Table | None) -> None:
+        if data is None or not class_values(data):
+            self.families = {}
+            for setting in ROLES:
+                self._offer(setting, [], "")
+            return
+        domain, self.families = data.domain, probability_families(data)
+        guessed = guess_confidence(data)
+        columns = domain.metas + domain.attributes[:MOST_OFFERED]
+        others = (var.name for var in columns if not PASSING.fullmatch(var.name))
+        self._offer("text", (var.name for var in text_columns(domain)), guess_text(data))
+        self._offer("confidence", dict.fromkeys(filter(None, [guessed, *others])), guessed)
+        self._offer("probabilities", self.families, guess_probabilities(data, self.families))
+
+    def _offer(self, setting: str, names: Iterable[str], guess: str) -> None:
+        self.choices[setting].offer([("", "(none)"), *same(names)], guess)
+
+    def key(self, setting: str) -> str:
+        return self.choices[setting].key
+
+    @property
+    def probability_names(self) -> list[str]:
+        return self.families.get(self.key("probabilities"), [])
+
+    def in_words(self) -> list[tuple[str, str]]:
+        return [(title.rstrip(":"), self.choices[setting].currentText()) for setting, (title, _) in ROLES.items()]

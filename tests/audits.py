@@ -1,0 +1,43 @@
+"""An expert who knows the truth, for the tests of audits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from orangecontrib.labelnoise import Audit
+
+
+def anew(audit, seed=0):
+    """The audit as it began, with other draws. Its base learners are not fitted again."""
+    examination = audit._examination
+    study = replace(examination.study, method=replace(examination.study.method, seed=seed))
+    return Audit._of(replace(examination, study=study))
+
+
+def tell(audit, truth, rows):
+    audit.answer(rows, [audit._table.domain.class_var.values[int(true)] for true in truth[rows]])
+    return audit
+
+
+def work(audit, truth, *steps):
+    """Each step is a goal and a number of rows."""
+    for goal, count in steps:
+        tell(audit, truth, audit.next_rows(count, goal))
+    return audit
+
+
+def share_wrong(audit, truth):
+    return np.mean(truth != audit._table.Y)
+
+
+def is_held(audit, truth):
+    low, high = audit.noise.overall_interval
+    return audit.noise.basis == "checked" and low - 1e-9 <= share_wrong(audit, truth) <= high + 1e-9
+
+
+def mistakes_left(audit, truth):
+    return int(np.sum(truth != audit.mended().Y))
+
+
+def column(audit, name):
+    return audit.issues.get_column(name).astype(float)
