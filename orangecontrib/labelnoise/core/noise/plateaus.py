@@ -39,6 +39,11 @@ class Axis:
     def values(self) -> np.ndarray:
         return np.r_[0, (self.edges[1:] + self.edges[:-1]) / 2]
 
+    def weights(self, value: float) -> np.ndarray:
+        """Of each of the ``values``, in a linear interpolation at this one."""
+        places = np.arange(len(self.edges))
+        return (1 - np.abs(places - np.interp(value, self.values, places))).clip(0)
+
     def around(self, log_likelihood: np.ndarray) -> Axis:
         cells = log_likelihood[1:]
         if not len(cells):
@@ -71,9 +76,9 @@ class Plateaus:
         return plot.size @ (inside * (1 - inside)) / (np.array([1 - inside, inside]) @ plot.size)
 
     def plot(self, floor: float, rate: float) -> PlateauPlot:
-        nearest = np.abs(self.floors.values - floor).argmin(), np.abs(self.rates.values - rate).argmin()
+        """The line is interpolated: the nearest cell's would jump as a floor or a rate crosses an edge."""
         score, share, size = self.points
-        slope, offset = self.lines[nearest]
+        slope, offset = np.einsum("f,r,frl->l", self.floors.weights(floor), self.rates.weights(rate), self.lines)
         return PlateauPlot(score, share, size, slope, offset, floor, 1 - rate)
 
 
