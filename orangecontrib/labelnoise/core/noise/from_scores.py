@@ -80,7 +80,7 @@ def _fit_curves(
     for label, own in enumerate(odds):
         progress(0)
         score = np.log(own / np.maximum(total - own, 1e-13))
-        order = np.argsort(-score, kind="stable")
+        order = np.argsort(-score.round(9), kind="stable")  # equal rows stay tied, whatever their last bits
         size = np.searchsorted(np.cumsum(weights[order]), NEAR * folded.rows.label_totals[label])
         near = order[: max(size, FEWEST_NEAR)]
         by_class.append((score[near], labels[near] == label, weights[near], cluster[near]))
