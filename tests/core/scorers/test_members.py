@@ -7,7 +7,7 @@ from orangecontrib.labelnoise.core.data.design import make_design
 from orangecontrib.labelnoise.core.data.folds import deal
 from orangecontrib.labelnoise.core.noise.setting import NoiseSetting
 from orangecontrib.labelnoise.core.progress import silent
-from orangecontrib.labelnoise.core.scorers.kernel import KernelRidge
+from orangecontrib.labelnoise.core.scorers.kernel import WIDTH, KernelRidge
 from orangecontrib.labelnoise.core.scorers.members import our_members
 from orangecontrib.labelnoise.core.scorers.panel import Panel
 from tests.data import blobs, training_of
@@ -38,6 +38,7 @@ def test_kernel_ridge_equals_a_fit_without_the_fold():
     design = make_design(folded.rows, prepared.positions, 100, 100)
     (model,) = KernelRidge(design).fit(folded, NoiseSetting.unknown(2), silent)
     x, out = design.matrix(folded.rows.codes).T, folded.fold == 0
-    kernel = np.exp(-((x[:, None] - x) ** 2).sum(axis=2) / model.width) + 1
+    distances = ((x[:, None] - x) ** 2).sum(axis=2)
+    kernel = np.exp(-distances / (WIDTH * distances.mean())) + 1
     amounts = np.linalg.solve(kernel[np.ix_(~out, ~out)] + np.eye((~out).sum()), folded.rows.targets().T[~out])
-    np.testing.assert_allclose(model.score(folded, silent)[:, out], (kernel[np.ix_(out, ~out)] @ amounts).T, atol=1e-3)
+    np.testing.assert_allclose(model.score(folded, silent)[:, out], (kernel[np.ix_(out, ~out)] @ amounts).T, atol=1e-7)

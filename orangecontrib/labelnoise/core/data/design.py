@@ -37,10 +37,15 @@ class Design:
         """Of each column."""
         return np.nonzero(self.used)[1]
 
-    def matrix(self, codes: Codes) -> np.ndarray:
-        """(columns, rows)"""
+    def matrix(self, codes: Codes, dtype: type = float) -> np.ndarray:
+        """(columns, rows)
+
+        Products need double precision: each processor rounds them its own way, and the descents that follow
+        magnify that a million times.
+        """
         chosen = codes.select(self.features)
-        columns, ends = np.empty((self.n_columns, codes.n_rows), dtype=np.float32), np.cumsum(self.used.sum(axis=1))
+        columns: np.ndarray = np.empty((self.n_columns, codes.n_rows), dtype=dtype)
+        ends = np.cumsum(self.used.sum(axis=1))
         for rows in blocks(codes.n_rows, len(self.features)):
             slots = chosen.layout.starts[:, None] + chosen.values[:, rows]
             for layer, used, end in zip(self.layers, self.used, ends, strict=True):
@@ -91,4 +96,4 @@ def make_design(rows: Rows, positions: np.ndarray, most_columns: int, most_with_
             layers[bend] += is_ordered * wave * np.sqrt(12 * BEND_VARIANCE) / (np.pi * bend)
     used = np.arange(len(layers))[:, None] < n_columns
     layers = layout.centre(layers, shares) * (shares > 1e-12) if len(features) else layers
-    return Design(rows.layout, features, layers.astype(np.float32), used)
+    return Design(rows.layout, features, layers, used)

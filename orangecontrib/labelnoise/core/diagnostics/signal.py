@@ -10,6 +10,7 @@ from ..data.rows import Rows, one_hot
 
 LEVEL = 0.01
 SHUFFLES = 999
+TIE = 1e-5  # relative; well above the rounding of single precision
 
 
 def shuffle_p_value(folded: Folded, positions: np.ndarray, rng: np.random.Generator) -> float:
@@ -19,14 +20,16 @@ def shuffle_p_value(folded: Folded, positions: np.ndarray, rng: np.random.Genera
     copies, so that neither dependent features nor repeated rows can fake a signal.
     """
     rows, budget = folded.rows, Budget.of(folded.rows)
-    x = make_design(rows, positions, budget.columns, budget.columns_with_bends).matrix(rows.codes)
+    x = make_design(rows, positions, budget.columns, budget.columns_with_bends).matrix(rows.codes, np.float32)
     shares = (rows.label_totals / rows.label_totals.sum()).clip(1e-12)[:, None]
     deviations = (one_hot(rows.labels, rows.n_classes) - shares) * rows.weights / np.sqrt(shares)
     units, unit = np.unique(folded.cluster * N_FOLDS + folded.fold, return_inverse=True)
     # The statistic is a quadratic form in the signs.
     form = (x.T @ x) * (deviations.T @ deviations).astype(np.float32)
     signs = rng.choice(np.array([-1, 1], dtype=np.float32), (SHUFFLES, len(units)))[:, unit]
-    return float(((np.einsum("ij,ij->i", signs @ form, signs) >= form.sum()).sum() + 1) / (SHUFFLES + 1))
+    # With few distinct rows many shuffles tie with the labels as they are, and rounding must not part them.
+    observed = form.sum() - TIE * (form.sum() + form.trace())
+    return float(((np.einsum("ij,ij->i", signs @ form, signs) >= observed).sum() + 1) / (SHUFFLES + 1))
 
 
 def labels_follow_features(rows: Rows) -> bool:

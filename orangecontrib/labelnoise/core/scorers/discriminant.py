@@ -25,13 +25,15 @@ class Discriminant:
 
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[AdditiveFolds]:
         rows, folds = folded.rows, folded.codes_by_fold(self.n_folds)
-        xs, axes = [self.design.matrix(codes) for _, codes in folds], None
-        if self.design.n_columns > len(rows):  # a wide table spans no more directions than it has rows
-            x = np.hstack(xs)
-            sizes, directions = np.linalg.eigh((x.T @ x).astype(float))
-            kept = sizes > 1e-6 * sizes[-1]
-            axes = x @ (directions[:, kept] / np.sqrt(sizes[kept])).astype(np.float32)
-            xs = [axes.T @ x for x in xs]
+        # A wide table spans no more directions than it has rows, so the model is fitted along its principal axes.
+        if is_wide := self.design.n_columns > len(rows):
+            wide = self.design.matrix(rows.codes)
+            squares, directions = np.linalg.eigh(wide.T @ wide)
+            kept = squares > 1e-6 * squares[-1]
+            lengths, directions = np.sqrt(squares[kept]), directions[:, kept]
+            xs = [(directions[members] * lengths).T for members, _ in folds]
+        else:
+            xs = [self.design.matrix(codes) for _, codes in folds]
         moments = []
         for x, (members, _) in zip(xs, folds, strict=True):
             progress(0)
@@ -48,13 +50,13 @@ class Discriminant:
             slopes.append(np.linalg.solve((products - sums.T @ means + ridge) / sizes.sum(), means.T).T)
             biases.append(np.log(sizes) - (slopes[-1] * means).sum(axis=1) / 2)
         stacked = np.stack(slopes, axis=1)
-        table = self.design.table(stacked if axes is None else stacked @ axes.T)
+        table = self.design.table(np.tensordot(stacked / lengths @ directions.T, wide.T, 1) if is_wide else stacked)
         return [AdditiveFolds(Additive(np.stack(biases, axis=1), table))]
 
 
 def _moments(x: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:
     """Each class's size and sum, and the sum of all rows' outer products."""
-    roots = np.sqrt(weights).astype(np.float32)
+    roots = np.sqrt(weights)
     x *= roots
     sums = x @ (one_hot(labels, n_classes) * roots).T
-    return np.bincount(labels, weights, n_classes), sums.T.astype(float), (x @ x.T).astype(float)
+    return np.bincount(labels, weights, n_classes), sums.T, x @ x.T

@@ -34,7 +34,10 @@ class Forest:
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[Trees]:
         rows, rng = folded.rows, make_rng(self.seed)
         trees: list[tuple[np.ndarray, Any]] = []
-        x, targets = np.asfortranarray(self.design.matrix(rows.codes).T), rows.targets().T.astype(float, order="C")
+        x, targets = (
+            np.asfortranarray(self.design.matrix(rows.codes, np.float32).T),
+            rows.targets().T.astype(float, order="C"),
+        )
         tried = columns_tried(x.shape[1])
         state = np.random.RandomState(
             rng.integers(2**31)
@@ -61,7 +64,7 @@ class Trees:
     def score(self, folded: Folded, progress: Progress) -> np.ndarray:
         votes, voters = np.zeros((len(folded), self.n_classes)), np.zeros((len(folded), 1))
         for block in blocks(len(folded), self.design.n_columns, 16 * BLOCK_CELLS):
-            x = np.ascontiguousarray(self.design.matrix(folded.rows.codes.take(block)).T)
+            x = np.ascontiguousarray(self.design.matrix(folded.rows.codes.take(block), np.float32).T)
             for is_out, tree in self.trees:
                 progress(block.start / len(folded))
                 rows = np.flatnonzero(is_out[folded.fold[block]])

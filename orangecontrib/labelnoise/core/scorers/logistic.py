@@ -45,7 +45,7 @@ class _Path:
 
     def __init__(self, design: Design, folded: Folded, noise: FoldNoise) -> None:
         self.design, self.noise, rows = design, noise, folded.rows
-        self.x = np.vstack([design.matrix(rows.codes), np.ones(len(rows), dtype=np.float32)])
+        self.x = np.vstack([design.matrix(rows.codes), np.ones(len(rows))])
         self.total = rows.weights.sum()
         self.variance = (self.x[:-1] ** 2 @ rows.weights / self.total).clip(1e-12)
         self.contrasts = helmert(rows.n_classes).T / np.sqrt(2)
@@ -83,7 +83,7 @@ class _Path:
 
     def _probabilities(self, coefficients: np.ndarray) -> np.ndarray:
         """(classes, folds, rows)"""
-        by_contrast = coefficients.swapaxes(0, 1).reshape(-1, len(self.x)).astype(np.float32) @ self.x
+        by_contrast = coefficients.swapaxes(0, 1).reshape(-1, len(self.x)) @ self.x
         scores = self.contrasts @ by_contrast.reshape(self.contrasts.shape[1], -1)
         normalise(scores)
         return scores.reshape(len(scores), len(coefficients), -1)
@@ -94,7 +94,7 @@ class _Path:
         likelihood = joint.sum(axis=0)
         residual -= joint / likelihood
         residual *= weights
-        by_contrast = (self.contrasts.T @ residual.reshape(len(residual), -1)).astype(np.float32)
+        by_contrast = self.contrasts.T @ residual.reshape(len(residual), -1)
         gradient = by_contrast.reshape(-1, self.x.shape[1]) @ self.x.T
         return -(np.log(likelihood) * weights).sum(axis=1), gradient.reshape(-1, len(weights), len(self.x)).swapaxes(
             0, 1
