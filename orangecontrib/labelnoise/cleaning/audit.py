@@ -231,7 +231,7 @@ class Audit(AnsweredTable):
             return rows
         if not self._training.has_answers:
             return rows[:0]
-        return rows[np.isin(rows, self._training.kept[self._state.sceptical_ranking.p_wrong > 0.5])]
+        return rows[self._state.teaching.convinces_a_sceptic(np.searchsorted(self._training.kept, rows))]
 
     @cached_property
     def _trusts_features(self) -> bool:

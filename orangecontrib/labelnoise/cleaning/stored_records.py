@@ -48,7 +48,7 @@ class StoredRecords:
     def with_record(
         self, place: int | None, record: Record, index: RowIndex, seed: int, answered: set[int]
     ) -> StoredRecords:
-        """In that place, or as a new one. The picks of rows that are absent from this table stay."""
+        """It replaces the one in that place, if any, and comes last. The picks of absent rows stay."""
         old: dict[str, Any] = {"seed": seed, "picks": [], "frames": []} if place is None else self.records[place]
         picks = []
         for scheme, earlier in old["picks"]:

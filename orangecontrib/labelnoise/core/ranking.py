@@ -56,18 +56,30 @@ def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, n
     """The log-odds that the label is wrong, and each class's log-probability if it is. ``logits`` is overwritten."""
     own = labels, np.arange(len(labels))
     if_right, logits[own] = logits[own], -np.inf
+    if len(logits) == 2:
+        if_wrong = logits.max(axis=0)
+        return if_wrong - if_right, logits - if_wrong
     return normalise(logits) - if_right, np.log(logits, out=logits)
 
 
 def rank_rows(log_odds: np.ndarray, rivals: np.ndarray, labels: np.ndarray, answers: np.ndarray) -> Ranking:
-    is_open, rival = answers == UNCHECKED, rivals.argmax(axis=0)
-    order = np.flatnonzero(is_open)[np.argsort(-log_odds[is_open], kind="stable")]
-    suspicion, falling = np.zeros(len(labels)), -log_odds[order]
-    suspicion[order] = 1 - np.searchsorted(falling, falling) / max(len(order), 1)
+    is_open = answers == UNCHECKED
+    rival = 1 - labels if len(rivals) == 2 else rivals.argmax(axis=0)
+    order = np.flatnonzero(is_open)[_falling(log_odds[is_open])]
+    # Equal rows share the place of the first of them.
+    places = np.maximum.accumulate(np.arange(len(order)) * (np.diff(log_odds[order], prepend=np.inf) != 0))
+    suspicion = np.zeros(len(labels))
+    suspicion[order] = 1 - places / max(len(order), 1)
     p_wrong = np.where(is_open, expit(log_odds), answers != labels)
     gain = p_wrong * np.exp(rivals.max(axis=0)) - (1 - p_wrong)
     suggested = np.where(is_open, np.where(gain > 0, rival, labels), answers)
     return Ranking(log_odds, p_wrong, suspicion, rival, gain, suggested, order)
+
+
+def _falling(values: np.ndarray) -> np.ndarray:
+    """The quicker sort orders ties differently on each processor."""
+    order = np.argsort(-values)
+    return order if np.diff(values[order]).all() else np.argsort(-values, kind="stable")
 
 
 def relabel(ranking: Ranking, labels: np.ndarray, rng: np.random.Generator | None) -> tuple[np.ndarray, ...]:

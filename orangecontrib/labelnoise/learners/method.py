@@ -10,9 +10,9 @@ import numpy as np
 from Orange.data import Table
 
 from ..core.additive import Additive
+from ..core.audit.inputs import Inputs
 from ..core.audit.resemblance import Resemblance
 from ..core.audit.state import AuditState
-from ..core.audit.true_class import Inputs
 from ..core.automatic import Automatic, Survey
 from ..core.data.folds import blend_sample
 from ..core.data.merging import merge_alike

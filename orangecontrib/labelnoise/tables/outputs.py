@@ -11,6 +11,7 @@ from Orange.data.util import get_unique_names
 
 # An array with more cells than this is shared, and read-only, instead of copied.
 MOST_COPIED_CELLS = 5_000_000
+SHARED_FEATURES = "_shared_features"
 
 
 def rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, x: Any = None) -> Table:
@@ -19,7 +20,19 @@ def rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, 
     table.__dict__.update(data.__dict__)
     table.domain, table.attributes, table.ids = domain, dict(data.attributes), data.ids.copy()
     with table.unlocked_reference():
-        table.X, table.Y, table.metas, table.W = map(_own, (data.X if x is None else x, labels, metas, data.W))
+        features = data.X if x is None else x
+        table.X = features if features is vars(data).get(SHARED_FEATURES) else _own(features)
+        table.Y, table.W, table.metas = _own(labels), _own(data.W), _own(metas) if metas is data.metas else metas
+    return table
+
+
+def sharing_features(data: Table) -> Table:
+    """For a widget that sends a large table after every answer: tables built from this one share its features."""
+    if sp.issparse(data.X) or data.X.size <= MOST_COPIED_CELLS // 10:
+        return data
+    table = rebuilt(data, data.domain, data.Y, data.metas)
+    table.X.flags.writeable = False
+    setattr(table, SHARED_FEATURES, table.X)
     return table
 
 

@@ -58,14 +58,15 @@ class Estimator:
         """``predictions`` (classes, rows) have not seen their own row's answer."""
         n_classes, is_known = len(predictions), answers != UNCHECKED
 
+        known = np.flatnonzero(is_known)
+
         def by_model(factor: np.ndarray) -> np.ndarray:
-            rows = np.flatnonzero(factor)
-            weighted = predictions[:, rows] * (weights * factor)[rows]
-            return np.array([np.bincount(cells[rows], one, n_cells) for one in weighted], dtype=float)
+            factor = weights * factor
+            return np.array([np.bincount(cells, one * factor, n_cells) for one in predictions])
 
         def by_answers(factor: np.ndarray) -> np.ndarray:
-            pairs = answers[is_known].astype(np.intp) * n_cells + cells[is_known]
-            return np.bincount(pairs, (weights * factor)[is_known], n_classes * n_cells).reshape(n_classes, -1)
+            pairs = answers[known].astype(np.intp) * n_cells + cells[known]
+            return np.bincount(pairs, weights[known] * factor[known], n_classes * n_cells).reshape(n_classes, -1)
 
         random_weight = weights * sample.random_weight
         drawn = np.flatnonzero(is_known & (random_weight > 0))
@@ -73,7 +74,7 @@ class Estimator:
         by_draw = np.bincount(draw, random_weight[drawn])
         return cls(
             by_model(1 - sample.weight * is_known) + by_answers(sample.weight),
-            by_answers(np.ones(len(answers))),
+            by_answers(is_known),
             np.bincount(cells, weights * ~is_known, n_cells),
             by_model(sample.weight * ~is_known),
             cells[drawn],
@@ -117,7 +118,7 @@ class Estimator:
         def end(share: float) -> float:
             return self._upper_end(part - share * whole)
 
-        return 1.0 if end(1) >= 0 else 0.0 if end(0) <= 0 else float(brentq(end, 0, 1))
+        return 1.0 if end(1) >= 0 else 0.0 if end(0) <= 0 else float(brentq(end, 0, 1, xtol=1e-10))
 
     def _limits(self, values: np.ndarray) -> tuple[float, float]:
         """The least and the most that the answers leave possible."""

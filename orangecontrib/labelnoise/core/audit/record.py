@@ -125,12 +125,16 @@ class Sampler:
         rows = np.flatnonzero(members & self.is_open & (record.draw == NOT_YET))
         if count <= 0 or not len(rows):
             return record
-        unit = np.unique(self.unit[rows], return_inverse=True)[1]
-        propensity = np.bincount(unit, self.propensity[rows])
+        propensity = np.bincount(self.unit[rows], self.propensity[rows])
+        units = np.flatnonzero(propensity)
         # Exponential waiting times put the units in the order of successive draws.
-        order = np.argsort(self.rng.exponential(size=len(propensity)) / propensity, kind="stable")
-        turn = np.argsort(order)[unit]
-        chance = propensity[order] / np.cumsum(propensity[order][::-1])[::-1]
+        times, count = self.rng.exponential(size=len(units)) / propensity[units], min(count, len(units))
+        first = np.argpartition(times, count - 1)[:count]
+        drawn = units[first[np.argsort(times[first])]]
+        turn = np.full(len(propensity), count)
+        turn[drawn] = np.arange(count)
+        left = propensity[turn == count].sum() + np.cumsum(propensity[drawn][::-1])[::-1]
+        chance, turn = propensity[drawn] / left, turn[self.unit[rows]]
         rows, turn = rows[turn < count], turn[turn < count]
 
         picked_by, draw, probability = record.picked_by.copy(), record.draw.copy(), record.probability.copy()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
@@ -31,7 +30,6 @@ class Resemblance:
     positions: np.ndarray
     groups: np.ndarray | None = None
 
-    @cached_property
     def components(self) -> np.ndarray:
         """(rows, components): the principal ones of the features."""
         fitted, _ = self.rows.sample(FITTED_ROWS, make_rng(0))
@@ -44,20 +42,21 @@ class Resemblance:
             parts = blocks(len(self.rows), design.n_columns, 16 * BLOCK_CELLS)
             return np.vstack([design.matrix(self.rows.codes.take(part)).T @ axes for part in parts])
 
-    @cached_property
-    def indicators(self) -> sp.csr_array:
+    def indicators(self, components: np.ndarray) -> sp.csr_array:
         """(rows, indicators): its rare categories and words, its clusters and its group."""
         found = _unordered_values(self.rows.codes, self.positions)
         found = found[:, np.flatnonzero(found.sum(axis=0) < RARE * len(self.rows))]
         parts = [found / np.sqrt(max(found.nnz / len(self.rows), 1))]
-        parts += [_one_hot(self._clusters(count)) * CLUSTER_SCALE for count in CLUSTERS if self.components.shape[1]]
+        parts += [_one_hot(_clusters(components, count)) * CLUSTER_SCALE for count in CLUSTERS if components.shape[1]]
         parts += [] if self.groups is None else [_one_hot(self.groups)]
         return sp.csr_array(sp.hstack(parts), dtype=float)
 
-    @one_thread()
-    def _clusters(self, count: int) -> np.ndarray:
-        fitted = np.unique(self.components[:: len(self.rows) // FITTED_ROWS + 1].round(4), axis=0)
-        return KMeans(min(count, len(fitted)), n_init=1, random_state=0).fit(fitted).predict(self.components)
+
+@one_thread()
+def _clusters(components: np.ndarray, count: int) -> np.ndarray:
+    fitted = np.unique(components[:: len(components) // FITTED_ROWS + 1].astype(float).round(3), axis=0)
+    means = KMeans(min(count, len(fitted)), n_init=1, random_state=0).fit(fitted)
+    return means.predict(components.astype(float))
 
 
 def _one_hot(codes: np.ndarray) -> sp.csr_array:

@@ -7,24 +7,20 @@ from functools import cached_property
 
 import numpy as np
 
-from ..additive import probabilities
-from ..data.groups import pooled
 from ..data.rows import UNCHECKED, one_hot
 from ..diagnostics.doubt import Doubt
 from ..fit import FEATURES, Noise, with_doubts
 from ..intervals import Z95
 from ..randomness import make_rng
-from ..ranking import Ranking, against_label, rank_rows
-from ..threads import one_thread
+from ..ranking import Ranking, rank_rows
 from .assumed import assumed_weights
 from .estimator import Estimator
+from .inputs import Inputs
 from .noise import measure_noise
 from .record import BY_HAND, NOT_PICKED, Record, Sampler
 from .sample import FEWEST_DRAWS, Sample, filtered_by_answers, recorded_sample
-from .true_class import Coefficients, Inputs, TrueClassModel
+from .teaching import Teaching
 
-# The measure is valid with any model, so its cross-fits stop early.
-CROSS_FITS, CROSS_FIT_STEPS, MOST_STEPS = 5, 10, 200
 # This part of the draws' probability is spread evenly, so that no row's weight is extreme where the model errs.
 EVEN_PART = 0.3
 # The probability of a wrong label that is allowed for in every row, when draws are aimed and their number is planned
@@ -33,8 +29,6 @@ UNSEEN_RATE = 0.05
 MOST_UNKNOWN = 0.2
 # Answers without a record are taken for a list of corrections if more than this share of them are.
 ONLY_CORRECTIONS = 0.9
-# Where the features' noise cannot be trusted, suggestions must hold even if it is this unlikely to be real.
-SCEPTICAL_P_NOISE = 0.1
 # The doubts about the features that still matter once the answers measure the noise
 ABOUT_THE_RANKING = frozenset({"leak", "interactions"})
 
@@ -61,12 +55,15 @@ class AuditState:
 
     @cached_property
     def ranking(self) -> Ranking:
-        return self._ranking(self._model)
+        answers, (log_odds, rivals) = self.answers, self.teaching.against_label()
+        # Only an answer can say that a row has no class.
+        return rank_rows(
+            log_odds, rivals[: answers.n_classes - answers.has_no_class], self.inputs.labels, answers.classes
+        )
 
     @cached_property
-    def sceptical_ranking(self) -> Ranking:
-        """What the answers show if the features' noise is probably not real."""
-        return self._ranking(replace(self._model, most_noise=SCEPTICAL_P_NOISE))
+    def teaching(self) -> Teaching:
+        return Teaching(self.inputs, self.answers.classes, self._by_hand, self.answers.n_classes, self.answers.unit)
 
     @cached_property
     def to_fix(self) -> np.ndarray:
@@ -126,7 +123,7 @@ class AuditState:
     def answers_needed(self, margin: float) -> int:
         """About how many more draws bring the 95% interval of the share in doubt to within this margin."""
         answers, is_open = self.answers, self.answers.in_doubt & ~self.answers.has_response
-        n_open, in_doubt = len(np.unique(self._unit[is_open])), self.weights @ answers.in_doubt
+        n_open, in_doubt = int(np.count_nonzero(np.bincount(self._unit[is_open]))), self.weights @ answers.in_doubt
         if not n_open or margin <= 0:
             return n_open
         done = (self.sample or self._recorded).n_draws
@@ -165,51 +162,14 @@ class AuditState:
         return (self.answers.record.picked_by == BY_HAND) | (self._unrecorded & only_corrections)
 
     @cached_property
-    def _model(self) -> TrueClassModel:
-        return TrueClassModel(self.inputs, self.answers.n_classes)
-
-    @cached_property
-    def _training_rows(self) -> np.ndarray:
-        """One answered row for each unit, in an order that does not follow the table's."""
-        rows = np.flatnonzero(self.answers.classes != UNCHECKED)
-        rows = rows[np.argsort(self._by_hand[rows], kind="stable")]
-        rows = rows[np.unique(self._unit[rows], return_index=True)[1]]
-        return rows[np.lexsort((self.answers.classes[rows], self.inputs.suspects.if_noisy[rows].round(3)))]
-
-    def _fit(self, model: TrueClassModel, rows: np.ndarray, most_steps: int = MOST_STEPS) -> Coefficients:
-        return model.fit(rows, self.answers.classes[rows], self._by_hand[rows], most_steps)
-
-    @one_thread()
-    def _ranking(self, model: TrueClassModel) -> Ranking:
-        answers, labels = self.answers, self.inputs.labels
-        if not len(self._training_rows):
-            log_odds, rivals = self.inputs.prior_log_odds(model.most_noise), self.inputs.suspects.rivals
-        else:
-            logits = model.logits(self._fit(model, self._training_rows))
-            log_odds, rivals = against_label(logits if answers.unit is None else pooled(logits, answers.unit), labels)
-        # Only an answer can say that a row has no class.
-        return rank_rows(log_odds, rivals[: answers.n_classes - answers.has_no_class], labels, answers.classes)
-
-    @cached_property
-    @one_thread()
     def _predictions(self) -> np.ndarray:
-        """(classes, rows), cross-fitted: an answered row's come from a model that did not see its answer."""
-        model, rows, labels = self._model, self._training_rows, self.inputs.labels
-        as_labeled = one_hot(labels, model.n_classes)
+        """(classes, rows). As in PPI++, the model's departures from the labels count as far as draws bear them out."""
+        as_labeled = one_hot(self.inputs.labels, self.answers.n_classes) * 1.0
         if self.sample is None or not self.sample.n_draws:
-            return as_labeled.astype(float)
-        # Rows without an answer are shared out among the same models, whose errors the drawn rows then stand for.
-        fold = np.empty(self._unit.max() + 1, dtype=np.intp)
-        for shared_out in (self.inputs.order, rows):
-            fold[self._unit[shared_out]] = np.arange(len(shared_out)) % CROSS_FITS
-        fold, logits = fold[self._unit], np.empty(as_labeled.shape)
-        for held_out in range(CROSS_FITS):
-            members = np.flatnonzero(fold == held_out)
-            logits[:, members] = model.logits(self._fit(model, rows[fold[rows] != held_out], CROSS_FIT_STEPS), members)
-        # As in PPI++, the model's departures from the labels count as far as the drawn rows bear them out.
-        departures = (probabilities(logits) - as_labeled) * self.answers.in_doubt
+            return as_labeled
+        departures = (self.teaching.cross_fitted() - as_labeled) * self.answers.in_doubt
         drawn = np.flatnonzero((self.sample.random_weight > 0) & (self._known != UNCHECKED))
-        found = one_hot(self._known[drawn], model.n_classes) * 1.0 - as_labeled[:, drawn]
+        found = one_hot(self._known[drawn], self.answers.n_classes) - as_labeled[:, drawn]
         weighted = departures[:, drawn] * (self.weights * self.sample.random_weight)[drawn] ** 2
         slope = (weighted * found).sum() / max((weighted * departures[:, drawn]).sum(), 1e-300)
         return as_labeled + np.clip(slope, 0, 1) * departures
@@ -245,7 +205,7 @@ class AuditState:
         rows = np.flatnonzero(self.answers.in_doubt & (sampled | ~checked))
         _, first, unit = np.unique(self._unit[rows], return_index=True, return_inverse=True)
         first = rows[first]
-        log_odds = self.inputs.prior_log_odds()[first], self.ranking.log_odds[first]
+        log_odds = self.inputs.log_odds[first], self.ranking.log_odds[first]
         if (by_unit := assumed_weights(*log_odds, self.inputs.labels[first], sampled[first])) is None:
             return None
         weight = np.ones(len(checked))

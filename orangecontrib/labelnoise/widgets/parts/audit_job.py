@@ -21,8 +21,9 @@ from ...tables.phrases import count_of, listed
 from ...tables.row_keys import RowIndex
 
 MOST_NAMED_CONFLICTS = 5
-# The desk moves on without waiting for the job, so this many drawn rows are always ready.
-FEWEST_QUEUED = 25
+# The desk moves on without waiting for the job, so this many drawn rows are always ready. Drawing passes over all rows,
+# so it is done for several answers at once.
+FEWEST_QUEUED, DRAWN_AT_ONCE = 25, 10
 AnyAudit = TypeVar("AnyAudit", bound=AnsweredTable)
 
 
@@ -50,6 +51,7 @@ class Update(Generic[AnyAudit]):
     opened: Opened[AnyAudit]
     audit: AnyAudit
     log: AnswerLog  # with what was returned and drawn
+    place: int | None  # of the audit's record among the log's
     located: Located
     notes: list[str]
     goal: str
@@ -100,7 +102,10 @@ def update_audit(
     own, in_column = located.answers, given._answers
     answers = np.where(is_decided(own) | (in_column == UNCHECKED), own, in_column)
 
-    place, record = log.records.find(index, request.seed, log.keys) or (None, given._record)
+    if last is None:
+        place, record = log.records.find(index, request.seed, log.keys) or (None, given._record)
+    else:
+        place, record = last.place, last.audit._record
     logged = np.flatnonzero(own != UNCHECKED)
     record = record.with_picks(logged, located.picked_by[logged])
     record = record.with_picks(
@@ -113,11 +118,15 @@ def update_audit(
     else:
         audit = given._copy()
         audit._set_answers(answers, record, len(relabeled))
-    queue = audit._queue(request.goal, max(request.batch, FEWEST_QUEUED), progress)
+    count = max(request.batch, FEWEST_QUEUED) + -len(log.entries) % DRAWN_AT_ONCE
+    queue = audit._queue(request.goal, count, progress)
     if place is not None or audit._record.n_draws > given._record.n_draws:
         log = replace(log, records=log.records.with_record(place, audit._record, index, request.seed, log.keys))
+        place = len(log.records.records) - 1
 
-    update = Update(opened, audit, log, located, notes, request.goal, queue, sheet_table(index, queue[: request.batch]))
+    update = Update(
+        opened, audit, log, place, located, notes, request.goal, queue, sheet_table(index, queue[: request.batch])
+    )
     differing = np.flatnonzero((own >= 0) & (in_column >= 0) & (own != in_column)).tolist()
     for rows, remedy in (
         (list(located.conflicts), "They come first in Check; answer them again."),

@@ -11,7 +11,6 @@ from Orange.widgets.widget import Msg, OWWidget
 
 from ...core.progress import Progress
 from ...tables.phrases import count_of
-from .verdict import Verdict
 
 LONGEST_WAIT = 0.5
 
@@ -63,8 +62,8 @@ class Background(ConcurrentWidgetMixin):
 
     def show_failure(self, reason: str) -> None:
         """On the panel too, since the status bar clips the remedy."""
-        for verdict in self.findChildren(Verdict):
-            verdict.say("There is no result.", [reason])
+        if hasattr(self, "verdict"):
+            self.verdict.say("There is no result.", [reason])
 
     def let_go(self) -> None:
         """Stop working. A connected learner cannot be interrupted, so its fit is not waited for."""
@@ -76,7 +75,7 @@ class Background(ConcurrentWidgetMixin):
     def show_warnings(self, warnings: Iterable[object]) -> None:
         """The status bar shows only the first line, and the panel has them in full."""
         lines = [*map(str, warnings)]
-        lead = [f"{count_of(len(lines), 'warning')}: see the panel."] * bool(self.findChildren(Verdict))
+        lead = [f"{count_of(len(lines), 'warning')}: see the panel."] * hasattr(self, "verdict")
         self.Warning.doubtful("\n".join(lead + lines), shown=bool(lines))
 
     def report_text(self, title: str, items: Iterable[tuple[str, object]]) -> None:

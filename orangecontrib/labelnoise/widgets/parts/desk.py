@@ -40,6 +40,7 @@ class Desk(QWidget):
         self.describe: Callable[[int], Card] | None = None
         self.row: int | None = None
         self.card: Card | None = None
+        self._shown_grid: Sequence[Sequence[str]] | None = None
         self._queue: Iterator[Any] = iter(())
         self._passed: set[int] = set()
         self.title, self.remark, self.grid = text_label(bold=True), text_label(), read_only_table()
@@ -96,7 +97,9 @@ class Desk(QWidget):
         self.texts.setPlainText(card.texts)
         self.remark.setVisible(bool(card.remark))
         self.texts.setVisible(bool(card.texts))
-        fill_table(self.grid, card.grid)
+        if card.grid != self._shown_grid:
+            fill_table(self.grid, card.grid)
+            self._shown_grid = card.grid
         is_few = len(card.choices) <= MOST_BUTTONS
         for index, button in enumerate(self.buttons):
             button.setVisible(is_few and index < len(card.choices) and index != card.label)

@@ -16,7 +16,7 @@ from ...cleaning.selection import LIKELY, Mending, Selection
 from ...core.progress import Progress
 from ...results.noise_estimate import verdict_of
 from ...tables.cells import text_in
-from ...tables.outputs import with_metas
+from ...tables.outputs import sharing_features, with_metas
 from ...tables.phrases import count_of
 from ...tables.probabilities import probabilities_in
 from ...tables.row_keys import RowIndex
@@ -38,7 +38,7 @@ def open_table(
     **options: Any,
 ) -> Opened[Audit]:
     """The ``options`` are those of ``examine``."""
-    data = labeled_table(data)
+    data = sharing_features(labeled_table(data))
     given: list[Any] = [] if results is None else probabilities_in(results, data)
     given += [probability_names] if probability_names else []
     examination = examine(data, probabilities=given, progress=progress, **options)

@@ -109,9 +109,10 @@ class RowList(TableView):
         self.doubleClicked.connect(lambda index: self.opened.emit(int(self.rows.rows[index.row()])))
 
     def show_rows(self, columns: Sequence[Column] = (), rows: np.ndarray | None = None, n_rows: int = 0) -> None:
+        is_new = [column.header for column in columns] != [column.header for column in self.rows.columns]
         self.rows.set_rows(columns, np.empty(0, dtype=np.intp) if rows is None else rows, n_rows)
         self.horizontalHeader().setSortIndicator(-1, Qt.AscendingOrder)
-        for column in range(len(columns) - 1):
+        for column in range(len(columns) - 1 if is_new else 0):
             self.setColumnWidth(
                 column, min(max(self.sizeHintForColumn(column), self.horizontalHeader().sectionSizeHint(column)), 220)
             )

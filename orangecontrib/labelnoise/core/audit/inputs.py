@@ -1,0 +1,97 @@
+"""All that the model of the true class reads. Nothing here depends on an answer, so it is computed once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from ..ranking import Suspects
+from .resemblance import Resemblance
+
+# With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
+CONFIDENCE_MEAN = 0.8
+# Where the features' noise cannot be trusted, suggestions must hold even if it is this unlikely to be real.
+SCEPTICAL_P_NOISE = 0.1
+SURE = 12  # log-odds beyond this are a matter of the stack's tails, which answers must be able to overrule
+CROSS_FITS = 5
+
+
+@dataclass(frozen=True)
+class Terms:
+    """By row."""
+
+    labels: np.ndarray
+    log_odds: np.ndarray  # the prior's, that the label is wrong
+    rivals: np.ndarray  # (classes, rows): the prior's log-probabilities if it is, and 0 for the label
+    dense: np.ndarray  # (rows, terms): the confidence, the stack's doubt, each base learner's, and the components
+    n_learners: int
+    indicators: sp.csr_array
+
+    def take(self, rows: np.ndarray) -> Terms:
+        by_row = self.labels[rows], self.log_odds[rows], self.rivals.take(rows, axis=1), self.dense[rows]
+        return Terms(*by_row, self.n_learners, self.indicators[rows])
+
+
+@dataclass(frozen=True)
+class Inputs:
+    labels: np.ndarray
+    suspects: Suspects
+    confidence: np.ndarray | None
+    resemblance: Resemblance
+
+    @cached_property
+    def confidence_score(self) -> np.ndarray:
+        """The normal score of its rank, so that its scale plays no part; 0 where it is missing."""
+        scores = np.zeros(len(self.labels))
+        if self.confidence is not None and (given := ~np.isnan(self.confidence)).any():
+            scores[given] = ndtri((rankdata(self.confidence[given]) - 0.5) / given.sum())
+        return scores
+
+    @cached_property
+    def log_odds(self) -> np.ndarray:
+        """That the label is wrong."""
+        return self.suspects.log_odds() - CONFIDENCE_MEAN * self.confidence_score
+
+    @cached_property
+    def terms(self) -> Terms:
+        if_noisy, opinions = _softened(self.suspects.if_noisy), self.suspects.opinions
+        columns = [self.confidence_score, if_noisy - if_noisy.mean(), *map(_standardised, opinions)]
+        dense = np.column_stack([*columns, self.resemblance.components()]).astype(np.float32)
+        rivals = np.maximum(self.suspects.rivals, -SURE, order="C")
+        rivals[self.labels, np.arange(len(self.labels))] = 0
+        return Terms(
+            self.labels,
+            _softened(self.log_odds),
+            rivals,
+            dense,
+            len(opinions),
+            self.resemblance.indicators(dense[:, len(columns) :]),
+        )
+
+    @cached_property
+    def sceptical_terms(self) -> Terms:
+        log_odds = self.suspects.log_odds(SCEPTICAL_P_NOISE) - CONFIDENCE_MEAN * self.confidence_score
+        return replace(self.terms, log_odds=_softened(log_odds))
+
+    @cached_property
+    def folds(self) -> list[tuple[np.ndarray, Terms]]:
+        """The rows in like parts, whatever their order in the table."""
+        order = np.argsort(self.log_odds.round(3), kind="stable")
+        return [(rows := np.sort(order[fold::CROSS_FITS]), self.terms.take(rows)) for fold in range(CROSS_FITS)]
+
+    def prepare(self) -> None:
+        """Compute now what the first answer would otherwise wait for."""
+        _ = self.sceptical_terms, self.folds
+
+
+def _softened(log_odds: np.ndarray) -> np.ndarray:
+    return 2 * SURE * np.tanh(log_odds / (2 * SURE))
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / max(values.std(), 1e-6)
