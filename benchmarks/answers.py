@@ -1,12 +1,12 @@
 """How long Label Issues takes to update after an answer on 100,000 x 50, and its memory over 500 answers.
 
-python benchmarks/answers.py
+python benchmarks/answers.py [random|rule]
 """
 
 import os
+import sys
 import time
 import warnings
-from itertools import product
 
 import numpy as np
 import psutil
@@ -16,7 +16,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 
-ROWS, FEATURES, ANSWERS, REPORTED_EVERY = 100_000, 50, 500, 100
+ROWS, FEATURES, ANSWERS, FIXED, REPORTED_EVERY = 100_000, 50, 500, 200, 100
 
 
 def labeled(mistakes: str) -> tuple[Table, np.ndarray]:
@@ -25,7 +25,7 @@ def labeled(mistakes: str) -> tuple[Table, np.ndarray]:
     x = rng.normal(size=(ROWS, FEATURES))
     truth = x[:, :5].sum(axis=1) > 0
     by_rule = x[:, :4].sum(axis=1) + 1.5 * rng.normal(size=ROWS) > 0.3
-    labels = by_rule if mistakes == "by a rule" else truth ^ (rng.random(ROWS) < 0.1)
+    labels = by_rule if mistakes == "rule" else truth ^ (rng.random(ROWS) < 0.1)
     domain = Domain([ContinuousVariable(f"x{i}") for i in range(FEATURES)], DiscreteVariable("y", ("no", "yes")))
     return Table.from_numpy(domain, x, labels * 1.0), truth
 
@@ -35,13 +35,17 @@ def wait_for(widget: OWLabelIssues) -> None:
         QApplication.processEvents(QEventLoop.WaitForMoreEvents)
 
 
-def answer_rows(mistakes: str, goal: str) -> None:
+def answer_rows(mistakes: str) -> None:
     (data, truth), widget, seconds = labeled(mistakes), OWLabelIssues(), []
-    widget.goal = goal
     widget.set_data(data)
     widget.handleNewSignals()
     wait_for(widget)
     for done in range(1, ANSWERS + 1):
+        if done == FIXED + 1:
+            widget.goal = "measure"
+            widget.desk.clear()
+            widget.commit()
+            wait_for(widget)
         start = time.perf_counter()
         widget.desk.answer(int(truth[widget.desk.row]))
         wait_for(widget)
@@ -49,7 +53,7 @@ def answer_rows(mistakes: str, goal: str) -> None:
         if done % REPORTED_EVERY == 0:
             median, slow = np.quantile(seconds[-REPORTED_EVERY:], [0.5, 0.95])
             memory = psutil.Process().memory_info().rss / 1e9
-            print(f"| {mistakes} | {goal} | {done} | {median:.2f} | {slow:.2f} | {memory:.2f} |", flush=True)
+            print(f"| {mistakes} | {widget.goal} | {done} | {median:.2f} | {slow:.2f} | {memory:.2f} |", flush=True)
     widget.onDeleteWidget()
 
 
@@ -58,5 +62,4 @@ if __name__ == "__main__":
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication(["answers"])
     print("| Mistakes | Goal | Answers | Median (s) | 95th percentile (s) | Process memory (GB) |\n|" + "---|" * 6)
-    for case in product(("random", "by a rule"), ("fix", "measure")):
-        answer_rows(*case)
+    answer_rows(sys.argv[1] if sys.argv[1:] else "random")

@@ -107,14 +107,15 @@ def with_a_kind_of_mistake(kind, seed):
     return Audit(relabel(data, clean.Y - wrong), **options), clean.Y, np.flatnonzero(wrong)
 
 
-@pytest.mark.parametrize("kind", ["site", "corner", "word"])
-def test_a_few_corrections_of_one_kind_raise_and_mend_its_like(kind):
+@pytest.mark.parametrize("kind, few", [("site", 6), ("corner", 6), ("word", 10)])
+def test_a_few_corrections_of_one_kind_raise_and_mend_its_like(kind, few):
+    """One word among many takes more corrections to stand out."""
     risen, left = [], []
     for seed in range(3):
         audit, truth, wrong = with_a_kind_of_mistake(kind, seed)
-        before = column(audit, "Suspicion")[wrong[6:]].mean()
-        risen.append([before, column(tell(audit, truth, wrong[:6]), "Suspicion")[wrong[6:]].mean()])
-        left.append(mistakes_left(work(audit, truth, *[("fix", 5)] * 3), truth) / (len(wrong) - 21))
+        before = column(audit, "Suspicion")[wrong[few:]].mean()
+        risen.append([before, column(tell(audit, truth, wrong[:few]), "Suspicion")[wrong[few:]].mean()])
+        left.append(mistakes_left(work(audit, truth, *[("fix", 5)] * 3), truth) / (len(wrong) - few - 15))
     before, after = np.mean(risen, axis=0)
     assert before < 0.8 and after > 0.9 and np.mean(left) < 0.7, (risen, left)
 

@@ -149,4 +149,6 @@ class Estimator:
         pseudo = self.typical_weight * largest_surprise
         second, third = ((residuals**power).sum() + PSEUDO_DRAWS * pseudo**power for power in (2, 3))
         variance = second + max(float(by_model @ by_model - residuals @ residuals), 0) / 2
-        return Z95 * np.sqrt(variance) + SKEW_SHIFT * max(third, 0) / max(second, 1e-300)
+        # As in a score interval, the variance is that at the interval's end: margin^2 = z^2 variance + 2 shift margin.
+        shift = SKEW_SHIFT * third / max(second, 1e-300)
+        return shift + np.sqrt(Z95**2 * variance + shift**2)

@@ -18,11 +18,11 @@ from .inputs import Terms
 
 # Prior standard deviations of a term's coefficients, in log-odds: in a, and in b
 LEVEL_SDS, PAIR_SDS = (0, 2.5), (1.0, 0)
-CONFIDENCE_SDS, STACK_SDS, LEARNER_SDS = (0.4, 0.6), (0, 0.25), (0, 0.45)
-COMPONENT_SDS, INDICATOR_SDS = (0.8, 0.4), (0.8, 0.4)
+CONFIDENCE_SDS, STACK_SDS, LEARNER_SDS = (0.4, 0.6), (0, 0.15), (0, 0.35)
+COMPONENT_SDS, INDICATOR_SDS = (0.8, 0.4), (0.6, 0.3)
 RIVALS_SD = 0.2
 # Most words and categories say nothing about mistakes, and a few say much. Far from 0, their prior is wider by this.
-TAIL = 2.0
+TAIL = 2.2
 # The prior has half of its width at this many answers, so that one surprise cannot overturn the features.
 HALF_WIDTH_ANSWERS = 6
 TOLERANCE = 1e-6
