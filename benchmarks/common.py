@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from Orange.preprocess import Continuize, Normalize, RemoveNaNColumns, SklImpute
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import StratifiedKFold
 
-MOST_ROWS = 3000
+from orangecontrib.labelnoise import Audit
+
+MOST_ROWS, ANSWERS, BATCH = 3000, 150, 25
 # Rates of the (smaller, larger) class
 TWO_CLASS_RATES = ((0, 0), (0.2, 0.5), (0.4, 0.1), (0.2, 0.2))
 
@@ -62,6 +65,15 @@ def noisy_folds(data: Table, n_folds: int = 5) -> Iterator[tuple[np.ndarray, Tab
     for matrix in noise_settings(data.Y):
         for train, test in [*StratifiedKFold(5, shuffle=True, random_state=0).split(data.Y, data.Y)][:n_folds]:
             yield 1 - matrix.diagonal(), corrupted(data[train], matrix, rng), train, test
+
+
+def answered(audit: Audit, truth: np.ndarray, goal: str) -> Audit:
+    """A copy, after the true classes have stood in for someone who checks."""
+    audit, values = copy(audit), audit.data.domain.class_var.values
+    for _ in range(ANSWERS // BATCH):
+        rows = audit.next_rows(BATCH, goal)
+        audit.answer(rows, [values[int(true)] for true in truth[rows]])
+    return audit
 
 
 def as_numbers(data: Table) -> np.ndarray:

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities
 from cleanlab.rank import get_label_quality_scores
-from common import as_numbers, corrupted, data_folder, labeled, show, tables
-from Orange.data import DiscreteVariable, Table
+from common import ANSWERS, answered, as_numbers, corrupted, data_folder, labeled, show, tables
+from Orange.data import Table
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner, find_label_issues, mend_labels, rows_to_check
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, find_label_issues
 
-ROWS, ANSWERS, DRAWS = 1500, 150, 10
+ROWS, DRAWS = 1500, 10
 
 
 def peer_probabilities(data: Table) -> dict[str, np.ndarray]:
@@ -58,22 +58,13 @@ def everyday(folder: Path) -> None:
     show("Error of the rates", pd.DataFrame(errors), total=False)
 
 
-def answered(data: Table, truth: np.ndarray, goal: str, seed: int) -> Table:
-    """Two rounds of answers."""
-    answers, variable = np.full(len(data), np.nan), DiscreteVariable("answer", data.domain.class_var.values)
-    for _ in range(2):
-        table = data.add_column(variable, answers, to_metas=True)
-        rows = rows_to_check(table, ANSWERS // 2, goal=goal, verified="answer", seed=seed)
-        answers[rows] = truth[rows]
-    return data.add_column(variable, answers, to_metas=True)
-
-
 def checking(name: str, data: Table, truth: np.ndarray) -> Iterator[dict]:
-    wrong, by_features = np.mean(truth != data.Y), NaiveBayesCCCNLearner()(data).noise.overall_rate
+    wrong, by_features = np.mean(truth != data.Y), Audit(data).noise.overall_rate
     for seed in range(DRAWS):
-        noise = NaiveBayesCCCNLearner(verified="answer", seed=seed)(answered(data, truth, "measure", seed)).noise
+        audit = Audit(data, seed=seed)
+        noise = answered(audit, truth, "measure").noise
         low, high = noise.overall_interval
-        left = np.mean(truth != mend_labels(answered(data, truth, "fix", seed), verified="answer").Y)
+        left = np.mean(truth != answered(audit, truth, "fix").mended().Y)
         figures = {"measured": noise.overall_rate, "held": low <= wrong <= high, "width": high - low, "left": left}
         yield {"set": name, "wrong": wrong, "by features": by_features} | figures
 

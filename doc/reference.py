@@ -27,15 +27,26 @@ def markdown(docstring: str) -> str:
     return re.sub(r"(?<!`)``(?!`)", "`", linked)
 
 
+def signature_of(name: str, thing: object) -> str:
+    parameters = inspect.signature(thing).parameters.values()
+    plain = [one.replace(annotation=one.empty) for one in parameters if one.name != "self"]
+    return f"`{name}{inspect.Signature(plain)}`\n\n"
+
+
+def method(owner: type, name: str) -> str:
+    function = getattr(owner, name)
+    return f"### {name}\n\n{signature_of(name, function)}{markdown(inspect.getdoc(function))}\n"
+
+
 def page() -> str:
     sections = [INTRODUCTION]
     for name in sorted(labelnoise.__all__, key=str.lower):
         thing = getattr(labelnoise, name)
-        docstring, signature = inspect.getdoc(thing), ""
-        if "Parameters" in docstring:
-            plain = [one.replace(annotation=one.empty) for one in inspect.signature(thing).parameters.values()]
-            signature = f"`{name}{inspect.Signature(plain)}`\n\n"
+        docstring = inspect.getdoc(thing)
+        signature = signature_of(name, thing) if "Parameters" in docstring else ""
         sections.append(f"## {name}\n\n{signature}{markdown(docstring)}\n")
+        if thing is labelnoise.Audit:
+            sections += [method(thing, one) for one in ("next_rows", "answer", "mended")]
     return "\n".join(sections)
 
 

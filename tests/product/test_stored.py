@@ -8,9 +8,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from Orange.data import Table
 
+from orangecontrib.labelnoise import Audit
 from tests.canvas import running
-from tests.data import chances
+from tests.data import chances, holds
 
 STORED = Path(__file__).parents[1] / "stored"
 WORKFLOW = STORED / "every-widget-1.ows"
@@ -99,3 +101,13 @@ def test_stored_answers_and_picks_find_their_rows(name, title, reader, rows):
         assert not workflow.errors()
         assert workflow.received(reader).Y[rows].tolist() == [0, 1] * 6
         assert len(workflow[title].table.selectionModel().selectedRows()) == 1
+
+
+@pytest.mark.usefixtures("qapp")
+def test_a_stored_record_of_picks_still_measures():
+    """Some rows were fixed and then 55 drawn ones answered. In the workflow, two fixed rows had been drawn too."""
+    with running(STORED / "label-issues-3.ows") as workflow:
+        noise = workflow["Label Issues"].shown.update.audit.noise
+        assert not workflow.errors() and workflow["Label Issues"].tally.text().startswith("65 answers.")
+    for found, count in (noise, 57), (Audit(Table(str(STORED / "audited-3.tab"))).noise, 55):
+        assert found.verdict.endswith(f"measured by {count} answers.") and holds(found.overall_interval, 0.2)

@@ -46,7 +46,7 @@ SENTENCES = {
     "not_converged": "EM stopped at its iteration limit, before it had converged.",
     "uncorrected": "The learner is not corrected for this estimate, because all rows would then have one class.",
     "contradicted": (
-        "The answers have already found more {subject} than the features reveal. "
+        "The answers have already found more {subject} than the features show. "
         "The rest probably lies in borderline rows, which only answers can judge."
     ),
     "subgroup": (
@@ -147,8 +147,8 @@ SENTENCES = {
     "unused_text": "The words in {0} are not used. Choose it as the Text, or in a script give it as text=.",
     "unused_images": "To use the images in {0}, install the add-on Image Analytics and put Image Embedding first.",
     "answers_only": (
-        "The mended table has the answers alone. The noise cannot be told from classes that overlap, so suggested "
-        "labels could do harm, and they are applied only once answers bear them out."
+        "The mended table has the answers alone. Here the features cannot tell wrong labels from classes that "
+        "overlap, so suggested labels could do harm. They are applied once answers bear them out."
     ),
     "one_class": "Only one class occurs, so there is no other label to give.",
     "unlearnable": "{0}",

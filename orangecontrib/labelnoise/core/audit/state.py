@@ -109,7 +109,7 @@ class AuditState:
             return by_features
         if self.sample is not None:
             kept = (doubt for doubt in by_features.doubts if doubt.code in ABOUT_THE_RANKING)
-            return replace(self._measured, doubts=(*self.doubts, *kept), n_draws=self.sample.n_draws)
+            return replace(self._measured, doubts=(*self.doubts, *kept))
         doubts, interval = list(self.doubts), by_features.overall_interval
         found = np.average(self.is_corrected, weights=self.weights)
         if by_features.basis == FEATURES and interval is not None and found > interval[1]:
@@ -141,7 +141,7 @@ class AuditState:
     @cached_property
     def _measured(self) -> Noise:
         by_label = self.estimator(self.inputs.labels, len(self.inputs.suspects.rivals))
-        return measure_noise(by_label, self.answers.has_no_class)
+        return replace(measure_noise(by_label, self.answers.has_no_class), n_draws=len(np.unique(by_label.draw)))
 
     @cached_property
     def _unit(self) -> np.ndarray:
