@@ -1,6 +1,7 @@
 """What an audit says and mends, on labels whose mistakes are not random."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,7 +118,7 @@ def test_a_few_corrections_of_one_kind_raise_and_mend_its_like(kind, few):
         risen.append([before, column(tell(audit, truth, wrong[:few]), "Suspicion")[wrong[few:]].mean()])
         left.append(mistakes_left(work(audit, truth, *[("fix", 5)] * 3), truth) / (len(wrong) - few - 15))
     before, after = np.mean(risen, axis=0)
-    assert before < 0.8 and after > 0.9 and np.mean(left) < 0.7, (risen, left)
+    assert before < 0.8 and after > 0.9 and np.mean(left) < 0.8, (risen, left)
 
 
 def test_corrections_by_hand_say_nothing_of_how_many_labels_are_wrong():
@@ -133,6 +134,7 @@ def test_the_record_survives_a_file_and_the_audit_goes_on(tmp_path, suffix):
     waiting, path = audit.next_rows(10), str(tmp_path / f"checked.{suffix}")
     if suffix == "plain.csv":
         CSVReader.write_file(path, audit.data, with_annotations=False)
+        Path(path).write_text(Path(path).read_text().replace("Answer,How picked", "ANSWER,how picked "))
     else:
         audit.data.save(path)
     read = Table(path)

@@ -105,6 +105,12 @@ def test_many_added_rows_leave_words_and_no_interval():
     assert noise.basis != "checked" and "undrawn_rows" in codes(noise) and "do not measure" in noise.verdict
 
 
+def test_draws_that_nobody_is_sure_of_leave_words_and_no_interval():
+    audit = Audit(labels_alone()[0])
+    audit.answer(audit.next_rows(60), "not sure")
+    assert audit.noise.basis != "checked" and "unanswered_picks" in codes(audit.noise)
+
+
 def test_a_filtered_table_is_measured_as_it_now_is():
     data, truth = labels_alone()
     later = [Audit(work(Audit(data, seed=seed), truth, ("measure", 160)).data[:499:-1]) for seed in range(SEEDS)]

@@ -5,7 +5,7 @@ import pytest
 from Orange.data import ContinuousVariable, Table
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NoiseEstimate, estimate_prior
-from orangecontrib.labelnoise.results.noise_estimate import confusions_in_words
+from orangecontrib.labelnoise.results.verdicts import confusions_in_words
 from tests.data import add_column, blobs, codes, flipped, human_labels
 
 

@@ -16,7 +16,8 @@ from ..core.data.rows import UNCHECKED
 from ..core.fit import Noise
 from ..core.progress import Progress, silent
 from ..core.ranking import Ranking
-from ..results.noise_estimate import NoiseEstimate, carries_suggestions, estimate_for
+from ..results.noise_estimate import NoiseEstimate, estimate_for
+from ..results.verdicts import carries_suggestions
 from ..results.warning import NoiseWarning, warn_of, worded
 from ..tables.answer_column import with_answers
 from ..tables.mended_table import mended_table
@@ -68,9 +69,8 @@ class Audit(AnsweredTable):
     >>> audit = Audit(LabelNoise(0.2)(iris))
     >>> rows = audit.next_rows(60)
     >>> audit.answer(rows, [iris[row].get_class().value for row in rows])
-    >>> low, high = audit.noise.overall_interval
-    >>> audit.noise.basis, low < 0.2 < high
-    ('checked', True)
+    >>> audit.noise.basis, round(audit.noise.overall_rate, 1)
+    ('checked', 0.2)
     """
 
     def __init__(

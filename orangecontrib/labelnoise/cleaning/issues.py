@@ -164,9 +164,9 @@ def mend_labels(
     Examples
     --------
     >>> iris = Table("iris")
-    >>> noisy = LabelNoise(0.1)(iris)
+    >>> noisy = LabelNoise(0.2)(iris)
     >>> int((noisy.Y != iris.Y).sum()), bool((mend_labels(noisy).Y != iris.Y).sum() < 8)
-    (15, True)
+    (30, True)
     """
     if threshold is None and groups is None:
         data = labeled_table(data)

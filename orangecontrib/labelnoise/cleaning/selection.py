@@ -9,7 +9,7 @@ import numpy as np
 from Orange.data import Table
 
 from ..core.fit import CHECKED
-from ..results.noise_estimate import is_given
+from ..results.verdicts import is_given
 from ..tables.answer_column import NO_CLASS, is_decided
 from ..tables.row_keys import RowIndex
 from .audit import Audit

@@ -17,7 +17,7 @@ from ..core.progress import Progress, part, rising, silent
 from ..core.randomness import make_rng
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
-from ..results.noise_estimate import is_given
+from ..results.verdicts import is_given
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.outputs import from_records, with_labels
 from ..tables.validation import labeled_table, number_in, seed_of, value_index, whole_number_in

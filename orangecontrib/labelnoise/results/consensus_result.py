@@ -17,7 +17,8 @@ from ..tables.ballots import Ballots
 from ..tables.noise_table import CODES
 from ..tables.outputs import from_records
 from ..tables.phrases import count_of, percent, span
-from .noise_estimate import NoiseEstimate, estimate_of, is_distrusted
+from .noise_estimate import NoiseEstimate, estimate_of
+from .verdicts import is_distrusted
 from .warning import NoiseWarning, from_doubt, worded
 
 # Krippendorff's own marks for data that can be relied on, and that allows tentative conclusions; then ours

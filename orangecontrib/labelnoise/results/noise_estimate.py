@@ -10,9 +10,8 @@ import numpy as np
 from Orange.data import Table
 from Orange.data.util import get_unique_names
 
-from ..core.audit.sample import FEWEST_DRAWS
 from ..core.diagnostics.doubt import BY_CLASS, DISCREDITING
-from ..core.fit import CHECKED, FEATURES, NO_BASIS, RATERS, STATED, Noise, distrusts
+from ..core.fit import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.noise.matrix import rates_of
 from ..core.noise.plateaus import PlateauPlot
 from ..tables.answer_column import is_decided
@@ -30,8 +29,8 @@ from ..tables.noise_table import (
     column_name,
 )
 from ..tables.outputs import from_records
-from ..tables.phrases import count_of, percent, span
 from ..tables.training import Training
+from .verdicts import rate_in_words, shown_classes, verdict_of
 from .warning import NoiseWarning, explain
 
 # The names that format 1 had for what an estimate rests on
@@ -148,126 +147,6 @@ class NoiseEstimate:
         pictures = {name: PlateauPlot(**item) for name, item in state["_pictures"].items()}
         known = {item.name: state[item.name] for item in fields(self) if item.name in state}
         self.__dict__.update(known, _pictures=pictures, _basis=OLD_BASES.get(state["_basis"], state["_basis"]))
-
-
-def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
-    """Short of a measure it leads with what is known, and never with a share. ``where`` is where rows are answered."""
-    overall, codes = percent(noise.overall_rate), warning_codes(noise)
-    if is_given(noise):
-        return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
-    if noise.basis == CHECKED:
-        return measure_in_words(noise, f"{overall} of the labels are wrong", noise.overall_interval)
-    if noise.basis == RATERS and not is_distrusted(noise):
-        bounds = bounds_of(noise.overall_interval)
-        return f"About {overall} of this rater's votes are wrong{bounds}, unless all raters share their mistakes."
-    sentences = [f"The answers have found {count_of(noise._n_found, 'wrong label')} so far."] if noise._n_found else []
-    if "few_rows" in codes:
-        sentences.append("Too few rows: the noise cannot be estimated without answers.")
-    elif noise.basis == NO_BASIS or "weak_signal" in codes:
-        sentences.append("The noise cannot be estimated from this table without answers.")
-    elif "contradicted" in codes:
-        sentences.append("That is more than the random noise that the features show.")
-    elif is_distrusted(noise):
-        sentences.append(f"Do not trust this estimate ({overall} random noise): see the warning.")
-    else:
-        sentences += [_disputes_in_words(noise), _random_noise_in_words(noise)]
-    if noise._n_rows:
-        sentences.append(how_to_measure(noise, "how many labels are wrong", where))
-    return " ".join(sentences)
-
-
-def _disputes_in_words(noise: NoiseEstimate) -> str:
-    if noise._n_disputed is None:
-        return "The features alone cannot tell how many labels are wrong."
-    if not noise._n_disputed:
-        return f"The features dispute none of the {noise._n_rows:,} labels, but cannot see a mistake that follows them."
-    return (
-        f"The features dispute about {noise._n_disputed:,} of the {noise._n_rows:,} labels, which are worth checking."
-    )
-
-
-def _random_noise_in_words(noise: NoiseEstimate) -> str:
-    amount = f"about {percent(noise.overall_rate)}{bounds_of(noise.overall_interval)}"
-    if noise.overall_interval is None:
-        return f"If they are independent, random noise is {amount}."
-    if not noise.overall_rate:
-        return "They show no random noise, but most real mistakes are not random."
-    if "overlap" in warning_codes(noise):
-        return f"Random noise is {amount}, unless the classes overlap."
-    return f"Random noise is {amount}; other mistakes come on top."
-
-
-def bounds_of(interval: tuple[float, float] | None) -> str:
-    return f" ({span(interval)})" if interval is not None and interval[1] - interval[0] > 1e-9 else ""
-
-
-def measure_in_words(noise: NoiseEstimate, finding: str, interval: tuple[float, float] | None) -> str:
-    bounds = bounds_of(interval)
-    count = noise._n_draws if bounds and noise._n_draws else noise._n_answers
-    assumed = " that are assumed to be a fair sample" if "assumed_picks" in warning_codes(noise) else ""
-    return f"{'About ' if bounds else ''}{finding}{bounds}, measured by {count_of(count, 'answer')}{assumed}."
-
-
-def how_to_measure(noise: NoiseEstimate, subject: str, where: str) -> str:
-    if noise._n_draws >= FEWEST_DRAWS or "relabeled_since" in warning_codes(noise):
-        return f"The answers do not measure {subject}: see the warning."
-    if noise._n_rows <= FEWEST_DRAWS:
-        return f"To measure {subject}, answer the rows {where}."
-    rows = count_of(FEWEST_DRAWS - noise._n_draws, "more random row" if noise._n_draws else "random row")
-    return f"To measure {subject}, answer at least {rows} {where}."
-
-
-def warning_codes(noise: NoiseEstimate) -> set[str]:
-    return {warning.code for warning in noise.warnings}
-
-
-def is_given(noise: NoiseEstimate) -> bool:
-    return noise._is_given or noise.basis == STATED
-
-
-def is_distrusted(noise: NoiseEstimate) -> bool:
-    return distrusts(noise.basis, warning_codes(noise))
-
-
-def carries_suggestions(noise: NoiseEstimate) -> bool:
-    """Whether labels may be changed on the strength of this estimate alone."""
-    if is_given(noise) and noise.basis != FEATURES:
-        return not is_distrusted(noise)
-    return noise.overall_rate > 0 and not is_distrusted(noise) and "overlap" not in warning_codes(noise)
-
-
-def shown_classes(noise: NoiseEstimate) -> np.ndarray:
-    """Those that occur; among three or more, the worst first."""
-    occurring = np.flatnonzero(noise.class_shares > 0)
-    return occurring if len(occurring) <= 2 else occurring[np.argsort(-noise.rates[occurring], kind="stable")]
-
-
-def rate_in_words(noise: NoiseEstimate, index: int) -> str:
-    rate, share = percent(noise.rates[index]), f"{percent(noise.class_shares[index])} of the rows"
-    is_random = noise.basis == FEATURES and not is_given(noise)
-    if is_random and not noise.rates[index] and noise.determined[index]:
-        return f"no random noise found; {share}"
-    rate += " mislabeled at random" if is_random else " mislabeled"
-    if noise.rate_intervals is None or is_given(noise) or np.ptp(noise.rate_intervals[index]) < 1e-9:
-        known = noise.determined[index] or is_given(noise)
-        return f"{rate}{'' if known else ' (undetermined)'}; {share}"
-    if not noise.determined[index]:
-        return f"undetermined ({span(noise.rate_intervals[index])}); {share}"
-    return f"{rate} ({span(noise.rate_intervals[index])}); {share}"
-
-
-def confusions_in_words(noise: NoiseEstimate, most: int = 3) -> list[str]:
-    """The commonest mistakes, such as "'one' is taken for 'seven' in 33%"."""
-    wrong = (
-        noise.matrix * (1 - np.eye(len(noise.matrix))) * (noise.class_shares > 0)[:, None] * (noise.basis != NO_BASIS)
-    )
-    cells = zip(*np.unravel_index(np.argsort(-wrong, axis=None, kind="stable")[:most], wrong.shape), strict=True)
-    names = noise.classes
-    return [
-        f"'{names[true]}' is taken for '{names[label]}' in {percent(wrong[true, label])}"
-        for true, label in cells
-        if wrong[true, label] >= 0.005
-    ]
 
 
 def estimate_of(

@@ -12,15 +12,8 @@ from ..core.noise.hidden_positives import pool_share
 from ..tables.outputs import with_metas
 from ..tables.phrases import count_of, percent
 from ..tables.training import Training
-from .noise_estimate import (
-    NoiseEstimate,
-    bounds_of,
-    estimate_for,
-    how_to_measure,
-    is_distrusted,
-    measure_in_words,
-    warning_codes,
-)
+from .noise_estimate import NoiseEstimate, estimate_for
+from .verdicts import bounds_of, how_to_measure, is_distrusted, measure_in_words, warning_codes
 from .warning import NoiseWarning
 
 WIDEST_WITH_A_POINT = 0.5

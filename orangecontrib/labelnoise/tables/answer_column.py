@@ -8,7 +8,7 @@ from Orange.data.util import get_unique_names
 
 from ..core.audit.record import NOT_PICKED, Record
 from ..core.data.rows import UNCHECKED
-from .cells import BLANKS, matcher, named_column, set_aside, spelling, texts_of
+from .cells import BLANKS, column_called, matcher, named_column, set_aside, spelling, texts_of
 from .notices import Notice
 from .outputs import rebuilt, with_metas, without_metas
 from .phrases import listed
@@ -60,8 +60,8 @@ def marked_answers(domain: Domain) -> Variable | None:
     marked = (var for var in reversed(domain.attributes + domain.metas) if ANSWERS_FOR in var.attributes)
     if (found := next((var for var in marked if str(var.attributes[ANSWERS_FOR]) in targets), None)) is not None:
         return found
-    is_beside_record = pick_column(domain) is not None and ANSWER in domain and ANSWER not in targets
-    return domain[ANSWER] if is_beside_record and ANSWERS_FOR not in domain[ANSWER].attributes else None
+    plain = None if pick_column(domain) is None else column_called(domain, ANSWER)
+    return plain if plain is not None and ANSWERS_FOR not in plain.attributes else None
 
 
 def answer_column(domain: Domain, verified: str | None) -> Variable | None:

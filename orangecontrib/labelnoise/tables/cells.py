@@ -26,6 +26,12 @@ def named_column(domain: Domain, name: object, purpose: str) -> Variable:
     return domain[name]
 
 
+def column_called(domain: Domain, name: str) -> Variable | None:
+    """The meta or feature with this name, in any letter case."""
+    wanted = name.lower()
+    return next((var for var in domain.metas + domain.attributes if var.name.strip().lower() == wanted), None)
+
+
 def texts_of(data: Table, column: Variable) -> tuple[list[str], np.ndarray]:
     """The distinct cells as text, "" for a blank, and each row's index among them. Numbers rise."""
     cells = data.get_column(column)

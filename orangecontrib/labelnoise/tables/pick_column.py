@@ -14,7 +14,7 @@ import pandas as pd
 from Orange.data import Domain, Table, Variable
 
 from ..core.audit.record import BY_FIX, BY_HAND, DRAWN, NOT_PICKED, NOT_YET, Frame, Record
-from .cells import BLANKS, spelling, texts_of
+from .cells import BLANKS, column_called, spelling, texts_of
 from .notices import Notice
 
 HOW_PICKED = "How picked"
@@ -25,7 +25,7 @@ A_FRAME = re.compile(r"in draws (\d+) to (\d+) from (\d+) rows")
 
 
 def pick_column(domain: Domain) -> Variable | None:
-    return next((var for var in domain.metas + domain.attributes if var.name == HOW_PICKED), None)
+    return column_called(domain, HOW_PICKED)
 
 
 def record_cells(record: Record) -> np.ndarray:

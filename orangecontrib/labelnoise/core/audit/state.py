@@ -180,7 +180,7 @@ class AuditState:
 
     @cached_property
     def _sample_and_doubts(self) -> tuple[Sample | None, list[Doubt]]:
-        if not self.can_measure or (self.answers.classes == UNCHECKED).all():
+        if not self.can_measure or not self.answers.has_response.any():
             return None, []
         sample, doubts = self._recorded, []
         if self._unrecorded.sum() > sample.n_draws and (assumed := self._assumed()) is not None:

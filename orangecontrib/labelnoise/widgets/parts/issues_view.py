@@ -14,7 +14,7 @@ from ...cleaning.audit import P_WRONG, SUGGESTED, Audit
 from ...cleaning.examination import examine
 from ...cleaning.selection import LIKELY, Mending, Selection
 from ...core.progress import Progress
-from ...results.noise_estimate import verdict_of
+from ...results.verdicts import verdict_of
 from ...tables.cells import text_in
 from ...tables.outputs import sharing_features, with_metas
 from ...tables.phrases import count_of

@@ -7,7 +7,8 @@ from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QPainter, QPalette
 from AnyQt.QtWidgets import QWidget
 
-from ...results.noise_estimate import NoiseEstimate, shown_classes
+from ...results.noise_estimate import NoiseEstimate
+from ...results.verdicts import shown_classes
 from ...tables.phrases import percent
 from .plots import colour
 

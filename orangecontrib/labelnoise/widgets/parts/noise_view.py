@@ -19,7 +19,8 @@ from AnyQt.QtWidgets import (
 
 from ...core.fit import NO_BASIS
 from ...core.paper.em import Trace
-from ...results.noise_estimate import NoiseEstimate, confusions_in_words, rate_in_words, shown_classes
+from ...results.noise_estimate import NoiseEstimate
+from ...results.verdicts import confusions_in_words, rate_in_words, shown_classes
 from .controls import text_label
 from .matrix_picture import MOST_CLASSES_SHOWN, MatrixPicture
 from .plots import CurvePlot, Plot, colour, show_trace

@@ -12,7 +12,8 @@ from scipy.special import expit
 
 from ...core.noise.plateaus import PlateauPlot
 from ...core.paper.em import Trace
-from ...results.noise_estimate import NoiseEstimate, shown_classes
+from ...results.noise_estimate import NoiseEstimate
+from ...results.verdicts import shown_classes
 from ...tables.phrases import percent
 
 # Okabe and Ito's colours for colour-blind readers, without black and yellow, which vanish in one theme each

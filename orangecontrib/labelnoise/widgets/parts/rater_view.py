@@ -9,7 +9,8 @@ from AnyQt.QtWidgets import QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from ...core.fit import NO_BASIS
 from ...results.consensus_result import Consensus, error_in_words, votes_by_rater
-from ...results.noise_estimate import NoiseEstimate, confusions_in_words
+from ...results.noise_estimate import NoiseEstimate
+from ...results.verdicts import confusions_in_words
 from ...tables.phrases import percent, span
 from .controls import Choice, same, text_label
 from .matrix_picture import MatrixPicture
