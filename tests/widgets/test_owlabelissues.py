@@ -261,7 +261,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         entries = [
             (0, key, f"{true:.0f}", None, "own") for key, true in zip(index.keys(slice(100)), truth, strict=False)
         ]
-        stored = {"answers": {"schemes": [index.scheme], "entries": entries}, "probabilities": "", "__version__": 2}
+        stored = {"answers": {"schemes": [index.scheme], "entries": entries}, "picked": {}, "__version__": 2}
         self.widget = self.create_widget(OWLabelIssues, stored_settings=stored)
         self.feed(data)
         self.aim_at("measure")
@@ -269,6 +269,11 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.assertIn("100 answers that are assumed to be a fair sample", self.widget.verdict.line.text())
         self.assertIn("no record of how their rows were picked", self.widget.verdict.notes.text())
         self.assertIn("assumed_picks", codes(Audit(self.output("annotated_data")).noise))
+
+    def test_roles_are_guessed_in_new_widgets_after_an_upgrade(self):
+        defaults = {"top": 30, "remedy": "keep"}
+        OWLabelIssues.migrate_settings(defaults, 2)
+        self.assertEqual(defaults, {"top": 30, "remedy": "keep"})
 
     def test_answers_leave_no_earlier_audit_alive(self):
         self.feed(self.noisy)

@@ -75,7 +75,7 @@ class OWLabelIssues(CheckingWidget):
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
         """No role was guessed before, and old answers must keep the ranking that they were picked by."""
-        if (version or 0) < 3:
+        if (version or 0) < 3 and "picked" in settings:  # a workflow's, not the defaults for new widgets
             settings.update({role: settings.get(role, "") for role in ROLES})
 
     def __init__(self) -> None:
