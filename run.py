@@ -40,17 +40,19 @@ def run(*arguments: object) -> None:
         sys.exit(status)
 
 
-def set_up(extra: str = "") -> None:
+def set_up(*extras: str) -> None:
     """Install the add-on from this folder, unless that was done since its requirements last changed."""
-    stamp = ENVIRONMENT / f"installed-{extra}"
+    stamps = [ENVIRONMENT / f"installed-{extra}" for extra in extras or [""]]
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if stamp.exists() and stamp.read_text() == wanted:
+    if all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
         return
     print(f"Installing into {ENVIRONMENT}; the first time takes a few minutes.", flush=True)
     if not list(python_of(ENVIRONMENT).parent.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True)
-    run("-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else ".", "PyQt6", "PyQt6-WebEngine")
-    stamp.write_text(wanted)
+    project = f".[{','.join(extras)}]" if extras else "."
+    run("-m", "pip", "install", "--quiet", "--editable", project, "PyQt6", "PyQt6-WebEngine")
+    for stamp in stamps:
+        stamp.write_text(wanted)
 
 
 def check_qt(**variables: str) -> None:
