@@ -2,11 +2,13 @@ import ast
 import gc
 import threading
 import weakref
+from copy import deepcopy
 from unittest.mock import patch
 
 import numpy as np
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QDoubleSpinBox, QLabel
+from AnyQt.QtCore import QPoint, QPointF, Qt
+from AnyQt.QtGui import QWheelEvent
+from AnyQt.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QDoubleSpinBox, QLabel, QSlider
 from Orange.base import Learner
 from Orange.classification import NaiveBayesLearner
 from Orange.data import DiscreteVariable, Domain, Table
@@ -36,6 +38,19 @@ def results_for(data, name="Naive Bayes"):
     return results
 
 
+def is_moved_by_the_wheel(control):
+    """Whether it changes, or keeps the wheel from the area behind it, or takes the focus for it."""
+    read = control.currentIndex if isinstance(control, QComboBox) else control.value
+    before, spot, moved = read(), QPointF(control.rect().center()), control.focusPolicy() == Qt.WheelFocus
+    for focus in (control.clearFocus, control.setFocus):
+        focus()
+        for turn in (QPoint(0, -120), QPoint(0, 120)):
+            event = QWheelEvent(spot, spot, QPoint(), turn, Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False)
+            is_taken = QApplication.sendEvent(control, event) and event.isAccepted()
+            moved |= is_taken or read() != before
+    return moved
+
+
 class OurWidgetTest(WidgetTest):
     def output(self, name):
         self.wait_until_finished(timeout=60_000)
@@ -57,10 +72,23 @@ class OurWidgetTest(WidgetTest):
         for spin, percent in zip(editor.area.widget().findChildren(QDoubleSpinBox), percents, strict=False):
             spin.setValue(percent)
 
+    def settings(self):
+        return self.widget.settingsHandler.pack_data(self.widget)
+
     def reopen(self):
         """As if the workflow were saved and opened."""
-        settings = ast.literal_eval(repr(self.widget.settingsHandler.pack_data(self.widget)))
+        settings = ast.literal_eval(repr(self.settings()))
         self.widget = self.create_widget(type(self.widget), stored_settings=settings)
+
+    def assert_the_wheel_changes_nothing(self):
+        self.widget.show()
+        self.widget.activateWindow()
+        self.process_events(self.widget.isActiveWindow)
+        controls, before = self.widget.findChildren((QComboBox, QAbstractSpinBox, QSlider)), deepcopy(self.settings())
+        self.assertTrue(controls)
+        moved = [control for control in controls if is_moved_by_the_wheel(control)]
+        self.assertEqual([f"{type(one).__name__} in {type(one.parent()).__name__}" for one in moved], [])
+        self.assertEqual(self.settings(), before)
 
 
 class Contract:
@@ -79,6 +107,15 @@ class Contract:
         self.assertIn("&lt;b&gt;", self.widget.report_html)
         for label in self.widget.findChildren(QLabel):
             self.assertTrue(MARKUP not in label.text() or label.textFormat() == Qt.PlainText, label.text())
+
+    def test_the_wheel_changes_nothing(self):
+        self.feed(Table("heart_disease"))
+        self.assertIsNotNone(self.output(self.results[0]))
+        self.assert_the_wheel_changes_nothing()
+        if hasattr(self.widget, "editor"):
+            self.type_in("sensitivity")
+            self.wait_until_finished(timeout=60_000)
+            self.assert_the_wheel_changes_nothing()
 
     def test_a_failure_leaves_no_stale_output(self):
         heart = Table("heart_disease")

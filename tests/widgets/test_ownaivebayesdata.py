@@ -18,3 +18,6 @@ class TestNaiveBayesData(OurWidgetTest):
         np.testing.assert_array_equal(self.output("test_data").X, test.X)
         self.widget.create_report_html()
         self.assertIn(f"{np.mean(self.output('model')(test) == test.Y):.3f}", self.widget.report_html)
+
+    def test_the_wheel_changes_nothing(self):
+        self.assert_the_wheel_changes_nothing()

@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from AnyQt.QtCore import Qt
+from AnyQt.QtGui import QWheelEvent
 from AnyQt.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
@@ -33,6 +34,29 @@ METHOD_NAMES = {
 }
 
 
+class NoWheel:
+    """Mixed in before a Qt control. The wheel scrolls what lies behind it, and takes neither its value nor the keys."""
+
+    def __init__(self: Any, *arguments: Any, **properties: Any) -> None:
+        super().__init__(*arguments, **properties)
+        self.setFocusPolicy(properties.get("focusPolicy", Qt.StrongFocus))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class ComboBox(NoWheel, QComboBox):
+    pass
+
+
+class SpinBox(NoWheel, QSpinBox):
+    pass
+
+
+class DoubleSpinBox(NoWheel, QDoubleSpinBox):
+    pass
+
+
 def text_label(text: str = "", *, bold: bool = False) -> QLabel:
     """A wrapping label that never reads its text as HTML."""
     label = QLabel(text, wordWrap=True, textFormat=Qt.PlainText, textInteractionFlags=Qt.TextSelectableByMouse)
@@ -59,7 +83,7 @@ def show_row(form: QFormLayout, field: QWidget, shown: bool) -> None:
 
 def percent_spin(value: float, changed: Callable[[float], object], highest: float = 1) -> QDoubleSpinBox:
     """Shows a share as a percentage."""
-    spin = QDoubleSpinBox(suffix=" %", decimals=1, singleStep=5, maximum=100 * highest, keyboardTracking=False)
+    spin = DoubleSpinBox(suffix=" %", decimals=1, singleStep=5, maximum=100 * highest, keyboardTracking=False)
     spin.setAlignment(Qt.AlignRight)
     spin.setValue(100 * value)
     spin.valueChanged.connect(lambda shown: changed(round(shown / 100, 6)))
@@ -74,7 +98,7 @@ def bound_percent(widget: Any, setting: str, changed: Callable[[], object], high
 def bound_spin(
     widget: Any, setting: str, low: int, high: int, changed: Callable[[], object], step: int = 1
 ) -> QSpinBox:
-    spin = QSpinBox(minimum=low, maximum=high, singleStep=step, keyboardTracking=False, alignment=Qt.AlignRight)
+    spin = SpinBox(minimum=low, maximum=high, singleStep=step, keyboardTracking=False, alignment=Qt.AlignRight)
     spin.setValue(getattr(widget, setting))
     spin.valueChanged.connect(_setter(widget, setting, changed))
     return _bound(widget, setting, spin, spin.setValue)
@@ -99,7 +123,7 @@ def _bound(widget: Any, setting: str, control: Any, show: Callable[[Any], object
     return control
 
 
-class Choice(QComboBox):
+class Choice(ComboBox):
     """A combo box whose setting holds the chosen key, and keeps it while that key is not on offer."""
 
     def __init__(

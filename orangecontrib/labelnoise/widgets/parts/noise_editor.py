@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import Qt, Signal
-from AnyQt.QtWidgets import QComboBox, QFormLayout, QFrame, QScrollArea, QSizePolicy, QTableWidget, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QFormLayout, QFrame, QScrollArea, QSizePolicy, QTableWidget, QVBoxLayout, QWidget
 
 from ...core.noise.matrix import from_rates
 from ...results.noise_estimate import NoiseEstimate
 from ...tables.noise_table import NoiseLike
 from ...tables.phrases import percent
-from .controls import fill_table, percent_spin, text_label, tooltip
+from .controls import ComboBox, fill_table, percent_spin, text_label, tooltip
 
 SAME, PER_CLASS, MATRIX, SENSITIVITY = "same", "per class", "matrix", "sensitivity"
 FORM_NAMES = {
@@ -38,7 +38,7 @@ class NoiseEditor(QWidget):
         super().__init__()
         self.state = deepcopy(getattr(widget, setting))
         setattr(widget, setting, self.state)
-        self.forms = QComboBox()
+        self.forms = ComboBox()
         self.forms.activated.connect(lambda _: self._choose(form=self.forms.currentData()))
         self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
         self.area.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)  # the control area does not grow for it
@@ -136,7 +136,7 @@ class NoiseEditor(QWidget):
                 )
         else:
             positive = self.state["positive"] if self.state["positive"] in classes else classes[1]
-            choice = QComboBox()
+            choice = ComboBox()
             choice.addItems(classes)
             choice.setCurrentIndex(classes.index(positive))
             choice.activated.connect(lambda index: self._choose(positive=classes[index]))

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtGui import QPalette
-from AnyQt.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
+from AnyQt.QtWidgets import QFormLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from ...tables.vote_forms import WIDE, VoteForm
-from .controls import same, show_row
+from .controls import ComboBox, same, show_row
 
 
 class VoteColumns(QWidget):
@@ -16,7 +16,7 @@ class VoteColumns(QWidget):
     def __init__(self, titles: Mapping[str, str]) -> None:
         super().__init__()
         self.forms, self.item, self.rater, self.label = (
-            QComboBox(minimumContentsLength=14, sizeAdjustPolicy=QComboBox.AdjustToMinimumContentsLengthWithIcon)
+            ComboBox(minimumContentsLength=14, sizeAdjustPolicy=ComboBox.AdjustToMinimumContentsLengthWithIcon)
             for _ in range(4)
         )
         for key, title in titles.items():
