@@ -1,3 +1,6 @@
+from copy import deepcopy
+from functools import partial
+
 import numpy as np
 from Orange.data import Table
 from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
@@ -29,6 +32,21 @@ class TestLabelNoise(OurWidgetTest, Contract):
         self.feed(iris := Table("iris"))
         self.type_in("matrix", 40, 0, 0, 0, 10, 100)
         self.assertEqual(confusion(iris, self.output("data")), [[30, 20, 0], [0, 50, 0], [5, 45, 0]])
+
+    def test_typed_rates_are_replaced_and_never_edited_in_place(self):
+        """Or the canvas, which keeps a shallow copy of the saved settings, would close without asking."""
+        heart, iris = Table("heart_disease"), Table("iris")
+        for data, form, percent in (
+            (heart, "same", 5),
+            (heart, "sensitivity", 6),
+            (iris, "per class", 7),
+            (iris, "matrix", 8),
+        ):
+            for step in (partial(self.feed, data), partial(self.type_in, form), partial(self.type_in, form, percent)):
+                saved, copied = self.settings(), deepcopy(self.settings())
+                step()
+                self.assertEqual(saved, copied)
+            self.assertNotEqual(self.settings(), saved)
 
     def test_a_second_pass_keeps_the_first_true_label(self):
         self.feed(HUNDRED_EACH)

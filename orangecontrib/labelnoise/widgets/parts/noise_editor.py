@@ -1,7 +1,6 @@
 """The control in which noise is typed in."""
 
-from collections.abc import Callable, Sequence
-from copy import deepcopy
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from ...results.noise_estimate import NoiseEstimate
 from ...tables.noise_table import NoiseLike
 from ...tables.phrases import percent
 from .controls import ComboBox, fill_table, percent_spin, text_label, tooltip
+from .recovery import keep_recoverable, mark_unsaved
 
 SAME, PER_CLASS, MATRIX, SENSITIVITY = "same", "per class", "matrix", "sensitivity"
 FORM_NAMES = {
@@ -36,8 +36,8 @@ class NoiseEditor(QWidget):
 
     def __init__(self, widget: Any, setting: str) -> None:
         super().__init__()
-        self.state = deepcopy(getattr(widget, setting))
-        setattr(widget, setting, self.state)
+        self._widget, self._setting = widget, setting
+        keep_recoverable(widget)
         self.forms = ComboBox()
         self.forms.activated.connect(lambda _: self._choose(form=self.forms.currentData()))
         self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
@@ -49,10 +49,23 @@ class NoiseEditor(QWidget):
         layout.addWidget(self.area)
         self._rebuild()
 
+    @property
+    def state(self) -> Mapping[str, Any]:
+        return getattr(self._widget, self._setting)
+
+    def _replace(self, **changes: object) -> None:
+        """Never in place: the canvas tells unsaved work by a shallow copy of the settings."""
+        setattr(self._widget, self._setting, {**self.state, **changes})
+
+    def _edit(self, **changes: object) -> None:
+        if any(self.state[key] != value for key, value in changes.items()):
+            self._replace(**changes)
+            mark_unsaved(self._widget)
+
     def set_classes(self, classes: Sequence[str]) -> None:
         """Without data the last classes stay, so that a Learner or a Preprocessor keeps its rates."""
         if classes and list(classes) != self.state["classes"]:
-            self.state["classes"] = list(classes)
+            self._replace(classes=list(classes))
             self._rebuild()
 
     @property
@@ -89,7 +102,7 @@ class NoiseEditor(QWidget):
         return matrix
 
     def _choose(self, **choice: str) -> None:
-        self.state.update(choice)
+        self._edit(**choice)
         self._rebuild()
         self.edited.emit()
 
@@ -118,21 +131,13 @@ class NoiseEditor(QWidget):
         fields = QWidget()
         form = QFormLayout(fields, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
         form.setContentsMargins(0, 0, 0, 0)
-        classes, rates = self.state["classes"], self.state["rates"]
-
-        def store(where: dict[str, float], key: str, correct: bool) -> Callable[[float], None]:
-            def changed(value: float) -> None:
-                where[key] = round(1 - value, 6) if correct else value
-                self.edited.emit()
-
-            return changed
-
+        classes = self.state["classes"]
         if self.form == SAME:
-            form.addRow("Wrong labels:", percent_spin(self.state["rate"], store(self.state, "rate", False)))
+            form.addRow("Wrong labels:", percent_spin(self.state["rate"], self._set_common_rate))
         elif self.form == PER_CLASS:
             for name in classes:
                 form.addRow(
-                    text_label(f"Wrong in true {name}:"), percent_spin(self._rate(name), store(rates, name, False))
+                    text_label(f"Wrong in true {name}:"), percent_spin(self._rate(name), partial(self._set_rate, name))
                 )
         else:
             positive = self.state["positive"] if self.state["positive"] in classes else classes[1]
@@ -142,8 +147,19 @@ class NoiseEditor(QWidget):
             choice.activated.connect(lambda index: self._choose(positive=classes[index]))
             form.addRow("Positive class:", choice)
             for text, name in ("Sensitivity:", positive), ("Specificity:", classes[1 - classes.index(positive)]):
-                form.addRow(text, percent_spin(1 - self._rate(name), store(rates, name, True)))
+                form.addRow(text, percent_spin(1 - self._rate(name), partial(self._set_share_right, name)))
         return fields
+
+    def _set_common_rate(self, rate: float) -> None:
+        self._edit(rate=rate)
+        self.edited.emit()
+
+    def _set_rate(self, name: str, rate: float) -> None:
+        self._edit(rates=self.state["rates"] | {name: rate})
+        self.edited.emit()
+
+    def _set_share_right(self, name: str, share: float) -> None:
+        self._set_rate(name, round(1 - share, 6))
 
     def _matrix_table(self) -> QWidget:
         classes, table = self.state["classes"], QTableWidget(editTriggers=QTableWidget.NoEditTriggers)
@@ -177,6 +193,6 @@ class NoiseEditor(QWidget):
             table.cellWidget(row, column).setValue(100 * available)
             return
         shares[column], shares[row] = min(share, available), max(available - share, 0)
-        self.state["matrix"][classes[row]] = dict(zip(classes, shares.tolist(), strict=True))
+        self._edit(matrix=self.state["matrix"] | {classes[row]: dict(zip(classes, shares.tolist(), strict=True))})
         table.item(row, row).setText(f"{100 * shares[row]:.1f} %")
         self.edited.emit()
