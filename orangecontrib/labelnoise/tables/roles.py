@@ -85,6 +85,11 @@ def guess_text(data: Table) -> str:
     )
 
 
+def holds_sentences(some: Table, column: Variable) -> bool:
+    texts = column.values if column.is_discrete else some.get_column(column).astype(str)
+    return _typical_length(texts) >= WORDS_IN_A_TEXT
+
+
 def unused_columns(data: Table) -> list[Notice]:
     """For a table without features: the texts and images that could give it some."""
     images = listed(var.name for var in data.domain.metas if var.is_string and holds_images(data, var))

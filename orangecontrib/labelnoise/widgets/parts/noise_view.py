@@ -6,7 +6,6 @@ import numpy as np
 from AnyQt.QtCore import QPointF, QRectF, Qt
 from AnyQt.QtGui import QPainter, QPalette, QPen
 from AnyQt.QtWidgets import (
-    QComboBox,
     QFrame,
     QGridLayout,
     QHBoxLayout,
@@ -21,7 +20,7 @@ from ...core.fit import NO_BASIS
 from ...core.paper.em import Trace
 from ...results.noise_estimate import NoiseEstimate
 from ...results.verdicts import confusions_in_words, rate_in_words, shown_classes
-from .controls import text_label
+from .controls import ComboBox, text_label
 from .matrix_picture import MOST_CLASSES_SHOWN, MatrixPicture
 from .plots import CurvePlot, Plot, colour, show_trace
 
@@ -70,7 +69,7 @@ class NoiseView(QWidget):
         self.noise: NoiseEstimate | None = None
         self.rates, self.all_rates = (QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame) for _ in range(2))
         self.curve, self.likelihood, self.rates_by_step = CurvePlot(), Plot(), Plot()
-        self.confusions, self.matrix, self.curve_class = text_label(), MatrixPicture(), QComboBox()
+        self.confusions, self.matrix, self.curve_class = text_label(), MatrixPicture(), ComboBox()
         self.curve_class.activated.connect(self._show_curve)
         self.matrix_page, self.curve_page, self.trace_page, self.pages = QWidget(), QWidget(), QWidget(), QTabWidget()
         for page, box, parts in (
