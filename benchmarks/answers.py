@@ -39,6 +39,7 @@ def answer_rows(mistakes: str) -> None:
     (data, truth), widget, seconds = labeled(mistakes), OWLabelIssues(), []
     widget.set_data(data)
     widget.handleNewSignals()
+    widget.tabs.setCurrentWidget(widget.desk)
     wait_for(widget)
     for done in range(1, ANSWERS + 1):
         if done == FIXED + 1:
@@ -47,7 +48,7 @@ def answer_rows(mistakes: str) -> None:
             widget.commit()
             wait_for(widget)
         start = time.perf_counter()
-        widget.desk.answer(int(truth[widget.desk.row]))
+        widget.answer(int(truth[widget.desk.row]))
         wait_for(widget)
         seconds.append(time.perf_counter() - start)
         if done % REPORTED_EVERY == 0:

@@ -44,7 +44,7 @@ def answer(workflow: Workflow, count: int) -> None:
     widget = workflow["Label Issues"]
     widget.tabs.setCurrentWidget(widget.desk)
     for _ in range(count):
-        widget.desk.answer(int(widget.data.get_column("True label")[widget.desk.row]))
+        widget.answer(int(widget.data.get_column("True label")[widget.desk.row]))
     workflow.finish()
 
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from Orange.data import Domain, Table
-
 from orangecontrib.labelnoise.cleaning.answer_log import OWN, AnswerLog
 from orangecontrib.labelnoise.cleaning.sheets import sheet_table, take_in
+
 from orangecontrib.labelnoise.core.audit.record import BY_FIX
 from orangecontrib.labelnoise.core.data.rows import UNCHECKED
 from orangecontrib.labelnoise.tables.answer_column import NOT_SURE

@@ -100,7 +100,7 @@ def test_stored_answers_and_picks_find_their_rows(name, title, reader, rows):
     with running(STORED / f"{name}-2.ows") as workflow:
         assert not workflow.errors()
         assert workflow.received(reader).Y[rows].tolist() == [0, 1] * 6
-        assert len(workflow[title].table.selectionModel().selectedRows()) == 1
+        assert workflow[title].table.rows.ticks.sum() == 1
 
 
 @pytest.mark.usefixtures("qapp")

@@ -105,8 +105,9 @@ def test_a_small_table():
 def test_check_measure_mend():
     with example(135) as workflow:
         widget, truth = workflow["Label Issues"], Table("heart_disease").Y
+        widget.tabs.setCurrentWidget(widget.desk)
         for _ in range(80):
-            widget.desk.answer(int(truth[widget.desk.row]))
+            widget.answer(int(truth[widget.desk.row]))
         workflow.finish()
         noise, corrected = widget.shown.update.audit.noise, workflow["Noise-Corrected Scores"].corrected
         assert noise.basis == corrected.basis == "checked" and holds(

@@ -8,6 +8,7 @@ from unittest.mock import patch
 import numpy as np
 from AnyQt.QtCore import QPoint, QPointF, Qt
 from AnyQt.QtGui import QWheelEvent
+from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QDoubleSpinBox, QLabel, QSlider
 from Orange.base import Learner
 from Orange.classification import NaiveBayesLearner
@@ -64,6 +65,23 @@ class OurWidgetTest(WidgetTest):
         self.assertGreaterEqual(index := choice.findData(key), 0)
         choice.setCurrentIndex(index)
         choice.activated.emit(index)
+
+    def answer(self, choice):
+        self.widget.tabs.setCurrentWidget(self.widget.desk)
+        self.widget.answer(choice)
+
+    def press(self, *keys, modifier=Qt.NoModifier):
+        """In the tab Check. It gives the rows that were at hand."""
+        self.widget.tabs.setCurrentWidget(self.widget.desk)
+        rows = []
+        for key in keys:
+            rows.append(self.widget.desk.row)
+            QTest.keyClick(self.widget.desk, key, modifier)
+        return rows
+
+    def tick(self, place):
+        model = self.widget.table.model()
+        model.setData(model.index(place, 0), None, Qt.CheckStateRole)
 
     def type_in(self, form, *percents):
         editor = self.widget.editor

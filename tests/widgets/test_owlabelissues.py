@@ -3,14 +3,13 @@ import weakref
 
 import numpy as np
 from AnyQt.QtCore import Qt
-from AnyQt.QtTest import QTest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit
 from orangecontrib.labelnoise.cleaning.corrected_scores import label_checksum
 from orangecontrib.labelnoise.core.scorers.panel import GUEST
-from orangecontrib.labelnoise.tables.row_keys import RowIndex
+from orangecontrib.labelnoise.tables.row_keys import row_keys
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from tests.data import (
     add_column,
@@ -40,7 +39,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         selected, mended = self.output("selected_data"), self.output("mended_data")
         flags = self.output("annotated_data").get_column("Selected") == 1
         self.assertEqual(len(selected), flags.sum())
-        self.assertEqual(len(selected), len(self.widget.table.selectionModel().selectedRows()))
+        self.assertEqual(len(selected), self.widget.table.rows.ticks.sum())
         self.assertIn(
             f"{len(selected)} rows selected, about {selected.get_column('P(wrong)').sum():.0f} ",
             self.widget.summary.text(),
@@ -72,9 +71,11 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(self.noisy)
         self.wait_until_finished()
         self.widget.table.sortByColumn(0, Qt.DescendingOrder)
-        self.widget.table.selectRow(2)
+        self.choose("rule", "by hand")
+        self.wait_until_finished()
+        self.tick(2)
         self.widget.table.sortByColumn(0, Qt.AscendingOrder)
-        self.assertEqual([index.row() for index in self.widget.table.selectionModel().selectedRows()], [997])
+        self.assertEqual(self.widget.table.model().index(997, 0).data(Qt.CheckStateRole), Qt.Checked)
         self.reopen()
         self.feed(self.noisy)
         self.assertEqual(self.output("selected_data").ids.tolist(), [self.noisy.ids[997]])
@@ -96,18 +97,11 @@ class TestLabelIssues(OurWidgetTest, Contract):
             self.feed(given)
             self.assertEqual(self.output("selected_data").ids.tolist(), [data.ids[50]])
 
-    def press(self, *keys):
-        rows = []
-        for key in keys:
-            rows.append(self.widget.desk.row)
-            QTest.keyClick(self.widget.desk, key)
-        return rows
-
     def test_one_key_answers_and_the_next_row_follows_at_once(self):
         self.feed(data := with_ids(self.noisy))
         self.wait_until_finished()
         order = self.widget.shown.update.queue
-        rows = self.press(Qt.Key_Return, Qt.Key_1, Qt.Key_0, Qt.Key_2, Qt.Key_Backspace)
+        rows = self.press(Qt.Key_Return, "0", "?", "1", Qt.Key_Backspace)
         self.assertEqual((rows, self.widget.desk.row), (order[:5].tolist(), order[3]))
         answers = self.output("annotated_data").get_column("Answer")
         self.assertEqual((answers[rows[:3]].tolist(), np.isfinite(answers).sum()), ([data.Y[rows[0]], 0, 2], 3))
@@ -120,7 +114,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
     def test_answers_outlive_every_change_and_are_no_defaults(self):
         self.feed(data := with_ids(self.noisy)[:300])
         self.wait_until_finished()
-        rows = self.press(*[Qt.Key_2] * 4)
+        rows = self.press(*"1111")
         self.feed(None)
         self.assertIn("4 answers kept", self.widget.tally.text())
         self.widget.saveSettings()
@@ -136,10 +130,10 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(data := with_ids(data))
         self.choose("goal", "measure")
         self.wait_until_finished()
-        self.assertEqual((self.widget.desk.card.remark, len(self.widget.desk.card.grid[0])), ("", 3))
+        self.assertEqual((self.widget.desk.card.remark, self.widget.desk.card.grid[0]), ("", ["", "This row"]))
         self.assertIn("more answers would measure", self.widget.tally.text())
         for _ in range(100):
-            self.widget.desk.answer(int(truth[self.widget.desk.row]))
+            self.answer(int(truth[self.widget.desk.row]))
         mended = self.output("mended_data")
         self.assertEqual(set(self.output("noise").get_column("Basis")), {"checked"})
         self.assertTrue(holds(self.widget.shown.mending.still_wrong[1:], np.sum(truth != mended.Y)))
@@ -153,13 +147,13 @@ class TestLabelIssues(OurWidgetTest, Contract):
     def test_a_colleagues_answers_stay_and_conflicts_are_shown(self):
         self.feed(self.noisy)
         batch = self.output("batch")[:3].copy()
-        (row,) = self.press(Qt.Key_1)
+        (row,) = self.press("0")
         with batch.unlocked():
-            batch.metas[:, -1] = ["1", "0", "NOT SURE"]
+            batch.metas[:, -2] = ["1", "0", "NOT SURE"]
         self.send("answers", batch)
         self.wait_until_finished()
         self.assertIn("Conflicting answers in 1 row", self.widget.verdict.notes.text())
-        self.assertEqual(self.press(Qt.Key_2), [row])
+        self.assertEqual(self.press("1"), [row])
         self.send("answers", None)
         answers = self.output("annotated_data").get_column("Answer")
         self.assertEqual((sorted(answers[np.isfinite(answers)]), self.widget.verdict.notes.text()), ([0, 1, 2], ""))
@@ -173,7 +167,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
 
     def answer_truly(self, truth, count):
         for _ in range(count):
-            self.widget.desk.answer(int(truth[self.widget.desk.row]))
+            self.answer(int(truth[self.widget.desk.row]))
         self.wait_until_finished(timeout=60_000)
 
     def aim_at(self, goal):
@@ -218,7 +212,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed((data := with_ids(data))[:540])
         self.wait_until_finished(timeout=60_000)
         self.answer_truly(truth, 10)
-        self.widget.open_row(by_hand := int(self.widget.shown.update.queue[200]))
+        self.widget.workspace.open_row(by_hand := int(self.widget.shown.update.queue[200]))
         self.answer_truly(truth, 1)
         self.aim_at("measure")
         self.answer_truly(truth, 61)
@@ -250,18 +244,17 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.reopen()
         self.feed(data)
         with sheet.unlocked():
-            sheet.metas[:, -1] = [f"{truth[int(name[1:])]:.0f}" for name in sheet.get_column("id")]
+            sheet.metas[:, -2] = [f"{truth[int(name[1:])]:.0f}" for name in sheet.get_column("id")]
         self.send("answers", sheet)
         self.wait_until_finished(timeout=60_000)
         self.assertIn("measured by 100 answers.", self.widget.verdict.line.text())
 
     def test_answers_of_format_2_measure_under_the_assumption_and_say_so(self):
         data, truth = human_labels(400)
-        index = RowIndex.of(data, "y", None)
-        entries = [
-            (0, key, f"{true:.0f}", None, "own") for key, true in zip(index.keys(slice(100)), truth, strict=False)
-        ]
-        stored = {"answers": {"schemes": [index.scheme], "entries": entries}, "picked": {}, "__version__": 2}
+        scheme = {"target": "y", "id": False, "columns": [var.name for var in data.domain.variables]}
+        keys = row_keys(data, scheme["columns"], scheme["columns"], by_id=False)[:100].tolist()
+        entries = [(0, key, f"{true:.0f}", None, "own") for key, true in zip(keys, truth, strict=False)]
+        stored = {"answers": {"schemes": [scheme], "entries": entries}, "picked": {}, "__version__": 2}
         self.widget = self.create_widget(OWLabelIssues, stored_settings=stored)
         self.feed(data)
         self.aim_at("measure")

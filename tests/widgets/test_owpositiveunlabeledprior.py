@@ -81,7 +81,7 @@ class TestPrior(OurWidgetTest, Contract):
         for _ in range(120):
             name = ids[self.widget.desk.row]
             hits += [name] * int(truth[name])
-            self.widget.desk.answer(self.widget.desk.card.choices.index("Hit" if truth[name] else "Cleared"))
+            self.answer(self.widget.bar.names.index("Hit" if truth[name] else "Cleared"))
         self.assertEqual(len(self.output("candidates")), 540 - 120)
         first, moved = self.widget.shown.prior, confirmed | np.isin(data.get_column("id"), hits)
         self.assertTrue(first.basis == "checked" and holds(first.unlabeled_interval, data.Y[~confirmed].mean()))

@@ -36,14 +36,14 @@ class TestRaterConsensus(OurWidgetTest, Contract):
     def test_disputed_items_are_selected_and_settled(self):
         self.feed(Table("heart_disease"))
         self.wait_until_finished(timeout=60_000)
-        self.widget.table.selectRow(1)
+        self.tick(1)
         self.assertEqual(
             self.output("selected_data").ids.tolist(), [self.output("data").ids[self.widget.shown.update.queue[1]]]
         )
         item = self.widget.shown.update.queue[10]
         answer = int(self.output("data").Y[item] != 1)
-        self.widget.open_row(item)
-        self.widget.desk.answer(answer)
+        self.widget.workspace.open_row(item)
+        self.answer(answer)
         self.reopen()
         self.feed(Table("heart_disease"))
         self.assertEqual((self.output("data").Y[item], self.output("data").get_column("Confidence")[item]), (answer, 1))

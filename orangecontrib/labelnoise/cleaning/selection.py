@@ -11,9 +11,9 @@ from Orange.data import Table
 from ..core.fit import CHECKED
 from ..results.verdicts import is_given
 from ..tables.answer_column import NO_CLASS, is_decided
-from ..tables.row_keys import RowIndex
+from .answers.row_index import RowIndex
+from .answers.storage import picked_rows
 from .audit import Audit
-from .corrected_scores import label_checksum
 
 LIKELY, TOP, ABOVE, BY_HAND = "likely", "top", "above", "by hand"
 RELABEL, REMOVE, KEEP = "relabel", "remove", "keep"
@@ -45,7 +45,8 @@ class Selection:
             int(np.sum(is_decided(answers))),
             int(np.sum((answers >= 0) & (answers != labels))),
             len(changed),
-            len(removed) + int(np.sum(answers == NO_CLASS)),
+            len(removed),
+            int(np.sum(answers == NO_CLASS)),
             _still_wrong(audit, changed, removed),
         )
 
@@ -73,17 +74,5 @@ class Mending:
     n_corrected: int
     n_changed: int
     n_removed: int
+    n_without_class: int
     still_wrong: tuple[float, float, float] | None
-
-
-def stored_picks(index: RowIndex, rows: np.ndarray) -> dict[str, Any]:
-    return {"scheme": index.scheme, "keys": index.keys(rows)}
-
-
-def picked_rows(picked: dict[str, Any], index: RowIndex) -> np.ndarray:
-    """Format 1 stored row numbers, which hold only for the very labels that it took a checksum of."""
-    if "keys" in picked:
-        rows = index.rows(picked["scheme"], picked["keys"])
-        return rows[rows >= 0]
-    is_same = picked.get("labels") == label_checksum(index.data.Y) and max(picked["rows"], default=0) < len(index.data)
-    return np.array(picked["rows"] if is_same else [], dtype=np.intp)

@@ -12,6 +12,7 @@ from Orange.data.util import get_unique_names
 # An array with more cells than this is shared, and read-only, instead of copied.
 MOST_COPIED_CELLS = 5_000_000
 SHARED_FEATURES = "_shared_features"
+MOST_DENSE_CELLS = 20_000_000
 
 
 def rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, x: Any = None) -> Table:
@@ -55,6 +56,16 @@ def rearranged(data: Table, domain: Domain, x: Any) -> Table:
         metas[:, index] = data.get_column(variable)
     labels = np.array([data.get_column(variable) for variable in domain.class_vars], dtype=float).reshape(-1, len(data))
     return rebuilt(data, domain, labels[0] if len(labels) == 1 else labels.T, metas, x)
+
+
+def dense_for_saving(data: Table) -> Table:
+    """Save Data writes a sparse table only as a pickle. Features that would be too many are left out."""
+    if not sp.issparse(data.X):
+        return data
+    if len(data) * data.X.shape[1] <= MOST_DENSE_CELLS:
+        return rebuilt(data, data.domain, data.Y, data.metas, data.X.toarray())
+    domain = Domain([], data.domain.class_vars, data.domain.metas)
+    return rebuilt(data, domain, data.Y, data.metas, np.empty((len(data), 0)))
 
 
 def with_labels(data: Table, labels: np.ndarray, variable: DiscreteVariable | None = None) -> Table:

@@ -1,6 +1,6 @@
 """Names and numbers as they appear in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:
@@ -9,6 +9,11 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     if len(quoted) > most:
         quoted[most:] = [f"{len(quoted) - most} more"]
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """a; b; and 3 more."""
+    return "; ".join([*names[:most], *[f"and {len(names) - most:,} more"] * (len(names) > most)])
 
 
 def percent(share: float) -> str:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,16 +26,25 @@ ROW_KEY = "Row key"
 PASSING = re.compile(
     r"(Suspicion|P\(wrong\)|P\(positive\)|Suggested label|Selected|Row key|Answer|How picked|Fold)( \(\d+\))?"
 )
+SEARCHED_ROWS, MOST_SEARCHED_COLUMNS = 1000, 1000
 
 
 def id_candidates(data: Table) -> list[str]:
-    """The metas that may be IDs, those that are named like one first. Whether they are distinct shows later."""
+    """The columns that may be IDs, those that are named like one first. Whether all are distinct shows later."""
     columns = [
         var
         for var in data.domain.metas
         if not PASSING.fullmatch(var.name) and (not var.is_discrete or len(var.values) >= len(data))
     ]
-    columns += [var for var in data.domain.attributes[:1000] if not var.is_discrete and _is_named_id(var.name)]
+    first = data.X[:SEARCHED_ROWS, :MOST_SEARCHED_COLUMNS]
+    first = np.sort(first.toarray() if sp.issparse(first) else first, axis=0)
+    with np.errstate(invalid="ignore"):
+        is_distinct = (np.diff(first, axis=0) > 0).all(axis=0) & (first == np.round(first)).all(axis=0)
+    columns += [
+        var
+        for var, distinct in zip(data.domain.attributes, is_distinct, strict=False)
+        if distinct or (not var.is_discrete and _is_named_id(var.name))
+    ]
     return [var.name for var in sorted(columns, key=lambda var: not _is_named_id(var.name))]
 
 
@@ -63,31 +71,43 @@ def content_columns(domain: Domain, *, features_only: bool) -> list[str]:
     ]
 
 
-def row_keys(
-    data: Table, names: Sequence[str], *, by_id: bool, is_second: np.ndarray | None = None
-) -> np.ndarray | None:
-    """None if a column is missing. Equal rows are told apart by their order, with the ``is_second`` ones last.
+def model_outputs(domain: Domain, classes: Sequence[str]) -> set[str]:
+    """The metas that Predictions and Test and Score add, which change whenever the model does."""
+    endings = [f" ({name})" for name in (*classes, "error")]
+    found = {var.name for var in domain.metas if var.is_discrete and set(var.values) == set(classes)}
+    return found | {var.name for var in domain.metas if var.is_continuous and var.name.endswith(tuple(endings))}
 
-    An ID that two rows share recognises neither.
-    """
-    if not all(name in data.domain for name in names):
-        return None
-    columns, keys = [data.domain[name] for name in names], np.zeros(len(data), dtype=np.uint64)
+
+def content_hashes(data: Table, names: Sequence[str], salts: Sequence[str]) -> np.ndarray:
+    """Equal for rows that are equal in these columns. The ``salts`` tell the columns apart."""
+    salt_of = {data.domain[name]: digest(salt) for name, salt in zip(names, salts, strict=True)}
+    hashes = np.zeros(len(data), dtype=np.uint64)
     if sp.issparse(data.X):
-        stored = [var for var in columns if var.is_continuous and 0 <= data.domain.index(var) < data.X.shape[1]]
+        stored = [var for var in salt_of if var.is_continuous and 0 <= data.domain.index(var) < data.X.shape[1]]
         cells = sp.coo_array(data.X[:, [data.domain.index(var) for var in stored]])
-        salts = np.array([_digest(var.name) for var in stored], dtype=np.uint64)
-        np.add.at(keys, cells.row, _term(_number_bits(cells.data.astype(float)), salts[cells.col]))
-        columns = list(set(columns) - set(stored))
-    for column in columns:
-        keys += _term(_cell_bits(data, column), np.uint64(_digest(column.name)))
+        by_column = np.array([salt_of.pop(var) for var in stored], dtype=np.uint64)
+        np.add.at(hashes, cells.row, _term(_number_bits(cells.data.astype(float)), by_column[cells.col]))
+    for column, salt in salt_of.items():
+        hashes += _term(_cell_bits(data, column), np.uint64(salt))
+    return hashes
+
+
+def row_keys(
+    data: Table, names: Sequence[str], salts: Sequence[str], *, by_id: bool, is_second: np.ndarray | None = None
+) -> np.ndarray:
+    """The ``salts`` are the names that the columns had when the keys were first made.
+
+    Equal rows are told apart by their order, with the ``is_second`` ones last. An ID that two rows share recognises
+    neither.
+    """
+    keys = content_hashes(data, names, salts)
     order = np.arange(len(keys)) if is_second is None else np.argsort(is_second, kind="stable")
     turn = np.empty(len(keys), dtype=np.uint64)
     turn[order] = pd.Series(order).groupby(keys[order]).cumcount()
     if by_id:
         is_first = np.ones(len(keys), dtype=bool) if is_second is None else ~is_second
         turn += np.isin(keys, keys[is_first & (turn > 0)])
-    return _mix(keys + turn * np.uint64(0x9E3779B97F4A7C15))
+    return mix(keys + turn * np.uint64(0x9E3779B97F4A7C15))
 
 
 def _cell_bits(data: Table, column: Variable) -> np.ndarray:
@@ -98,7 +118,7 @@ def _cell_bits(data: Table, column: Variable) -> np.ndarray:
     texts = [text.strip() for text in texts]
     is_number = np.array([not text or (len(text) < 16 and bool(PLAIN_NUMBER.fullmatch(text))) for text in texts])
     numbers = np.array([float(text or "nan") if plain else 0 for text, plain in zip(texts, is_number, strict=True)])
-    return np.where(is_number, _number_bits(numbers), np.array([_digest(text) for text in texts], dtype=np.uint64))[
+    return np.where(is_number, _number_bits(numbers), np.array([digest(text) for text in texts], dtype=np.uint64))[
         index
     ]
 
@@ -112,75 +132,15 @@ def _number_bits(numbers: np.ndarray) -> np.ndarray:
 
 def _term(bits: np.ndarray, salt: Any) -> np.ndarray:
     """Zeros add nothing, so that sparse and dense tables agree."""
-    return _mix(_mix(bits) ^ salt) * (bits != 0)
+    return mix(mix(bits) ^ salt) * (bits != 0)
 
 
-def _mix(bits: np.ndarray) -> np.ndarray:
+def mix(bits: np.ndarray) -> np.ndarray:
     """The finaliser of SplitMix64."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
 
 
-def _digest(text: str) -> int:
+def digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), "little")
-
-
-@dataclass(frozen=True)
-class RowIndex:
-    """Finds a table's rows by their keys. A *scheme* is a plain dict that says which columns a key was made from."""
-
-    data: Table
-    scheme: dict[str, Any]  # for new keys
-    by_content: dict[str, Any]
-    is_second: np.ndarray | None = None
-    _known: dict[str, pd.Index | None] = field(default_factory=dict)
-
-    @classmethod
-    def of(
-        cls,
-        data: Table,
-        target: str,
-        id_column: str | None,
-        is_second: np.ndarray | None = None,
-        leave_out: Sequence[str | None] = (),
-    ) -> RowIndex:
-        """``id_column`` is None to guess one, and "" for none. With ``is_second``, only features count as content."""
-        name = guess_id(data, is_second) if id_column is None else id_column
-        if name and not is_id(data, name, is_second):
-            raise ValueError(f"'{name}' has blank or repeated values, so it cannot be the rows' ID. Choose another.")
-        columns = [
-            name for name in content_columns(data.domain, features_only=is_second is not None) if name not in leave_out
-        ]
-        by_content = {"target": target, "id": False, "columns": columns}
-        index = cls(
-            data, {"target": target, "id": True, "columns": [name]} if name else by_content, by_content, is_second
-        )
-        index.rows(index.scheme, [0])
-        return index
-
-    def keys(self, rows: Any) -> list[int]:
-        keys = self._keys(self.scheme)
-        assert keys is not None
-        return keys[rows].tolist()
-
-    def all_keys(self, scheme: dict[str, Any]) -> np.ndarray | None:
-        """None if the table lacks what the scheme needs."""
-        return None if (keys := self._keys(scheme)) is None else keys.to_numpy()
-
-    def rows(self, scheme: dict[str, Any], keys: Sequence[int]) -> np.ndarray:
-        """-1 where the row is absent."""
-        known = self._keys(scheme)
-        return np.full(len(keys), -1) if known is None else known.get_indexer(np.array(keys, dtype=np.uint64))
-
-    def _keys(self, scheme: dict[str, Any]) -> pd.Index | None:
-        name = repr(sorted(scheme.items()))
-        if name not in self._known:
-            is_ours = scheme["target"] == self.scheme["target"]
-            keys = (
-                row_keys(self.data, scheme["columns"], by_id=scheme["id"], is_second=self.is_second)
-                if is_ours
-                else None
-            )
-            self._known[name] = None if keys is None else pd.Index(keys)
-        return self._known[name]

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from AnyQt.QtCore import QSize
 from Orange.base import Learner
 from Orange.data import Table
@@ -11,8 +12,9 @@ from Orange.evaluation import Results
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, MultiInput, Output
 
+from ..cleaning.answers.storage import picked_rows, stored_picks
 from ..cleaning.selection import (
     ABOVE,
     BY_HAND,
@@ -22,17 +24,18 @@ from ..cleaning.selection import (
     REMOVE,
     TOP,
     Selection,
-    picked_rows,
-    stored_picks,
 )
+from ..tables.two_class import as_target
 from . import icon
-from .parts.answering import Opener, Viewer
+from .parts.answering import AnsweringWidget, Opener, Viewer
 from .parts.checking_widget import GOAL_NAMES, CheckingWidget
-from .parts.controls import Choice, bound_percent, bound_spin, form_box, show_row, text_label
+from .parts.controls import Choice, bound_percent, bound_spin, form_box, same, show_row, text_label
+from .parts.grid_page import GridPage
 from .parts.issues_view import IssuesView, open_table
+from .parts.list_page import ListPage
 from .parts.noise_view import NoiseView
 from .parts.role_choices import AUTOMATIC, ROLES, RoleChoices
-from .parts.row_list import RowList
+from .parts.view import report_html
 
 RULE_NAMES = {LIKELY: "Likely errors", TOP: "The most suspect", ABOVE: "Above a probability", BY_HAND: "By hand"}
 REMEDY_NAMES = {RELABEL: "Give them the suggested label", REMOVE: "Remove them", KEEP: "Leave them as they are"}
@@ -51,38 +54,44 @@ class OWLabelIssues(CheckingWidget):
         learner = Input("Learner", Learner)
         noise = Input("Noise", Table)
         results = Input("Evaluation Results", Results)
-        answers = Input("Answers", Table, explicit=True)
+        answers = MultiInput("Answers", Table)
 
     class Outputs:
-        selected_data = Output("Selected Data", Table, default=True)
+        selected_data = Output("Selected Data", Table)
         annotated_data = Output("Data", Table)
-        mended_data = Output("Mended Data", Table)
+        mended_data = Output("Mended Data", Table, default=True)
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
+        answers = Output("Answers", Table)
 
     WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
+    TABLES = ("data", "noise")
 
-    settings_version = 3
+    settings_version = 4
     rule: str = Setting(LIKELY, schema_only=True)
     top: int = Setting(20)
     threshold: float = Setting(0.5)
     picked: dict[str, Any] = Setting({}, schema_only=True)
     remedy: str = Setting(RELABEL)
+    keep_sparse: bool = Setting(False, schema_only=True)
+    target: str = Setting("", schema_only=True)
     text: str = Setting(AUTOMATIC, schema_only=True)
     confidence: str = Setting(AUTOMATIC, schema_only=True)
     probabilities: str = Setting(AUTOMATIC, schema_only=True)
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
-        """No role was guessed before, and old answers must keep the ranking that they were picked by."""
-        if (version or 0) < 3 and "picked" in settings:  # a workflow's, not the defaults for new widgets
+        if "picked" not in settings:  # the defaults for new widgets, not a workflow's
+            return
+        if (version or 0) < 3:  # no role was guessed, and old answers must keep the ranking that they were picked by
             settings.update({role: settings.get(role, "") for role in ROLES})
+        if (version or 0) < 4:  # whatever follows Mended Data has had a sparse table
+            settings.setdefault("keep_sparse", True)
 
     def __init__(self) -> None:
         super().__init__()
-        self.data: Table | None = None
+        self.rows: Table | None = None  # with the chosen target
         self.learner: Learner | None = None
-        self.noise_table: Table | None = None
         self.results: Results | None = None
         self.add_checking_box(GOAL_NAMES)
         self.form = form_box(self.controlArea, "Select and mend the other rows")
@@ -90,18 +99,27 @@ class OWLabelIssues(CheckingWidget):
         self.form.addRow("Rows:", bound_spin(self, "top", 1, 10**8, self.commit, step=10))
         self.form.addRow("P(wrong) above:", bound_percent(self, "threshold", self.commit))
         self.form.addRow(Choice(self, "remedy", self.commit, REMEDY_NAMES.items()))
+        hint = "Quicker for learners, but Save Data then writes neither CSV nor Excel."
+        self.form.addRow(
+            gui.checkBox(None, self, "keep_sparse", "Keep Mended Data sparse", callback=self.commit, tooltip=hint)
+        )
         self.summary = text_label()
         self.form.addRow(self.summary)
-        form = form_box(self.controlArea, "Columns")
+        self.columns_form = form = form_box(self.controlArea, "Columns")
+        form.addRow("Target:", Choice(self, "target", self._target_changed))
         self.roles = RoleChoices(self, form, self.refit)
         self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
 
-        self.table, self.view = RowList(), NoiseView()
-        self.table.picked.connect(self._picked)
-        self.table.opened.connect(self.open_row)
-        for page, title in ((self.table, "Suspects"), (self.desk, "Check"), (self.view, "Noise")):
-            self.tabs.addTab(page, title)
+        suspects = ListPage(self.workspace.pictures, "Ticked rows are selected. Double-click a row to see it in full.")
+        self.table, self.grid, self.view = suspects.table, GridPage(self.workspace.pictures), NoiseView()
+        self.table.ticked.connect(self._picked)
+        self.table.opened.connect(self.workspace.open_row)
+        self.grid.opened.connect(self.workspace.open_row)
+        self.workspace.add_pages(
+            ("Suspects", suspects), ("Grid", self.grid), ("Check", self.desk), ("Noise", self.view)
+        )
+        self.tabs.setTabVisible(self.tabs.indexOf(self.grid), False)
         self.handleNewSignals()
 
     def sizeHint(self) -> QSize:
@@ -110,7 +128,7 @@ class OWLabelIssues(CheckingWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self.shown = data, None
+        self.received["data"] = data
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
@@ -118,26 +136,33 @@ class OWLabelIssues(CheckingWidget):
 
     @Inputs.noise
     def set_noise(self, table: Table | None) -> None:
-        self.noise_table, self.shown = table, None
+        self.received["noise"] = table
 
     @Inputs.results
     def set_results(self, results: Results | None) -> None:
         self.results, self.shown = results, None
 
-    @Inputs.answers
-    def set_answers(self, table: Table | None) -> None:
-        self.returned = table
+    set_answers = Inputs.answers(AnsweringWidget.set_answers)
+    insert_answers = Inputs.answers.insert(AnsweringWidget.insert_answers)
+    remove_answers = Inputs.answers.remove(AnsweringWidget.remove_answers)
 
     @property
-    def rows(self) -> Table | None:
+    def _given(self) -> Table | None:
         """Test and Score's results bring their table along."""
         return self.data if self.data is not None else getattr(self.results, "data", None)
 
-    def handleNewSignals(self) -> None:
-        if self.shown is not None:
-            self.commit()
-            return
-        data = self.rows
+    def offer_columns(self) -> None:
+        targets = () if self._given is None else self._given.domain.class_vars
+        self.controls.target.offer(
+            [("", "(choose one)"), *same(var.name for var in targets if var.is_discrete and len(targets) > 1)]
+        )
+        show_row(self.columns_form, self.controls.target, self.controls.target.count() > 1)
+        self._target_changed()
+
+    def _target_changed(self) -> None:
+        data, name = self._given, self.controls.target.key
+        self.rows = data = as_target(data, data.domain[name]) if data is not None and name and len(data) else data
+        self.controls.keep_sparse.setVisible(data is not None and sp.issparse(data.X))
         self.roles.offer_from(data)
         self.verified_choice.offer_from(data)
         self.groups_choice.offer_from(data)
@@ -163,29 +188,34 @@ class OWLabelIssues(CheckingWidget):
             probability_names=self.roles.probability_names,
             results=self.results,
             learner=self.learner,
-            noise=self.noise_table,
+            noise=self.tables["noise"],
             id_column=self.id_argument,
             seed=self.seed,
         )
         selection = Selection(self.rule, self.top, self.threshold, self.picked, self.remedy)
-        return opener, partial(IssuesView.of, selection=selection, margin=self.margin, **columns)
+        return opener, partial(
+            IssuesView.of, selection=selection, margin=self.margin, keep_sparse=self.keep_sparse, **columns
+        )
 
     def show_view(self, view: IssuesView, *, is_new: bool) -> None:
         audit, index = view.update.audit, view.update.opened.index
-        if "rows" in self.picked and len(rows := picked_rows(self.picked, index)):
+        if "ticks" not in self.picked and len(rows := picked_rows(self.picked, index)):
             self.picked = stored_picks(index, rows)
         if is_new:
-            self.table.show_rows(view.columns(), audit._listed, len(view.annotated))
+            self.table.show_rows(view.columns(), audit._listed, view.searches)
+            self.grid.show_suspects(view.suspects())
+            self.tabs.setTabVisible(self.tabs.indexOf(self.grid), bool(view.item_columns))
             self.view.show_noise(audit.noise)
             self.Outputs.noise.send(audit.noise.to_table())
-        self.table.choose(view.rows)
+        self.table.tick(view.rows, len(view.annotated))
         self.summary.setText(view.summary)
         self.Outputs.selected_data.send(view.selected)
         self.Outputs.annotated_data.send(view.annotated)
-        self.Outputs.mended_data.send(view.mending.table)
+        self.Outputs.mended_data.send(view.mended)
 
     def clear_view(self) -> None:
         self.table.show_rows()
+        self.grid.show_suspects(None)
         self.view.show_noise(None)
         self.summary.clear()
 
@@ -194,7 +224,8 @@ class OWLabelIssues(CheckingWidget):
             return
         self.report_text("Labels", self.shown.for_a_manager())
         self.view.report_to(self, with_plots=False)
-        self.report_grid("Most suspect rows that are not yet checked", self.table.rows.grid(REPORTED_ROWS))
+        suspects = report_html(self.table.rows, REPORTED_ROWS, self.workspace.pictures)
+        self.report_raw("Most suspect rows that are not yet checked", suspects)
         learner = [] if self.learner is None else [("Learner", self.learner.name)]
         self.report_text(
             "Settings",

@@ -11,7 +11,7 @@ from Orange.data import DiscreteVariable, Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, MultiInput, Output
 
 from ..cleaning.answered_table import FIX, MEASURE
 from ..core.fit import FEATURES
@@ -20,16 +20,18 @@ from ..results.prior_estimate import ASSUMPTION, figures_in_words
 from ..tables.outputs import value_counts
 from ..tables.validation import MOST_CLASSES
 from . import icon
-from .parts.answering import Opener, Viewer
+from .parts.answering import AnsweringWidget, Opener, Viewer
 from .parts.checking_widget import CheckingWidget
 from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, text_label
+from .parts.list_page import ListPage
 from .parts.pool_view import PoolView, open_pool
-from .parts.row_list import RowList
 from .parts.score_plot import ScorePlot
+from .parts.view import report_html
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "
 POOL_GOALS = {FIX: "Find the likeliest positives", MEASURE: "Measure how many there are"}
+REPORTED_ROWS = 10
 NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled", "unknown", "other"}
 
 
@@ -44,7 +46,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     class Inputs:
         data = Input("Data", Table, default=True)
         unlabeled = Input("Unlabeled Data", Table)
-        answers = Input("Answers", Table, explicit=True)
+        answers = MultiInput("Answers", Table)
 
     class Outputs:
         candidates = Output("Candidates", Table, default=True)
@@ -54,10 +56,12 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         learner = Output("Learner", Learner, dynamic=False)
         model = Output("Model", Model, dynamic=False)
         batch = Output("Rows to Check", Table)
+        answers = Output("Answers", Table)
 
     WAITING, WORKING = "Connect data with some positives labeled, or positives and a pool.", "Estimating…"
+    TABLES = ("data", "unlabeled")
 
-    settings_version = 3
+    settings_version = 4
     label_column: str = Setting(UNSET, schema_only=True)
     positive: str = Setting("", schema_only=True)
     margin: float = Setting(0.02, schema_only=True)
@@ -67,8 +71,6 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.data: Table | None = None
-        self.unlabeled: Table | None = None
         form = form_box(self.controlArea, "Labeled positives (all other rows are unlabeled)")
         self.label_choice = Choice(self, "label_column", self._label_changed)
         self.positive_choice = Choice(self, "positive", self.refit)
@@ -91,15 +93,13 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
 
-        self.figures, self.plot, self.hits, self.table = text_label(), ScorePlot(), text_label(), RowList()
-        self.table.setSelectionMode(RowList.SingleSelection)
-        self.table.opened.connect(self.open_row)
-        for title, above, below in (("Estimate", self.figures, self.plot), ("Candidates", self.hits, self.table)):
-            layout = QVBoxLayout(page := QWidget())
-            layout.addWidget(above)
-            layout.addWidget(below, stretch=1)
-            self.tabs.addTab(page, title)
-        self.tabs.addTab(self.desk, "Check")
+        self.figures, self.plot, candidates = text_label(), ScorePlot(), ListPage(self.workspace.pictures)
+        self.hits, self.table = candidates.hint, candidates.table
+        self.table.opened.connect(self.workspace.open_row)
+        layout = QVBoxLayout(estimate := QWidget())
+        layout.addWidget(self.figures)
+        layout.addWidget(self.plot, stretch=1)
+        self.workspace.add_pages(("Estimate", estimate), ("Candidates", candidates), ("Check", self.desk))
         self.refit()
 
     def sizeHint(self) -> QSize:
@@ -108,21 +108,22 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self.shown = data, None
+        self.received["data"] = data
 
     @Inputs.unlabeled
     @check_sql_input
     def set_unlabeled(self, data: Table | None) -> None:
-        self.unlabeled, self.shown = data, None
+        self.received["unlabeled"] = data
 
-    @Inputs.answers
-    def set_answers(self, table: Table | None) -> None:
-        self.returned = table
+    set_answers = Inputs.answers(AnsweringWidget.set_answers)
+    insert_answers = Inputs.answers.insert(AnsweringWidget.insert_answers)
+    remove_answers = Inputs.answers.remove(AnsweringWidget.remove_answers)
 
-    def handleNewSignals(self) -> None:
-        if self.shown is not None:
-            self.commit()
-            return
+    @property
+    def unlabeled(self) -> Table | None:
+        return self.tables["unlabeled"]
+
+    def offer_columns(self) -> None:
         pool = self.data if self.unlabeled is None else self.unlabeled
         self.groups_choice.offer_from(pool)
         self.offer_ids(pool)
@@ -178,7 +179,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.figures.setText("\n".join([*figures, *[ASSUMPTION] * (prior.basis == FEATURES)]))
         self.plot.show_histogram(view.histogram)
         self.hits.setText(view.expected_hits(self.batch))
-        self.table.show_rows(view.columns(), audit._listed, len(view.all_rows))
+        self.table.show_rows(view.columns(), audit._listed, view.searches)
         self.Outputs.candidates.send(view.candidates)
         self.Outputs.data.send(view.all_rows)
         self.Outputs.two_class_data.send(view.two_class)
@@ -199,7 +200,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         if self.shown is not None:
             prior = self.shown.prior
             notes: list[tuple[str, object]] = [
-                ("Checked", self.shown.update.in_words()),
+                ("Checked", self.tally.text()),
                 ("Candidates", self.hits.text()),
             ]
             notes += [("Assumption", ASSUMPTION)] * (prior.basis == FEATURES) + [
@@ -207,6 +208,10 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
             ]
             self.report_text("Estimate", [("Verdict", prior.verdict), *figures_in_words(prior), *notes])
             self.report_plot()
+            self.report_raw(
+                "Likeliest positives that are not yet checked",
+                report_html(self.table.rows, REPORTED_ROWS, self.workspace.pictures),
+            )
 
 
 def _likely_positive(label: DiscreteVariable, column: np.ndarray) -> str:

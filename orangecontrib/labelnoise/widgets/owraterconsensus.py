@@ -10,9 +10,9 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..cleaning.selection import picked_rows, stored_picks
+from ..cleaning.answers.storage import picked_rows, stored_picks
 from ..results.consensus_result import rater_table
 from ..tables.cells import texts_of
 from ..tables.vote_forms import LONG, WIDE, VoteForm, guess_form, possible_columns
@@ -20,13 +20,14 @@ from . import icon
 from .parts.answering import AnsweringWidget, Opener, Viewer
 from .parts.consensus_view import ConsensusView, open_votes
 from .parts.controls import AnswersChoice, Choice, form_box, seed_spin
+from .parts.list_page import ListPage
 from .parts.rater_view import RaterView
-from .parts.row_list import RowList
+from .parts.view import report_html
 from .parts.vote_columns import VoteColumns
 
 FORM_TITLES = {WIDE: "A column for each rater", LONG: "A row for each vote"}
 RATER_METHOD_NAMES = {"auto": "Automatic (recommended)", "em": "EM (Dawid and Skene)", "majority": "Majority"}
-REPORTED_RATERS = 50
+REPORTED_RATERS, REPORTED_ITEMS = 50, 10
 
 
 class OWRaterConsensus(AnsweringWidget):
@@ -38,7 +39,7 @@ class OWRaterConsensus(AnsweringWidget):
 
     class Inputs:
         data = Input("Data", Table, default=True)
-        answers = Input("Answers", Table, explicit=True)
+        answers = MultiInput("Answers", Table)
 
     class Outputs:
         data = Output("Data", Table, default=True)
@@ -46,10 +47,11 @@ class OWRaterConsensus(AnsweringWidget):
         raters = Output("Raters", Table)
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
+        answers = Output("Answers", Table)
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 
-    settings_version = 3
+    settings_version = 4
     chosen: dict[str, Any] = Setting({}, schema_only=True)  # a VoteForm; empty while the guess stands
     abstain: bool = Setting(False, schema_only=True)
     method: str = Setting("auto")
@@ -60,7 +62,6 @@ class OWRaterConsensus(AnsweringWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.data: Table | None = None
         self.columns = VoteColumns(FORM_TITLES)
         self.columns.edited.connect(self._columns_edited)
         form = form_box(self.controlArea, "Votes")
@@ -76,13 +77,13 @@ class OWRaterConsensus(AnsweringWidget):
         self.add_batch_controls(form_box(self.controlArea, "Settle disputed items"))
         gui.rubber(self.controlArea)
 
-        self.table = RowList()
+        disputed = ListPage(self.workspace.pictures, "Ticked items are selected. Double-click one to see it in full.")
+        self.table = disputed.table
         self.raters = RaterView(self, self._show_rater)
         self.raters.chosen.connect(self._choose_rater)
-        self.table.picked.connect(self._picked)
-        self.table.opened.connect(self.open_row)
-        for page, title in ((self.raters, "Raters"), (self.table, "Disputed items"), (self.desk, "Check")):
-            self.tabs.addTab(page, title)
+        self.table.ticked.connect(self._picked)
+        self.table.opened.connect(self.workspace.open_row)
+        self.workspace.add_pages(("Raters", self.raters), ("Disputed items", disputed), ("Check", self.desk))
         self.refit()
 
     def sizeHint(self) -> QSize:
@@ -91,19 +92,19 @@ class OWRaterConsensus(AnsweringWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self.shown = data, None
-        form = VoteForm(**self.chosen)
+        self.received["data"] = data
+
+    set_answers = Inputs.answers(AnsweringWidget.set_answers)
+    insert_answers = Inputs.answers.insert(AnsweringWidget.insert_answers)
+    remove_answers = Inputs.answers.remove(AnsweringWidget.remove_answers)
+
+    def offer_columns(self) -> None:
+        data, form = self.data, VoteForm(**self.chosen)
         if data is not None and len(data) and not (self.chosen and form.fits(data.domain)):
             form = guess_form(data)
         self.columns.offer([] if data is None else [var.name for var in possible_columns(data.domain)], form)
         self.offer_ids(data)
-
-    @Inputs.answers
-    def set_answers(self, table: Table | None) -> None:
-        self.returned = table
-
-    def handleNewSignals(self) -> None:
-        (self.refit if self.shown is None else self.commit)()
+        self.refit()
 
     def _columns_edited(self) -> None:
         self.chosen = asdict(self.columns.form)
@@ -135,7 +136,7 @@ class OWRaterConsensus(AnsweringWidget):
     def show_view(self, view: ConsensusView, *, is_new: bool) -> None:
         consensus = view.consensus
         self.raters.show_raters(consensus)
-        self.table.show_rows(view.columns(), view.update.queue, len(consensus.table))
+        self.table.show_rows(view.columns(), view.update.queue, view.searches)
         self.Outputs.data.send(consensus.table)
         self.Outputs.raters.send(rater_table(consensus))
         self._show_rater()
@@ -158,7 +159,7 @@ class OWRaterConsensus(AnsweringWidget):
 
     def _send_selection(self) -> None:
         rows = picked_rows(self.picked, self.shown.update.opened.index)
-        self.table.choose(rows)
+        self.table.tick(rows, len(self.shown.consensus.table))
         self.Outputs.selected_data.send(self.shown.consensus.table[rows] if len(rows) else None)
 
     def clear_view(self) -> None:
@@ -172,4 +173,6 @@ class OWRaterConsensus(AnsweringWidget):
             notes = [("Verdict", self.shown.consensus.verdict), ("Items", self.tally.text())]
             self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.shown.warnings)])
             self.report_grid("Raters", self.raters.table.rows.grid(REPORTED_RATERS))
-            self.report_grid("Most worth another vote", self.table.rows.grid(10))
+            self.report_raw(
+                "Most worth another vote", report_html(self.table.rows, REPORTED_ITEMS, self.workspace.pictures)
+            )

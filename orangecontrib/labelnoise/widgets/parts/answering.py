@@ -2,80 +2,91 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from AnyQt.QtWidgets import QFormLayout, QTabWidget
+from AnyQt.QtWidgets import QAction, QApplication, QCheckBox, QFormLayout
 from Orange.base import Learner
 from Orange.data import Table
+from Orange.data.util import get_unique_names
 from Orange.widgets.settings import Setting
 
-from ...cleaning.answer_log import OWN, AnswerLog
-from ...cleaning.answered_table import FIX
+from ...cleaning.answered_table import FIX, MEASURE
+from ...cleaning.answers.comparison import FOUND
+from ...cleaning.answers.located import Located, locate
+from ...cleaning.answers.log import AnswerLog
+from ...cleaning.answers.returned import Sheet
+from ...cleaning.answers.storage import load_log, stored_log
 from ...core.audit.record import BY_FIX, BY_HAND
 from ...core.data.rows import UNCHECKED
 from ...core.progress import Progress, part
-from ...tables.answer_column import NOT_SURE
-from ...tables.phrases import count_of
 from ...tables.row_keys import id_candidates
+from .answer_bar import Button
+from .answer_words import count_in_words, count_without_a_table, doubt_in_words, last_in_words, to_undo
 from .audit_job import Opened, Request, Update, update_audit
 from .background import BackgroundWidget
 from .controls import NONE, Choice, bound_spin, same, text_label
-from .desk import Card, Desk
+from .recovery import keep_recoverable, mark_unsaved
+from .sheet_buttons import SheetButtons
+from .sheet_inputs import sorted_inputs
 from .verdict import Verdict
+from .view import View, listing
+from .workspace import Offer, Workspace
 
 GUESSED = ""
-
-
-class View(Protocol):
-    """An update as one widget shows and sends it."""
-
-    @property
-    def update(self) -> Update: ...
-
-    @property
-    def verdict(self) -> str: ...
-
-    @property
-    def tally(self) -> str: ...
-
-    @property
-    def warnings(self) -> list[object]: ...
-
-    def card(self, row: int) -> Card: ...
-
-
 Opener = Callable[[Progress], Opened]
 Viewer = Callable[[Update, Progress], View]
 
 
 class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
-    """A subclass has the input Answers and the output ``batch``, and says how its audit is opened and shown."""
+    """A subclass has the input Answers and the outputs ``batch`` and ``answers``, and opens and shows its audit.
+
+    Its other tables go into ``received``, since a sheet may arrive on any input, and come out in ``tables``.
+    """
 
     WAITING = WORKING = ""
+    TABLES: tuple[str, ...] = ("data",)
     goal = FIX
 
     answers: dict[str, Any] = Setting({}, schema_only=True)
     id_column: str = Setting(GUESSED, schema_only=True)
     batch: int = Setting(100, schema_only=True)
+    blind_goals: list[str] = Setting([MEASURE], schema_only=True)
     seed: int = Setting(0)
 
     def __init__(self) -> None:
         super().__init__()
-        self.log, self.desk, self.tabs = AnswerLog.load(self.answers), Desk(), QTabWidget()
-        self.verdict, self.tally = Verdict(self.WAITING), text_label()
-        self.returned: Table | None = None
+        keep_recoverable(self)
+        self.log = load_log(self.answers)
         self.shown: Any = None  # the View of the present input
-        self._opened_by_hand: int | None = None
-        self.desk.answered.connect(self._record)
-        self.desk.undo_asked.connect(self._undo)
-        self.tabs.currentChanged.connect(lambda _: self.tabs.currentWidget() is self.desk and self.desk.setFocus())
-        for shown in (self.verdict, self.tally, self.tabs):
-            self.mainArea.layout().addWidget(shown, shown is self.tabs)
+        self.located: Located | None = None  # of the log as it is now, which the view may lag behind
+        self.received: dict[str, Table | None] = dict.fromkeys(self.TABLES)
+        self.tables = dict(self.received)
+        self.on_answers: list[Table | None] = []
+        self._connected: list[Sheet] = []
+        self._from_files: list[Sheet] = []
+        self.verdict, self.tally, self.workspace = Verdict(self.WAITING), text_label(), Workspace()
+        self.desk, self.bar, self.tabs = self.workspace.desk, self.workspace.bar, self.workspace.tabs
+        self.doubt = Offer(Button("Use Them", self._confirm_all), Button("Keep Them Aside", self._keep_aside))
+        for shown in (self.verdict, self.tally, self.doubt, self.workspace):
+            self.mainArea.layout().addWidget(shown, shown is self.workspace)
+        self.findChild(QAction, "action-copy-to-clipboard").setText("Copy to Clipboard")
+        self.bar.answered.connect(self.answer)
+        self.bar.undo_asked.connect(self._undo)
+        self.workspace.moved.connect(self._offer_answers)
+        self.workspace.answers.withdrawal_asked.connect(lambda places: self._change(self.log.withdrawn(set(places))))
+        self.workspace.answers.confirmation_asked.connect(self._confirm)
 
     def steps(self) -> tuple[Opener, Viewer] | None:
         """The job's first and last step, with the settings as they are now. None without data."""
+        raise NotImplementedError
+
+    def offer_columns(self) -> None:
+        """For new inputs: fill the controls, and refit."""
         raise NotImplementedError
 
     def show_view(self, view: Any, *, is_new: bool) -> None:
@@ -85,14 +96,22 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def clear_view(self) -> None:
         raise NotImplementedError
 
+    # Controls
+
     def add_batch_controls(self, form: QFormLayout) -> None:
+        self.blind_box = QCheckBox("Hide the label and the votes", checked=self.is_blind)
+        self.blind_box.setToolTip("In the tab Check and in the rows to send out, since they sway the answer.")
+        self.blind_box.clicked.connect(self._set_blind)
+        form.addRow(self.blind_box)
         self.id_choice = Choice(self, "id_column", self.refit)
         self.id_choice.setToolTip("Answers find their rows again by this column, or else by all of a row's values.")
         form.addRow("Row ID:", self.id_choice)
         form.addRow("Rows to send out:", bound_spin(self, "batch", 1, 10**6, self.commit, step=50))
-        self.controls.batch.setToolTip(
-            "The size of the output Rows to Check. Its answers come back on the input Answers."
-        )
+        self.controls.batch.setToolTip("The size of the sheet, and of the output Rows to Check.")
+        self.sheet_buttons = SheetButtons(lambda: self.workflowEnv().get("basedir") or str(Path.home()))
+        self.sheet_buttons.save_asked.connect(self.save_sheet)
+        self.sheet_buttons.opened.connect(self._open_sheet)
+        form.addRow(self.sheet_buttons)
         self.offer_ids(None)
 
     def offer_ids(self, data: Table | None) -> None:
@@ -103,6 +122,58 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     @property
     def id_argument(self) -> str | None:
         return {GUESSED: None, NONE: ""}.get(self.id_choice.key, self.id_choice.key)
+
+    @property
+    def is_blind(self) -> bool:
+        return self.goal in self.blind_goals
+
+    def _set_blind(self, is_on: bool) -> None:
+        self.blind_goals = [goal for goal in self.blind_goals if goal != self.goal] + [self.goal] * is_on
+        self.commit()
+
+    # Inputs
+
+    @property
+    def data(self) -> Table | None:
+        return self.tables["data"]
+
+    def set_answers(self, place: int, table: Table | None) -> None:
+        self.on_answers[place] = table
+
+    def insert_answers(self, place: int, table: Table | None) -> None:
+        self.on_answers.insert(place, table)
+
+    def remove_answers(self, place: int) -> None:
+        """A sheet that was withdrawn is taken in again if it is connected anew."""
+        table = self.on_answers.pop(place)
+        for sheet in (sheet for sheet in self._connected if sheet.table is table):
+            self._keep(self.log.forgetting_withdrawn(sheet.name))
+
+    def handleNewSignals(self) -> None:
+        tables, returned = sorted_inputs(self.received, self.on_answers)
+        known, self._connected = self._connected, []
+        for table in returned:
+            name = get_unique_names([sheet.name for sheet in self._connected], table.name or "sheet")
+            same_sheet = (sheet for sheet in known if sheet.table is table and sheet.name == name)
+            self._connected.append(next(same_sheet, Sheet(name, table)))
+        if self.shown is not None and all(self.tables[name] is table for name, table in tables.items()):
+            self.commit()
+            return
+        self.tables = tables
+        self.workspace.pictures.forget()
+        self.offer_columns()
+
+    def _open_sheet(self, sheet: Sheet) -> None:
+        self._from_files = [*(other for other in self._from_files if other.name != sheet.name), sheet]
+        self._change(self.log.forgetting_withdrawn(sheet.name))
+
+    def save_sheet(self, path: Path) -> None:
+        if self.shown is not None and (update := self.shown.update).sheet is not None:
+            self.sheet_buttons.write(path, update, may_fetch=self.workspace.pictures.may_fetch)
+            sent = tuple(dict.fromkeys([*self.log.sent, update.opened.index.fingerprint.digest]))
+            self._change(replace(self.log, sent=sent))
+
+    # The job
 
     def refit(self) -> None:
         """For a new input, or a setting that the audit is opened with. The answers stay."""
@@ -117,7 +188,9 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.Error.failed.clear()
         if (last := self.shown and self.shown.update) is None:
             self.verdict.say(self.WORKING)
-        (open_audit, view), request = steps, Request(self.log, self.returned, self.goal, self.batch, self.seed)
+        self.sheet_buttons.save.setEnabled(False)
+        sheets, (open_audit, view) = (*self._connected, *self._from_files), steps
+        request = Request(self.log, sheets, self.goal, self.batch, self.seed, self.is_blind)
 
         def job(progress: Progress) -> View:
             opened = open_audit(part(progress, 0, 0.7)) if last is None else last.opened
@@ -128,16 +201,24 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def show_result(self, view: View) -> None:
         """Every change of the log restarts the job, so the job's log is never behind."""
         update, last, self.shown = view.update, self.shown, view
-        self._keep(update.log)
+        has_new_answers = len(update.log.entries) > len(self.log.entries)
+        self._keep(update.log, replace(update.located, log=update.log))
+        if has_new_answers:
+            mark_unsaved(self)
         row, conflicts = self.desk.row, update.located.conflicts
         is_open = row is not None and (update.answers[row] == UNCHECKED or row in conflicts)
+        keep_row = self.desk.is_by_hand or (is_open and (not conflicts or row in conflicts))
         queue = np.r_[np.fromiter(conflicts, np.intp), update.queue]
-        self.desk.offer(view.card, queue, keep_row=is_open and (not conflicts or row in conflicts))
-        self.tally.setText(view.tally)
+        self.desk.offer(view.card, update.opened.items, queue, keep_row=keep_row)
         self.verdict.say(view.verdict, view.warnings)
         self.show_warnings(view.warnings)
+        self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
+        if self.id_choice.key == GUESSED:
+            self.id_choice.setItemText(0, f"(automatic: {update.id_column or 'all values'})")
+        self.sheet_buttons.save.setEnabled(update.sheet is not None)
         self.show_view(view, is_new=last is None or last.update.log.entries != update.log.entries)
         self.Outputs.batch.send(update.sheet)
+        self.Outputs.answers.send(update.listed)
 
     def send_nothing(self) -> None:
         self._clear()
@@ -146,33 +227,92 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
                 output.send(None)
 
     def _clear(self) -> None:
-        self.shown = None
+        if self.shown is not None:  # a file is read once; one that no table has met yet keeps waiting
+            self._from_files = [sheet for sheet in self._from_files if sheet not in self.shown.update.request.sheets]
+        self.shown = self.located = None
         self.desk.clear()
         self.verdict.say()
-        kept = len({entry[:2] for entry in self.log.entries})
-        self.tally.setText(f"{count_of(kept, 'answer')} kept." if kept else "")
+        self.workspace.fetching.say("")
+        self.sheet_buttons.save.setEnabled(False)
         self.clear_view()
+        self._show_answers()
 
-    def open_row(self, row: int) -> None:
-        self._opened_by_hand = row
-        self.desk.open(row)
-        self.tabs.setCurrentWidget(self.desk)
+    def onDeleteWidget(self) -> None:
+        self.workspace.pictures.stop()
+        self.sheet_buttons.stop()
+        super().onDeleteWidget()
 
-    def _record(self, row: int, choice: int) -> None:
-        update: Update = self.shown.update
-        index, values, labels = update.opened.index, update.values, update.opened.labels
-        label = None if labels is None or np.isnan(labels[row]) else values[int(labels[row])]
-        entry = (index.keys([row])[0], None if choice == NOT_SURE else values[choice], label)
-        picked_by = BY_FIX if update.goal == FIX and row != self._opened_by_hand else BY_HAND
-        self._keep(self.log.with_entries(index.scheme, [entry], OWN, picked_by))
-        self.commit()
+    # Answers
+
+    def _offer_answers(self) -> None:
+        page, rows = self.workspace.page, self.workspace.at_hand
+        if self.shown is None:
+            self.bar.offer(())
+        else:
+            self.bar.offer(self.shown.names, len(rows), *self.shown.shortcuts(page, rows))
+
+    def answer(self, choice: int) -> None:
+        """For the rows at hand. The desk and the lists move on without waiting for the job."""
+        page, rows = self.workspace.page, self.workspace.at_hand
+        if self.shown is None or not len(rows) or (choices := self.shown.choices(page, rows, choice)) is None:
+            return
+        picked_by = BY_HAND if page.is_by_hand or self.shown.update.goal != FIX else BY_FIX
+        self._change(self.log.with_answers(self.shown.update.opened.index, rows.tolist(), choices, picked_by))
+        self.workspace.pass_over(rows.tolist())
 
     def _undo(self) -> None:
-        log, row = self.log.undone(self.shown.update.opened.index)
-        if row is not None:
-            self._keep(log)
-            self.desk.take_back(row)
-            self.commit()
+        if not (places := to_undo(self.log, located := self.located)):
+            return
+        if located is not None and len(places) == 1 and located.states[places[0]] == FOUND:
+            self.desk.open(located.rows[places[0]], is_by_hand=self.log.entries[places[0]].picked_by == BY_HAND)
+        self._change(self.log.undone(set(places)))
 
-    def _keep(self, log: AnswerLog) -> None:
-        self.log, self.answers = log, log.stored()
+    def _confirm_all(self) -> None:
+        self._confirm([] if self.located is None else self.located.to_confirm)
+
+    def _confirm(self, places: Collection[int]) -> None:
+        if self.located is not None:
+            log = self.located.confirmed(places, self.seed)
+            self._clear()  # the record of the picks must be found anew
+            self._change(log)
+
+    def _keep_aside(self) -> None:
+        if self.located is not None:
+            self._change(self.located.kept_apart())
+
+    def _change(self, log: AnswerLog) -> None:
+        self._keep(log)
+        mark_unsaved(self)
+        self.commit()
+
+    def _keep(self, log: AnswerLog, located: Located | None = None) -> None:
+        self.log, self.answers = log, stored_log(log)
+        self.located = located or (self.shown and locate(log, self.shown.update.opened.index))
+        self._show_answers()
+
+    def _show_answers(self) -> None:
+        view, located = self.shown, self.located
+        if located is None:
+            self.tally.setText(count_without_a_table(self.log))
+        else:
+            self.tally.setText(f"{count_in_words(view.update.opened.answers(located), located)} {view.outlook}".strip())
+        self.doubt.say("" if located is None else doubt_in_words(located))
+        self.bar.show_last(last_in_words(self.log, located, () if view is None else view.names))
+        self.workspace.answers.offer(partial(listing, self.log, located, view))
+        self._offer_answers()
+
+    def copy_to_clipboard(self) -> None:
+        """Ctrl+C."""
+        page, desk = self.workspace.page, self.desk
+        try:
+            if page is desk:
+                text = desk.texts.textCursor().selectedText() or f"{desk.title.text()}\n{desk.texts.toPlainText()}"
+            else:
+                text = "" if page is None else page.copied()
+        except ValueError as error:
+            self.bar.last.setText(str(error))
+            return
+        if text:
+            QApplication.clipboard().setText(text)
+        elif page is None:
+            super().copy_to_clipboard()

@@ -9,18 +9,21 @@ from typing import Generic, TypeVar
 import numpy as np
 from Orange.data import Table
 
-from ...cleaning.answer_log import AnswerLog, Located
 from ...cleaning.answered_table import AnsweredTable
-from ...cleaning.sheets import sheet_table, take_in
+from ...cleaning.answers.listing import answers_table
+from ...cleaning.answers.located import Located, locate
+from ...cleaning.answers.log import AnswerLog
+from ...cleaning.answers.records import StoredRecord, find_record, with_record
+from ...cleaning.answers.returned import Sheet, take_in
+from ...cleaning.answers.row_index import RowIndex
+from ...cleaning.answers.sheets import sheet_table
 from ...core.audit.record import BY_HAND, NOT_PICKED
 from ...core.data.rows import UNCHECKED
 from ...core.progress import Progress
-from ...tables.answer_column import NO_CLASS, NOT_SURE, is_decided
-from ...tables.cells import text_in
-from ...tables.phrases import count_of, listed
-from ...tables.row_keys import RowIndex
+from ...tables.answer_column import is_decided
+from ...tables.items import Items
+from .answer_words import notes_on
 
-MOST_NAMED_CONFLICTS = 5
 # The desk moves on without waiting for the job, so this many drawn rows are always ready. Drawing passes over all rows,
 # so it is done for several answers at once.
 FEWEST_QUEUED, DRAWN_AT_ONCE = 25, 10
@@ -33,30 +36,42 @@ class Opened(Generic[AnyAudit]):
 
     audit: AnyAudit
     index: RowIndex
-    labels: np.ndarray | None = None  # where they are the table's own, and a later change of one matters
+    items: Items
+    has_own_labels: bool = False  # so that a later change of one matters
     synonyms: Mapping[str, int] = field(default_factory=dict)  # other words for the classes, in a returned sheet
+
+    def answers(self, located: Located) -> np.ndarray:
+        """The log's beat those that came with the table."""
+        own, in_column = located.answers, self.audit._answers
+        return np.where(is_decided(own) | (in_column == UNCHECKED), own, in_column)
 
 
 @dataclass(frozen=True)
 class Request:
     log: AnswerLog
-    returned: Table | None
+    sheets: tuple[Sheet, ...]
     goal: str
     batch: int
     seed: int
+    is_blind: bool
 
 
 @dataclass(frozen=True)
 class Update(Generic[AnyAudit]):
     opened: Opened[AnyAudit]
+    request: Request
     audit: AnyAudit
     log: AnswerLog  # with what was returned and drawn
     place: int | None  # of the audit's record among the log's
     located: Located
-    notes: list[str]
-    goal: str
+    sheet_notes: list[str]
     queue: np.ndarray
     sheet: Table | None
+    listed: Table | None  # the answers
+
+    @property
+    def goal(self) -> str:
+        return self.request.goal
 
     @property
     def answers(self) -> np.ndarray:
@@ -68,48 +83,38 @@ class Update(Generic[AnyAudit]):
 
     @property
     def id_column(self) -> str:
-        scheme = self.opened.index.scheme
-        return scheme["columns"][0] if scheme["id"] else ""
+        return self.opened.index.fingerprint.id_column
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.sheet_notes, *notes_on(self.located, self.opened.audit._answers)]
 
     def name_of(self, row: int) -> str:
-        data, column = self.opened.index.data, self.id_column
-        return f"{column} {text_in(data, data.domain[column], row)}" if column else f"Row {row + 1}"
-
-    def conflict_in(self, row: int) -> str:
-        if row not in self.located.conflicts:
-            return ""
-        kept, other = (self.values[answer] for answer in self.located.conflicts[row])
-        return f"It was answered with both '{kept}' and '{other}'. "
-
-    def in_words(self) -> str:
-        given = int(is_decided(self.answers).sum())
-        counts = {
-            "of them no class": np.sum(self.answers == NO_CLASS),
-            "not sure": np.sum(self.answers == NOT_SURE),
-            "kept for rows that are absent": self.located.n_absent,
-        }
-        parts = [f"{count:,} {words}" for words, count in counts.items() if count]
-        return ", ".join([count_of(given, "answer") if given else "No answers yet", *parts]) + "."
+        return self.opened.index.name_of(row)
 
 
 def update_audit(
     opened: Opened[AnyAudit], request: Request, last: Update[AnyAudit] | None, progress: Progress
 ) -> Update[AnyAudit]:
-    """The log's answers beat those that came with the table. ``last`` is the update before, if it is of this table."""
-    given, index, values = opened.audit, opened.index, opened.audit._variable.values
-    log, notes = _with_returned(opened, request)
-    located = log.locate(index, values, opened.labels)
-    own, in_column = located.answers, given._answers
-    answers = np.where(is_decided(own) | (in_column == UNCHECKED), own, in_column)
+    """``last`` is the update before, if it is of this table."""
+    given, index = opened.audit, opened.index
+    if last is not None and last.request.sheets == request.sheets:
+        log, notes = request.log, last.sheet_notes
+    else:
+        log, notes = _with_returned(opened, request)
+    located = locate(log.knowing(index.fingerprint), index)
+    if (log := located.completed()) is not located.log:
+        located = locate(log, index)
 
     if last is None:
-        place, record = log.records.find(index, request.seed, log.keys) or (None, given._record)
+        found = find_record(log.records, len(index.data), request.seed, located.matches, located.rows_by_key)
+        place, record = found or (None, given._record)
     else:
         place, record = last.place, last.audit._record
-    logged = np.flatnonzero(own != UNCHECKED)
+    logged = np.flatnonzero(located.answers != UNCHECKED)
     record = record.with_picks(logged, located.picked_by[logged])
     record = record.with_picks(
-        np.flatnonzero((given._record.picked_by != NOT_PICKED) & (in_column != UNCHECKED)), BY_HAND
+        np.flatnonzero((given._record.picked_by != NOT_PICKED) & (given._answers != UNCHECKED)), BY_HAND
     )
     # Rows that were answered before all draws stand for themselves, whatever their labels are now.
     relabeled = [row for row in located.relabeled if record.picked_by[row] == NOT_PICKED or record.draw[row] > 0]
@@ -117,39 +122,22 @@ def update_audit(
         audit = last.audit._copy()
     else:
         audit = given._copy()
-        audit._set_answers(answers, record, len(relabeled))
+        audit._set_answers(opened.answers(located), record, len(relabeled) * opened.has_own_labels)
     count = max(request.batch, FEWEST_QUEUED) + -len(log.entries) % DRAWN_AT_ONCE
     queue = audit._queue(request.goal, count, progress)
     if place is not None or audit._record.n_draws > given._record.n_draws:
-        log = replace(log, records=log.records.with_record(place, audit._record, index, request.seed, log.keys))
-        place = len(log.records.records) - 1
-
-    update = Update(
-        opened, audit, log, place, located, notes, request.goal, queue, sheet_table(index, queue[: request.batch])
-    )
-    differing = np.flatnonzero((own >= 0) & (in_column >= 0) & (own != in_column)).tolist()
-    for rows, remedy in (
-        (list(located.conflicts), "They come first in Check; answer them again."),
-        (differing, "Those given here count, and not the column's."),
-    ):
-        if rows:
-            named = [
-                *map(update.name_of, rows[:MOST_NAMED_CONFLICTS]),
-                *(["…"] if len(rows) > MOST_NAMED_CONFLICTS else []),
-            ]
-            notes.append(f"Conflicting answers in {count_of(len(rows), 'row')} ({'; '.join(named)}). {remedy}")
-    return update
+        stored = StoredRecord(request.seed, False) if place is None else log.records[place]
+        stored = stored.updated(audit._record, index, located.matches, located.rows_by_key)
+        log = replace(log, records=with_record(log.records, place, stored))
+        place = len(log.records) - 1
+    sheet = sheet_table(index, queue[: request.batch], opened.items.swaying if request.is_blind else ())
+    return Update(opened, request, audit, log, place, located, notes, queue, sheet, answers_table(located))
 
 
 def _with_returned(opened: Opened, request: Request) -> tuple[AnswerLog, list[str]]:
-    """The log with the returned sheet's answers, and what was amiss with them."""
-    if request.returned is None or not len(request.returned):
-        return request.log, []
-    values = opened.audit._variable.values
-    try:
-        log, strange = take_in(request.log, request.returned, opened.index, values, opened.labels, opened.synonyms)
-    except ValueError as error:
-        return request.log, [str(error)]
-    return log, [
-        f"Not taken as answers, since they are none of {listed(values)}: {listed(strange)}."
-    ] if strange else []
+    """The log with the returned sheets' answers, and what was amiss with them."""
+    log, notes, names = request.log, [], {sheet.name for sheet in request.sheets}
+    for sheet in request.sheets:
+        log, amiss = take_in(log, sheet, opened.index, opened.synonyms, names)
+        notes += amiss
+    return log, notes

@@ -1,21 +1,17 @@
 """What the desk shows of a row."""
 
-from collections.abc import Sequence
-
-from Orange.data import Table
+from collections.abc import Collection, Sequence
 
 from ...cleaning.explanation import Explainer
 from ...tables.cells import text_in
-from ...tables.row_keys import PASSING
 
 MOST_SHOWN_FEATURES = 40
 
 
-def texts_of_row(data: Table, row: int, *but: str) -> str:
-    columns = [
-        var for var in data.domain.metas if var.is_string and var.name not in but and not PASSING.fullmatch(var.name)
-    ]
-    return "\n".join(f"{var.name}: {text}" for var in columns if (text := text_in(data, var, row)))
+def plain_grid(explainer: Explainer, row: int, hidden: Collection[str]) -> list[list[str]]:
+    """The row's values alone, which give no class away."""
+    features = [var for var in explainer.features(row, None, MOST_SHOWN_FEATURES) if var.name not in hidden]
+    return [["", "This row"], *([var.name, text_in(explainer.data, var, row)] for var in features)] if features else []
 
 
 def feature_grid(explainer: Explainer, row: int, rival: int | None, names: Sequence[str]) -> list[list[str]]:

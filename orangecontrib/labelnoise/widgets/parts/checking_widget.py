@@ -7,10 +7,11 @@ from AnyQt.QtWidgets import QFormLayout
 from Orange.widgets.settings import Setting
 
 from ...cleaning.answered_table import FIX, MEASURE
+from ...cleaning.answers.row_index import RowIndex
 from ...cleaning.audit import Audit
 from ...cleaning.examination import Examination
+from ...tables.items import Items
 from ...tables.phrases import percent
-from ...tables.row_keys import RowIndex
 from .answering import AnsweringWidget
 from .audit_job import Opened, Update
 from .controls import AnswersChoice, Choice, GroupsChoice, bound_percent, form_box, seed_spin, show_row
@@ -40,6 +41,7 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
 
     def _goal_changed(self) -> None:
         show_row(self.checking_form, self.controls.margin, self.goal == MEASURE)
+        self.blind_box.setChecked(self.is_blind)
         self.desk.clear()
         self.tabs.setCurrentWidget(self.desk)
         self.desk.setFocus()
@@ -51,20 +53,20 @@ def where_to_measure(goal: str) -> str:
 
 
 def outlook(update: Update[Audit], margin: float) -> str:
-    """The answers so far, and how far the measuring has to go."""
+    """How far the measuring has to go."""
     audit = update.audit
     if update.goal != MEASURE or audit._n_relabeled:
-        return update.in_words()
+        return ""
     if not (needed := audit._state.answers_needed(margin)):
-        return f"{update.in_words()} That is enough for about ±{percent(margin)}."
-    return f"{update.in_words()} About {needed:,} more answers would measure to within ±{percent(margin)}."
+        return f"That is enough for about ±{percent(margin)}."
+    return f"About {needed:,} more answers would measure to within ±{percent(margin)}."
 
 
-def opened_audit(examination: Examination, index: RowIndex, **options: Any) -> Opened[Audit]:
+def opened_audit(examination: Examination, index: RowIndex, items: Items, **options: Any) -> Opened[Audit]:
     """With all that the first answer and the first card will need, so that neither has to wait."""
     inputs = examination.study.inputs
     assert inputs is not None
     inputs.prepare()
     if examination.training.has_features:
         examination.explainer.reasons(int(examination.training.kept[0]), int(examination.training.classes[0]))
-    return Opened(Audit._of(examination), index, **options)
+    return Opened(Audit._of(examination), index, items, **options)

@@ -7,18 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import Table
 
+from ...cleaning.answers.fingerprint import Question
+from ...cleaning.answers.row_index import RowIndex
 from ...cleaning.rater_consensus import CONFIDENCE, CONSENSUS, VOTES, WORTH, ConsensusAudit
 from ...core.progress import Progress
 from ...results.consensus_result import Consensus, judge_raters
 from ...tables.ballots import read_ballots
 from ...tables.cells import text_in
+from ...tables.items import Items
 from ...tables.phrases import count_of
-from ...tables.row_keys import RowIndex
 from ...tables.vote_forms import WIDE, VoteForm
 from .audit_job import Opened, Update
-from .cards import MOST_SHOWN_FEATURES, texts_of_row
+from .cards import MOST_SHOWN_FEATURES
+from .columns import Column, class_column, name_columns, number_column
 from .desk import Card
-from .row_list import Column, class_column, name_columns, number_column
+from .view import View
 
 MOST_NAMED_VOTES = 30
 
@@ -48,30 +51,37 @@ def open_votes(
         id_column = form.item or id_column
     if id_column and id_column not in ballots.items.domain:
         id_column = None
-    index = RowIndex.of(ballots.items, CONSENSUS, id_column, leave_out=[verified])
-    return Opened(ConsensusAudit(ballots, method, seed), index)
+    question = Question(tuple(form.raters) if form.form == WIDE else (form.label,))
+    counts = ballots.votes.by_class
+    leading = np.where(counts.any(axis=0), ballots.classes[counts.argmax(axis=0)], np.nan)
+    names = [var.name for var in (*data.domain.variables, *data.domain.metas)]
+    index = RowIndex(
+        ballots.items,
+        question,
+        ballots.values,
+        leading,
+        id_column,
+        leave_out=[verified],
+        source_columns=names,
+        old_target=CONSENSUS,
+    )
+    items = Items.of(ballots.items, ballots.values, index.fingerprint.id_column, swaying=[verified, *question.columns])
+    return Opened(ConsensusAudit(ballots, method, seed), index, items)
 
 
 @dataclass(frozen=True)
-class ConsensusView:
+class ConsensusView(View):
     update: Update[ConsensusAudit]
     consensus: Consensus
+    verdict: str
+    outlook: str
 
     @classmethod
     def of(cls, update: Update[ConsensusAudit], progress: Progress) -> ConsensusView:
         judge_raters(consensus := update.audit.consensus(), progress)
-        return cls(update, consensus)
-
-    @property
-    def verdict(self) -> str:
-        return self.consensus.verdict
-
-    @property
-    def tally(self) -> str:
-        disputed = count_of(len(self.update.queue), "item")
-        return (
-            f"{disputed} in dispute or with under two votes; the first are most worth another. {self.update.in_words()}"
-        )
+        disputed = count_of(len(update.queue), "item")
+        outlook = f"{disputed} in dispute or with under two votes; the first are most worth another."
+        return cls(update, consensus, consensus.verdict, outlook)
 
     @property
     def warnings(self) -> list[object]:
@@ -94,19 +104,31 @@ class ConsensusView:
         confidence, _, worth = (table.get_column(var).astype(float) for var in table.domain.metas[-3:])
         return [
             *name_columns(table, [self.update.id_column]),
+            *self.item_columns,
             class_column(CONSENSUS, table.Y, self.consensus.classes),
             number_column(CONFIDENCE, confidence, ".2f"),
             number_column(WORTH, worth, ".2f"),
-            Column(VOTES, self._votes_in_words),
+            Column(VOTES, self._votes_in_words, search=self._is_voted),
         ]
+
+    def _is_voted(self, word: str) -> np.ndarray:
+        """By a rater, or for a class, whose name has the word."""
+        ballots = self.update.audit.ballots
+        by_rater = np.array([word in name.casefold() for name in ballots.raters])
+        for_class = np.array([word in ballots.values[value].casefold() for value in ballots.classes])
+        return ballots.votes.counts @ (by_rater[:, None] | for_class).ravel().astype(float) > 0
+
+    def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.consensus.table.Y[rows], self.consensus.table.Y[rows]
 
     def card(self, item: int) -> Card:
         update, table, values = self.update, self.consensus.table, self.consensus.classes
+        hidden = update.opened.items.swaying if update.request.is_blind else ()
+        features = [var for var in table.domain.attributes[:MOST_SHOWN_FEATURES] if var.name not in hidden]
+        grid = [["", "This item"], *([var.name, text_in(table, var, item)] for var in features)] if features else []
+        name, remark = update.name_of(item), self.conflict_in(item)
+        if update.request.is_blind:
+            return Card(f"Which class is {name}?", remark=remark, grid=grid)
         label = None if np.isnan(table.Y[item]) else int(table.Y[item])
-        title = update.name_of(item) + ("" if label is None else f": the consensus is '{values[label]}'")
-        votes = "Votes: " + self._votes_in_words(item)
-        grid = [[var.name, text_in(table, var, item)] for var in table.domain.attributes[:MOST_SHOWN_FEATURES]]
-        texts = texts_of_row(table, item, update.id_column, *self.update.audit.ballots.raters)
-        return Card(
-            title, values, label, update.conflict_in(item) + votes, texts, [["", "This item"], *grid] if grid else ()
-        )
+        title = name + ("" if label is None else f": the consensus is '{values[label]}'")
+        return Card(title, label, label, f"{remark}Votes: {self._votes_in_words(item)}", grid)

@@ -10,22 +10,30 @@ from Orange.data import DiscreteVariable, Table
 from Orange.evaluation import Results
 
 from ...cleaning.answered_table import MEASURE
+from ...cleaning.answers.fingerprint import Question
+from ...cleaning.answers.row_index import RowIndex
 from ...cleaning.audit import P_WRONG, SUGGESTED, Audit
 from ...cleaning.examination import examine
 from ...cleaning.selection import LIKELY, Mending, Selection
 from ...core.progress import Progress
+from ...lab.ground_truth import FLIPPED
 from ...results.verdicts import verdict_of
 from ...tables.cells import text_in
-from ...tables.outputs import sharing_features, with_metas
+from ...tables.items import Items
+from ...tables.outputs import dense_for_saving, sharing_features, with_metas
 from ...tables.phrases import count_of
 from ...tables.probabilities import probabilities_in
-from ...tables.row_keys import RowIndex
+from ...tables.row_keys import model_outputs
 from ...tables.validation import labeled_table
 from .audit_job import Opened, Update
-from .cards import feature_grid, texts_of_row
+from .cards import feature_grid, plain_grid
 from .checking_widget import opened_audit, outlook, where_to_measure
+from .columns import Column, class_column, name_columns, number_column
 from .desk import Card
-from .row_list import Column, class_column, name_columns, number_column
+from .grid_page import Suspects
+from .view import View
+
+FEWEST_IN_THE_GRID = 200
 
 
 def open_table(
@@ -38,28 +46,37 @@ def open_table(
     **options: Any,
 ) -> Opened[Audit]:
     """The ``options`` are those of ``examine``."""
+    if len(targets := data.domain.class_vars) > 1 and any(var.is_discrete for var in targets):
+        raise ValueError(
+            "The data has several targets. Choose one under Columns; "
+            "if they are raters, combine them with Rater Consensus."
+        )
     data = sharing_features(labeled_table(data))
     given: list[Any] = [] if results is None else probabilities_in(results, data)
     given += [probability_names] if probability_names else []
     examination = examine(data, probabilities=given, progress=progress, **options)
-    index = RowIndex.of(
-        data, data.domain.class_var.name, id_column, leave_out=[options["verified"], *probability_names]
+    target, ours = data.domain.class_var, [options["verified"], *probability_names]
+    leave_out = [*ours, *model_outputs(data.domain, target.values)]
+    index = RowIndex(data, Question((target.name,)), target.values, data.Y, id_column, leave_out=leave_out)
+    items = Items.of(
+        data, target.values, index.fingerprint.id_column, options["text"], [*ours, options["confidence"], FLIPPED]
     )
-    return opened_audit(examination, index, labels=data.Y)
+    return opened_audit(examination, index, items, has_own_labels=True)
 
 
 @dataclass(frozen=True)
-class IssuesView:
+class IssuesView(View):
     update: Update[Audit]
     group_column: str
     confidence_column: str
     verdict: str
-    tally: str
+    outlook: str
     rows: np.ndarray  # the selected ones
     summary: str
     selected: Table | None
     annotated: Table
     mending: Mending
+    mended: Table
 
     @classmethod
     def of(
@@ -71,9 +88,10 @@ class IssuesView:
         margin: float,
         groups: str,
         confidence: str,
+        keep_sparse: bool,
     ) -> IssuesView:
         audit = update.audit
-        verdict, tally = verdict_of(audit.noise, where_to_measure(update.goal)), outlook(update, margin)
+        verdict, to_go = verdict_of(audit.noise, where_to_measure(update.goal)), outlook(update, margin)
         rows = selection.rows(audit, update.opened.index)
         progress(0.3)
         annotated, flags = audit._with_ranking(audit.data), np.zeros(len(audit._table))
@@ -87,28 +105,55 @@ class IssuesView:
             groups,
             confidence,
             verdict,
-            tally,
+            to_go,
             rows,
             summary,
             annotated[rows] if len(rows) else None,
             flagged,
             mending,
+            mending.table if keep_sparse else dense_for_saving(mending.table),
         )
 
     @property
     def warnings(self) -> list[object]:
-        return [*self.update.audit.noise.warnings, *self.update.notes]
+        notes = [*self.update.audit.noise.warnings, *self.update.notes]
+        if len(self.mended.domain.attributes) < len(self.mending.table.domain.attributes):
+            notes.append(
+                "Mended Data is without the sparse features, too many to save. To learn from them, keep it sparse."
+            )
+        return notes
 
-    def columns(self) -> list[Column]:
-        audit, values = self.update.audit, self.update.values
+    def _leading_columns(self) -> list[Column]:
+        audit = self.update.audit
         by_group = audit._training.unit is not None
         return [
             *name_columns(audit._table, [self.group_column if by_group else self.update.id_column]),
+            *self.item_columns,
+        ]
+
+    def columns(self) -> list[Column]:
+        audit, values = self.update.audit, self.update.values
+        reasons = Column("Speaks against the label", lambda row: ", ".join(self._reasons(row)))
+        return [
+            *self._leading_columns(),
             class_column("Label", audit._table.Y, values),
             class_column(SUGGESTED, audit._ranking.suggested, values),
             number_column(P_WRONG, audit._ranking.p_wrong),
-            Column("Speaks against the label", lambda row: ", ".join(self._reasons(row))),
+            *([] if self.item_columns else [reasons]),
         ]
+
+    def suspects(self) -> Suspects | None:
+        """The likely errors, or the top of the list if they are few. None with nothing to look at."""
+        audit = self.update.audit
+        if not self.item_columns:
+            return None
+        listed, ranking = audit._listed, audit._ranking
+        rows = listed[: max(np.sum(ranking.p_wrong[listed] > 0.5), min(FEWEST_IN_THE_GRID, len(listed) // 5))]
+        columns = [*self._leading_columns(), number_column(P_WRONG, ranking.p_wrong, ".2f")]
+        return Suspects(rows, audit._table.Y, ranking.rival, self.update.values, columns)
+
+    def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.update.audit._table.Y[rows], self.update.audit._ranking.suggested[rows]
 
     def _reasons(self, row: int) -> list[str]:
         audit, data = self.update.audit, self.update.audit._table
@@ -120,24 +165,29 @@ class IssuesView:
     def card(self, row: int) -> Card:
         """When measuring, nothing on it hints at the suggestion."""
         update, audit = self.update, self.update.audit
-        data, values, remark, ranking = audit._table, update.values, update.conflict_in(row), audit._ranking
-        texts = texts_of_row(data, row, update.id_column)
+        data, values, remark, ranking = audit._table, update.values, self.conflict_in(row), audit._ranking
+        name, explainer = update.name_of(row), audit._examination.explainer
         if np.isnan(ranking.rival[row]):
-            return Card(update.name_of(row), values, None, remark, texts)
-        label, rival = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.rival[row])
+            return Card(name, remark=remark)
         if audit._training.unit is not None:
             group = self.group_column
             remark += f"The answer stands for all rows of {group} {text_in(data, data.domain[group], row)}. "
+        if update.request.is_blind:
+            return Card(
+                f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, update.opened.items.swaying)
+            )
+        label, rival = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.rival[row])
         if rival is not None:
             remark += f"P(wrong) is {ranking.p_wrong[row]:.2f}. " if update.answers[row] < 0 else ""
-            reasons = ", ".join(self._reasons(row))
+            reasons = "" if update.opened.items.pictures else ", ".join(self._reasons(row))
             remark += (
                 f"What speaks for '{values[rival]}': {reasons}."
                 if reasons
                 else f"The likeliest other class is '{values[rival]}'."
             )
-        grid = feature_grid(audit._examination.explainer, row, rival, values)
-        return Card(f"{update.name_of(row)} is labeled '{values[label]}'", values, label, remark, texts, grid)
+        return Card(
+            f"{name} is labeled '{values[label]}'", label, rival, remark, feature_grid(explainer, row, rival, values)
+        )
 
     def for_a_manager(self) -> list[tuple[str, object]]:
         audit, mending = self.update.audit, self.mending
@@ -151,6 +201,7 @@ class IssuesView:
             ("Corrected by an answer", f"{mending.n_corrected:,}"),
             ("Changed automatically", f"{mending.n_changed:,}"),
             *([("Removed", f"{mending.n_removed:,}")] if mending.n_removed else []),
+            *([("Without a class, and left out", f"{mending.n_without_class:,}")] if mending.n_without_class else []),
             ("Probably still wrong", left),
             *(("Warning", warning) for warning in self.warnings),
         ]
@@ -169,8 +220,9 @@ def _summary(audit: Audit, rule: str, rows: np.ndarray, mending: Mending) -> str
         selected = f"{count_of(len(rows), 'row')} selected, about {wrong:,} of them wrong."
     else:
         selected = f"{count_of(len(rows), 'row')} selected. Only answers can tell how many are wrong."
-    corrected = f"{mending.n_corrected:,} corrected by answers"
+    junk = f", {mending.n_without_class:,} without a class left out" * bool(mending.n_without_class)
     if not mending.n_changed and not mending.n_removed:
-        return f"{selected}\nMended Data has the answers alone: {mending.n_corrected:,} corrected."
+        return f"{selected}\nMended Data has the answers alone: {mending.n_corrected:,} corrected{junk}."
+    corrected = f"{mending.n_corrected:,} corrected by answers, " * bool(mending.n_checked)
     others = f"{mending.n_removed:,} removed" if not mending.n_changed else f"{mending.n_changed:,} relabeled"
-    return f"{selected}\nMended Data: {f'{corrected}, {others}' if mending.n_checked else others}."
+    return f"{selected}\nMended Data: {corrected}{others}{junk}."

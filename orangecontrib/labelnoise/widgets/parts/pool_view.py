@@ -7,25 +7,32 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Table
 
-from ...cleaning.answer_log import AnswerLog
 from ...cleaning.answered_table import MEASURE
+from ...cleaning.answers.fingerprint import Question
+from ...cleaning.answers.located import locate
+from ...cleaning.answers.log import AnswerLog
+from ...cleaning.answers.row_index import RowIndex
 from ...cleaning.audit import Audit
 from ...cleaning.pool import examine_pool, pool_table
 from ...core.fit import CHECKED
 from ...core.progress import Progress
+from ...lab.ground_truth import FLIPPED
 from ...learners.model import NaiveBayesCCCNModel
 from ...learners.positive_unlabeled import NaiveBayesPULearner, pool_model
 from ...results.prior_estimate import PriorEstimate, prior_verdict
+from ...tables.items import Items
 from ...tables.outputs import with_metas
 from ...tables.phrases import count_of
-from ...tables.row_keys import RowIndex
+from ...tables.row_keys import model_outputs
+from ...tables.two_class import two_valued
 from ...tables.validation import value_index
 from .audit_job import Opened, Update
-from .cards import feature_grid, texts_of_row
+from .cards import feature_grid, plain_grid
 from .checking_widget import opened_audit, outlook, where_to_measure
+from .columns import Column, name_columns, number_column
 from .desk import Card
-from .row_list import Column, name_columns, number_column
 from .score_plot import Histogram
+from .view import View
 
 PROBABILITY = "P(positive)"
 HIT_WORDS = ("hit", "yes", "y", "true", "positive", "1")
@@ -44,18 +51,28 @@ def open_pool(
     """A hit that has since been moved to the positives is counted where it came from, among the unlabeled rows."""
     table, found = pool_table(data, unlabeled, label, learner)
     is_labeled = value_index(table.domain.class_var, learner.positive) == table.Y
-    index = RowIndex.of(table, learner.positive, id_column, is_labeled, leave_out=[learner.verified])
-    answered = np.unique(log.rows(index))
-    examination = examine_pool(table, found, learner, answered[(answered >= 0) & is_labeled[answered]], progress)
+    classes, target = two_valued(table.domain.class_var, learner.positive).values, table.domain.class_var
+    hit = classes.index(learner.positive)
+    leave_out = [learner.verified, *model_outputs(table.domain, target.values)]
+    if unlabeled is not None:  # a row that moves from one table to the other loses these
+        leave_out += [
+            var.name for var in table.domain.metas if var.name not in data.domain or var.name not in unlabeled.domain
+        ]
+    question, labels = Question((target.name,), learner.positive), np.where(is_labeled, hit, 1.0 - hit)
+    index = RowIndex(table, question, classes, labels, id_column, leave_out=leave_out, is_labeled=is_labeled)
+    moved = np.flatnonzero(is_labeled & (locate(log, index).answers == hit))
+    examination = examine_pool(table, found, learner, moved, progress)
+    items = Items.of(table, target.values, index.fingerprint.id_column, swaying=[learner.verified, FLIPPED])
     negative, positive = examination.training.classes.tolist()
     synonyms = dict.fromkeys(HIT_WORDS, positive) | dict.fromkeys(CLEARED_WORDS, negative)
-    return opened_audit(examination, index, synonyms=synonyms)
+    return opened_audit(examination, index, items, synonyms=synonyms)
 
 
 @dataclass(frozen=True)
-class PoolView:
+class PoolView(View):
     update: Update[Audit]
-    tally: str
+    verdict: str
+    outlook: str
     model: NaiveBayesCCCNModel
     p_positive: np.ndarray
     ranked: np.ndarray  # the unlabeled rows without an answer, from the likeliest positive
@@ -75,8 +92,19 @@ class PoolView:
         histogram = Histogram.of(audit._state.inputs.suspects.margin, is_labeled[kept], p_positive[kept])
         all_rows = with_metas(audit.data, [(ContinuousVariable(PROBABILITY, number_of_decimals=8), p_positive)])
         two_class = audit._with_answers(examination.studied)
+        assert model.prior_estimate is not None
+        verdict = prior_verdict(model.prior_estimate, where_to_measure(update.goal))
         return cls(
-            update, outlook(update, margin), model, p_positive, ranked, histogram, two_class, all_rows, all_rows[ranked]
+            update,
+            verdict,
+            outlook(update, margin),
+            model,
+            p_positive,
+            ranked,
+            histogram,
+            two_class,
+            all_rows,
+            all_rows[ranked],
         )
 
     @property
@@ -85,8 +113,8 @@ class PoolView:
         return self.model.prior_estimate
 
     @property
-    def verdict(self) -> str:
-        return prior_verdict(self.prior, where_to_measure(self.update.goal))
+    def names(self) -> list[str]:
+        return ["Hit", "Cleared"] if self.positive == 0 else ["Cleared", "Hit"]
 
     @property
     def warnings(self) -> list[object]:
@@ -97,14 +125,17 @@ class PoolView:
         return int(self.update.audit._training.classes[1])
 
     def columns(self) -> list[Column]:
-        audit = self.update.audit
+        audit, explainer = self.update.audit, self.update.audit._examination.explainer
+        reasons = Column("Speaks for a positive", lambda row: ", ".join(explainer.reasons(row, self.positive)))
         return [
             *name_columns(audit._table, [self.update.id_column]),
+            *self.item_columns,
             number_column(PROBABILITY, self.p_positive),
-            Column(
-                "Speaks for a positive", lambda row: ", ".join(audit._examination.explainer.reasons(row, self.positive))
-            ),
+            *([] if self.item_columns else [reasons]),
         ]
+
+    def listed_classes(self, rows: np.ndarray) -> tuple[None, np.ndarray]:
+        return None, np.full(len(rows), float(self.positive))
 
     def expected_hits(self, top: int) -> str:
         rows = self.ranked[:top]
@@ -115,11 +146,14 @@ class PoolView:
 
     def card(self, row: int) -> Card:
         update, explainer, positive = self.update, self.update.audit._examination.explainer, self.positive
-        choices, names = ["Cleared"] * 2, ["unlabeled rows"] * 2
-        choices[positive], names[positive], remark = "Hit", "positives", update.conflict_in(row)
-        if update.goal != MEASURE:
+        title, remark = f"Is {update.name_of(row)} '{update.values[positive]}'?", self.conflict_in(row)
+        if update.request.is_blind:
+            return Card(title, remark=remark, grid=plain_grid(explainer, row, update.opened.items.swaying))
+        names = ["positives" if index == positive else "unlabeled rows" for index in range(2)]
+        if update.goal == MEASURE:
+            return Card(title, remark=remark, grid=feature_grid(explainer, row, None, names))
+        remark += f"P(positive) is {self.p_positive[row]:.2f}."
+        if not update.opened.items.pictures:
             reasons = ", ".join(explainer.reasons(row, positive)) or "its values in combination"
-            remark += f"P(positive) is {self.p_positive[row]:.2f}. What speaks for a positive: {reasons}."
-        grid = feature_grid(explainer, row, None if update.goal == MEASURE else positive, names)
-        title = f"Is {update.name_of(row)} '{update.values[positive]}'?"
-        return Card(title, choices, None, remark, texts_of_row(update.audit._table, row, update.id_column), grid)
+            remark += f" What speaks for a positive: {reasons}."
+        return Card(title, None, positive, remark, feature_grid(explainer, row, positive, names))

@@ -12,9 +12,10 @@ from ...results.consensus_result import Consensus, error_in_words, votes_by_rate
 from ...results.noise_estimate import NoiseEstimate
 from ...results.verdicts import confusions_in_words
 from ...tables.phrases import percent, span
+from .columns import Column, number_column
 from .controls import Choice, same, text_label
 from .matrix_picture import MatrixPicture
-from .row_list import Column, RowList, number_column
+from .row_list import RowList
 
 
 class RaterView(QWidget):
@@ -23,9 +24,10 @@ class RaterView(QWidget):
     def __init__(self, widget: Any, changed: Callable[[], object]) -> None:
         super().__init__()
         self.names: list[str] = []
+        self._name = ""
         self.table, self.caption, self.matrix = RowList(), text_label(), MatrixPicture()
         self.table.setSelectionMode(RowList.SingleSelection)
-        self.table.picked.connect(lambda rows: len(rows) and self.chosen.emit(self.names[rows[0]]))
+        self.table.moved.connect(self._moved)
         self.positive, self.positive_row = Choice(widget, "positive", changed), QWidget()
         form = QFormLayout(self.positive_row)
         form.setContentsMargins(0, 0, 0, 0)
@@ -36,8 +38,12 @@ class RaterView(QWidget):
         layout.addWidget(self.table, 5)
         layout.addLayout(side, 4)
 
+    def _moved(self) -> None:
+        if self._name and len(rows := self.table.at_hand) and self.names[rows[0]] != self._name:
+            self.chosen.emit(self.names[rows[0]])
+
     def show_raters(self, consensus: Consensus | None) -> None:
-        self.names = [] if consensus is None else list(consensus.raters)
+        self.names, self._name = [] if consensus is None else list(consensus.raters), ""
         if consensus is None:
             self.table.show_rows()
             self.show_rater("", None)
@@ -52,7 +58,7 @@ class RaterView(QWidget):
                 np.array([noise.overall_rate for noise in noises]),
             ),
         ]
-        self.table.show_rows(columns, np.arange(len(names)), len(names))
+        self.table.show_rows(columns, np.arange(len(names)))
         self.positive.offer(same(consensus.classes), consensus.classes[-1])
 
     def show_rater(self, name: str, noise: NoiseEstimate | None) -> None:
@@ -61,7 +67,8 @@ class RaterView(QWidget):
         self.positive_row.setVisible(judged and self.positive.count() == 2)
         self.caption.clear()
         if noise is not None:
-            self.table.choose(np.array([self.names.index(name)]))
+            self._name = name
+            self.table.highlight(np.array([self.names.index(name)]))
         if noise is not None and judged:
             self.matrix.show_noise(noise)
             two = self.positive.count() == 2

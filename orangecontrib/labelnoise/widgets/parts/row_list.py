@@ -1,56 +1,60 @@
-"""A list of a table's rows. It reads arrays on demand, so that a million rows cost no more than a screenful."""
+"""A list of a table's rows. It reads arrays on demand, so that a million rows cost no more than a screenful.
+
+Highlighting a row only shows which one is meant. What reaches an output is ticked.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
-from AnyQt.QtWidgets import QHeaderView
-from Orange.data import Table
+from AnyQt.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QSize,
+    Qt,
+    QTimer,
+    Signal,
+)
+from AnyQt.QtGui import QPainter
+from AnyQt.QtWidgets import QAbstractItemView, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from Orange.widgets.utils.tableview import TableView
 
-from ...tables.cells import text_in
+from .columns import PICTURE, PLAIN, TEXT, Column, Search, rows_holding
 from .controls import tooltip
+from .pictures import THUMBNAIL, Pictures, draw_picture
 from .plots import colour
 
-# Qt's selections slow down with the number of separate runs; beyond this the rows are only tinted.
+NO_ROWS = np.empty(0, dtype=np.intp)
+PICTURE_SIZE, WIDEST, NARROWEST_TEXT = 64, 220, 200  # pixels
+# Qt's selections slow down with the number of separate runs.
 MOST_RUNS = 500
 
 
-@dataclass(frozen=True)
-class Column:
-    header: str
-    text: Callable[[int], str]
-    keys: np.ndarray | None = None  # by row of the table, for sorting
-
-
-def number_column(header: str, values: np.ndarray, form: str = ".3f") -> Column:
-    return Column(header, lambda row: "" if np.isnan(values[row]) else format(values[row], form), values)
-
-
-def class_column(header: str, labels: np.ndarray, values: Sequence[str]) -> Column:
-    return Column(header, lambda row: "" if np.isnan(labels[row]) else values[int(labels[row])], labels)
-
-
-def name_columns(data: Table, names: Iterable[str]) -> list[Column]:
-    """The rows' numbers, unless these columns can name them."""
-    columns = [Column(name, partial(text_in, data, data.domain[name])) for name in dict.fromkeys(filter(None, names))]
-    return columns or [Column("Row", lambda row: str(row + 1), np.arange(len(data)))]
-
-
 class RowModel(QAbstractTableModel):
+    tick_clicked = Signal(int, bool)
+
     def __init__(self) -> None:
         super().__init__()
-        self.set_rows([], np.empty(0, dtype=np.intp), 0)
+        self.words, self.sorted_by = "", (-1, Qt.AscendingOrder)
+        self.ticks: np.ndarray | None = None  # by row of the table
+        self.set_rows([], NO_ROWS, [])
 
-    def set_rows(self, columns: Sequence[Column], rows: np.ndarray, n_rows: int) -> None:
-        self.beginResetModel()
-        self.columns, self.ranked, self.rows, self.chosen = columns, rows, rows, np.zeros(n_rows, dtype=bool)
+    def set_rows(self, columns: Sequence[Column], rows: np.ndarray, searches: Sequence[Search | None]) -> None:
+        self.columns, self.ranked, self.searches = columns, rows, [*searches, *(column.search for column in columns)]
         self.text = lru_cache(4096)(lambda row, column: columns[column].text(row))
+        self.arrange()
+
+    def arrange(self) -> None:
+        column, order = self.sorted_by
+        keys = self.columns[column].keys if 0 <= column < len(self.columns) else None
+        rows, sign = rows_holding(self.words, self.searches, self.ranked), 1 if order == Qt.AscendingOrder else -1
+        self.beginResetModel()
+        self.rows = rows if keys is None else rows[np.argsort(sign * keys[rows], kind="stable")]
         self.endResetModel()
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
@@ -63,20 +67,27 @@ class RowModel(QAbstractTableModel):
         is_title = role == Qt.DisplayRole and orientation == Qt.Horizontal and section < len(self.columns)
         return self.columns[section].header if is_title else None
 
+    def flags(self, index: QModelIndex) -> Any:
+        flags = Qt.ItemIsEnabled | Qt.ItemIsSelectable
+        return flags | Qt.ItemIsUserCheckable if self.ticks is not None and index.column() == 0 else flags
+
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
         row, column = int(self.rows[index.row()]), index.column()
         if role == Qt.DisplayRole:
             return self.text(row, column)
         if role == Qt.ToolTipRole:
             return tooltip(self.text(row, column))
-        return colour(0, 60) if role == Qt.BackgroundRole and self.chosen[row] else None
+        if self.ticks is None or row >= len(self.ticks):
+            return None
+        if role == Qt.CheckStateRole and column == 0:
+            return Qt.Checked if self.ticks[row] else Qt.Unchecked
+        return colour(0, 40) if role == Qt.BackgroundRole and self.ticks[row] else None
 
-    def sort(self, column: int, order: Any = Qt.AscendingOrder) -> None:
-        keys = self.columns[column].keys if 0 <= column < len(self.columns) else None
-        self.beginResetModel()
-        sign = 1 if order == Qt.AscendingOrder else -1
-        self.rows = self.ranked if keys is None else self.ranked[np.argsort(sign * keys[self.ranked], kind="stable")]
-        self.endResetModel()
+    def setData(self, index: QModelIndex, _value: object, role: int = Qt.EditRole) -> bool:
+        if role != Qt.CheckStateRole or self.ticks is None:
+            return False
+        self.tick_clicked.emit(row := int(self.rows[index.row()]), not self.ticks[row])
+        return True
 
     def grid(self, most: int) -> list[list[str]]:
         """The top of the list, for a report."""
@@ -87,57 +98,165 @@ class RowModel(QAbstractTableModel):
         ]
 
 
-class RowList(TableView):
-    picked = Signal(object)  # the rows of the table that the user has selected by hand
+class Highlighting:
+    """For a view of a `RowModel`, which is its ``rows``."""
+
+    rows: RowModel
+
+    @property
+    def at_hand(self: Any) -> np.ndarray:
+        """The highlighted rows of the table."""
+        runs = [np.arange(run.top(), run.bottom() + 1) for run in self.selectionModel().selection()]
+        return self.rows.rows[np.unique(np.concatenate([NO_ROWS, *runs]))]
+
+    def highlight(self: Any, rows: np.ndarray) -> None:
+        edges = np.flatnonzero(np.diff(np.isin(self.rows.rows, rows), prepend=False, append=False)).reshape(-1, 2)
+        selection, model = QItemSelection(), self.rows
+        for start, stop in edges.tolist() if len(edges) <= MOST_RUNS else []:
+            selection.select(model.index(start, 0), model.index(stop - 1, model.columnCount() - 1))
+        if not selection.isEmpty():
+            self.selectionModel().setCurrentIndex(model.index(int(edges[0, 0]), 0), QItemSelectionModel.NoUpdate)
+        self.selectionModel().select(selection, QItemSelectionModel.ClearAndSelect)
+
+    def rearranging(self: Any, change: Any) -> None:
+        """The same rows stay highlighted through the change, so that a key never meets a row that was not looked at."""
+        highlighted, scrolled = self.at_hand, self.verticalScrollBar().value()
+        change()
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+        self.highlight(highlighted)
+        self.moved.emit()
+
+    def pass_over(self: Any, answered: Sequence[int]) -> None:
+        """They leave the list at once. After a single highlighted one, the next is highlighted."""
+        model, highlighted = self.rows, self.at_hand
+        is_next = len(highlighted) == 1 and highlighted[0] in answered
+        following = model.rows[np.flatnonzero(model.rows == highlighted[0])[0] + 1 :] if is_next else NO_ROWS
+        if np.isin(answered, model.ranked).any():
+            model.ranked = model.ranked[~np.isin(model.ranked, answered)]
+            self.rearranging(model.arrange)
+        if is_next:
+            self.highlight(following[:1])
+
+
+class PictureDelegate(QStyledItemDelegate):
+    def __init__(self, view: QAbstractItemView, pictures: Pictures) -> None:
+        super().__init__(view)
+        self.pictures = pictures
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
+        option.widget.style().drawPrimitive(QStyle.PE_PanelItemViewItem, option, painter, option.widget)
+        picture = self.pictures.get(index.data(), THUMBNAIL) if index.data() else ""
+        draw_picture(painter, option.rect.adjusted(2, 2, -2, -2), in_short(picture))
+
+    def sizeHint(self, _option: QStyleOptionViewItem, _index: QModelIndex) -> QSize:
+        return QSize(PICTURE_SIZE + 16, PICTURE_SIZE)
+
+
+def in_short(picture: Any) -> Any:
+    """Without the path, which is in the tooltip."""
+    return picture.split(":")[0] if isinstance(picture, str) else picture
+
+
+class RowList(Highlighting, TableView):
+    moved = Signal()  # other rows are highlighted
+    ticked = Signal(object)  # all ticked rows of the list, after the user has changed some
     opened = Signal(int)  # a row that was double-clicked
 
-    def __init__(self) -> None:
-        super().__init__(
-            selectionBehavior=TableView.SelectRows, selectionMode=TableView.ExtendedSelection, wordWrap=False
-        )
-        self.rows, self._by_program = RowModel(), False
+    def __init__(self, pictures: Pictures | None = None) -> None:
+        TableView.__init__(self, selectionBehavior=TableView.SelectRows, selectionMode=TableView.ExtendedSelection)
+        self.rows, self._plain = RowModel(), self.itemDelegate()
+        self._painter = self._plain if pictures is None else PictureDelegate(self, pictures)
+        self._line_height = self.verticalHeader().defaultSectionSize()
         self.setModel(self.rows)
+        self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.Fixed)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setResizeContentsPrecision(30)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setSortIndicator(-1, Qt.AscendingOrder)
-        self.setSortingEnabled(True)
-        self.rows.modelReset.connect(self._show_selection)
-        self.selectionModel().selectionChanged.connect(self._selection_changed)
+        self.verticalHeader().setResizeContentsPrecision(0)
+        header = self.horizontalHeader()
+        header.setResizeContentsPrecision(30)
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.AscendingOrder)
+        header.setSortIndicatorShown(True)
+        header.sectionPressed.disconnect()  # which would highlight every row
+        header.sectionEntered.disconnect()
+        header.sortIndicatorChanged.connect(self._sort)
+        self._fitting = QTimer(self, singleShot=True, timeout=self._fit_heights)
+        for signal in (self.verticalScrollBar().valueChanged, header.sectionResized, self.rows.modelReset):
+            signal.connect(lambda *_: self._fitting.start(0))
+        self.selectionModel().selectionChanged.connect(lambda *_: self.moved.emit())
+        self.rows.tick_clicked.connect(self._tick)
         self.doubleClicked.connect(lambda index: self.opened.emit(int(self.rows.rows[index.row()])))
+        if pictures is not None:
+            pictures.loaded.connect(self.viewport().update)
 
-    def show_rows(self, columns: Sequence[Column] = (), rows: np.ndarray | None = None, n_rows: int = 0) -> None:
+    def show_rows(
+        self, columns: Sequence[Column] = (), rows: np.ndarray = NO_ROWS, searches: Sequence[Search | None] = ()
+    ) -> None:
+        """``searches`` are of columns that are not shown."""
         is_new = [column.header for column in columns] != [column.header for column in self.rows.columns]
-        self.rows.set_rows(columns, np.empty(0, dtype=np.intp) if rows is None else rows, n_rows)
-        self.horizontalHeader().setSortIndicator(-1, Qt.AscendingOrder)
-        for column in range(len(columns) - 1 if is_new else 0):
-            self.setColumnWidth(
-                column, min(max(self.sizeHintForColumn(column), self.horizontalHeader().sectionSizeHint(column)), 220)
-            )
+        if is_new:
+            self.clearSelection()
+            self.horizontalHeader().setSortIndicator(-1, Qt.AscendingOrder)
+        self.rearranging(lambda: self.rows.set_rows(columns, rows, searches))
+        if is_new:
+            self._lay_out(columns)
 
-    def choose(self, rows: np.ndarray) -> None:
-        chosen = np.zeros_like(self.rows.chosen)
-        chosen[rows] = True
-        if not np.array_equal(chosen[self.rows.rows], self.rows.chosen[self.rows.rows]):
-            self.rows.chosen = chosen
-            self._show_selection()
+    def _lay_out(self, columns: Sequence[Column]) -> None:
+        header, kinds = self.horizontalHeader(), [column.kind for column in columns]
+        self.setWordWrap(TEXT in kinds)
+        self.verticalHeader().setDefaultSectionSize(PICTURE_SIZE if PICTURE in kinds else self._line_height)
+        header.setStretchLastSection(TEXT not in kinds)
+        for place, kind in enumerate(kinds):
+            self.setItemDelegateForColumn(place, self._painter if kind == PICTURE else None)
+            header.setSectionResizeMode(place, QHeaderView.Stretch if kind == TEXT else QHeaderView.Interactive)
+            if kind != TEXT:
+                widest = WIDEST * 2 // 3 if TEXT in kinds and kind == PLAIN else WIDEST
+                room_for_a_tick = 24 * (place == 0)
+                wanted = max(self.sizeHintForColumn(place) + room_for_a_tick, header.sectionSizeHint(place))
+                self.setColumnWidth(place, min(wanted, widest))
 
-    def _show_selection(self) -> None:
-        edges = np.flatnonzero(np.diff(self.rows.chosen[self.rows.rows], prepend=False, append=False))
-        selection = QItemSelection()
-        for start, stop in edges.reshape(-1, 2).tolist() if len(edges) <= 2 * MOST_RUNS else []:
-            selection.select(self.rows.index(start, 0), self.rows.index(stop - 1, len(self.rows.columns) - 1))
-        self._by_program = True
-        self.selectionModel().select(selection, QItemSelectionModel.ClearAndSelect)
-        self._by_program = False
+    def _fit_heights(self) -> None:
+        """Of the rows in sight, to their whole texts."""
+        row = self.rowAt(0) if self.wordWrap() and self.isVisible() else -1
+        while 0 <= row < len(self.rows.rows) and self.rowViewportPosition(row) < 2 * self.viewport().height():
+            self.setRowHeight(row, max(self.sizeHintForRow(row) + 4, self.verticalHeader().defaultSectionSize()))
+            row += 1
+
+    def showEvent(self, event: Any) -> None:
+        super().showEvent(event)
+        self._fitting.start(0)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self._fitting.start(0)
+
+    def _sort(self, column: int, order: Any) -> None:
+        self.rows.sorted_by = column, order
+        self.rearranging(self.rows.arrange)
+
+    def filter(self, words: str) -> None:
+        self.rows.words = words
+        self.rearranging(self.rows.arrange)
+
+    def tick(self, rows: np.ndarray, n_rows: int) -> None:
+        self.rows.ticks = np.zeros(n_rows, dtype=bool)
+        self.rows.ticks[rows] = True
         self.viewport().update()
 
-    def _selection_changed(self) -> None:
-        if not self._by_program:
-            self.rows.chosen[:] = False
-            for run in self.selectionModel().selection():
-                self.rows.chosen[self.rows.rows[run.top() : run.bottom() + 1]] = True
-            self.viewport().update()
-            self.picked.emit(np.flatnonzero(self.rows.chosen))
+    def _tick(self, row: int, is_on: bool) -> None:
+        """A click among highlighted rows ticks them all."""
+        ticks, highlighted = self.rows.ticks, self.at_hand
+        assert ticks is not None
+        ticks[highlighted if row in highlighted else row] = is_on
+        self.viewport().update()
+        self.ticked.emit(self.rows.ranked[ticks[self.rows.ranked]])
+
+    def keyPressEvent(self, event: Any) -> None:
+        if event.key() == Qt.Key_Insert and self.rows.ticks is not None and len(rows := self.at_hand):
+            self._tick(int(rows[0]), not self.rows.ticks[rows].all())
+        else:
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, _text: str) -> None:
+        """Letters are for answers."""

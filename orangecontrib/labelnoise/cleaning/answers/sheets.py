@@ -1,0 +1,90 @@
+"""Rows that go out to a colleague as a table."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import scipy.sparse as sp
+from Orange.data import Domain, StringVariable, Table, Variable
+from Orange.data.variable import MISSING_VALUES
+
+from ...tables.answer_column import ANSWER, ANSWERS_FOR
+from ...tables.cells import spelling
+from ...tables.matching import columns_of
+from ...tables.outputs import rearranged, with_metas
+from ...tables.row_keys import PASSING, ROW_KEY, digest
+from .fingerprint import Fingerprint, Mark
+from .row_index import RowIndex
+
+COMMENT = "Comment on the answer"
+# The row's key; then, since format 4, a check, the table, the row's position, and "t" if it has a twin.
+# The first letter keeps a spreadsheet from taking it for a number. Sheets that are out must still be read later.
+KEY_FORM = re.compile(r"k([0-9a-f]{16})(?:-([0-9a-f]{4})([0-9a-f]{10})-(\d+)(t?))?", re.IGNORECASE)
+MOST_FEATURES, SEARCHED_ROWS, MOST_COLUMNS_WITHOUT_KEYS = 1000, 20, 3
+
+
+def check_code(table: Fingerprint, mark: Mark) -> str:
+    """It shows a key that was mistyped, or that belongs to another question."""
+    return f"{digest(f'{table.question} {mark.key} {mark.position}') >> 48:04x}"
+
+
+def key_text(table: Fingerprint, mark: Mark, *, has_twin: bool) -> str:
+    if mark.position < 0:
+        return f"k{mark.key:016x}"
+    return f"k{mark.key:016x}-{check_code(table, mark)}{table.digest}-{mark.position}{'t' * has_twin}"
+
+
+def answers_in(table: Table) -> Variable | None:
+    columns = (*table.domain.metas, *table.domain.variables)
+    marked = next((var for var in columns if ANSWERS_FOR in var.attributes), None)
+    return marked or next((var for var in columns if var.name.strip().lower() == ANSWER.lower()), None)
+
+
+def is_sheet(table: Table) -> bool:
+    """It has our keys, even under a misread header, or little else than answers."""
+    domain, top = table.domain, table[:SEARCHED_ROWS]
+    texts = [
+        text for var in domain.attributes[:MOST_FEATURES] + domain.metas if var.is_discrete for text in var.values[:9]
+    ]
+    texts += [str(text) for var in domain.metas if var.is_string for text in top.get_column(var)]
+    is_narrow = len(domain.variables) + len(domain.metas) <= MOST_COLUMNS_WITHOUT_KEYS
+    return any(map(KEY_FORM.fullmatch, texts)) or (is_narrow and answers_in(table) is not None)
+
+
+def sheet_table(index: RowIndex, rows: np.ndarray, hidden: Collection[str] = ()) -> Table | None:
+    """With empty columns for the answer and a comment, and without any suggestion.
+
+    A bag of words is left out: nobody reads it, and Save Data could not write it.
+    """
+    if not len(rows):
+        return None
+    batch, table = index.data[rows], index.fingerprint
+
+    def shown(columns: Sequence[Variable]) -> list[Variable]:
+        ours = (var for var in columns if PASSING.fullmatch(var.name) or ANSWERS_FOR in var.attributes)
+        unwanted = {*hidden, COMMENT, *(var.name for var in ours)} - {table.id_column}
+        return [var for var in columns if var.name not in unwanted]
+
+    domain = batch.domain
+    features = shown(domain.attributes)
+    if sp.issparse(batch.X) and any(var.is_string for var in domain.metas) or len(features) > MOST_FEATURES:
+        features = [var for var in features if var.name == table.id_column or var.is_discrete][:MOST_FEATURES]
+    x = columns_of(batch, tuple(features))
+    domain = Domain(features, shown(domain.class_vars), shown(domain.metas))
+    batch = rearranged(batch, domain, x.toarray() if sp.issparse(x) else x)
+    keys = np.array(
+        [key_text(table, mark, has_twin=bool(mark.twins)) for mark in index.short_marks(rows)], dtype=object
+    )
+    blank = np.full(len(rows), "", dtype=object)
+    batch = with_metas(
+        batch, [(StringVariable(ROW_KEY), keys), (StringVariable(ANSWER), blank), (StringVariable(COMMENT), blank)]
+    )
+    batch.name = "Rows to check"
+    return batch
+
+
+def safe_names(classes: Sequence[str]) -> list[str]:
+    """Quoted where Orange's File would read a blank, or a number that is another class too."""
+    uses = Counter(map(spelling, classes))
+    return [f"“{name}”" if name in MISSING_VALUES or uses[spelling(name)] > 1 else name for name in classes]

@@ -1,0 +1,93 @@
+"""The main area of a widget in which rows are answered: tabs that show rows, over one bar that answers them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import QEvent, QObject, Signal
+from AnyQt.QtWidgets import QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
+
+from .answer_bar import AnswerBar, Button
+from .answers_page import AnswersPage
+from .controls import text_label
+from .desk import Desk
+from .pictures import Pictures
+from .row_list import NO_ROWS
+
+
+class Offer(QWidget):
+    """A sentence that asks for a decision, with its buttons. It is hidden while there is none."""
+
+    def __init__(self, *buttons: Button) -> None:
+        super().__init__(visible=False)
+        self.text, self.buttons, layout = text_label(), buttons, QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.text, 1)
+        for button in buttons:
+            layout.addWidget(button)
+
+    def say(self, text: str) -> None:
+        self.text.setText(text)
+        self.setVisible(bool(text))
+
+
+class Workspace(QWidget):
+    """A page that rows can be answered on has ``at_hand``, ``is_by_hand``, ``pass_over`` and the signal ``moved``."""
+
+    moved = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pictures, self.tabs, self.bar = Pictures(), QTabWidget(), AnswerBar()
+        self.desk, self.answers = Desk(self.pictures), AnswersPage(self.pictures)
+        self.fetching = Offer(Button("Fetch Them", self._fetch))
+        self.answers.opened.connect(self.open_row)
+        self.bar.typing_ended.connect(lambda: self.page is None or self.page.setFocus())
+        self.tabs.currentChanged.connect(self._turned)
+        layout = QVBoxLayout(self, spacing=4)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for shown in (self.fetching, self.tabs, self.bar):
+            layout.addWidget(shown, shown is self.tabs)
+
+    def add_pages(self, *pages: tuple[str, QWidget]) -> None:
+        for title, page in (*pages, ("Answers", self.answers)):
+            if hasattr(page, "at_hand"):
+                page.moved.connect(self.moved)
+                (page.focusProxy() or page).installEventFilter(self)
+            self.tabs.addTab(page, title)
+
+    @property
+    def page(self) -> Any:
+        """The one in sight, if rows can be answered on it."""
+        return page if hasattr(page := self.tabs.currentWidget(), "at_hand") else None
+
+    @property
+    def at_hand(self) -> np.ndarray:
+        return NO_ROWS if self.page is None else self.page.at_hand
+
+    def _pages(self) -> Iterator[Any]:
+        return (page for page in map(self.tabs.widget, range(self.tabs.count())) if hasattr(page, "at_hand"))
+
+    def pass_over(self, answered: Sequence[int]) -> None:
+        for page in self._pages():
+            page.pass_over(answered)
+
+    def open_row(self, row: int) -> None:
+        self.desk.open(row, is_by_hand=True)
+        self.tabs.setCurrentWidget(self.desk)
+
+    def _turned(self) -> None:
+        self.bar.setVisible(self.page is not None)
+        self.bar.finder.clear()
+        if self.page is not None:
+            self.page.setFocus()
+        self.moved.emit()
+
+    def _fetch(self) -> None:
+        self.fetching.say("")
+        self.pictures.allow_fetching()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return event.type() == QEvent.KeyPress and self.page is not None and self.bar.take_key(event)
