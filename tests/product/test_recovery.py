@@ -115,7 +115,7 @@ def test_saving_leaves_no_recovery_and_later_work_is_kept_again(start, path):
         assert canvas.window.isWindowModified() and list(path.parent.rglob("*.swp.p*"))
         canvas.save_as(path)
         assert not canvas.window.isWindowModified() and not list(path.parent.rglob("*.swp.p*"))
-    canvas.type_in(10)
+    canvas.spin.setValue(10)  # and no turn of the event loop before the crash
     assert start(path).spin.value() == 10
 
 

@@ -30,7 +30,7 @@ def keep_recoverable(widget: Any) -> None:
 
 
 def mark_unsaved(widget: Any) -> None:
-    """After replacing a setting that holds the user's work. The star and the file follow from the event loop."""
+    """After replacing a setting that holds the user's work. The file has it on return."""
     if (keeper := _keeper_of(widget)) is not None:
         keeper.mark()
 
@@ -59,12 +59,12 @@ class _Keeper(QObject):
         self.nodes.add(node := self.scheme.node_for_widget(widget))
         widget.settingsAboutToBePacked.connect(self.wake)  # the only sign of saving
         if node.properties.pop(RESTORED, False):
-            self.mark()
+            self.marked_since = self.document.cleanLinks()
         self.wake()
 
     def mark(self) -> None:
         self.marked_since = self.document.cleanLinks()
-        self.wake()
+        self._update_safely()  # at once, since the work that an answer starts may be what crashes
 
     def wake(self) -> None:
         self.timer.start(0)
