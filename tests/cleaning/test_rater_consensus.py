@@ -5,6 +5,10 @@ import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, combine_raters
+from orangecontrib.labelnoise.cleaning import rater_consensus
+from orangecontrib.labelnoise.cleaning.rater_consensus import RATER_METHODS, ConsensusAudit
+from orangecontrib.labelnoise.results.consensus_result import rater_table
+from orangecontrib.labelnoise.tables.ballots import read_ballots
 from orangecontrib.labelnoise.tables.vote_forms import WIDE, guess_form
 from tests.data import add_column, blobs, codes, holds, relabel
 
@@ -19,9 +23,9 @@ def planted_votes(seed, rates=((0.05, 0.05), (0.1, 0.4), (0.25, 0.2)), n_items=5
     return np.where(rng.random(votes.shape) < blanks, np.nan, votes), truth
 
 
-def wide(votes, x=None):
+def wide(votes, x=None, names=NAMES):
     x = np.empty((len(votes), 0)) if x is None else x
-    raters = [DiscreteVariable(f"r{index}", NAMES) for index in range(votes.shape[1])]
+    raters = [DiscreteVariable(f"r{index}", names) for index in range(votes.shape[1])]
     return Table.from_numpy(
         Domain([ContinuousVariable(f"x{i}") for i in range(x.shape[1])], raters), x, votes.squeeze()
     )
@@ -30,6 +34,23 @@ def wide(votes, x=None):
 def texts(names, cells):
     cells = np.array(cells, dtype=object)
     return Table.from_numpy(Domain([], metas=[*map(StringVariable, names)]), np.empty((len(cells), 0)), metas=cells)
+
+
+def audit_of(data, method="auto", verified=None, abstain=False):
+    return ConsensusAudit(read_ballots(data, None, None, None, None, verified, abstain), method, 0)
+
+
+def with_gold(data, answers):
+    """``answers`` are texts by row."""
+    cells = np.array([answers.get(row, "") for row in range(len(data))], dtype=object)
+    return add_column(data, StringVariable("gold"), cells, meta=True)
+
+
+def assert_same(found, expected):
+    np.testing.assert_array_equal(found.probabilities, expected.probabilities)
+    np.testing.assert_array_equal(found.table.Y, expected.table.Y)
+    np.testing.assert_array_equal(rater_table(found).X, rater_table(expected).X)
+    assert str(found) == str(expected)
 
 
 def test_every_form_of_the_same_votes_gives_the_same_result():
@@ -147,6 +168,81 @@ def test_answers_anchor_the_estimate():
     assert (
         list(found.raters) == ["r1", "r0"] and not found.warnings and holds(found.raters["r0"].overall_interval, 0.05)
     )
+
+
+@pytest.mark.parametrize("method", RATER_METHODS)
+def test_the_same_answers_give_the_same_result_however_they_came(method):
+    votes, truth = planted_votes(0, n_items=200)
+    data = wide(votes, np.random.default_rng(1).normal(size=(200, 2)) + truth[:, None], (*NAMES, "other"))
+    audit = audit_of(with_gold(data, {0: "other", 1: "no class"}), method, "gold")
+    for rows, answer in (([2, 3], "yes"), ([0, 1], None), ([4], "no class"), ([3], "no"), ([5], "not sure")):
+        audit.next_rows(5, "fix")
+        audit.answer(rows, answer)
+    expected = combine_raters(with_gold(data, {2: "yes", 3: "no", 4: "no class"}), method=method, verified="gold")
+    assert_same(audit.consensus(), expected)
+
+
+def test_no_answer_fits_the_features_again(monkeypatch):
+    votes, truth = planted_votes(0, n_items=200)
+    opened = audit_of(wide(votes, np.random.default_rng(1).normal(size=(200, 2)) + truth[:, None]))
+    opened._copy().consensus()
+    monkeypatch.delattr(rater_consensus, "feature_witness")
+    opened.answer([0, 1], ["yes", "no class"])
+    assert opened.consensus()._pooled.witness is not None
+
+
+@pytest.mark.parametrize("method", RATER_METHODS)
+def test_a_class_that_nobody_voted_for_goes_to_the_answered_items_alone(method):
+    votes, _ = planted_votes(0, [(0.1, 0.1)] * 5)
+    audit = audit_of(wide(votes, names=(*NAMES, "other")), method)
+    before, rows = audit.consensus(), np.flatnonzero((votes == 1).all(axis=1))[:10]
+    audit.answer(rows, "other")
+    found = audit.consensus()
+    assert [row["Consensus"].value for row in found.table[rows]] == ["other"] * 10
+    assert np.sum(found.table.Y != before.table.Y) <= 15 and np.sum(found.table.Y == found.table.Y[rows[0]]) == 10
+    for name, noise in found.raters.items():
+        assert noise.overall_rate - before.raters[name].overall_rate == pytest.approx(10 / 400, abs=0.01)
+    audit.answer(rows, None)
+    assert_same(audit.consensus(), before)
+
+
+@pytest.mark.parametrize("abstain", [False, True])
+@pytest.mark.parametrize("method", RATER_METHODS)
+def test_items_of_no_class_are_blank_and_count_for_no_rater(method, abstain):
+    votes, _ = planted_votes(0, n_items=200)
+    audit = audit_of(wide(votes), method, abstain=abstain)
+    junk = audit.next_rows(30, "fix")
+    audit.answer(junk, "no class")
+    found, rest = audit.consensus(), combine_raters(wide(np.delete(votes, junk, 0)), method=method, abstain=abstain)
+    assert (
+        np.isnan(found.table.Y[junk]).all() and np.isnan(found.table.get_column("Confidence")[junk].astype(float)).all()
+    )
+    np.testing.assert_array_equal(np.delete(found.table.Y, junk), rest.table.Y)
+    np.testing.assert_array_equal(rater_table(found).X, rater_table(rest).X)
+    assert found.agreement == rest.agreement and "170 items, leaving out 30 of no class" in found.verdict
+    disputed = audit_of(wide(np.delete(votes, junk, 0)), method, abstain=abstain).next_rows(200, "fix")
+    np.testing.assert_array_equal(audit.next_rows(200, "fix"), np.delete(np.arange(200), junk)[disputed])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("abstain", [False, True])
+@pytest.mark.parametrize("method", RATER_METHODS)
+def test_no_answers_make_the_audit_raise(method, abstain):
+    votes, _ = planted_votes(0, n_items=40, blanks=0.4)
+    audit, rng = audit_of(wide(votes, names=(*NAMES, "other")), method, abstain=abstain), np.random.default_rng(0)
+    choices = ["no", "yes", "other", "no class", "not sure", None]
+    spared = [np.arange(40) == 0, np.isnan(votes).all(axis=1), np.isnan(votes[:, 0]), ~(votes == 0).any(axis=1)]
+    for answers in (
+        *([choice] * 40 for choice in choices),
+        *(np.where(rows, choice, "no class") for rows in spared for choice in ("other", None)),
+        *(rng.choice(choices, 40) for _ in range(3)),
+    ):
+        audit.answer(np.arange(40), answers)
+        found = audit.consensus()
+        assert len(rater_table(found)) == 3 and "nan" not in str(found) and len(audit.next_rows(5, "fix")) <= 5
+        assert all(np.isfinite(noise.to_table().X).all() for noise in found.raters.values())
+        for row, answer in zip(found.table, answers, strict=True):
+            assert answer in ("not sure", None) or str(row["Consensus"]) == answer.replace("no class", "?")
 
 
 def test_odd_raters_and_items_are_named():

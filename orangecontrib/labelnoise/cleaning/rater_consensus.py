@@ -9,13 +9,13 @@ from Orange.data.util import get_unique_names
 
 from ..core.audit.record import Record
 from ..core.automatic import Automatic
-from ..core.consensus import agreement, by_likelihood, by_majority, tempered, worth_of_a_vote
-from ..core.data.codes import Codes
+from ..core.consensus import agreement, by_likelihood, by_majority, feature_witness, tempered, worth_of_a_vote
 from ..core.data.rows import UNCHECKED
 from ..core.noise.setting import NoiseSetting
 from ..core.progress import Progress, part, silent
 from ..learners.method import AUTO_BINS
 from ..results.consensus_result import Consensus, disputed_items
+from ..tables.answer_column import NO_CLASS
 from ..tables.ballots import Ballots, read_ballots
 from ..tables.encoder import encode_features, usable_features
 from ..tables.notices import Notice
@@ -57,7 +57,8 @@ def combine_raters(
         ``"auto"`` uses the features, and shrinks raters towards each other. ``"em"`` is Dawid and Skene's plain
         maximum likelihood on the votes; use it to quote a prevalence.
     verified : str, optional
-        A column with the right label where someone has checked.
+        A column with the right label where someone has checked. An item with "no class" there gets no consensus,
+        and its votes are left out of the raters' figures.
     abstain : bool
         A missing vote is an abstention that says something, as when a rule does not fire.
     seed : int
@@ -77,19 +78,22 @@ def combine_raters(
     """
     if method not in RATER_METHODS:
         raise ValueError(f"There is no method {method!r}. Use one of {listed(RATER_METHODS)}.")
-    return pool_ballots(read_ballots(data, raters, item, rater, label, verified, bool(abstain)), method, seed_of(seed))
+    ballots = read_ballots(data, raters, item, rater, label, verified, bool(abstain))
+    return ConsensusAudit(ballots, method, seed_of(seed)).consensus()
 
 
-def pool_ballots(ballots: Ballots, method: str, seed: int, progress: Progress = silent) -> Consensus:
-    votes = ballots.votes
+def _pool(ballots: Ballots, witness: np.ndarray | None, method: str, seed: int, progress: Progress) -> Consensus:
+    """``witness`` is (values, items)."""
+    votes, kept, n_items = ballots.kept_votes, ballots.kept, len(ballots.items)
     if method == "auto":
-        pooled = tempered(votes, _features(ballots.items, seed, part(progress, 0, 0.05)), part(progress, 0.05, 1))
+        pooled = tempered(votes, None if witness is None else witness[np.ix_(ballots.classes, kept)], progress)
     else:
         pooled = by_majority(votes) if method == "majority" else by_likelihood(votes, progress)
-    found, shares = np.zeros((votes.n_items, len(ballots.values))), np.zeros(len(ballots.values))
-    found[:, ballots.classes], shares[ballots.classes] = pooled.probabilities.T, pooled.class_shares
-    n_votes = votes.by_class.sum(axis=0)
-    is_silent = (n_votes == 0) & (votes.answers == UNCHECKED) & (not votes.abstain or method == "majority")
+    found, shares, worth = np.zeros((n_items, len(ballots.values))), np.zeros(len(ballots.values)), np.zeros(n_items)
+    found[np.ix_(kept, ballots.classes)], shares[ballots.classes] = pooled.probabilities.T, pooled.class_shares
+    worth[kept], n_votes = worth_of_a_vote(pooled), ballots.votes.by_class.sum(axis=0)
+    is_silent = (n_votes == 0) & (ballots.answers == UNCHECKED) & (not votes.abstain or method == "majority")
+    is_blank = is_silent | (ballots.answers == NO_CLASS)
     if is_silent.any():
         ballots = replace(
             ballots,
@@ -98,11 +102,11 @@ def pool_ballots(ballots: Ballots, method: str, seed: int, progress: Progress = 
 
     target = DiscreteVariable(get_unique_names(ballots.items.domain, CONSENSUS), ballots.values)
     columns = [
-        (ContinuousVariable(CONFIDENCE, number_of_decimals=6), np.where(is_silent, np.nan, found.max(axis=1))),
+        (ContinuousVariable(CONFIDENCE, number_of_decimals=6), np.where(is_blank, np.nan, found.max(axis=1))),
         (ContinuousVariable(VOTES, number_of_decimals=0), n_votes),
-        (ContinuousVariable(WORTH, number_of_decimals=6), worth_of_a_vote(pooled)),
+        (ContinuousVariable(WORTH, number_of_decimals=6), worth),
     ]
-    table = with_metas(with_labels(ballots.items, np.where(is_silent, np.nan, found.argmax(axis=1)), target), columns)
+    table = with_metas(with_labels(ballots.items, np.where(is_blank, np.nan, found.argmax(axis=1)), target), columns)
     return Consensus(
         table, ballots.values, found, shares, agreement(votes), pooled.log_likelihood, ballots, pooled, method, seed
     )
@@ -116,6 +120,7 @@ class ConsensusAudit(AnsweredTable):
         super().__init__(ballots.items, variable, ballots.answers, Record.empty(len(ballots.items)))
         self.ballots, self.method, self.seed = ballots, method, seed
         self._consensus: Consensus | None = None
+        self._witness: list[np.ndarray | None] = []  # filled once, for this audit and all its copies
 
     def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
         super()._set_answers(answers, record, n_relabeled)
@@ -123,7 +128,12 @@ class ConsensusAudit(AnsweredTable):
 
     def consensus(self, progress: Progress = silent) -> Consensus:
         if self._consensus is None:
-            self._consensus = pool_ballots(self.ballots.with_answers(self._answers), self.method, self.seed, progress)
+            if not self._witness:
+                is_heard = self.method == "auto"
+                self._witness.append(_witness(self.ballots, self.seed, part(progress, 0, 0.9)) if is_heard else None)
+                progress = progress if self._witness[0] is None else part(progress, 0.9, 1)
+            ballots = self.ballots.with_answers(self._answers)
+            self._consensus = _pool(ballots, self._witness[0], self.method, self.seed, progress)
         return self._consensus
 
     def _queue(self, goal: str, count: int, progress: Progress = silent) -> np.ndarray:
@@ -132,8 +142,16 @@ class ConsensusAudit(AnsweredTable):
         return disputed[self._answers[disputed] == UNCHECKED]
 
 
-def _features(items: Table, seed: int, progress: Progress) -> tuple[Automatic, Codes] | None:
+def _witness(ballots: Ballots, seed: int, progress: Progress) -> np.ndarray | None:
+    """What the features say, as (values, items). It is learned from the votes alone, so no answer refits it."""
+    items = ballots.items
     if not (features := usable_features(items.domain)):
         return None
-    _, positions, codes = encode_features(items, features, np.ones(len(items)), AUTO_BINS, progress)
-    return Automatic(positions, NoiseSetting.unknown(2), 1.0, seed), codes
+    _, positions, codes = encode_features(items, features, np.ones(len(items)), AUTO_BINS, part(progress, 0, 0.05))
+    blind = ballots.with_answers(np.full(len(items), UNCHECKED))
+    automatic = Automatic(positions, NoiseSetting.unknown(2), 1.0, seed)
+    if (found := feature_witness(blind.votes, automatic, codes, part(progress, 0.05, 1))) is None:
+        return None
+    witness = np.zeros((len(ballots.values), len(items)))
+    witness[blind.classes] = found
+    return witness

@@ -56,14 +56,9 @@ def by_likelihood(votes: Votes, progress: Progress) -> Pooled:
     return Pooled(votes, posterior, shares, matrices, None, likelihood, converged)
 
 
-def tempered(votes: Votes, features: tuple[Automatic, Codes] | None, progress: Progress) -> Pooled:
+def tempered(votes: Votes, witness: np.ndarray | None, progress: Progress) -> Pooled:
     votes = votes.once_each()
-    pooled = shrunk_em(votes, None, part(progress, 0, 0.1 if features else 1))
-    for done in range(FEATURE_ROUNDS if features else 0):
-        assert features is not None
-        step = part(progress, 0.1 + 0.9 * done / FEATURE_ROUNDS, 0.1 + 0.9 * (done + 1) / FEATURE_ROUNDS)
-        if (witness := _witness(pooled, *features, step)) is not None:
-            pooled = shrunk_em(votes, witness, part(step, 1, 1))
+    pooled = shrunk_em(votes, witness, progress)
     # Raters err on the same hard items, so n votes are worth about the square root of n.
     scores = votes.log_likelihood(pooled.matrices) + np.log(pooled.class_shares)[:, None] + _or_zero(pooled.witness)
     return replace(pooled, probabilities=probabilities(scores / np.sqrt(votes.by_class.sum(axis=0).clip(1))))
@@ -78,7 +73,7 @@ def shrunk_em(votes: Votes, witness: np.ndarray | None, progress: Progress) -> P
         matrices = _normalised(counts + SHRINKING_VOTES * expected_matrices(votes, counts))
         before, posterior = posterior, votes.log_likelihood(matrices) + np.log(shares)[:, None] + _or_zero(witness)
         normalise(posterior)
-        if np.abs(posterior - before).mean() < TOLERANCE:
+        if np.abs(posterior - before).sum() <= TOLERANCE * posterior.size:
             break
     return Pooled(votes, posterior, shares, matrices, witness)
 
@@ -96,6 +91,18 @@ def expected_matrices(votes: Votes, counts: np.ndarray) -> np.ndarray:
         counts.sum(axis=(1, 2)) + SHRINKING_VOTES
     )
     return _normalised(pooled * (1 + identity * np.expm1(logit(right) - logit(accuracy))[:, None, None]))
+
+
+def feature_witness(votes: Votes, automatic: Automatic, codes: Codes, progress: Progress) -> np.ndarray | None:
+    """The features' log-likelihood ratios, (classes, items); None if they tell nothing."""
+    votes, witness = votes.once_each(), None
+    for done in range(FEATURE_ROUNDS):
+        step = part(progress, done / FEATURE_ROUNDS, (done + 1) / FEATURE_ROUNDS)
+        pooled = shrunk_em(votes, witness, part(step, 0, 0.1))
+        if (found := _witness(pooled, automatic, codes, part(step, 0.1, 1))) is None:
+            break
+        witness = found
+    return witness
 
 
 def _witness(pooled: Pooled, automatic: Automatic, codes: Codes, progress: Progress) -> np.ndarray | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from Orange.data import Table
@@ -36,6 +36,7 @@ class Consensus:
         and ``Worth of a vote`` (the bits that one more vote would tell).
     classes : tuple of str
     probabilities : (items, classes) array
+        All zero for an item that was answered with "no class".
     class_shares : (classes,) array
     raters : dict of str to NoiseEstimate
         From the worst to the best. They are computed at first use, as are the warnings.
@@ -77,10 +78,11 @@ class Consensus:
 
     @property
     def verdict(self) -> str:
-        votes = self._ballots.votes
+        votes = self._ballots.kept_votes
+        n_junk = len(self.table) - votes.n_items
         counted = (
             f"{count_of(int(votes.counts.sum()), 'vote')} by {count_of(len(self.raters), 'rater')} "
-            f"on {count_of(votes.n_items, 'item')}."
+            f"on {count_of(votes.n_items, 'item')}{f', leaving out {n_junk:,} of no class' * bool(n_junk)}."
         )
         if np.isnan(self.agreement):
             return f"{counted} No item has two votes, so there is no agreement to measure."
@@ -104,21 +106,22 @@ def judge_raters(
     noises = rater_noise(pooled, make_rng(consensus._seed), progress, keep_matrices=consensus._method != "auto")
     doubts, estimates = doubt_raters(pooled, noises), {}
     found = [from_doubt(doubt, ballots.raters, (), "noise") for doubt in doubts]
-    for index in np.flatnonzero(pooled.votes.by_rater.any(axis=1)):
+    for index in np.flatnonzero(ballots.votes.by_rater.any(axis=1)):
         own = [place for place, doubt in enumerate(doubts) if index in doubt.features or not doubt.features]
         noise = with_doubts(noises[index], [doubts[place] for place in own])
+        if not pooled.votes.by_rater[index].any():  # all of this rater's items have no class
+            noise = replace(noise, basis=NO_BASIS)
         estimates[ballots.raters[index]] = estimate_of(
             noise, ballots.values, ballots.classes, tuple(found[place] for place in own)
         )
-    ranked = dict(sorted(estimates.items(), key=lambda pair: -pair[1].overall_rate))
+    ranked = dict(sorted(estimates.items(), key=lambda pair: (pair[1].basis == NO_BASIS, -pair[1].overall_rate)))
     consensus._judged.append((ranked, (*map(worded, ballots.notices), *found)))
     return consensus._judged[0]
 
 
 def votes_by_rater(consensus: Consensus) -> dict[str, int]:
-    return dict(
-        zip(consensus._ballots.raters, consensus._ballots.votes.by_rater.sum(axis=1).astype(int).tolist(), strict=True)
-    )
+    ballots = consensus._ballots
+    return dict(zip(ballots.raters, ballots.kept_votes.by_rater.sum(axis=1).astype(int).tolist(), strict=True))
 
 
 def error_in_words(noise: NoiseEstimate) -> str:
@@ -149,7 +152,7 @@ def rater_table(consensus: Consensus) -> Table:
 
 def disputed_items(consensus: Consensus) -> np.ndarray:
     """Those with fewer than two votes, or with one against the consensus; from the one most worth another vote."""
-    pooled, votes = consensus._pooled, consensus._ballots.votes.by_class
+    pooled, votes = consensus._pooled, consensus._ballots.kept_votes.by_class
     total, agreeing = votes.sum(axis=0), np.take_along_axis(votes, pooled.probabilities.argmax(axis=0)[None], 0)[0]
     items = np.flatnonzero((agreeing < total) | (total < 2))
-    return items[np.argsort(-worth_of_a_vote(pooled)[items], kind="stable")]
+    return consensus._ballots.kept[items[np.argsort(-worth_of_a_vote(pooled)[items], kind="stable")]]

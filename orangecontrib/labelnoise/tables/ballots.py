@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ..core.data.rows import UNCHECKED
 from ..core.data.votes import Votes
-from .answer_column import UNSURE_SPELLINGS, read_answers
+from .answer_column import NO_CLASS, UNSURE_SPELLINGS, is_decided, read_answers
 from .cells import BLANKS, PLAIN_NUMBER, named_column, spelling, texts_of
 from .notices import Notice
 from .outputs import rearranged
@@ -35,28 +36,33 @@ FORMS_OF_VOTES = (
 @dataclass(frozen=True)
 class Ballots:
     items: Table  # a row for each item, with its features and no target
-    votes: Votes  # in the classes that occur
+    votes: Votes  # on all items, in the classes that occur among the votes or the answers
     raters: tuple[str, ...]
     values: tuple[str, ...]
     classes: np.ndarray  # the value index of each class of ``votes``
     notices: tuple[Notice, ...]
+    answers: np.ndarray  # by item: a value index, UNCHECKED or NO_CLASS
 
     def with_answers(self, answers: np.ndarray) -> Ballots:
-        """``answers`` are value indices, by item."""
-        if len(strange := np.setdiff1d(answers[answers >= 0], self.classes)):
-            raise ValueError(
-                f"An answer is {listed(self.values[i] for i in strange)}, for which nobody voted. Change that answer."
-            )
+        """These take the place of the present answers, and of any class that only those had."""
+        is_class = answers >= 0
+        classes = np.union1d(self.classes[self.votes.by_rater.any(axis=0)], answers[is_class])
+        checked = np.where(is_class, np.searchsorted(classes, answers), UNCHECKED)
         return replace(
             self,
-            votes=replace(
-                self.votes, answers=np.where(answers >= 0, np.searchsorted(self.classes, answers), UNCHECKED)
-            ),
+            votes=self.votes.in_classes(np.searchsorted(classes, self.classes), len(classes), checked),
+            classes=classes,
+            answers=np.where(is_class | (answers == NO_CLASS), answers, UNCHECKED),
         )
 
-    @property
-    def answers(self) -> np.ndarray:
-        return np.where(self.votes.answers >= 0, self.classes[self.votes.answers], UNCHECKED)
+    @cached_property
+    def kept(self) -> np.ndarray:
+        """The items that were not answered with "no class"."""
+        return np.flatnonzero(self.answers != NO_CLASS)
+
+    @cached_property
+    def kept_votes(self) -> Votes:
+        return self.votes if len(self.kept) == self.votes.n_items else self.votes.take(self.kept)
 
 
 def read_ballots(
@@ -129,11 +135,12 @@ def read_ballots(
         tuple(values),
         classes,
         tuple(notices),
+        votes.answers,
     )
     if answers is None:
         return ballots
     given, by_first = read_answers(data, answers, DiscreteVariable("the votes", values)), np.full(len(first), UNCHECKED)
-    rows = np.flatnonzero((given >= 0) & (row_item >= 0))
+    rows = np.flatnonzero(is_decided(given) & (row_item >= 0))
     by_first[row_item[rows]] = given[rows]
     if (by_first[row_item[rows]] != given[rows]).any():
         raise ValueError(f"Rows of one item have different answers in '{answers.name}'. Give each item one answer.")

@@ -66,8 +66,17 @@ class Votes:
     @cached_property
     def shares(self) -> np.ndarray:
         """(classes, items): of each item's votes, or its answer."""
-        votes = self.by_class + (self.by_class.sum(axis=0) == 0)
+        votes = self.by_class + np.outer(self.is_open, self.by_class.sum(axis=0) == 0)
         return np.where(self.answers == UNCHECKED, votes / votes.sum(axis=0), one_hot(self.answers, self.n_classes))
+
+    @cached_property
+    def is_open(self) -> np.ndarray:
+        """By class: whether an unchecked item may have it.
+
+        Votes cannot tell a class that nobody voted for from the one that it is taken for, and EM would split that one.
+        """
+        voted = self.by_rater.any(axis=0)
+        return voted | ~voted.any()
 
     @cached_property
     def cast(self) -> sp.csr_array:
@@ -85,6 +94,15 @@ class Votes:
 
     def take(self, items: np.ndarray) -> Votes:
         return replace(self, counts=self.counts[items], answers=self.answers[items])
+
+    def in_classes(self, places: np.ndarray, n_classes: int, answers: np.ndarray) -> Votes:
+        """The same votes among other classes. ``places`` rise, and give the new index of each class that has votes."""
+        rater, label = np.divmod(self.counts.indices, self.n_classes)
+        columns = (rater * n_classes + places[label]).astype(self.counts.indices.dtype)
+        counts = sp.csr_array(
+            (self.counts.data, columns, self.counts.indptr), (self.n_items, self.n_raters * n_classes)
+        )
+        return Votes(counts, n_classes, answers, self.abstain)
 
     def without(self, raters: Sequence[int]) -> Votes:
         counts = self.counts.copy()
@@ -106,12 +124,14 @@ class Votes:
             (self.counts @ (logs[..., : self.n_classes] - silence).swapaxes(1, 2).reshape(-1, self.n_classes)).T
         )
         found += silence.sum(axis=0)
-        found[:, self._checked] -= 1e6 * ~one_hot(self.answers[self._checked], self.n_classes)
+        found.ravel()[self._ruled_out] -= 1e6
         return found
 
     @cached_property
-    def _checked(self) -> np.ndarray:
-        return np.flatnonzero(self.answers != UNCHECKED)
+    def _ruled_out(self) -> np.ndarray:
+        """Flat indices into (classes, items)."""
+        is_possible = np.where(self.answers == UNCHECKED, self.is_open[:, None], one_hot(self.answers, self.n_classes))
+        return np.flatnonzero(~is_possible)
 
     @cached_property
     def _transposed(self) -> sp.csc_array:

@@ -26,7 +26,7 @@ def doubt_raters(pooled: Pooled, noises: Sequence[Noise]) -> list[Doubt]:
     votes, doubts = pooled.votes, []
     sizes = votes.by_rater.sum(axis=1)
     if pooled.witness is None and not (votes.answers != UNCHECKED).sum() >= FEWEST_SHARED:
-        most = np.diff(votes.cast.indptr).max() if not votes.abstain else np.count_nonzero(sizes)
+        most = np.diff(votes.cast.indptr).max(initial=0) if not votes.abstain else np.count_nonzero(sizes)
         doubts += [Doubt("one_vote")] * bool(most < 2) + [Doubt("two_raters")] * bool(
             most >= 2 and np.count_nonzero(sizes) == 2
         )
@@ -37,16 +37,16 @@ def doubt_raters(pooled: Pooled, noises: Sequence[Noise]) -> list[Doubt]:
         & (votes.by_rater.max(axis=1) == sizes)
         & (not votes.abstain)
         & ((sizes - expected[np.arange(len(sizes)), votes.by_rater.argmax(axis=1)] >= 3) | (sizes >= FEWEST_SHARED)),
-        "contrary_raters": [not votes.abstain and _is_contrary(noise) for noise in noises],
+        "contrary_raters": [not votes.abstain and _is_contrary(noise, votes.is_open) for noise in noises],
     }
     doubts += [Doubt(code, tuple(np.flatnonzero(which).tolist())) for code, which in named.items() if np.any(which)]
     return doubts + _copying(pooled) + [Doubt("not_converged")] * (not pooled.converged)
 
 
-def _is_contrary(noise: Noise) -> bool:
+def _is_contrary(noise: Noise, classes: np.ndarray) -> bool:
     """Surely worse than guessing."""
     assert noise.intervals is not None
-    return bool(noise.intervals[:, 0].sum() > len(noise.matrix) - 1)
+    return bool(noise.intervals[classes, 0].sum() > classes.sum() - 1 > 0)
 
 
 def _copying(pooled: Pooled) -> list[Doubt]:
