@@ -1,4 +1,4 @@
-"""Rater consensus: the published latent-class figures, real votes beside crowd-kit, and a million votes."""
+"""Rater consensus: the published latent-class figures, real votes beside crowd-kit, a million votes, answers."""
 
 import time
 import tracemalloc
@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 from common import data_folder, show
 from crowdkit.aggregation import DawidSkene
-from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.labelnoise import Consensus, combine_raters
+from orangecontrib.labelnoise.cleaning.rater_consensus import ConsensusAudit
+from orangecontrib.labelnoise.results.consensus_result import rater_table
+from orangecontrib.labelnoise.tables.ballots import read_ballots
 
 COLUMNS = ["item", "rater", "label"]
 
@@ -75,10 +78,35 @@ def scale(n_votes: int, n_raters: int = 5000) -> None:
     )
 
 
+def after_an_answer(n_raters: int, n_features: int, n_classes: int, n_items: int = 5000) -> dict:
+    """From one answer to the consensus, the raters' intervals, the warnings and the next items to check."""
+    rng, values = np.random.default_rng(0), [f"class {index}" for index in range(n_classes)]
+    truth = rng.integers(n_classes, size=n_items)
+    wrong = rng.random((n_items, n_raters)) < rng.uniform(0.05, 0.35, n_raters)
+    votes = (truth[:, None] + wrong * rng.integers(1, n_classes, size=wrong.shape)) % n_classes
+    x = rng.normal(size=(n_items, n_features)) + 0.15 * rng.normal(size=(n_classes, n_features))[truth]
+    features = [ContinuousVariable(f"x{index}") for index in range(n_features)]
+    raters = [DiscreteVariable(f"rater {index}", values) for index in range(n_raters)]
+    data = Table.from_numpy(Domain(features, raters), x, votes.astype(float))
+    audit, seconds = ConsensusAudit(read_ballots(data, None, None, None, None, None, False), "auto", 0), []
+    rows = audit.next_rows(1, "fix")
+    for _ in range(30):
+        start = np.array([time.perf_counter(), time.process_time()])
+        audit.answer(rows, values[truth[rows[0]]])
+        rows = audit.next_rows(1, "fix")
+        rater_table(audit.consensus())
+        seconds.append([time.perf_counter(), time.process_time()] - start)
+    (median, processor), slowest = np.median(seconds, axis=0), np.max(seconds, axis=0)[0]
+    shape = f"{n_raters}, {n_features}, {n_classes}"
+    return {"raters, features, classes": shape, "median": median, "processor": processor, "slowest": slowest}
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     given = data_folder(__doc__)
     published(given)
     show("Real votes", pd.DataFrame(real(given)), total=False)
+    shapes = [(*shape, n_classes) for shape in ((20, 0), (20, 20), (3, 20), (3, 0)) for n_classes in (2, 5)]
+    show("Seconds after an answer", pd.DataFrame(after_an_answer(*shape) for shape in shapes), total=False)
     scale(10**6)
     scale(10**7)

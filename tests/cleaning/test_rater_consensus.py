@@ -7,7 +7,9 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, combine_raters
 from orangecontrib.labelnoise.cleaning import rater_consensus
 from orangecontrib.labelnoise.cleaning.rater_consensus import RATER_METHODS, ConsensusAudit
-from orangecontrib.labelnoise.results.consensus_result import rater_table
+from orangecontrib.labelnoise.core.noise import from_raters
+from orangecontrib.labelnoise.core.progress import silent
+from orangecontrib.labelnoise.results.consensus_result import judge_raters, rater_table
 from orangecontrib.labelnoise.tables.ballots import read_ballots
 from orangecontrib.labelnoise.tables.vote_forms import WIDE, guess_form
 from tests.data import add_column, blobs, codes, holds, relabel
@@ -107,6 +109,25 @@ def test_each_raters_intervals_hold(n_raters):
     assert np.mean(held) >= 0.9 and len(alarms) <= 1
 
 
+def test_the_sampler_stops_early_where_the_classes_are_clear():
+    clear, unclear = [], []
+    judge_raters(combine_raters(wide(planted_votes(0, [(0.2, 0.2)] * 20)[0])), clear.append)
+    judge_raters(combine_raters(wide(planted_votes(0, [(0.2, 0.2)] * 3)[0])), unclear.append)
+    assert len(clear) < 100 < len(unclear)
+
+
+def test_drawing_like_items_together_keeps_the_intervals(monkeypatch):
+    votes, truth = planted_votes(0, [(0.15, 0.15)] * 3, n_items=600)
+    data, found = wide(votes, np.random.default_rng(1).normal(size=(600, 3)) + truth[:, None]), []
+    consensus = combine_raters(data)
+    assert consensus._pooled.witness is not None
+    for size in (1, 1000):
+        monkeypatch.setattr(from_raters, "ITEMS_A_GROUP", size)
+        noises = from_raters.rater_noise(consensus._pooled, np.random.default_rng(0), silent, keep_matrices=False)
+        found.append([noise.intervals for noise in noises])
+    np.testing.assert_allclose(*found, atol=0.015)
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("others, copied", [(1, 1), (3, 1), (3, 0.8)])
 def test_raters_who_copy_are_named(seed, others, copied):
@@ -199,7 +220,7 @@ def test_a_class_that_nobody_voted_for_goes_to_the_answered_items_alone(method):
     audit.answer(rows, "other")
     found = audit.consensus()
     assert [row["Consensus"].value for row in found.table[rows]] == ["other"] * 10
-    assert np.sum(found.table.Y != before.table.Y) <= 15 and np.sum(found.table.Y == found.table.Y[rows[0]]) == 10
+    assert np.sum(found.table.Y != before.table.Y) <= 15 and np.sum(found.classes.index("other") == found.table.Y) == 10
     for name, noise in found.raters.items():
         assert noise.overall_rate - before.raters[name].overall_rate == pytest.approx(10 / 400, abs=0.01)
     audit.answer(rows, None)

@@ -44,16 +44,20 @@ def by_majority(votes: Votes) -> Pooled:
 
 def by_likelihood(votes: Votes, progress: Progress) -> Pooled:
     """Plain maximum likelihood, started from the vote shares."""
-    posterior, before = votes.shares, -np.inf
+    # Few raters take the most steps, and have few distinct patterns of votes.
+    first, pattern, sizes = votes.patterns()
+    distinct = votes.take(first)
+    posterior, before = distinct.shares, -np.inf
     for step in range(LIKELIHOOD_STEPS):
         progress(1 - 0.98**step)
-        shares, matrices = _class_shares(votes, posterior), _normalised(votes.tally(posterior) + 1e-100)
-        posterior = votes.log_likelihood(matrices) + np.log(shares)[:, None]
-        likelihood = float(normalise(posterior).sum())
+        posterior = posterior * sizes
+        shares, matrices = _class_shares(distinct, posterior), _normalised(distinct.tally(posterior) + 1e-100)
+        posterior = distinct.log_likelihood(matrices) + np.log(shares)[:, None]
+        likelihood = float(normalise(posterior) @ sizes)
         if converged := likelihood - before < LIKELIHOOD_TOLERANCE * max(1, votes.n_items / 100):
             break
         before = likelihood
-    return Pooled(votes, posterior, shares, matrices, None, likelihood, converged)
+    return Pooled(votes, posterior.take(pattern, axis=1), shares, matrices, None, likelihood, converged)
 
 
 def tempered(votes: Votes, witness: np.ndarray | None, progress: Progress) -> Pooled:
@@ -137,8 +141,7 @@ def agreement(votes: Votes) -> float:
 
 
 def _class_shares(votes: Votes, posterior: np.ndarray) -> np.ndarray:
-    heard = votes.abstain | votes.by_class.any(axis=0) | (votes.answers != UNCHECKED)
-    return _normalised(posterior @ heard + 1e-9)
+    return _normalised(posterior @ votes.is_heard + 1e-9)
 
 
 def _normalised(counts: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
+from ..randomness import make_rng
 from .rows import UNCHECKED, one_hot
 
 
@@ -79,10 +80,27 @@ class Votes:
         return voted | ~voted.any()
 
     @cached_property
+    def is_heard(self) -> np.ndarray:
+        """By item: whether anything was said of it."""
+        return (self.answers != UNCHECKED) | (self.by_class.sum(axis=0) > 0) | self.abstain
+
+    @cached_property
     def cast(self) -> sp.csr_array:
         """(items, raters) votes."""
         cells = self.counts.tocoo()
         return sp.csr_array((cells.data, (cells.row, cells.col // self.n_classes)), shape=(self.n_items, self.n_raters))
+
+    def patterns(self, marks: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The groups of items with the same votes, answer and ``marks`` (whole numbers, as (any, items)).
+
+        It gives an item of each group, each item's group and the sizes. The order of the items does not affect theirs.
+        """
+        marks = self.answers[None] if marks is None else np.vstack([self.answers, marks])
+        codes = make_rng(0).integers(2**64, size=self.counts.shape[1] + len(marks), dtype=np.uint64)
+        # Sums of random 64-bit numbers tell the groups apart. The odd factor keeps the shares of repeated votes.
+        keys = (self.counts * 1_000_003).astype(np.uint64) @ codes[len(marks) :]
+        keys += codes[: len(marks)] @ marks.astype(np.int64).view(np.uint64)
+        return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
     def once_each(self) -> Votes:
         """A rater's repeated votes on an item share one vote."""
