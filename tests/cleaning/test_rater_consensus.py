@@ -5,8 +5,8 @@ import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, combine_raters
-from orangecontrib.labelnoise.cleaning import rater_consensus
 from orangecontrib.labelnoise.cleaning.rater_consensus import RATER_METHODS, ConsensusAudit
+from orangecontrib.labelnoise.core.consensus_features import FeatureEvidence
 from orangecontrib.labelnoise.core.noise import from_raters
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.results.consensus_result import judge_raters, rater_table
@@ -203,11 +203,31 @@ def test_the_same_answers_give_the_same_result_however_they_came(method):
     assert_same(audit.consensus(), expected)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_answers_teach_a_mistake_that_the_raters_share(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(600, 3))
+    truth, seen = x[:, 0] + x[:, 1] > 0, x[:, 0] + rng.normal(size=(2, 600)) > 0
+    audit = audit_of(wide(seen.T.astype(float), x))
+    before = np.mean(audit.consensus().table.Y[150:] != truth[150:])
+    audit.answer(np.arange(150), np.take(NAMES, truth[:150].astype(int)))
+    assert np.mean(audit.consensus().table.Y[150:] != truth[150:]) < 0.7 * before
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_list_of_corrections_does_not_turn_the_consensus_round(seed):
+    votes, truth = planted_votes(seed, [(0.2, 0.2)] * 3, n_items=600, blanks=0)
+    audit = audit_of(wide(votes, np.random.default_rng(seed + 9).normal(size=(600, 3)) + 0.7 * truth[:, None]))
+    wrong = np.flatnonzero(truth != audit.consensus().table.Y)
+    audit.answer(wrong, np.take(NAMES, truth[wrong]))
+    assert np.mean(truth != audit.consensus().table.Y) < 0.02
+
+
 def test_no_answer_fits_the_features_again(monkeypatch):
     votes, truth = planted_votes(0, n_items=200)
     opened = audit_of(wide(votes, np.random.default_rng(1).normal(size=(200, 2)) + truth[:, None]))
     opened._copy().consensus()
-    monkeypatch.delattr(rater_consensus, "feature_witness")
+    monkeypatch.delattr(FeatureEvidence, "of")
     opened.answer([0, 1], ["yes", "no class"])
     assert opened.consensus()._pooled.witness is not None
 
@@ -247,10 +267,11 @@ def test_items_of_no_class_are_blank_and_count_for_no_rater(method, abstain):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("abstain", [False, True])
-@pytest.mark.parametrize("method", RATER_METHODS)
-def test_no_answers_make_the_audit_raise(method, abstain):
-    votes, _ = planted_votes(0, n_items=40, blanks=0.4)
-    audit, rng = audit_of(wide(votes, names=(*NAMES, "other")), method, abstain=abstain), np.random.default_rng(0)
+@pytest.mark.parametrize("method, n_features", [("auto", 0), ("auto", 3), ("em", 0), ("majority", 0)])
+def test_no_answers_make_the_audit_raise(method, n_features, abstain):
+    votes, truth = planted_votes(0, n_items=40, blanks=0.4)
+    x = np.random.default_rng(1).normal(size=(40, n_features)) + 2 * truth[:, None]
+    audit, rng = audit_of(wide(votes, x, (*NAMES, "other")), method, abstain=abstain), np.random.default_rng(0)
     choices = ["no", "yes", "other", "no class", "not sure", None]
     spared = [np.arange(40) == 0, np.isnan(votes).all(axis=1), np.isnan(votes[:, 0]), ~(votes == 0).any(axis=1)]
     for answers in (

@@ -9,7 +9,8 @@ from Orange.data.util import get_unique_names
 
 from ..core.audit.record import Record
 from ..core.automatic import Automatic
-from ..core.consensus import agreement, by_likelihood, by_majority, feature_witness, tempered, worth_of_a_vote
+from ..core.consensus import agreement, by_likelihood, by_majority, tempered, worth_of_a_vote
+from ..core.consensus_features import FeatureEvidence, with_features
 from ..core.data.rows import UNCHECKED
 from ..core.noise.setting import NoiseSetting
 from ..core.progress import Progress, part, silent
@@ -82,11 +83,13 @@ def combine_raters(
     return ConsensusAudit(ballots, method, seed_of(seed)).consensus()
 
 
-def _pool(ballots: Ballots, witness: np.ndarray | None, method: str, seed: int, progress: Progress) -> Consensus:
-    """``witness`` is (values, items)."""
+def _pool(ballots: Ballots, evidence: FeatureEvidence | None, method: str, seed: int, progress: Progress) -> Consensus:
     votes, kept, n_items = ballots.kept_votes, ballots.kept, len(ballots.items)
-    if method == "auto":
-        pooled = tempered(votes, None if witness is None else witness[np.ix_(ballots.classes, kept)], progress)
+    if evidence is not None:
+        places = np.searchsorted(ballots.classes, ballots.voted_classes)
+        pooled = with_features(votes, evidence.take(kept, places, votes.n_classes), progress)
+    elif method == "auto":
+        pooled = tempered(votes, None, progress)
     else:
         pooled = by_majority(votes) if method == "majority" else by_likelihood(votes, progress)
     found, shares, worth = np.zeros((n_items, len(ballots.values))), np.zeros(len(ballots.values)), np.zeros(n_items)
@@ -120,7 +123,7 @@ class ConsensusAudit(AnsweredTable):
         super().__init__(ballots.items, variable, ballots.answers, Record.empty(len(ballots.items)))
         self.ballots, self.method, self.seed = ballots, method, seed
         self._consensus: Consensus | None = None
-        self._witness: list[np.ndarray | None] = []  # filled once, for this audit and all its copies
+        self._evidence: list[FeatureEvidence | None] = []  # filled once, for this audit and all its copies
 
     def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
         super()._set_answers(answers, record, n_relabeled)
@@ -128,12 +131,12 @@ class ConsensusAudit(AnsweredTable):
 
     def consensus(self, progress: Progress = silent) -> Consensus:
         if self._consensus is None:
-            if not self._witness:
-                is_heard = self.method == "auto"
-                self._witness.append(_witness(self.ballots, self.seed, part(progress, 0, 0.9)) if is_heard else None)
-                progress = progress if self._witness[0] is None else part(progress, 0.9, 1)
+            if not self._evidence:
+                first = part(progress, 0, 0.9)
+                self._evidence.append(_evidence(self.ballots, self.seed, first) if self.method == "auto" else None)
+                progress = progress if self._evidence[0] is None else part(progress, 0.9, 1)
             ballots = self.ballots.with_answers(self._answers)
-            self._consensus = _pool(ballots, self._witness[0], self.method, self.seed, progress)
+            self._consensus = _pool(ballots, self._evidence[0], self.method, self.seed, progress)
         return self._consensus
 
     def _queue(self, goal: str, count: int, progress: Progress = silent) -> np.ndarray:
@@ -142,16 +145,11 @@ class ConsensusAudit(AnsweredTable):
         return disputed[self._answers[disputed] == UNCHECKED]
 
 
-def _witness(ballots: Ballots, seed: int, progress: Progress) -> np.ndarray | None:
-    """What the features say, as (values, items). It is learned from the votes alone, so no answer refits it."""
+def _evidence(ballots: Ballots, seed: int, progress: Progress) -> FeatureEvidence | None:
     items = ballots.items
     if not (features := usable_features(items.domain)):
         return None
     _, positions, codes = encode_features(items, features, np.ones(len(items)), AUTO_BINS, part(progress, 0, 0.05))
     blind = ballots.with_answers(np.full(len(items), UNCHECKED))
     automatic = Automatic(positions, NoiseSetting.unknown(2), 1.0, seed)
-    if (found := feature_witness(blind.votes, automatic, codes, part(progress, 0.05, 1))) is None:
-        return None
-    witness = np.zeros((len(ballots.values), len(items)))
-    witness[blind.classes] = found
-    return witness
+    return FeatureEvidence.of(blind.votes, automatic, codes, part(progress, 0.05, 1))

@@ -8,19 +8,13 @@ import numpy as np
 from scipy.special import entr, logit
 
 from .additive import normalise, probabilities
-from .automatic import Automatic
-from .data.codes import Codes
-from .data.rows import UNCHECKED, Rows
 from .data.votes import Votes
-from .fit import NO_BASIS
-from .noise.setting import NoiseSetting
-from .progress import Progress, part
+from .progress import Progress
 
 # Raters are tallied against this mix of the posterior and the votes, so that EM cannot talk itself into a few of them.
 VOTE_SHARE = 0.2
 # Each row of a rater's matrix is shrunk by this many votes towards the pooled matrix.
 SHRINKING_VOTES = 10
-FEATURE_ROUNDS = 2
 STEPS, TOLERANCE = 50, 1e-4
 LIKELIHOOD_STEPS, LIKELIHOOD_TOLERANCE = 5000, 1e-8
 
@@ -61,11 +55,15 @@ def by_likelihood(votes: Votes, progress: Progress) -> Pooled:
 
 
 def tempered(votes: Votes, witness: np.ndarray | None, progress: Progress) -> Pooled:
-    votes = votes.once_each()
-    pooled = shrunk_em(votes, witness, progress)
-    # Raters err on the same hard items, so n votes are worth about the square root of n.
+    pooled = shrunk_em(votes.once_each(), witness, progress)
+    return replace(pooled, probabilities=probabilities(tempered_scores(pooled)))
+
+
+def tempered_scores(pooled: Pooled) -> np.ndarray:
+    """Raters err on the same hard items, so n votes are worth about the square root of n."""
+    votes = pooled.votes
     scores = votes.log_likelihood(pooled.matrices) + np.log(pooled.class_shares)[:, None] + _or_zero(pooled.witness)
-    return replace(pooled, probabilities=probabilities(scores / np.sqrt(votes.by_class.sum(axis=0).clip(1))))
+    return scores / np.sqrt(votes.by_class.sum(axis=0).clip(1))
 
 
 def shrunk_em(votes: Votes, witness: np.ndarray | None, progress: Progress) -> Pooled:
@@ -95,33 +93,6 @@ def expected_matrices(votes: Votes, counts: np.ndarray) -> np.ndarray:
         counts.sum(axis=(1, 2)) + SHRINKING_VOTES
     )
     return _normalised(pooled * (1 + identity * np.expm1(logit(right) - logit(accuracy))[:, None, None]))
-
-
-def feature_witness(votes: Votes, automatic: Automatic, codes: Codes, progress: Progress) -> np.ndarray | None:
-    """The features' log-likelihood ratios, (classes, items); None if they tell nothing."""
-    votes, witness = votes.once_each(), None
-    for done in range(FEATURE_ROUNDS):
-        step = part(progress, done / FEATURE_ROUNDS, (done + 1) / FEATURE_ROUNDS)
-        pooled = shrunk_em(votes, witness, part(step, 0, 0.1))
-        if (found := _witness(pooled, automatic, codes, part(step, 0.1, 1))) is None:
-            break
-        witness = found
-    return witness
-
-
-def _witness(pooled: Pooled, automatic: Automatic, codes: Codes, progress: Progress) -> np.ndarray | None:
-    """What the features say of each item, held out from the current consensus."""
-    votes, items = pooled.votes, np.flatnonzero(pooled.votes.by_class.any(axis=0))
-    classes, labels = np.unique(pooled.probabilities[:, items].argmax(axis=0), return_inverse=True)
-    if len(classes) < 2:
-        return None
-    rows = Rows(codes.take(items), labels, np.ones(len(items)), len(classes), np.full(len(items), UNCHECKED))
-    survey = replace(automatic, setting=NoiseSetting.unknown(len(classes))).survey(rows, progress, rank=True)
-    if survey.noise.basis == NO_BASIS or survey.scores is None:
-        return None
-    found, witness = probabilities(survey.scores), np.zeros((votes.n_classes, votes.n_items))
-    witness[np.ix_(classes, items)] = np.log(found / found.mean(axis=1, keepdims=True))
-    return witness
 
 
 def worth_of_a_vote(pooled: Pooled) -> np.ndarray:

@@ -46,7 +46,7 @@ class Ballots:
     def with_answers(self, answers: np.ndarray) -> Ballots:
         """These take the place of the present answers, and of any class that only those had."""
         is_class = answers >= 0
-        classes = np.union1d(self.classes[self.votes.by_rater.any(axis=0)], answers[is_class])
+        classes = np.union1d(self.voted_classes, answers[is_class])
         checked = np.where(is_class, np.searchsorted(classes, answers), UNCHECKED)
         return replace(
             self,
@@ -54,6 +54,10 @@ class Ballots:
             classes=classes,
             answers=np.where(is_class | (answers == NO_CLASS), answers, UNCHECKED),
         )
+
+    @property
+    def voted_classes(self) -> np.ndarray:
+        return self.classes[self.votes.by_rater.any(axis=0)]
 
     @cached_property
     def kept(self) -> np.ndarray:

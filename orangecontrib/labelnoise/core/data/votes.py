@@ -82,7 +82,7 @@ class Votes:
     @cached_property
     def is_heard(self) -> np.ndarray:
         """By item: whether anything was said of it."""
-        return (self.answers != UNCHECKED) | (self.by_class.sum(axis=0) > 0) | self.abstain
+        return np.asarray(self.abstain | self.by_class.any(axis=0) | (self.answers != UNCHECKED))
 
     @cached_property
     def cast(self) -> sp.csr_array:
