@@ -76,13 +76,13 @@ class Votes:
 
         Votes cannot tell a class that nobody voted for from the one that it is taken for, and EM would split that one.
         """
-        voted = self.by_rater.any(axis=0)
+        voted = self.by_rater.sum(axis=0) > 0
         return voted | ~voted.any()
 
     @cached_property
     def is_heard(self) -> np.ndarray:
         """By item: whether anything was said of it."""
-        return np.asarray(self.abstain | self.by_class.any(axis=0) | (self.answers != UNCHECKED))
+        return self.abstain | self.by_class.any(axis=0) | (self.answers != UNCHECKED)
 
     @cached_property
     def cast(self) -> sp.csr_array:
@@ -115,6 +115,8 @@ class Votes:
 
     def in_classes(self, places: np.ndarray, n_classes: int, answers: np.ndarray) -> Votes:
         """The same votes among other classes. ``places`` rise, and give the new index of each class that has votes."""
+        if np.array_equal(places, np.arange(n_classes)) and n_classes == self.n_classes:
+            return replace(self, answers=answers)
         rater, label = np.divmod(self.counts.indices, self.n_classes)
         columns = (rater * n_classes + places[label]).astype(self.counts.indices.dtype)
         counts = sp.csr_array(
