@@ -38,10 +38,19 @@ class Whereabouts:
 
 
 class Comparison:
-    """``names`` are the present names of the old columns. ``by_key`` is the row that each mark's key gives."""
+    """``names`` are the present names of the old columns, and ``classes`` the old names of the present classes.
+
+    ``by_key`` is the row that each mark's key gives.
+    """
 
     def __init__(
-        self, old: Fingerprint, index: RowIndex, names: Mapping[str, str], marks: Sequence[Mark], by_key: np.ndarray
+        self,
+        old: Fingerprint,
+        index: RowIndex,
+        names: Mapping[str, str],
+        classes: Sequence[str],
+        marks: Sequence[Mark],
+        by_key: np.ndarray,
     ) -> None:
         self.old, self.index, self.by_key, self.n_rows = old, index, by_key, len(index.data)
         self.places = np.flatnonzero([all(name in names for name in part.columns) for part in old.parts])
@@ -56,7 +65,7 @@ class Comparison:
         self.then = np.zeros((len(parts), len(marks)), dtype=np.uint32)
         for number in np.flatnonzero(self.is_hashed):
             self.then[:, number] = np.frombuffer(base64.b64decode(marks[number].hashes), dtype="<u4")[self.places]
-        now = [index.hashes([names[name] for name in part.columns]) for part in parts]
+        now = [index.hashes([names[name] for name in part.columns], classes) for part in parts]
         self.now = np.array(now, dtype=np.uint32).reshape(len(parts), self.n_rows)
         self.uses = np.array([_counts(*pair) for pair in zip(self.then, self.now, strict=True)]).reshape(
             self.then.shape

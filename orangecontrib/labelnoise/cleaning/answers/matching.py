@@ -66,20 +66,24 @@ def _matched(old: Fingerprint, index: RowIndex, marks: Sequence[Mark]) -> Match:
         keys = index.keys([names[name] for name in old.key_columns], old.key_columns, by_id=bool(old.id_column))
     wanted = np.array([mark.key for mark in marks], dtype=np.uint64)
     by_key = np.full(len(marks), -1) if keys is None else keys.get_indexer(wanted)
-    if old.parts:
-        found = Comparison(old, index, names, marks, by_key).whereabouts(
-            has_id=bool(old.id_column) and keys is not None
-        )
-    else:
-        found = Whereabouts(by_key, np.where(by_key >= 0, FOUND, ABSENT), bool((by_key >= 0).any()))
+    has_id = bool(old.id_column) and keys is not None
 
-    # Equal rows have equal labels, so any candidate in the same table will do.
+    def compared(classes: Sequence[str]) -> Whereabouts:
+        if not old.parts:
+            return Whereabouts(by_key, np.where(by_key >= 0, FOUND, ABSENT), bool((by_key >= 0).any()))
+        return Comparison(old, index, names, classes, marks, by_key).whereabouts(has_id=has_id)
+
+    found = compared(new.classes)
+    # Equal rows have equal labels, so a doubtful candidate will do.
     pairs = [
         (mark.label, index.label(row))
         for mark, row in zip(marks, found.rows.tolist(), strict=True)
         if row >= 0 and mark.label is not None and mark.hashes
     ]
     classes = _present_classes(old.classes, new.classes, pairs if found.is_same_table else [])
+    was_called = {place: name for name, place in classes.items()}
+    if found.offset is None and any(new.classes[place] != name for place, name in was_called.items()):
+        found = compared([was_called.get(place, name) for place, name in enumerate(new.classes)])
     now_called = {name: new.classes[place] for name, place in classes.items()}
     if not is_named_alike and not _agree(pairs, _present_classes(old.classes, new.classes, pairs), new.classes):
         return Match(False)

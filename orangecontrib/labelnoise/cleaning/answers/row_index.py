@@ -59,7 +59,7 @@ class RowIndex:
         # Where the votes are among the columns, the label only repeats them.
         groups += [] if set(question.columns) & set(columns) else [()]
         self._classes = tuple(classes)
-        self._hashes = np.array([self.hashes(group) for group in groups])
+        self._hashes = np.array([self.hashes(group, classes) for group in groups])
         parts = tuple(map(self._part, groups, self._hashes))
         terms = joined(self._hashes)
         whole = terms.sum(axis=0)
@@ -84,14 +84,13 @@ class RowIndex:
             tuple(self.mark(row)._replace(name="") for row in self._anchors()),
         )
 
-    def hashes(self, columns: Sequence[str]) -> np.ndarray:
-        """Of a part. They do not depend on the columns' names."""
+    def hashes(self, columns: Sequence[str], classes: Sequence[str]) -> np.ndarray:
+        """Of a part, whatever its columns are called. The label's are as if its classes had these names."""
+        if not columns:
+            by_class = np.array([digest(name) >> 32 for name in classes] + [0], dtype=np.uint32)
+            return by_class[np.nan_to_num(self.labels, nan=-1).astype(np.intp)]
         if (name := tuple(columns)) not in self._cache:
-            if columns:
-                hashes = content_hashes(self.data, columns, [str(place) for place in range(len(columns))])
-            else:
-                by_class = np.array([*map(digest, self._classes), 0], dtype=np.uint64)
-                hashes = by_class[np.nan_to_num(self.labels, nan=-1).astype(np.intp)]
+            hashes = content_hashes(self.data, columns, [str(place) for place in range(len(columns))])
             self._cache[name] = (hashes >> np.uint64(32)).astype(np.uint32)
         return self._cache[name]
 
