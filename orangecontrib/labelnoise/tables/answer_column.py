@@ -37,13 +37,27 @@ def with_answers(data: Table, variable: DiscreteVariable, answers: np.ndarray, r
     is_picked = bool(record.frames) or (record.picked_by != NOT_PICKED).any()
     if not is_picked and (answers == UNCHECKED).all():
         return data
+    columns: list[tuple[Variable, np.ndarray]] = [_answer_cells(variable, answers)]
+    if is_picked:
+        columns.append((StringVariable(HOW_PICKED), record_cells(record)))
+    return with_metas(_without(data, [marked_answers(data.domain), pick_column(data.domain)]), columns)
+
+
+def with_applied_answers(data: Table, answers: np.ndarray) -> Table:
+    """For a table whose labels already follow the answers. The column is plain, for the reason of `without_mark`."""
+    if (answers == UNCHECKED).all():
+        return data
+    column, cells = _answer_cells(data.domain.class_var, answers)
+    del column.attributes[ANSWERS_FOR]
+    return with_metas(data, [(column, cells)])
+
+
+def _answer_cells(variable: DiscreteVariable, answers: np.ndarray) -> tuple[DiscreteVariable, np.ndarray]:
     column = answer_variable(variable.name, variable.values, with_no_class=bool((answers == NO_CLASS).any()))
     n_values = len(variable.values)
-    cells = np.select(
+    return column, np.select(
         [answers >= 0, answers == NOT_SURE, answers == NO_CLASS], [answers, n_values, n_values + 1], np.nan
     )
-    columns = [(column, cells), (StringVariable(HOW_PICKED), record_cells(record))] if is_picked else [(column, cells)]
-    return with_metas(_without(data, [marked_answers(data.domain), pick_column(data.domain)]), columns)
 
 
 def _without(data: Table, columns: list[Variable | None]) -> Table:

@@ -137,7 +137,7 @@ class OWRaterConsensus(AnsweringWidget):
         consensus = view.consensus
         self.raters.show_raters(consensus)
         self.table.show_rows(view.columns(), view.update.queue, view.searches)
-        self.Outputs.data.send(consensus.table)
+        self.Outputs.data.send(view.table)
         self.Outputs.raters.send(rater_table(consensus))
         self._show_rater()
         self._send_selection()
@@ -159,8 +159,8 @@ class OWRaterConsensus(AnsweringWidget):
 
     def _send_selection(self) -> None:
         rows = picked_rows(self.picked, self.shown.update.opened.index)
-        self.table.tick(rows, len(self.shown.consensus.table))
-        self.Outputs.selected_data.send(self.shown.consensus.table[rows] if len(rows) else None)
+        self.table.tick(rows, len(self.shown.table))
+        self.Outputs.selected_data.send(self.shown.table[rows] if len(rows) else None)
 
     def clear_view(self) -> None:
         self.raters.show_raters(None)

@@ -64,7 +64,8 @@ class AnswerBar(QWidget):
         self._listed: list[int] = []  # the classes on the buttons
         self._current = 0
         self.buttons = [Button("", partial(self._pressed, place)) for place in range(MOST_BUTTONS)]
-        self.finder = ClassFinder(placeholderText="Type a class…", focusPolicy=Qt.ClickFocus, maximumWidth=130)
+        self.finder = ClassFinder(placeholderText="Type a class…", focusPolicy=Qt.ClickFocus)
+        self.finder.setFixedWidth(self.fontMetrics().horizontalAdvance(self.finder.placeholderText()) + 24)
         self.finder.textChanged.connect(self._find)
         self.finder.moved.connect(self._move)
         self.finder.ended.connect(self._end_typing)

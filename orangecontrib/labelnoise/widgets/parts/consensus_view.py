@@ -12,6 +12,7 @@ from ...cleaning.answers.row_index import RowIndex
 from ...cleaning.rater_consensus import CONFIDENCE, CONSENSUS, VOTES, WORTH, ConsensusAudit
 from ...core.progress import Progress
 from ...results.consensus_result import Consensus, judge_raters
+from ...tables.answer_column import with_applied_answers
 from ...tables.ballots import read_ballots
 from ...tables.cells import text_in
 from ...tables.items import Items
@@ -73,6 +74,7 @@ def open_votes(
 class ConsensusView(View):
     update: Update[ConsensusAudit]
     consensus: Consensus
+    table: Table  # with the answers
     verdict: str
     outlook: str
 
@@ -81,7 +83,8 @@ class ConsensusView(View):
         judge_raters(consensus := update.audit.consensus(), progress)
         disputed = count_of(len(update.queue), "item")
         outlook = f"{disputed} in dispute or with under two votes; the first are most worth another."
-        return cls(update, consensus, consensus.verdict, outlook)
+        table = with_applied_answers(consensus.table, update.answers)
+        return cls(update, consensus, table, consensus.verdict, outlook)
 
     @property
     def warnings(self) -> list[object]:

@@ -27,7 +27,6 @@ from Orange.widgets.utils.tableview import TableView
 from .columns import PICTURE, PLAIN, TEXT, Column, Search, rows_holding
 from .controls import tooltip
 from .pictures import THUMBNAIL, Pictures, draw_picture
-from .plots import colour
 
 NO_ROWS = np.empty(0, dtype=np.intp)
 PICTURE_SIZE, WIDEST, NARROWEST_TEXT = 64, 220, 200  # pixels
@@ -81,7 +80,7 @@ class RowModel(QAbstractTableModel):
             return None
         if role == Qt.CheckStateRole and column == 0:
             return Qt.Checked if self.ticks[row] else Qt.Unchecked
-        return colour(0, 40) if role == Qt.BackgroundRole and self.ticks[row] else None
+        return None
 
     def setData(self, index: QModelIndex, _value: object, role: int = Qt.EditRole) -> bool:
         if role != Qt.CheckStateRole or self.ticks is None:
