@@ -56,6 +56,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     id_column: str = Setting(GUESSED, schema_only=True)
     batch: int = Setting(100, schema_only=True)
     blind_goals: list[str] = Setting([MEASURE], schema_only=True)
+    picture_folder: str = Setting("", schema_only=True)  # for relative paths; the workflow's if empty
     seed: int = Setting(0)
 
     def __init__(self) -> None:
@@ -78,6 +79,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.bar.answered.connect(self.answer)
         self.bar.undo_asked.connect(self._undo)
         self.workspace.moved.connect(self._offer_answers)
+        self.workspace.folder_chosen.connect(self._set_picture_folder)
         self.workspace.answers.withdrawal_asked.connect(lambda places: self._change(self.log.withdrawn(set(places))))
         self.workspace.answers.confirmation_asked.connect(self._confirm)
 
@@ -108,7 +110,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         form.addRow("Row ID:", self.id_choice)
         form.addRow("Rows to send out:", bound_spin(self, "batch", 1, 10**6, self.commit, step=50))
         self.controls.batch.setToolTip("The size of the sheet, and of the output Rows to Check.")
-        self.sheet_buttons = SheetButtons(lambda: self.workflowEnv().get("basedir") or str(Path.home()))
+        self.sheet_buttons = SheetButtons(self._workflow_folder)
         self.sheet_buttons.save_asked.connect(self.save_sheet)
         self.sheet_buttons.opened.connect(self._open_sheet)
         form.addRow(self.sheet_buttons)
@@ -160,8 +162,15 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
             self.commit()
             return
         self.tables = tables
-        self.workspace.pictures.forget()
+        self.workspace.pictures.forget(self.picture_folder or self._workflow_folder())
         self.offer_columns()
+
+    def _workflow_folder(self) -> str:
+        return self.workflowEnv().get("basedir") or str(Path.home())
+
+    def _set_picture_folder(self, folder: str) -> None:
+        self.picture_folder = folder
+        self.workspace.pictures.forget(folder)
 
     def _open_sheet(self, sheet: Sheet) -> None:
         self._from_files = [*(other for other in self._from_files if other.name != sheet.name), sheet]
@@ -169,7 +178,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
 
     def save_sheet(self, path: Path) -> None:
         if self.shown is not None and (update := self.shown.update).sheet is not None:
-            self.sheet_buttons.write(path, update, may_fetch=self.workspace.pictures.may_fetch)
+            self.sheet_buttons.write(path, update, self.workspace.pictures)
             sent = tuple(dict.fromkeys([*self.log.sent, update.opened.index.fingerprint.digest]))
             self._change(replace(self.log, sent=sent))
 

@@ -19,8 +19,12 @@ MOST_KEPT_BYTES, MOST_FETCHED_BYTES, LONGEST_WAIT, MOST_WAITING = 200_000_000, 2
 LOADING, NOT_FETCHED = "Loading…", "On the web; not fetched"
 
 
-def read_picture(source: str, size: int) -> QImage | str:
-    """No larger than ``size``; or else why there is none."""
+def is_relative(source: str) -> bool:
+    return bool(source) and "://" not in source and not Path(source).is_absolute()
+
+
+def read_picture(source: str, size: int, folder: str) -> QImage | str:
+    """No larger than ``size``; or else why there is none. A relative path starts at the ``folder``."""
     if not source:
         return "No picture"
     if is_url(source):
@@ -32,8 +36,8 @@ def read_picture(source: str, size: int) -> QImage | str:
             return f"Could not fetch {source}: {getattr(error, 'reason', error)}"
         reader = QImageReader(buffer)
     else:
-        path = QUrl(source).toLocalFile() if source.startswith("file:") else source
-        reader = QImageReader(path)
+        source = QUrl(source).toLocalFile() if source.startswith("file:") else str(Path(folder, source))
+        reader = QImageReader(source)
     reader.setAutoTransform(True)
     reader.setDecideFormatFromContent(True)
     if max((full := reader.size()).width(), full.height()) > size:
@@ -80,13 +84,15 @@ class Pictures(QObject):
         super().__init__()
         self._threads = ThreadPoolExecutor(3, "Pictures")
         self._read.connect(self._keep, Qt.QueuedConnection)
-        self.forget()
+        self.forget("")
 
-    def forget(self) -> None:
+    def forget(self, folder: str) -> None:
         """For another table, whose files may have changed and whose URLs the user has not asked for."""
         self._kept: OrderedDict[tuple[str, int], QImage | str] = OrderedDict()
         self._waiting: dict[tuple[str, int], None] = {}
-        self._n_bytes, self.may_fetch = 0, False
+        self._n_bytes, self.may_fetch, self.folder = 0, False, folder
+        self.found_in_folder: set[bool] = set()  # for each relative path so far
+        self.loaded.emit()
 
     def allow_fetching(self) -> None:
         self.may_fetch = True
@@ -108,7 +114,9 @@ class Pictures(QObject):
 
     def at_once(self, source: str) -> QImage | str:
         """A thumbnail for the report, which cannot wait. Nothing is fetched for it."""
-        return self._kept.get((source, THUMBNAIL), NOT_FETCHED) if is_url(source) else read_picture(source, THUMBNAIL)
+        if is_url(source):
+            return self._kept.get((source, THUMBNAIL), NOT_FETCHED)
+        return read_picture(source, THUMBNAIL, self.folder)
 
     def stop(self) -> None:
         self._waiting.clear()
@@ -116,7 +124,7 @@ class Pictures(QObject):
 
     def _load(self, name: tuple[str, int], waiting: dict[tuple[str, int], None]) -> None:
         if name in waiting and waiting is self._waiting:
-            picture = read_picture(*name)
+            picture = read_picture(*name, self.folder)
             with suppress(RuntimeError):  # the widget is gone
                 self._read.emit(name, picture, [waiting])
 
@@ -125,6 +133,8 @@ class Pictures(QObject):
             return
         self._waiting.pop(name, None)
         self._kept[name] = picture
+        if is_relative(name[0]):
+            self.found_in_folder.add(not isinstance(picture, str))
         self._n_bytes += _bytes_in(picture)
         while self._n_bytes > MOST_KEPT_BYTES:
             self._n_bytes -= _bytes_in(self._kept.popitem(last=False)[1])

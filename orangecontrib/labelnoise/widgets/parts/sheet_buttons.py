@@ -19,7 +19,7 @@ from ...tables.phrases import count_of
 from .answer_bar import Button
 from .audit_job import Update
 from .controls import text_label
-from .pictures import as_png, read_picture
+from .pictures import Pictures, as_png, read_picture
 
 MOST_PICTURED = 2000
 
@@ -61,8 +61,8 @@ class SheetButtons(QWidget):
         if name := QFileDialog.getOpenFileName(self, "Open Sheet", self._folder or self._first_folder(), kinds)[0]:
             self.read(Path(name))
 
-    def write(self, path: Path, update: Update, *, may_fetch: bool) -> None:
-        self._start(path, "Saving…", partial(_write, path, update, may_fetch))
+    def write(self, path: Path, update: Update, pictures: Pictures) -> None:
+        self._start(path, "Saving…", partial(_write, path, update, pictures.folder, pictures.may_fetch))
 
     def read(self, path: Path) -> None:
         self._start(path, "Reading…", partial(read_sheet, path))
@@ -90,12 +90,12 @@ class SheetButtons(QWidget):
         self._thread.shutdown(wait=False)
 
 
-def _write(path: Path, update: Update, may_fetch: bool) -> str:
+def _write(path: Path, update: Update, folder: str, may_fetch: bool) -> str:
     assert update.sheet is not None
     items, pictures = update.opened.items, {}
     for place, row in enumerate(update.queue[: min(len(update.sheet), MOST_PICTURED)].tolist()):
         for source in items.sources(row)[:1]:
-            picture = read_picture(source, PICTURE_SIZE) if may_fetch or not is_url(source) else ""
+            picture = read_picture(source, PICTURE_SIZE, folder) if may_fetch or not is_url(source) else ""
             if not isinstance(picture, str):
                 pictures[place] = as_png(picture, PICTURE_SIZE)
     leading = [update.id_column, *(var.name for var in items.texts)]

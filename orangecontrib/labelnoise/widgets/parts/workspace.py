@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QEvent, QObject, Signal
-from AnyQt.QtWidgets import QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
 
 from .answer_bar import AnswerBar, Button
 from .answers_page import AnswersPage
@@ -37,18 +38,21 @@ class Workspace(QWidget):
     """A page that rows can be answered on has ``at_hand``, ``is_by_hand``, ``pass_over`` and the signal ``moved``."""
 
     moved = Signal()
+    folder_chosen = Signal(str)  # of the pictures
 
     def __init__(self) -> None:
         super().__init__()
         self.pictures, self.tabs, self.bar = Pictures(), QTabWidget(), AnswerBar()
         self.desk, self.answers = Desk(self.pictures), AnswersPage(self.pictures)
         self.fetching = Offer(Button("Fetch Them", self._fetch))
+        self.picture_folder = Offer(Button("Choose Another…", self._ask_for_folder))
+        self.pictures.loaded.connect(self._offer_folder)
         self.answers.opened.connect(self.open_row)
         self.bar.typing_ended.connect(lambda: self.page is None or self.page.setFocus())
         self.tabs.currentChanged.connect(self._turned)
         layout = QVBoxLayout(self, spacing=4)
         layout.setContentsMargins(0, 0, 0, 0)
-        for shown in (self.fetching, self.tabs, self.bar):
+        for shown in (self.fetching, self.picture_folder, self.tabs, self.bar):
             layout.addWidget(shown, shown is self.tabs)
 
     def add_pages(self, *pages: tuple[str, QWidget]) -> None:
@@ -88,6 +92,16 @@ class Workspace(QWidget):
     def _fetch(self) -> None:
         self.fetching.say("")
         self.pictures.allow_fetching()
+
+    def _offer_folder(self) -> None:
+        """It stays in sight, since another folder may hold other pictures under the same names."""
+        found, folder = self.pictures.found_in_folder, Path(self.pictures.folder).name or self.pictures.folder
+        how = "are read from" if any(found) else "were not found in"
+        self.picture_folder.say(f"The pictures {how} the folder '{folder}'." * bool(found))
+
+    def _ask_for_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Where the Pictures' Paths Start", self.pictures.folder):
+            self.folder_chosen.emit(folder)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return event.type() == QEvent.KeyPress and self.page is not None and self.bar.take_key(event)
