@@ -29,7 +29,7 @@ class Button(QPushButton):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.accept()
 
-    def name(self, text: str, key: str = "", room: int = 170) -> None:
+    def name(self, text: str, key: str = "", room: int = 155) -> None:
         shown = self.fontMetrics().elidedText(text, Qt.ElideMiddle, room).replace("&", "&&")
         self.setText(f"{shown}  [{key}]" if key and key != text.strip().lower() else shown)
         self.setToolTip(tooltip(text))
@@ -86,7 +86,7 @@ class AnswerBar(QWidget):
         ):
             layout.addLayout(line := QHBoxLayout(spacing=4))
             for control in controls:
-                line.addWidget(control, 1)
+                line.addWidget(control, 2 if control in (self.keep, self.accept) else 1)
         self.offer(())
 
     def offer(self, names: Sequence[str], count: int = 0, keep: str = "", accept: str = "") -> None:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from AnyQt.QtWidgets import QAction, QApplication, QCheckBox, QFormLayout
+from AnyQt.QtGui import QKeyEvent
+from AnyQt.QtWidgets import QAction, QCheckBox, QFormLayout
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.data.util import get_unique_names
@@ -310,18 +311,12 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.workspace.answers.offer(partial(listing, self.log, located, view))
         self._offer_answers()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self.workspace.take_stray_key(event):
+            super().keyPressEvent(event)
+
     def copy_to_clipboard(self) -> None:
-        """Ctrl+C."""
-        page, desk = self.workspace.page, self.desk
-        try:
-            if page is desk:
-                text = desk.texts.textCursor().selectedText() or f"{desk.title.text()}\n{desk.texts.toPlainText()}"
-            else:
-                text = "" if page is None else page.copied()
-        except ValueError as error:
-            self.bar.last.setText(str(error))
-            return
-        if text:
-            QApplication.clipboard().setText(text)
-        elif page is None:
+        if self.workspace.page is None:
             super().copy_to_clipboard()
+        else:
+            self.workspace.copy()

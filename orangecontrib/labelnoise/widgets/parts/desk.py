@@ -84,6 +84,9 @@ class Desk(QWidget):
     def at_hand(self) -> np.ndarray:
         return np.array([] if self.row is None else [self.row], dtype=np.intp)
 
+    def copied(self) -> str:
+        return self.texts.textCursor().selectedText() or f"{self.title.text()}\n{self.texts.toPlainText()}"
+
     def clear(self) -> None:
         self.describe, self.items, self._queue, self._passed = None, None, iter(()), set()
         self.open(None)

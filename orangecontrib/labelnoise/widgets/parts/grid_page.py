@@ -109,7 +109,7 @@ class GridPage(QWidget):
         self.setFocusProxy(self.tiles)
 
     def show_suspects(self, suspects: Suspects | None) -> None:
-        """The pair that is being worked on stays, even when it has run out."""
+        """While they are in sight the pairs keep their places, even those that have run out."""
         self.suspects, counts = suspects, {}
         if suspects is None:
             self.pair = None
@@ -118,7 +118,8 @@ class GridPage(QWidget):
             pairs, sizes = np.unique(cells, axis=0, return_counts=True)
             counts = {tuple(pairs[i].tolist()): sizes[i] for i in np.argsort(-sizes, kind="stable")[:MOST_PAIRS]}
             self.pair = self.pair if self.isVisible() and self.pair else next(iter(counts), None)
-        self._pairs = [*dict.fromkeys([*counts, *filter(None, [self.pair])])]
+        in_sight = self._pairs if suspects is not None and self.isVisible() else []
+        self._pairs = [*dict.fromkeys([*in_sight, *counts])]
         scrolled = self.pairs.verticalScrollBar().value()
         self.pairs.blockSignals(True)
         self.pairs.clear()

@@ -8,7 +8,18 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QEvent, QObject, Signal
-from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
+from AnyQt.QtGui import QKeyEvent
+from AnyQt.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from .answer_bar import AnswerBar, Button
 from .answers_page import AnswersPage
@@ -35,7 +46,7 @@ class Offer(QWidget):
 
 
 class Workspace(QWidget):
-    """A page that rows can be answered on has ``at_hand``, ``is_by_hand``, ``pass_over`` and the signal ``moved``."""
+    """A page that rows can be answered on has ``at_hand``, ``is_by_hand``, ``pass_over``, ``copied`` and ``moved``."""
 
     moved = Signal()
     folder_chosen = Signal(str)  # of the pictures
@@ -82,6 +93,13 @@ class Workspace(QWidget):
         self.desk.open(row, is_by_hand=True)
         self.tabs.setCurrentWidget(self.desk)
 
+    def copy(self) -> None:
+        try:
+            if text := self.page.copied():
+                QApplication.clipboard().setText(text)
+        except ValueError as error:
+            self.bar.last.setText(str(error))
+
     def _turned(self) -> None:
         self.bar.setVisible(self.page is not None)
         self.bar.finder.clear()
@@ -102,6 +120,14 @@ class Workspace(QWidget):
     def _ask_for_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Where the Pictures' Paths Start", self.pictures.folder):
             self.folder_chosen.emit(folder)
+
+    def take_stray_key(self, event: QKeyEvent) -> bool:
+        """A key that the control with the focus has no use for. Enter in a box of text or numbers is no answer."""
+        if self.page is None or isinstance(self.window().focusWidget(), (QAbstractSpinBox, QLineEdit, QComboBox)):
+            return False
+        if (is_taken := self.bar.take_key(event)) and not self.bar.finder.hasFocus():
+            self.page.setFocus()
+        return is_taken
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return event.type() == QEvent.KeyPress and self.page is not None and self.bar.take_key(event)
