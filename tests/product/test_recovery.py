@@ -11,6 +11,7 @@ from orangecanvas.scheme import Scheme, SchemeLink
 
 from tests.canvas import Workflow, registry
 
+ISSUES = "orangecontrib.labelnoise.widgets.owlabelissues.OWLabelIssues"
 NOISE = "orangecontrib.labelnoise.widgets.owlabelnoise.OWLabelNoise"
 
 
@@ -106,6 +107,24 @@ def test_a_saved_workflow_survives_crash_after_crash(start, path):
         canvas.document.createNewNode(registry().widget(NOISE))  # which makes the canvas write a file of its own
         canvas.flow().finish()
     assert len(canvas.document.scheme().nodes) == 4
+
+
+def test_answers_survive_a_crash_that_follows_at_once(start, path):
+    canvas = start().build()
+    noise, issues = canvas.node("Noise"), canvas.document.createNewNode(registry().widget(ISSUES), "Issues")
+    canvas.document.addLink(SchemeLink(noise, noise.output_channels()[0], issues, issues.input_channels()[0]))
+    canvas.flow().finish()
+    canvas.save_as(path)
+    given = {}
+    for answer in (0, 1, 2):
+        widget = canvas.flow()["Issues"]
+        widget.tabs.setCurrentWidget(widget.desk)
+        given[widget.desk.row] = answer
+        widget.answer(answer)
+        assert canvas.window.isWindowModified()
+        canvas = start(path)
+        found = canvas.flow()["Issues"].shown.update.answers
+        assert {row: one for row, one in enumerate(found) if one >= 0} == given
 
 
 def test_saving_leaves_no_recovery_and_later_work_is_kept_again(start, path):

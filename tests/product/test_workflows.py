@@ -78,6 +78,14 @@ def test_a_dragged_link_goes_where_users_expect(source, sink, signal):
     assert chosen.name == signal
 
 
+def test_a_link_from_label_issues_to_save_data_carries_the_mended_table():
+    scheme, described = Scheme(), {widget.name: widget for widget in registry().widgets()}
+    best, second, *_ = scheme.propose_links(
+        *(scheme.new_node(described[name]) for name in ("Label Issues", "Save Data"))
+    )
+    assert best[0].name == "Mended Data" and best[2] > second[2]
+
+
 def test_learn_through_noise():
     with example(100) as workflow:
         results = workflow.received("Confusion Matrix")

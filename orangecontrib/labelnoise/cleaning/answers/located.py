@@ -73,7 +73,9 @@ class Located:
                 tables |= stored.tables
         matches = {
             digest: replace(found, is_same_table=found.is_same_table or digest in tables)
-            for digest, found in self.matches.items()
+            for digest, found in self.log.matches(
+                self.index
+            ).items()  # rows may have been drawn since they were located
         }
         answered = self.rows_by_key | {self.log.entries[place].mark.key: self.rows[place] for place in places}
         if (found := find_record(log.records, len(self.answers), seed, matches, answered)) is None:

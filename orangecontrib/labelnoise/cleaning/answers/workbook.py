@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
@@ -99,7 +100,7 @@ def read_sheet(path: Path) -> Sheet:
             frame = pd.read_excel(path, dtype=str, keep_default_na=False)
         else:
             frame = pd.read_csv(path, dtype=str, keep_default_na=False, sep=None, engine="python", encoding="utf-8-sig")
-    except (OSError, ValueError, BadZipFile, KeyError, pd.errors.ParserError) as error:
+    except (OSError, ValueError, BadZipFile, KeyError, csv.Error) as error:
         raise ValueError(
             f"'{path.name}' could not be read ({error}). Save it as an Excel workbook or as CSV in UTF-8, "
             "with the header in the first row."
