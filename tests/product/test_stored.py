@@ -11,6 +11,7 @@ import pytest
 from Orange.data import Table
 
 from orangecontrib.labelnoise import Audit
+from orangecontrib.labelnoise.cleaning.answers.workbook import read_sheet
 from tests.canvas import running
 from tests.data import chances, holds
 
@@ -111,3 +112,16 @@ def test_a_stored_record_of_picks_still_measures():
         assert not workflow.errors() and workflow["Label Issues"].tally.text().startswith("65 answers.")
     for found, count in (noise, 57), (Audit(Table(str(STORED / "audited-3.tab"))).noise, 55):
         assert found.verdict.endswith(f"measured by {count} answers.") and holds(found.overall_interval, 0.2)
+
+
+@pytest.mark.usefixtures("qapp")
+def test_a_sheet_that_went_out_with_a_stored_workflow_comes_back():
+    """30 drawn rows were answered truly and one was marked as junk. The sheet has the next 30."""
+    with running(STORED / "label-issues-4.ows") as workflow:
+        widget = workflow["Label Issues"]
+        assert widget.tally.text().startswith("31 answers, 1 of them no class.")
+        widget.sheet_buttons.opened.emit(read_sheet(STORED / "sheet-4.xlsx"))
+        workflow.finish()
+        answers = widget.shown.update.answers
+        assert np.sum(answers == widget.data.get_column("True label")) == np.sum(answers >= 0) == 60
+        assert widget.shown.update.audit.noise.basis == "checked"
