@@ -101,5 +101,5 @@ def _has_fractions(cells: Any) -> bool:
 
 def holds_images(data: Table, column: Variable) -> bool:
     texts = _some_texts(data, column)
-    by_name = bool(texts) and all(text.lower().endswith(IMAGE_SUFFIXES) for text in texts)
+    by_name = bool(texts) and all(text.lower().partition("?")[0].endswith(IMAGE_SUFFIXES) for text in texts)
     return column.attributes.get("type") == "image" or by_name

@@ -72,7 +72,7 @@ class TestItems(AnsweringTest):
         server = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=self.folder)))
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         self.addCleanup(server.shutdown)
-        self.feed_with("image", [f"http://127.0.0.1:{server.server_port}/{row}.png" for row in range(120)])
+        self.feed_with("image", [f"http://127.0.0.1:{server.server_port}/{row}.png?size=8" for row in range(120)])
         self.widget.grab()
         self.widget.create_report_html()
         self.widget.save_sheet(self.folder / "sheet.xlsx")
