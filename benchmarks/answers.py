@@ -1,6 +1,7 @@
-"""How long Label Issues takes to update after an answer on 100,000 x 50, and its memory over 500 answers.
+"""How long a widget takes to update after an answer, and its memory over 500 answers.
 
-python benchmarks/answers.py [random|rule]
+python benchmarks/answers.py [random|rule]    Label Issues on 100,000 x 50
+python benchmarks/answers.py raters           Rater Consensus on 5,000 items with 20 features and 20 raters
 """
 
 import os
@@ -15,6 +16,7 @@ from AnyQt.QtWidgets import QApplication
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
+from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
 
 ROWS, FEATURES, ANSWERS, FIXED, REPORTED_EVERY = 100_000, 50, 500, 200, 100
 
@@ -30,19 +32,30 @@ def labeled(mistakes: str) -> tuple[Table, np.ndarray]:
     return Table.from_numpy(domain, x, labels * 1.0), truth
 
 
-def wait_for(widget: OWLabelIssues) -> None:
+def rated(n_items: int = 5000, n_features: int = 20, n_raters: int = 20) -> tuple[Table, np.ndarray]:
+    rng = np.random.default_rng(0)
+    truth = (x := rng.normal(size=(n_items, n_features)))[:, :5].sum(axis=1) > 0
+    votes = truth[:, None] ^ (rng.random((n_items, n_raters)) < rng.uniform(0.05, 0.35, n_raters))
+    raters = [DiscreteVariable(f"rater {i}", ("no", "yes")) for i in range(n_raters)]
+    domain = Domain([ContinuousVariable(f"x{i}") for i in range(n_features)], raters)
+    return Table.from_numpy(domain, x, votes * 1.0), truth
+
+
+def wait_for(widget: OWLabelIssues | OWRaterConsensus) -> None:
     while widget.task is not None:
         QApplication.processEvents(QEventLoop.WaitForMoreEvents)
 
 
 def answer_rows(mistakes: str) -> None:
-    (data, truth), widget, seconds = labeled(mistakes), OWLabelIssues(), []
+    is_rated, seconds = mistakes == "raters", []
+    (data, truth), widget = (rated(), OWRaterConsensus()) if is_rated else (labeled(mistakes), OWLabelIssues())
+    widget.show()
     widget.set_data(data)
     widget.handleNewSignals()
     widget.tabs.setCurrentWidget(widget.desk)
     wait_for(widget)
     for done in range(1, ANSWERS + 1):
-        if done == FIXED + 1:
+        if done == FIXED + 1 and not is_rated:
             widget.goal = "measure"
             widget.desk.clear()
             widget.commit()
