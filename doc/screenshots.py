@@ -6,14 +6,19 @@ It needs a display; on a server, put xvfb-run in front. For the dark theme, add 
 """
 
 import os
+import shutil
 import sys
 import tempfile
 import traceback
 from pathlib import Path
 
+import numpy as np
 from AnyQt.QtCore import QSettings, QTimer
+from AnyQt.QtGui import QImage
 from AnyQt.QtTest import QTest
 from Orange.canvas.__main__ import OMain
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from sklearn.datasets import load_digits
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from orangecontrib.labelnoise import tutorials
@@ -24,7 +29,7 @@ PICTURES = {
     100: {"canvas": None, "label-noise": "Label Noise", "naive-bayes-cccn": "Naive Bayes (CCCN)"},
     110: {"noise-curve": "One class"},
     120: {"naive-bayes-data": "Naive Bayes Data", "naive-bayes-cccn-em": "EM"},
-    130: {"label-issues": "Label Issues"},
+    130: {"label-issues": "Label Issues", "grid": "Label Issues"},
     135: {"check": "Label Issues"},
     145: {"rater-consensus": "Rater Consensus"},
     140: {"noise-corrected-scores": "Noise-Corrected Scores"},
@@ -46,6 +51,23 @@ def answer(workflow: Workflow, count: int) -> None:
     for _ in range(count):
         widget.answer(int(widget.data.get_column("True label")[widget.desk.row]))
     workflow.finish()
+
+
+def show_digits(workflow: Workflow, folder: str) -> None:
+    """scikit-learn's copy of the UCI digits, with a tenth of the labels flipped."""
+    digits, widget = load_digits(), workflow["Label Issues"]
+    paths = np.array([[f"{folder}/{row}.png"] for row in range(len(digits.target))], dtype=object)
+    for (path,), pixels in zip(paths, (255 - 15 * digits.images).astype(np.uint8), strict=True):
+        QImage(pixels.tobytes(), 8, 8, QImage.Format_Grayscale8).save(path)
+    features = [ContinuousVariable(name) for name in digits.feature_names]
+    domain = Domain(features, DiscreteVariable("digit", tuple("0123456789")), [StringVariable("image")])
+    labels = (digits.target + (np.arange(len(paths)) % 10 == 7)) % 10
+    widget.rule = "likely"
+    widget.set_data(Table.from_numpy(domain, digits.data, labels, paths))
+    widget.handleNewSignals()
+    workflow.finish()
+    widget.tabs.setCurrentWidget(widget.grid)
+    widget.grid.tiles.highlight(widget.grid.tiles.rows.rows[:8])
 
 
 class Photographer(OMain):
@@ -78,7 +100,7 @@ class Photographer(OMain):
         os._exit(0)  # closing the window would ask whether to save
 
     def photograph(self, path: Path, pictures: dict[str, str | None]) -> None:
-        self.window.load_scheme(str(path))
+        self.window.load_scheme(shutil.copy(path, self.scratch))  # answers leave a recovery file beside it
         workflow = Workflow(self.window.current_document().scheme())
         workflow.finish()
         for name, title in pictures.items():
@@ -86,6 +108,8 @@ class Photographer(OMain):
             shown.show()
             if name == "check":
                 answer(workflow, 80)
+            if name == "grid":
+                show_digits(workflow, self.scratch)
             QTest.qWait(700)
             shown.grab().save(str(self.folder / f"{name}.png"))
 
