@@ -44,7 +44,7 @@ def test_one_change_strands_no_answer(kind, has_id, change):
 
 
 @pytest.mark.parametrize("kind, has_id", [("numbers", False), *((kind, True) for kind in KINDS)])
-@pytest.mark.parametrize("renamed", [["fraud"], ["no", "yes"], ["yes"], ["id", "x0"]], ids=str)
+@pytest.mark.parametrize("renamed", [["fraud"], ["no", "yes"], ["yes"], ["id", "x0"]])
 def test_a_rename_beside_a_sort_and_an_edit(kind, has_id, renamed):
     world = World(kind, has_id)
     later = world.changed(rows=world.rows[::-1], renamed=frozenset(renamed), edits=frozenset([2]))
