@@ -34,7 +34,6 @@ def whereabouts(log, data):
         {"edits": frozenset([9])},
         {"rows": tuple(range(70))},
     ],
-    ids=str,
 )
 def test_one_change_strands_no_answer(kind, has_id, change):
     world = World(kind, has_id)
