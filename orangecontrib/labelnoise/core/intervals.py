@@ -5,9 +5,9 @@ import numpy as np
 Z95 = 1.959964
 
 
-def wilson(share: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """The 95% score interval of a binomial share: (..., 2)."""
-    shrinkage = Z95**2 / np.maximum(size, 1e-9)
+def wilson(share: np.ndarray, size: np.ndarray, z: float = Z95) -> np.ndarray:
+    """The score interval of a binomial share: (..., 2)."""
+    shrinkage = z**2 / np.maximum(size, 1e-9)
     half = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
     return np.clip(
         np.stack([share + shrinkage / 2 - half, share + shrinkage / 2 + half], axis=-1) / (1 + shrinkage)[..., None],

@@ -17,10 +17,8 @@ from ..data.rows import UNCHECKED
 from ..intervals import Z95
 from .sample import Sample
 
-# Each end of an interval allows for this many more draws with the largest possible surprise, as Jeffreys' prior does.
+# A 95% interval allows for this many more draws with the largest possible surprise in each direction (Agresti and Min).
 PSEUDO_DRAWS = 0.5
-# Cornish and Fisher's shift of a studentised 97.5% point, per unit of third moment over variance
-SKEW_SHIFT = (2 * Z95**2 + 1) / 6
 
 
 class Interval(NamedTuple):
@@ -44,6 +42,8 @@ class Estimator:
     random_weight: np.ndarray
     draw: np.ndarray  # from 0, without gaps
     typical_weight: float  # of a draw, over the rows of the table
+    is_calibrated: bool
+    z: float = Z95
 
     @classmethod
     def of(
@@ -57,7 +57,6 @@ class Estimator:
     ) -> Estimator:
         """``predictions`` (classes, rows) have not seen their own row's answer."""
         n_classes, is_known = len(predictions), answers != UNCHECKED
-
         known = np.flatnonzero(is_known)
 
         def by_model(factor: np.ndarray) -> np.ndarray:
@@ -83,20 +82,29 @@ class Estimator:
             random_weight[drawn],
             draw,
             float(by_draw @ by_draw / by_draw.sum()) if len(drawn) else 0.0,
+            sample.is_calibrated,
         )
 
-    def against_rest(self, target: int) -> Estimator:
-        """With two classes: all others, and this one."""
+    def at_level(self, z: float) -> Estimator:
+        return replace(self, z=z)
+
+    def against_rest(self, target: int, keep_last: bool = False) -> Estimator:
+        """With two classes: all others, and this one. With ``keep_last`` the last class stays, as a third.
+
+        A ``target`` beyond the classes stands for one that nothing has shown yet.
+        """
+        n_merged = len(self.known) - keep_last
 
         def split(array: np.ndarray) -> np.ndarray:
-            return np.array([array.sum(axis=0) - array[target], array[target]])
+            own = array[target] if target < n_merged else np.zeros(array.shape[1])
+            return np.array([array[:n_merged].sum(axis=0) - own, own, *array[n_merged:]])
 
         return replace(
             self,
             expected=split(self.expected),
             known=split(self.known),
             unknown=split(self.unknown),
-            answer=(self.answer == target).astype(np.intp),
+            answer=np.where(self.answer < n_merged, self.answer == target, 2),
             prediction=split(self.prediction),
         )
 
@@ -107,6 +115,8 @@ class Estimator:
     def share(self, part: np.ndarray, whole: np.ndarray) -> Interval:
         """The ratio of two totals, from 0 to 1. Its interval holds each r at which part - r x whole may total 0."""
         part, whole = (np.broadcast_to(values, self.known.shape).astype(float) for values in (part, whole))
+        if (whole == whole[0]).all() and (size := self._estimate(whole)) > 0:  # no answer can change the whole
+            return Interval(*(np.array(self.total(part)) / size).clip(0, 1).tolist())
         inside, outside = self._estimate(part), self._estimate(whole - part)
         if inside + outside <= 0:
             return Interval(np.nan, 0, 1)
@@ -134,21 +144,34 @@ class Estimator:
         margin = ((highest - values) * self.unknown).sum()
         if len(self.draw):
             usual = (values * self.expected).sum(axis=0) / self.expected.sum(axis=0).clip(1e-300)
-            margin += self._sampling_margin(values, (highest - usual)[self.unanswered > 0].max(initial=0))
+            # A draw cannot stand for more than all the rows that could surprise in its direction.
+            surprises = np.array([highest - usual, usual - values.min(axis=0)]).clip(0) * (self.unanswered > 0)
+            up, down = self.typical_weight * surprises.max(axis=1)
+            margin += self._sampling_margin(values, np.array([up, -min(down, surprises[1] @ self.unanswered)]))
         return float(min(self._estimate(values) + margin, self._limits(values)[1]))
 
-    def _sampling_margin(self, values: np.ndarray, largest_surprise: float) -> float:
+    def _sampling_margin(self, values: np.ndarray, pseudo: np.ndarray) -> float:
         """Where the model expects larger residuals than were seen, the variance goes halfway up to its own."""
         own = values[:, self.cell]
         mean = (own * self.prediction).sum(axis=0)
-        residuals = np.bincount(self.draw, self.random_weight * (values[self.answer, self.cell] - mean))
-        residuals -= residuals.mean()
+        residuals = self._centred(np.bincount(self.draw, self.random_weight * (values[self.answer, self.cell] - mean)))
         by_model = np.bincount(
             self.draw, self.random_weight * np.sqrt(((own - mean) ** 2 * self.prediction).sum(axis=0))
         )
-        pseudo = self.typical_weight * largest_surprise
-        second, third = ((residuals**power).sum() + PSEUDO_DRAWS * pseudo**power for power in (2, 3))
+        n_pseudo = PSEUDO_DRAWS * (self.z / Z95) ** 2
+        second, third = ((residuals**power).sum() + n_pseudo * (pseudo**power).sum() for power in (2, 3))
         variance = second + max(float(by_model @ by_model - residuals @ residuals), 0) / 2
         # As in a score interval, the variance is that at the interval's end: margin^2 = z^2 variance + 2 shift margin.
-        shift = SKEW_SHIFT * third / max(second, 1e-300)
-        return shift + np.sqrt(Z95**2 * variance + shift**2)
+        # The shift is Cornish and Fisher's, of a studentised quantile.
+        # A skew away from this end may be chance, and counts only as far as the possible surprises are lopsided too.
+        skew = max(third / max(second, 1e-300), min(pseudo.sum(), 0))
+        shift = (2 * self.z**2 + 1) / 6 * skew
+        return shift + np.sqrt(self.z**2 * variance + shift**2)
+
+    def _centred(self, residuals: np.ndarray) -> np.ndarray:
+        """By draw. Calibrated weights make the estimate a weighted mean, from which a lone draw cannot deviate."""
+        if not self.is_calibrated:
+            return residuals - residuals.mean()
+        weights = np.bincount(self.draw, self.random_weight)
+        leverage = weights / weights.sum()
+        return (residuals - leverage * residuals.sum()) / np.sqrt((1 - leverage).clip(1e-9))

@@ -31,6 +31,7 @@ class Sample:
     weight: np.ndarray  # of what is known about the row, whether or not it has an answer
     random_weight: np.ndarray  # the part of it that is due to chance, and so has a variance
     draw: np.ndarray  # rows with the same one came up together
+    is_calibrated: bool = False
 
     @classmethod
     def without_draws(cls, n_rows: int) -> Sample:
@@ -40,6 +41,17 @@ class Sample:
     @property
     def n_draws(self) -> int:
         return len(np.unique(self.draw[self.random_weight > 0]))
+
+    def take(self, rows: np.ndarray) -> Sample:
+        return Sample(self.weight[rows], self.random_weight[rows], self.draw[rows])
+
+    def calibrated(self, row_weights: np.ndarray) -> Sample:
+        """The draws stand for exactly these rows, however few of them fell here (Hájek)."""
+        by_chance, fixed = row_weights @ self.random_weight, self.weight - self.random_weight
+        if not by_chance:
+            return Sample.without_draws(len(row_weights))
+        random_weight = self.random_weight * max(row_weights @ (1 - fixed), 0) / by_chance
+        return Sample(fixed + random_weight, random_weight, self.draw, True)
 
 
 def recorded_sample(record: Record, has_response: np.ndarray) -> Sample:

@@ -103,6 +103,14 @@ class AuditState:
         sample = self.sample or Sample.without_draws(len(weights))
         return Estimator.of(self._predictions, self._known, weights, sample, cells, n_cells)
 
+    def estimator_of(self, rows: np.ndarray, *, calibrated: bool) -> Estimator:
+        """Over these rows alone, with the labels as the cells."""
+        sample = Sample.without_draws(len(rows)) if self.sample is None else self.sample.take(rows)
+        weights, predictions = self.weights[rows], self._predictions.take(rows, axis=1)
+        sample = sample.calibrated(weights) if calibrated else sample
+        labels, n_labels = self.inputs.labels[rows], len(self.inputs.suspects.rivals)
+        return Estimator.of(predictions, self._known[rows], weights, sample, labels, n_labels)
+
     def noise(self, by_features: Noise) -> Noise:
         """The measure if there is one, and otherwise the features' figures as they are."""
         if not self.answers.has_response.any():
@@ -120,16 +128,20 @@ class AuditState:
     def is_corrected(self) -> np.ndarray:
         return (self.answers.classes != UNCHECKED) & (self.answers.classes != self.inputs.labels)
 
-    def answers_needed(self, margin: float) -> int:
-        """About how many more draws bring the 95% interval of the share in doubt to within this margin."""
+    def answers_needed(self, margin: float, reached: float | None = None) -> int:
+        """About how many more draws narrow a 95% interval from the half-width that it has ``reached`` to this margin.
+
+        By default it is that of the share of wrong labels among the rows in doubt.
+        """
         answers, is_open = self.answers, self.answers.in_doubt & ~self.answers.has_response
         n_open, in_doubt = int(np.count_nonzero(np.bincount(self._unit[is_open]))), self.weights @ answers.in_doubt
         if not n_open or margin <= 0:
             return n_open
         done = (self.sample or self._recorded).n_draws
         if self.sample is not None and done:
-            assert self._measured.overall_interval is not None
-            reached = np.ptp(self._measured.overall_interval) / 2 * self.weights.sum() / in_doubt
+            if reached is None:
+                assert self._measured.overall_interval is not None
+                reached = float(np.ptp(self._measured.overall_interval) / 2 * self.weights.sum() / in_doubt)
             per_draw = reached**2 / (1 / done - 1 / (done + n_open))
         else:
             rate = min(2 * UNSEEN_RATE + np.average(self.ranking.p_wrong, weights=self.weights * is_open), 0.5)
