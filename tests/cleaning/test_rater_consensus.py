@@ -122,7 +122,7 @@ def test_drawing_like_items_together_keeps_the_intervals(monkeypatch):
     consensus = combine_raters(data)
     assert consensus._pooled.witness is not None
     for size in (1, 1000):
-        monkeypatch.setattr(from_raters, "ITEMS_A_GROUP", size)
+        monkeypatch.setattr(from_raters, "ITEMS_A_SET", size)
         noises = from_raters.rater_noise(consensus._pooled, np.random.default_rng(0), silent, keep_matrices=False)
         found.append([noise.intervals for noise in noises])
     np.testing.assert_allclose(*found, atol=0.015)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.special import betaincinv
 
 from ..additive import probabilities
 from ..consensus import Pooled, expected_matrices
-from ..data.votes import Votes
 from ..fit import RATERS, Noise
 from ..progress import Progress
 from .matrix import from_joint
@@ -19,8 +19,8 @@ BURN_IN, FEWEST_SWEEPS, MOST_SWEEPS, SWEPT_CELLS = 10, 30, 1000, 100_000_000
 # The sampler stops once its own error has this part of the variance of the rates, on average.
 TOLERANCE = 0.01
 CHECKED_SWEEPS = frozenset(round(50 * 1.15**step) for step in range(22))
-# Like items are drawn together if there are this many to a group. Log-odds within one step count as alike.
-ITEMS_A_GROUP, WITNESS_STEP = 8, 0.2
+# Like items are drawn together if there are this many to a set. Log-odds within one step count as alike.
+ITEMS_A_SET, WITNESS_STEP = 8, 0.2
 
 
 def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool) -> list[Noise]:
@@ -39,14 +39,29 @@ def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *,
     ]
 
 
+def draw_class_totals(pooled: Pooled, group: np.ndarray, rng: np.random.Generator, progress: Progress) -> np.ndarray:
+    """(draws, groups, classes): the items of each true class. Each group of items has class shares of its own."""
+    (prior, most), draws = _prior_and_sweeps(pooled), []
+    for sweep, (_, totals) in enumerate(islice(_chain(pooled, prior, rng, group), BURN_IN, BURN_IN + most)):
+        progress(sweep / most)
+        draws.append(totals)
+    return np.array(draws)
+
+
+def _prior_and_sweeps(pooled: Pooled) -> tuple[np.ndarray, int]:
+    votes = pooled.votes
+    prior = PRIOR_VOTES * expected_matrices(votes, votes.tally(pooled.probabilities)) + 0.5 / votes.n_classes
+    cells = (votes.counts.nnz + 3 * prior[:, 0].size) * votes.n_classes
+    return prior, int(np.clip(SWEPT_CELLS // cells, FEWEST_SWEEPS, MOST_SWEEPS))
+
+
 def _sample(pooled: Pooled, rng: np.random.Generator, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each rater's mean counts; and the mean and variance of its classes' rates and, last, of its overall rate."""
     votes, n_classes = pooled.votes, pooled.votes.n_classes
-    prior = PRIOR_VOTES * expected_matrices(votes, votes.tally(pooled.probabilities)) + 0.5 / n_classes
-    cells = (votes.counts.nnz + 3 * prior[:, 0].size) * n_classes
-    most = int(np.clip(SWEPT_CELLS // cells, FEWEST_SWEEPS, MOST_SWEEPS))
+    prior, most = _prior_and_sweeps(pooled)
+    chain = _chain(pooled, prior, rng, np.zeros(votes.n_items, dtype=np.intp))
     total, within, means = np.zeros(prior.shape), np.zeros((votes.n_raters, n_classes + 1)), []
-    for sweep, tally in enumerate(islice(_chain(pooled, prior, rng), BURN_IN, BURN_IN + most), 1):
+    for sweep, (tally, _) in enumerate(islice(chain, BURN_IN, BURN_IN + most), 1):
         progress(sweep / most)
         counts = tally + prior
         total += counts * ((tally.sum(axis=2) + 1e-9) / counts.sum(axis=2))[..., None]
@@ -61,39 +76,46 @@ def _sample(pooled: Pooled, rng: np.random.Generator, progress: Progress) -> tup
     return total / sweep, np.mean(means, axis=0), within / sweep + between + 2 * error
 
 
-def _chain(pooled: Pooled, prior: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """The raters' tallies against one draw of the true classes after another."""
-    votes, witness, sizes = _grouped(pooled, rng)
+def _chain(
+    pooled: Pooled, prior: np.ndarray, rng: np.random.Generator, group: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The raters' tallies, and the groups' items by class, for one draw of the true classes after another."""
+    items, witness, sizes = _alike(pooled, group, rng)
+    votes, group, n_groups = pooled.votes.take(items), group[items], group.max(initial=0) + 1
+    members = sp.csr_array((np.ones(len(items)), (group, np.arange(len(items)))), shape=(n_groups, len(items)))
+    # A small group's shares must not be drawn towards equal ones by a whole item of each class.
+    shares, prior_items = np.tile(pooled.class_shares, (n_groups, 1)), 1 if n_groups == 1 else 1 / votes.n_classes
     # With a stream of their own, the items get the same random numbers after an answer, and the figures jitter less.
-    (for_items,), matrices, shares = rng.spawn(1), pooled.matrices, pooled.class_shares
+    (for_items,), matrices = rng.spawn(1), pooled.matrices
     while True:
         scores = votes.log_likelihood(matrices)
         scores += witness
-        scores += np.log(shares)[:, None]
+        scores += np.log(shares).T if n_groups == 1 else np.log(shares).T.take(group, axis=1)
         if sizes is None:
-            drawn = _drawn(scores, for_items)
-            truth, totals = np.eye(len(scores)).take(drawn, axis=0), np.bincount(drawn, minlength=len(scores))
+            truth = np.eye(len(scores)).take(_drawn(scores, for_items), axis=0)
         else:
             truth = for_items.multinomial(sizes, probabilities(scores).T).astype(float)
-            totals = truth.sum(axis=0)
-        yield (tally := votes.tally(truth.T))
-        weights = rng.standard_gamma(tally + prior) + 1e-300
-        matrices, shares = weights / weights.sum(axis=2, keepdims=True), rng.standard_gamma(totals + 1)
+        yield (tally := votes.tally(truth.T)), (totals := members @ truth)
+        drawn = rng.standard_gamma(tally + prior) + 1e-300
+        matrices, shares = drawn / drawn.sum(axis=2, keepdims=True), rng.standard_gamma(totals + prior_items) + 1e-300
 
 
-def _grouped(pooled: Pooled, rng: np.random.Generator) -> tuple[Votes, np.ndarray | int, np.ndarray | None]:
-    """The votes, witness and size of each group of like items; or of each item, with no sizes, if few are alike.
+def _alike(
+    pooled: Pooled, group: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray | int, np.ndarray | None]:
+    """One item, the witness and the size of each set of like items; or all items, with no sizes, if few are alike.
 
-    Few raters and weak features need the most sweeps, and make the fewest groups.
+    Few raters and weak features need the most sweeps, and make the fewest sets.
     """
     votes, witness = pooled.votes, pooled.witness
-    first, group, sizes = votes.patterns(None if witness is None else np.rint((witness - witness[0]) / WITNESS_STEP))
-    if len(first) * ITEMS_A_GROUP <= votes.n_items:
-        means = 0 if witness is None else np.array([np.bincount(group, row) for row in witness]) / sizes
-        return votes.take(first), means, sizes
+    steps = [] if witness is None else [np.rint((witness - witness[0]) / WITNESS_STEP)]
+    first, pattern, sizes = votes.patterns(np.vstack([*steps, group]))
+    if len(first) * ITEMS_A_SET <= votes.n_items:
+        means = 0 if witness is None else np.array([np.bincount(pattern, row) for row in witness]) / sizes
+        return first, means, sizes
     # In an order of their own, so that the order of the table's rows cannot change the draws
-    order = np.argsort(votes.counts @ rng.random(votes.counts.shape[1]), kind="stable")
-    return votes.take(order), 0 if witness is None else witness.take(order, axis=1), None
+    order = np.lexsort((group, votes.counts @ rng.random(votes.counts.shape[1])))
+    return order, 0 if witness is None else witness.take(order, axis=1), None
 
 
 def _drawn(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
