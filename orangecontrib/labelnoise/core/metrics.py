@@ -9,11 +9,10 @@ from scipy.stats import rankdata
 
 from .intervals import Z95
 from .noise.matrix import SINGULAR, rates_of, with_rates
+from .noise.unmixing import PROOF_TAIL
 
 DRAWS = 2000
 WIDEST_SHOWN = 0.5
-# Many figures are tried against their limits, so one proves the rates wrong only beyond this tail.
-PROOF_TAIL = 0.001
 # Why a corrected figure is not simply shown
 SOUND, CLIPPED, TOO_WIDE, IMPOSSIBLE, UNDEFINED = "sound", "clipped", "too wide", "impossible", "undefined"
 UNFOUNDED = "unfounded"

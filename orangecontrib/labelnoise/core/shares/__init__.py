@@ -1,0 +1,1 @@
+"""The true share of each class, in a table and in its groups."""

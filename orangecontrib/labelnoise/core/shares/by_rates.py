@@ -1,0 +1,61 @@
+"""Shares from noise rates, which are taken to be the same in every group."""
+
+import numpy as np
+
+from ..diagnostics.doubt import Doubt
+from ..intervals import Z95
+from ..metrics import draw_matrices
+from ..noise.matrix import SINGULAR
+from ..noise.unmixing import ruled_out, unmixed_shares
+from ..randomness import make_rng
+from .estimates import Shares, simultaneous_z
+from .groups import GroupedRows
+
+MOST_DRAWN_CELLS = 5_000_000
+
+
+def unmix_shares(rows: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> Shares:
+    """A group whose labels rule the rates out is not estimated. A share that falls below 0 by chance is 0."""
+    seen, sizes = rows.label_shares, rows.effective_sizes
+    strict_z = simultaneous_z(rows.n_groups, rows.n_classes)
+    raw, margins = unmixed_shares(matrix, seen, sizes, Z95)
+    deviations = _deviations(raw, seen, matrix, intervals)
+    withheld = ruled_out(matrix, seen, sizes, _rate_error(deviations)).sum(axis=1) > 0
+    value = np.where(withheld[:, None], seen, raw.clip(0) / raw.clip(0).sum(axis=1, keepdims=True))
+    margins, strict_margins = (
+        np.where(withheld[:, None, None], 1.0, _from(value, raw, own))
+        for own in (margins, unmixed_shares(matrix, seen, sizes, strict_z)[1])
+    )
+    return Shares(value, margins, strict_margins, strict_z, deviations, ~withheld, True)
+
+
+def doubt_rates(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> list[Doubt]:
+    """About classes that have fewer labels than these rates would give them by mistake alone."""
+    seen = whole.label_shares
+    if not (is_short := (raw := seen @ np.linalg.pinv(matrix))[0] < -1e-9).any():
+        return []
+    rate_error = _rate_error(_deviations(raw, seen, matrix, intervals))
+    (is_impossible,) = ruled_out(matrix, seen, whole.effective_sizes, rate_error)
+    code, named = ("ruled_out", is_impossible) if is_impossible.any() else ("share_at_zero", is_short)
+    return [Doubt(code, classes=tuple(np.flatnonzero(named).tolist()), figure=float(seen[0, named].sum()))]
+
+
+def _rate_error(deviations: np.ndarray) -> np.ndarray | float:
+    return np.quantile(deviations, 0.975, axis=-1).clip(0) / Z95 if deviations.size else 0
+
+
+def _from(value: np.ndarray, raw: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """Margins about a value that was brought into range: as wide as before, and reaching as far."""
+    return margins + ((raw.clip(0, 1) - value)[..., None] * [-1, 1]).clip(0)
+
+
+def _deviations(raw: np.ndarray, seen: np.ndarray, matrix: np.ndarray, intervals: np.ndarray | None) -> np.ndarray:
+    """(groups, classes, draws): how the shares move as the rates vary within their intervals."""
+    if intervals is None or np.ptp(intervals, axis=1).max() < 1e-9:
+        return np.empty((*raw.shape, 0))
+    matrices = draw_matrices(matrix, intervals, make_rng(0))[: max(MOST_DRAWN_CELLS // raw.size, 100)]
+    drawn = seen @ np.linalg.pinv(matrices) - raw
+    if len(matrix) == 2:  # a draw of rates that leaves nothing to learn allows any share at all
+        hopeless = np.flatnonzero(np.linalg.det(matrices) < SINGULAR)
+        drawn[hopeless] = (-1.0) ** np.arange(len(hopeless))[:, None, None] * [1, -1]
+    return np.moveaxis(drawn.clip(-1, 1), 0, -1)
