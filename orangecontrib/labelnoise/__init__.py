@@ -14,6 +14,7 @@ from .learners.positive_unlabeled import NaiveBayesPULearner, combine_positive_u
 from .results.consensus_result import Consensus
 from .results.noise_estimate import NoiseEstimate
 from .results.prior_estimate import PriorEstimate
+from .results.share_estimate import ShareEstimate
 from .results.warning import NoiseWarning
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "NoiseEstimate",
     "NoiseWarning",
     "PriorEstimate",
+    "ShareEstimate",
     "combine_positive_unlabeled",
     "combine_raters",
     "corrected_scores",

@@ -17,10 +17,11 @@ from ..core.fit import Noise
 from ..core.progress import Progress, silent
 from ..core.ranking import Ranking
 from ..results.noise_estimate import NoiseEstimate, estimate_for
+from ..results.share_estimate import ShareEstimate
 from ..results.verdicts import carries_suggestions
 from ..results.warning import NoiseWarning, warn_of, worded
 from ..tables.answer_column import with_answers
-from ..tables.mended_table import mended_table
+from ..tables.mended_table import is_mended, mended_table
 from ..tables.noise_table import NoiseLike
 from ..tables.notices import Notice
 from ..tables.outputs import labels_like, ranking_column, with_metas
@@ -30,6 +31,7 @@ from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in
 from .answered_table import FIX, AnsweredTable
 from .examination import Examination, examine
+from .shares import ShareStudy
 
 SUSPICION, P_WRONG, SUGGESTED = "Suspicion", "P(wrong)", "Suggested label"
 
@@ -127,7 +129,22 @@ class Audit(AnsweredTable):
 
     @cached_property
     def noise(self) -> NoiseEstimate:
-        return estimate_for(self._training, self._core_noise, self._examination.known)
+        estimate = estimate_for(self._training, self._core_noise, self._examination.known)
+        return replace(estimate, warnings=(*estimate.warnings, *self._mended_warnings))
+
+    def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
+        """The true share of each class: measured by the answers, or else from the given ``noise``.
+
+        ``by`` names a column whose values are counted apart; a date is split by ``period``, "month" or "year".
+        Measured intervals are for this table. With ``population`` they are for whatever its rows are a sample of.
+        """
+        return ShareStudy(self, by, period).estimate(population=bool(population))
+
+    @cached_property
+    def _mended_warnings(self) -> list[NoiseWarning]:
+        """New draws measure a mended table like any other."""
+        is_measured = self._state.sample is not None and self._record.n_draws > 0
+        return [worded(Notice("mended_labels"))] if not is_measured and is_mended(self._table) else []
 
     @property
     def issues(self) -> Table:

@@ -17,7 +17,9 @@ from ..tables.ballots import Ballots
 from ..tables.noise_table import CODES
 from ..tables.outputs import from_records
 from ..tables.phrases import count_of, percent, span
+from .consensus_shares import consensus_shares
 from .noise_estimate import NoiseEstimate, estimate_of
+from .share_estimate import ShareEstimate
 from .verdicts import is_distrusted
 from .warning import NoiseWarning, from_doubt, worded
 
@@ -38,6 +40,7 @@ class Consensus:
     probabilities : (items, classes) array
         All zero for an item that was answered with "no class".
     class_shares : (classes,) array
+        As the method fitted them. `shares` gives intervals.
     raters : dict of str to NoiseEstimate
         From the worst to the best. They are computed at first use, as are the warnings.
     agreement : float
@@ -88,6 +91,10 @@ class Consensus:
             return f"{counted} No item has two votes, so there is no agreement to measure."
         how = next((words for mark, words in AGREEMENT_WORDS if self.agreement >= mark), "no better than chance")
         return f"{counted} The raters agree {how} (Krippendorff's alpha {self.agreement:z.2f})."
+
+    def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
+        """As `Audit.shares`, on the assumption that the raters err independently. Real ones seldom do."""
+        return consensus_shares(self, by, period, bool(population))
 
     def __str__(self) -> str:
         lines = [f"  {name}: {error_in_words(noise)}" for name, noise in list(self.raters.items())[:20]]

@@ -14,6 +14,7 @@ from ..core.diagnostics.doubt import BY_CLASS, DISCREDITING
 from ..core.fit import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.noise.matrix import rates_of
 from ..core.noise.plateaus import PlateauPlot
+from ..core.shares.by_rates import doubt_rates
 from ..tables.answer_column import is_decided
 from ..tables.noise_table import (
     BASIS,
@@ -31,7 +32,7 @@ from ..tables.noise_table import (
 from ..tables.outputs import from_records
 from ..tables.training import Training
 from .verdicts import rate_in_words, shown_classes, verdict_of
-from .warning import NoiseWarning, explain
+from .warning import NoiseWarning, explain, from_doubt
 
 # The names that format 1 had for what an estimate rests on
 OLD_BASES = {
@@ -189,6 +190,14 @@ def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = No
     )
     if known is None or noise.basis != STATED:
         return estimate
-    warnings = tuple(dict.fromkeys([*estimate.warnings, *(NoiseWarning(*pair) for pair in known.warnings)]))
+    ends = None if known.intervals is None else known.intervals[training.classes]
+    found = [*doubt_given_rates(training, noise.matrix, ends), *(NoiseWarning(*pair) for pair in known.warnings)]
+    warnings = tuple(dict.fromkeys([*estimate.warnings, *found]))
     intervals = estimate.rate_intervals if known.intervals is None else _holding(known.intervals, estimate.rates)
     return replace(estimate, rate_intervals=intervals, warnings=warnings, _basis=known.basis, _is_given=True)
+
+
+def doubt_given_rates(training: Training, matrix: np.ndarray, intervals: np.ndarray | None) -> list[NoiseWarning]:
+    whole = training.grouped(np.zeros(len(training.kept), dtype=np.intp), 1, len(matrix))
+    names = [training.variable.values[index] for index in training.classes]
+    return [from_doubt(doubt, (), names, "noise") for doubt in doubt_rates(whole, matrix, intervals)]

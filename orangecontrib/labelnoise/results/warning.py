@@ -150,6 +150,34 @@ SENTENCES = {
         "The mended table has the answers alone. Here the features cannot tell wrong labels from classes that "
         "overlap, so suggested labels could do harm. They are applied once answers bear them out."
     ),
+    "ruled_out": (
+        "The labels rule out the given rates: only {figure:.1%} of the rows are labeled {classes}, and the rates' "
+        "mistakes alone would give that label to more. Check the rates, or measure by answers in Label Issues."
+    ),
+    "share_at_zero": (
+        "The given rates' mistakes alone explain the {figure:.1%} of the rows that are labeled {classes}, so the true "
+        "share is put at 0. Either it is small, or the rates are too high."
+    ),
+    "ruled_out_in_groups": (
+        "The labels of {0} rule out the rates, so the noise is not the same in all groups. Those have no figure, and "
+        "the others' may be wrong. Answers measure each group by itself."
+    ),
+    "random_noise_only": (
+        "These rates were estimated from features, which see only random noise. Most real mistakes are not random, "
+        "so the shares may be far outside their intervals. To measure them, answer rows in Label Issues."
+    ),
+    "shared_mistakes": (
+        "Real raters often make the same mistakes, and the true shares then lie outside these intervals. To measure "
+        "them, connect Rater Consensus to Label Issues, and answer random rows there."
+    ),
+    "unmeasured_groups": "{0} without a random answer, and so not measured: {1}.",
+    "similar_groups": (
+        "Some values differ only in case or spaces and count as different groups: {0}. Merge them with Edit Domain."
+    ),
+    "mended_labels": (
+        "These labels were mended, and are not the truth: they follow the features too well, so that scores on them "
+        "are too good, and counts and rates are off. Use Label Issues' Data, not its Mended Data."
+    ),
     "one_class": "Only one class occurs, so there is no other label to give.",
     "unlearnable": "{0}",
     "unmatched_columns": "Left out, because the two tables do not both have it with the same type: {0}.",

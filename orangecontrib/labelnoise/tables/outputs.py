@@ -98,10 +98,13 @@ def labels_like(variable: DiscreteVariable, name: str) -> DiscreteVariable:
     return DiscreteVariable(name, variable.values)
 
 
-def from_records(name: str, texts: Sequence[str], numbers: Sequence[str], records: Iterable[Sequence]) -> Table:
-    """A table from records that hold the ``texts`` (metas), then the ``numbers``."""
+def from_records(
+    name: str, texts: Sequence[str], numbers: Sequence[str], records: Iterable[Sequence], counts: Sequence[str] = ()
+) -> Table:
+    """A table from records that hold the ``texts`` (metas), then the ``numbers``, some of which may be ``counts``."""
     cells = np.array(list(records), dtype=object).reshape(-1, len(texts) + len(numbers))
-    domain = Domain([ContinuousVariable(n, number_of_decimals=4) for n in numbers], metas=[*map(StringVariable, texts)])
+    columns = [ContinuousVariable(title, number_of_decimals=0 if title in counts else 4) for title in numbers]
+    domain = Domain(columns, metas=[*map(StringVariable, texts)])
     table = Table.from_numpy(domain, cells[:, len(texts) :].astype(float), metas=cells[:, : len(texts)].copy())
     table.name = name
     return table

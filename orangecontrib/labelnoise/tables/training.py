@@ -17,6 +17,7 @@ from ..core.data.groups import Groups
 from ..core.data.rows import UNCHECKED, Rows
 from ..core.diagnostics.scarcity import count_distinct_features
 from ..core.progress import Progress
+from ..core.shares.groups import GroupedRows
 from .answer_column import NO_CLASS, NOT_SURE, answer_column, answer_notices, is_decided, marked_answers, read_answers
 from .cells import group_codes, named_column, set_aside
 from .encoder import Encoder, encode_features, usable_features
@@ -126,6 +127,12 @@ class Training:
             return self.blind
         answers = self.answered.classes
         return replace(self.blind, verified=np.where(answers < len(self.classes), answers, UNCHECKED))
+
+    def grouped(self, group: np.ndarray, n_groups: int, n_classes: int) -> GroupedRows:
+        """The training rows, split for counting."""
+        are_related = self.groups is not None and self.groups.of_row.max() + 1 < len(self.kept)
+        clusters = self.groups if are_related else None
+        return GroupedRows(self.blind.labels, n_classes, self.blind.weights, group, n_groups, clusters)
 
     def for_all_values(self, model: Additive) -> Additive:
         """The model with a row for each declared value; those that never occur are never predicted."""

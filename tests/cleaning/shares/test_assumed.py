@@ -1,0 +1,163 @@
+"""Shares that rest on an assumption: given rates, a pool's features, or raters who err independently."""
+
+import numpy as np
+import pytest
+from Orange.data import DiscreteVariable, Domain, StringVariable, Table
+
+from orangecontrib.labelnoise import (
+    Audit,
+    NaiveBayesCCCNLearner,
+    combine_positive_unlabeled,
+    combine_raters,
+    estimate_prior,
+)
+from tests.audits import anew, work
+from tests.cleaning.shares.tables import by_source, fewest_held, is_within, two_classes
+from tests.data import add_column, blobs, codes, relabel
+
+RATES, SEEDS = {"0": 0.1, "1": 0.3}, 100
+
+
+def with_positives(n_positive, n_rows=1000):
+    return by_source(np.arange(n_rows) < n_positive, np.zeros(n_rows, dtype=int))
+
+
+def test_it_is_rogan_and_gladens_formula():
+    estimate = Audit(with_positives(280), noise=RATES).shares()
+    assert (estimate.basis, estimate.shares[1]) == ("stated", pytest.approx((0.28 - 0.1) / (1 - 0.1 - 0.3)))
+    assert np.ptp(estimate.intervals[1]) / 2 == pytest.approx(1.96 * np.sqrt(0.28 * 0.72 / 1000) / 0.6, rel=0.01)
+    assert estimate.verdict == (
+        "If the given rates are right, 30% (26% to 35%) of the rows are truly '1', where the labels say 28%."
+    )
+
+
+def test_given_rates_cover_rare_shares_small_groups_and_differences():
+    shares, held = [0.02, 0.3, 0.5], []
+    for seed in range(SEEDS):
+        labels, _, source = two_classes([1500, 300, 20], shares, seed=seed)
+        estimate = Audit(by_source(labels, source), noise=RATES).shares(by="source")
+        held.append(
+            [is_within(part.intervals[1], true) for part, true in zip(estimate.groups.values(), shares, strict=True)]
+        )
+        held[-1].append(is_within(estimate.difference("s1", "s0")[1][1], 0.28))
+    assert np.sum(held, axis=0).min() >= fewest_held(SEEDS)
+
+
+def test_a_patients_rows_count_as_one_and_whole_weights_as_many():
+    labels, _, source = two_classes([200], [0.3])
+    once, patient = Audit(by_source(labels, source), noise=RATES).shares(), np.repeat(np.arange(200), 5)
+    data = add_column(by_source(labels[patient], source[patient]), StringVariable("id"), patient.astype(str), meta=True)
+    np.testing.assert_allclose(Audit(data, noise=RATES, groups="id").shares().intervals, once.intervals)
+    repeated = Audit(data, noise=RATES).shares()
+    weighted = Audit(by_source(labels, source, weights=np.full(200, 5.0)), noise=RATES).shares()
+    np.testing.assert_allclose(weighted.intervals, repeated.intervals)
+    assert "related_rows" in codes(repeated) and np.ptp(repeated.intervals[1]) < np.ptp(once.intervals[1]) / 2
+
+
+def test_rates_that_were_measured_elsewhere_bring_their_uncertainty():
+    held, widths = 0, []
+    for seed in range(40):
+        labels, truth, source = two_classes([3000], [0.5], seed=seed)
+        noise = work(Audit(by_source(labels, source), seed=seed), truth, ("measure", 150)).noise
+        labels, _, source = two_classes([5000], [0.25], seed=1000 + seed)
+        estimate = Audit(by_source(labels, source), noise=noise).shares()
+        held += is_within(estimate.intervals[1], 0.25)
+        widths.append(np.ptp(estimate.intervals[1]))
+    assert held >= fewest_held(40) and 0.1 < np.median(widths) < 0.35
+
+
+def test_rates_that_the_labels_rule_out_are_named():
+    audit = Audit(with_positives(30), noise=RATES)
+    estimate = audit.shares()
+    assert (estimate.basis, codes(estimate)) == ("none", {"ruled_out"}) and "ruled_out" in codes(audit.noise)
+    assert "only 3.0% of the rows are labeled '1'" in str(estimate.warnings[0])
+    assert np.isnan(estimate.to_table().get_column("True share")).all()
+
+
+@pytest.mark.parametrize("method", ["auto", "em", "formula"])
+def test_a_learner_names_them_too(method):
+    data = relabel(blobs(1000), np.arange(1000) < 30)
+    assert "ruled_out" in codes(NaiveBayesCCCNLearner(method, noise=RATES)(data).noise)
+
+
+def test_a_share_below_zero_by_chance_keeps_an_interval():
+    estimate = Audit(with_positives(90), noise=RATES).shares()
+    assert (estimate.basis, estimate.shares[1], codes(estimate)) == ("stated", 0, {"share_at_zero"})
+    assert 0.015 < estimate.intervals[1, 1] < 0.05
+
+
+def test_a_group_that_rules_the_rates_out_gets_no_figure():
+    labels = np.r_[np.arange(1000) < 400, np.arange(1000) < 20]
+    estimate = Audit(by_source(labels, np.arange(2000) // 1000), noise=RATES).shares(by="source")
+    assert [part.basis for part in estimate.groups.values()] == ["stated", "none"]
+    assert codes(estimate) == {"ruled_out_in_groups"} and "more common" not in estimate.verdict
+
+
+def test_the_features_alone_give_no_share():
+    data = blobs(600, apart=2)
+    noisy = relabel(data, np.where(np.arange(600) % 3, data.Y, 0))
+    assert Audit(noisy).noise.basis == "features" and Audit(noisy).shares().basis == "none"
+    assert "random_noise_only" in codes(Audit(noisy, noise=Audit(noisy).noise).shares())
+
+
+@pytest.fixture(scope="module")
+def pool():
+    data = blobs(1500, apart=1.5)
+    source = (np.arange(1500) % 3 == 0) & ((data.Y == 1) | (np.arange(1500) % 2 == 0))
+    partly = relabel(data, data.Y * (np.random.default_rng(0).random(1500) < 0.4))
+    return add_column(partly, DiscreteVariable("source", ("s0", "s1")), source, meta=True), data.Y, source
+
+
+def test_a_pool_has_the_priors_figure_until_answers_measure_it(pool):
+    data, truth, source = pool
+    audit, prior = Audit(data, positive="1"), estimate_prior(data, "1")
+    estimate = audit.shares(by="source")
+    assert estimate.basis == "features" and estimate.verdict.startswith("If the labeled positives are a random sample")
+    np.testing.assert_allclose(
+        [estimate.shares[1], *estimate.intervals[1]], [prior.overall_share, *prior.overall_interval]
+    )
+    assert is_within(estimate.groups["s1"].intervals[1], truth[source].mean())
+    found = [work(anew(audit, seed), truth, ("measure", 100)).shares(by="source") for seed in range(40)]
+    assert {one.basis for one in found} == {"checked"}
+    assert sum(is_within(one.intervals[1], truth.mean()) for one in found) >= fewest_held(40)
+    assert sum(is_within(one.groups["s1"].intervals[1], truth[source].mean()) for one in found) >= fewest_held(40)
+
+
+def test_positives_from_a_table_of_their_own_are_not_counted(pool):
+    data, truth, _ = pool
+    both = combine_positive_unlabeled(data[data.Y == 1], data[data.Y == 0], "1")
+    audit, hidden = Audit(both, positive="1"), truth[data.Y == 0]
+    estimate = audit.shares(by="source")
+    assert is_within(estimate.intervals[1], hidden.mean()) and "of the unlabeled rows" in estimate.verdict
+    assert {part.basis for part in estimate.groups.values()} == {"none"}
+    answered = work(audit, np.r_[truth[data.Y == 1], hidden], ("measure", len(hidden))).shares()
+    np.testing.assert_allclose(answered.intervals[1], hidden.mean())
+
+
+def imperfect_tests(seed, n_tests=4):
+    _, truth, source = two_classes([400, 200], [0.15, 0.5], seed=seed)
+    wrong = np.random.default_rng(seed).random((600, n_tests)) < np.where(truth, 0.35, 0.05)[:, None]
+    tests = [DiscreteVariable(f"test {index}", ("no", "yes")) for index in range(n_tests)]
+    domain = Domain([], tests, [DiscreteVariable("source", ("s0", "s1"))])
+    return Table.from_numpy(domain, np.empty((600, 0)), np.abs(truth[:, None] - wrong), source[:, None] * 1.0), truth
+
+
+def test_raters_who_err_independently_give_shares_that_their_majority_misses():
+    held = []
+    for seed in range(20):
+        votes, truth = imperfect_tests(seed)
+        estimate = combine_raters(votes, method="majority").shares(by="source")
+        wanted = (estimate, truth), (estimate.groups["s0"], truth[:400]), (estimate.groups["s1"], truth[400:])
+        held.append([is_within(part.intervals[1], own.mean()) for part, own in wanted])
+        assert estimate.label_shares[1] < truth.mean() - 0.04 and "'yes' is more common in 's1'" in estimate.verdict
+    assert np.sum(held, axis=0).min() >= fewest_held(20)
+    assert (estimate.basis, codes(estimate)) == ("raters", {"shared_mistakes"})
+
+
+def test_two_raters_give_no_share():
+    estimate = combine_raters(imperfect_tests(0, n_tests=2)[0]).shares(by="source")
+    assert (estimate.basis, estimate.intervals[1].round(9).tolist(), codes(estimate)) == (
+        "none",
+        [0, 1],
+        {"two_raters"},
+    )
