@@ -31,6 +31,7 @@ PICTURES = {
     120: {"naive-bayes-data": "Naive Bayes Data", "naive-bayes-cccn-em": "EM"},
     130: {"label-issues": "Label Issues", "grid": "Label Issues"},
     135: {"check": "Label Issues"},
+    137: {"true-shares": "True Shares"},
     145: {"rater-consensus": "Rater Consensus"},
     140: {"noise-corrected-scores": "Noise-Corrected Scores"},
     150: {"positive-unlabeled-prior": "Positive-Unlabeled Prior"},
@@ -106,8 +107,8 @@ class Photographer(OMain):
         for name, title in pictures.items():
             shown = self.window if title is None else workflow[title]
             shown.show()
-            if name == "check":
-                answer(workflow, 80)
+            if name in ("check", "true-shares"):
+                answer(workflow, 80 if name == "check" else 100)
             if name == "grid":
                 show_digits(workflow, self.scratch)
             QTest.qWait(700)

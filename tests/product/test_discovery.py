@@ -16,10 +16,10 @@ from tests.canvas import our_widgets, registry
 pytestmark = pytest.mark.usefixtures("qapp")
 
 
-def test_nine_widgets_and_the_category_have_their_own_icons():
+def test_ten_widgets_and_the_category_have_their_own_icons():
     described = [*our_widgets(), registry().category("Label Noise")]
     paths = {Path(importlib.import_module(item.package).__file__).parent / item.icon for item in described}
-    assert len(paths) == 10
+    assert len(paths) == 11
     for path in paths:
         reader = QXmlStreamReader(path.read_text())
         assert reader.readNextStartElement() and reader.name() == "svg"

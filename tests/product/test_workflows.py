@@ -68,6 +68,10 @@ def test_every_setting_is_stated(path):
         ("File", "Positive-Unlabeled Prior", "Data"),
         ("File", "Rater Consensus", "Data"),
         ("Label Issues", "Noise-Corrected Scores", "Noise"),
+        ("Label Issues", "True Shares", "Audit"),
+        ("Positive-Unlabeled Prior", "True Shares", "Audit"),
+        ("Rater Consensus", "True Shares", "Audit"),
+        ("File", "True Shares", "Data"),
         ("File", "Noise Curve", "Data"),
         ("Random Forest", "Noise-Corrected Learner", "Base Learner"),
     ],
@@ -122,6 +126,21 @@ def test_check_measure_mend():
             noise.overall_interval, np.mean(truth != widget.data.Y)
         )
         assert np.sum(truth != workflow.received("Save the mended table").Y) < 0.6 * np.sum(truth != widget.data.Y)
+
+
+def test_true_shares():
+    with example(137) as workflow:
+        widget, shares = workflow["Label Issues"], workflow["True Shares"]
+        truth, is_male = widget.data.get_column("True label"), widget.data.get_column("gender") == 1
+        assert "not measured" in shares.verdict.line.text()
+        widget.tabs.setCurrentWidget(widget.desk)
+        for _ in range(100):
+            widget.answer(int(truth[widget.desk.row]))
+        workflow.finish()
+        found = workflow.received("Data Table")[1::2]
+        true = [truth.mean(), truth[~is_male].mean(), truth[is_male].mean()]
+        assert holds(np.column_stack([found.get_column("Low"), found.get_column("High")]), true).all()
+        assert found[0]["Share of labels"] < found[0]["Low"] and found[2]["Higher than"] == "female"
 
 
 def test_several_raters():

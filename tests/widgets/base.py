@@ -18,7 +18,8 @@ from Orange.preprocess import Impute, Preprocess
 from Orange.widgets.tests.base import WidgetTest
 from Orange.widgets.utils.concurrent import TaskState
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner
+from orangecontrib.labelnoise.cleaning.answered_table import AnsweredTable
 from orangecontrib.labelnoise.widgets.parts.background import progress_of
 from orangecontrib.labelnoise.widgets.parts.verdict import Verdict
 from tests.data import flipped, independent
@@ -156,6 +157,7 @@ class Contract:
             Results: [results_for(heart), results_for(iris)],
             Preprocess: [Impute()],
             Learner: [NaiveBayesLearner()],
+            AnsweredTable: [Audit(iris[:, 4])],
         }
         inputs = self.widget.get_signals("inputs")
         for _ in range(40):

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from Orange.base import Learner
-from Orange.data import Table
+from Orange.data import Domain, Table
 
-from ..core.diagnostics.provenance import look_fitted
+from ..core.diagnostics.provenance import look_fitted, misplaced_columns
 from ..core.noise.setting import NoiseSetting
 from ..core.progress import Progress, silent
 from ..core.scorers.given import GivenProbabilities
@@ -20,7 +21,8 @@ from ..learners.method import Method, Study, setting_for
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
 from ..tables.noise_table import KnownNoise, NoiseLike
 from ..tables.notices import Notice
-from ..tables.outputs import value_counts, without_metas
+from ..tables.outputs import rebuilt, value_counts, without_metas
+from ..tables.phrases import some_of
 from ..tables.probabilities import probability_columns, read_probabilities
 from ..tables.roles import read_confidence, role_column, unused_columns, with_words
 from ..tables.training import Training, assign_roles, class_labels
@@ -40,6 +42,15 @@ class Examination:
     @cached_property
     def explainer(self) -> Explainer:
         return Explainer(self.studied, self.training, self.study)
+
+
+def examine_labels(data: Table, verified: str | None, groups: str | None = None) -> Examination:
+    """Without the features, which is quick. Answers measure just as well, if less narrowly."""
+    data = labeled_table(data)
+    table = assign_roles(data, verified, groups)[0]
+    domain = Domain([], table.domain.class_vars, table.domain.metas)
+    bare = rebuilt(table, domain, table.Y, table.metas, np.empty((len(table), 0)))
+    return replace(examine(bare, verified=verified, groups=groups), data=data)
 
 
 def examine(
@@ -86,12 +97,19 @@ def examine(
         found = read_probabilities(two_valued, given, value_counts(training.variable, two_valued.Y))
         found = found[training.kept][:, training.classes].T
         external.append(GivenProbabilities(found))
-        if look_fitted(found, training.blind.labels):
-            notices = dict.fromkeys([*training.notices, Notice("fitted_probabilities")])
-            training = replace(training, notices=tuple(notices))
+        training = replace(training, notices=tuple(dict.fromkeys([*training.notices, *_amiss(found, training)])))
     if not training.has_features and not external:
         training = replace(training, notices=(*training.notices, *unused_columns(table)))
     by_labeller = None if sureness is None else read_confidence(table, sureness)[training.kept]
     study = method.study(training, setting, progress, rank=True, guests=external, confidence=by_labeller)
     progress(1)
     return Examination(data, table, training, study, known)
+
+
+def _amiss(probabilities: np.ndarray, training: Training) -> list[Notice]:
+    if look_fitted(probabilities, training.blind.labels):
+        return [Notice("fitted_probabilities")]
+    names = [training.variable.values[index] for index in training.classes]
+    misplaced = misplaced_columns(probabilities, training.blind.labels).items()
+    pairs = [f"the one for '{names[column]}' fits '{names[label]}'" for column, label in misplaced]
+    return [Notice("misordered_probabilities", (some_of(pairs, 3),))] * bool(pairs)

@@ -33,7 +33,15 @@ if TYPE_CHECKING:
 
 # What is amiss with the features can cost the shares some precision, and no more.
 ABOUT_FEATURES = frozenset(
-    {"misread_numbers", "id_feature", "answers_as_feature", "fitted_probabilities", "unused_text", "unused_images"}
+    {
+        "misread_numbers",
+        "id_feature",
+        "answers_as_feature",
+        "fitted_probabilities",
+        "misordered_probabilities",
+        "unused_text",
+        "unused_images",
+    }
 )
 
 

@@ -101,6 +101,14 @@ SENTENCES = {
         "The probabilities hit nearly every label, as if their model was fitted on these rows. It would then have "
         "learned the mistakes. Use probabilities from cross-validation."
     ),
+    "misordered_probabilities": (
+        "The columns of the probabilities seem to be in the wrong order, and so are of no use: {0}. "
+        "Give them in the order of the target's values, or correct their names."
+    ),
+    "answers_for_another": (
+        "The answers in {0} are for the target {1}, and are not used. If it was only renamed, choose them as the "
+        "Answers column, or in a script give them as verified=."
+    ),
     "relabeled_since": (
         "{0} had another label when answered, so the answers no longer measure this table. "
         "Connect the labels as they were."
@@ -231,6 +239,8 @@ def worded(notice: Notice) -> NoiseWarning:
 
 def explain(training: Training, doubts: tuple[Doubt, ...]) -> tuple[NoiseWarning, ...]:
     """What was noticed in the table, and these doubts."""
+    if not training.has_features and any(notice.code == "misordered_probabilities" for notice in training.notices):
+        doubts = tuple(doubt for doubt in doubts if doubt.code != "no_signal")
     features = [var.name for var in training.encoder.features] if doubts else []
     names = [training.variable.values[index] for index in training.classes]
     return (

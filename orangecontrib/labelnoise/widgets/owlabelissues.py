@@ -14,6 +14,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
+from ..cleaning.answered_table import AnsweredTable
 from ..cleaning.answers.storage import picked_rows, stored_picks
 from ..cleaning.selection import (
     ABOVE,
@@ -63,6 +64,7 @@ class OWLabelIssues(CheckingWidget):
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
+        audit = Output("Audit", AnsweredTable, dynamic=False, auto_summary=False)
 
     WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
     TABLES = ("data", "noise")

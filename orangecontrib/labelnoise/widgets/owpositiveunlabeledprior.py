@@ -13,7 +13,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..cleaning.answered_table import FIX, MEASURE
+from ..cleaning.answered_table import FIX, MEASURE, AnsweredTable
 from ..core.fit import FEATURES
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
@@ -57,6 +57,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         model = Output("Model", Model, dynamic=False)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
+        audit = Output("Audit", AnsweredTable, dynamic=False, auto_summary=False)
 
     WAITING, WORKING = "Connect data with some positives labeled, or positives and a pool.", "Estimating…"
     TABLES = ("data", "unlabeled")

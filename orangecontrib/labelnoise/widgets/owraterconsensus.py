@@ -12,6 +12,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
+from ..cleaning.answered_table import AnsweredTable
 from ..cleaning.answers.storage import picked_rows, stored_picks
 from ..results.consensus_result import rater_table
 from ..tables.cells import texts_of
@@ -48,6 +49,7 @@ class OWRaterConsensus(AnsweringWidget):
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
+        audit = Output("Audit", AnsweredTable, dynamic=False, auto_summary=False)
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 

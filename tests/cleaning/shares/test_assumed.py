@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from Orange.data import DiscreteVariable, Domain, StringVariable, Table
+from Orange.data import DiscreteVariable, StringVariable
 
 from orangecontrib.labelnoise import (
     Audit,
@@ -12,7 +12,7 @@ from orangecontrib.labelnoise import (
     estimate_prior,
 )
 from tests.audits import anew, work
-from tests.cleaning.shares.tables import by_source, fewest_held, is_within, two_classes
+from tests.cleaning.shares.tables import by_source, fewest_held, imperfect_tests, is_within, two_classes
 from tests.data import add_column, blobs, codes, relabel
 
 RATES, SEEDS = {"0": 0.1, "1": 0.3}, 100
@@ -132,14 +132,6 @@ def test_positives_from_a_table_of_their_own_are_not_counted(pool):
     assert {part.basis for part in estimate.groups.values()} == {"none"}
     answered = work(audit, np.r_[truth[data.Y == 1], hidden], ("measure", len(hidden))).shares()
     np.testing.assert_allclose(answered.intervals[1], hidden.mean())
-
-
-def imperfect_tests(seed, n_tests=4):
-    _, truth, source = two_classes([400, 200], [0.15, 0.5], seed=seed)
-    wrong = np.random.default_rng(seed).random((600, n_tests)) < np.where(truth, 0.35, 0.05)[:, None]
-    tests = [DiscreteVariable(f"test {index}", ("no", "yes")) for index in range(n_tests)]
-    domain = Domain([], tests, [DiscreteVariable("source", ("s0", "s1"))])
-    return Table.from_numpy(domain, np.empty((600, 0)), np.abs(truth[:, None] - wrong), source[:, None] * 1.0), truth
 
 
 def test_raters_who_err_independently_give_shares_that_their_majority_misses():

@@ -1,6 +1,7 @@
 """Signs of how a table was made: related rows, weights set by the label, probabilities fitted on these rows."""
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.stats import poisson
 
 from ..data.groups import Groups
@@ -10,6 +11,8 @@ FEWEST_GROUPS = 15
 EXPLAINED, UNEQUAL = 0.5, 1.5
 # Fitted probabilities miss no more than this share of the labels, and this part of what they expect to miss.
 FLAWLESS, OF_EXPECTED = 0.003, 0.1
+# Columns are misplaced if, for other labels, their correlations rise by so many standard errors.
+MISPLACED, FEWEST_OF_A_LABEL = 10, 10
 
 
 def marks_related_rows(codes: np.ndarray, labels: np.ndarray, n_classes: int, *, is_ordered: bool) -> bool:
@@ -40,3 +43,19 @@ def look_fitted(probabilities: np.ndarray, labels: np.ndarray) -> bool:
     expected = (1 - top).sum()
     hedged = missed <= OF_EXPECTED * expected and poisson.cdf(missed, expected) < 0.001
     return bool(missed <= FLAWLESS * len(top) and (hedged or np.mean(top == 1) > 0.99))
+
+
+def misplaced_columns(probabilities: np.ndarray, labels: np.ndarray) -> dict[int, int]:
+    """For each class whose probabilities (classes, rows) go with another label far better, that label."""
+    known = np.isfinite(probabilities).all(axis=0)
+    counts = np.bincount(labels[known], minlength=len(probabilities))
+    if len(classes := np.flatnonzero(counts >= FEWEST_OF_A_LABEL)) < 2:
+        return {}
+    centred = probabilities[classes][:, known]
+    centred -= centred.mean(axis=1, keepdims=True)
+    sums = np.array([np.bincount(labels[known], column, len(counts))[classes] for column in centred])
+    z = sums / np.outer(centred.std(axis=1).clip(1e-9), np.sqrt(counts * (1 - counts / counts.sum()))[classes])
+    columns, best = linear_sum_assignment(z, maximize=True)
+    moved = columns[columns != best]
+    gain = np.sum(z[moved, best[moved]] - z[moved, moved]) / np.sqrt(max(len(moved), 1))
+    return dict(zip(classes[moved].tolist(), classes[best[moved]].tolist(), strict=True)) if gain > MISPLACED else {}

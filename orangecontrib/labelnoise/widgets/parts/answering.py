@@ -44,7 +44,7 @@ Viewer = Callable[[Update, Progress], View]
 
 
 class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
-    """A subclass has the input Answers and the outputs ``batch`` and ``answers``, and opens and shows its audit.
+    """A subclass has the input Answers and the outputs ``batch``, ``answers`` and ``audit``, and opens and shows it.
 
     Its other tables go into ``received``, since a sheet may arrive on any input, and come out in ``tables``.
     """
@@ -229,6 +229,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.show_view(view, is_new=last is None or last.update.log.entries != update.log.entries)
         self.Outputs.batch.send(update.sheet)
         self.Outputs.answers.send(update.listed)
+        self.Outputs.audit.send(update.audit._copy())
 
     def send_nothing(self) -> None:
         self._clear()

@@ -15,9 +15,13 @@ from ...cleaning.answers.row_index import RowIndex
 from ...cleaning.audit import P_WRONG, SUGGESTED, Audit
 from ...cleaning.examination import examine
 from ...cleaning.selection import LIKELY, Mending, Selection
+from ...cleaning.shares import ShareStudy
+from ...core.fit import CHECKED
 from ...core.progress import Progress
 from ...lab.ground_truth import FLIPPED
-from ...results.verdicts import verdict_of
+from ...results.share_estimate import ShareEstimate
+from ...results.share_words import overall_in_words
+from ...results.verdicts import is_given, verdict_of
 from ...tables.cells import text_in
 from ...tables.items import Items
 from ...tables.outputs import dense_for_saving, sharing_features, with_metas
@@ -34,6 +38,8 @@ from .grid_page import Suspects
 from .view import View
 
 FEWEST_IN_THE_GRID = 200
+CLASSES_IN_THE_HEADLINE, CLASSES_IN_THE_REPORT = 3, 30
+NOT_TO_COUNT = "Do not count Mended Data: the mistakes that are left bias its shares."
 
 
 def open_table(
@@ -71,6 +77,7 @@ class IssuesView(View):
     confidence_column: str
     verdict: str
     outlook: str
+    shares: ShareEstimate | None  # if they are measured
     rows: np.ndarray  # the selected ones
     summary: str
     selected: Table | None
@@ -92,6 +99,9 @@ class IssuesView(View):
     ) -> IssuesView:
         audit = update.audit
         verdict, to_go = verdict_of(audit.noise, where_to_measure(update.goal)), outlook(update, margin)
+        shares = ShareStudy(audit).estimate() if audit.noise.basis == CHECKED and not is_given(audit.noise) else None
+        if shares is not None:
+            verdict += f" True shares: {overall_in_words(shares, CLASSES_IN_THE_HEADLINE)}. {NOT_TO_COUNT}"
         rows = selection.rows(audit, update.opened.index)
         progress(0.3)
         annotated, flags = audit._with_ranking(audit.data), np.zeros(len(audit._table))
@@ -106,6 +116,7 @@ class IssuesView(View):
             confidence,
             verdict,
             to_go,
+            shares,
             rows,
             summary,
             annotated[rows] if len(rows) else None,
@@ -194,8 +205,10 @@ class IssuesView(View):
         left = "not known; check random rows to measure it"
         if mending.still_wrong is not None:
             left = "about {:,.0f} ({:,.0f} to {:,.0f})".format(*mending.still_wrong)
+        shares = "not measured" if self.shares is None else overall_in_words(self.shares, CLASSES_IN_THE_REPORT)
         return [
             ("Before mending", audit.noise.verdict),
+            ("True shares", shares),
             ("Rows", f"{len(audit._table):,}"),
             ("Checked", f"{mending.n_checked:,}"),
             ("Corrected by an answer", f"{mending.n_corrected:,}"),
@@ -203,6 +216,7 @@ class IssuesView(View):
             *([("Removed", f"{mending.n_removed:,}")] if mending.n_removed else []),
             *([("Without a class, and left out", f"{mending.n_without_class:,}")] if mending.n_without_class else []),
             ("Probably still wrong", left),
+            ("Note", NOT_TO_COUNT),
             *(("Warning", warning) for warning in self.warnings),
         ]
 

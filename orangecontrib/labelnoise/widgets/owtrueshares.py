@@ -1,0 +1,235 @@
+"""The widget True Shares."""
+
+from typing import Any
+
+import scipy.sparse as sp
+from AnyQt.QtCore import QSize
+from AnyQt.QtWidgets import QFrame, QScrollArea
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.sql import check_sql_input
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..cleaning.answered_table import AnsweredTable
+from ..cleaning.rater_consensus import ConsensusAudit
+from ..core.fit import STATED
+from ..core.progress import Progress, part
+from ..results.share_estimate import ALL_ROWS
+from ..results.share_words import differences_in_words, leading_class, percents, share_verdict, true_share_in_words
+from ..tables.grouping import MONTH, YEAR
+from ..tables.row_keys import PASSING
+from . import icon
+from .parts.background import BackgroundWidget
+from .parts.controls import (
+    MOST_OFFERED,
+    AnswersChoice,
+    Choice,
+    GroupsChoice,
+    bound_percent,
+    class_values,
+    form_box,
+    same,
+    show_row,
+    text_label,
+)
+from .parts.noise_editor import NoiseEditor, typed_noise
+from .parts.shares_plot import Line, SharesPlot
+from .parts.shares_view import ShareOptions, SharesView, audit_of
+from .parts.verdict import Verdict
+
+PERIOD_NAMES = {MONTH: "Month", YEAR: "Year"}
+
+
+class OWTrueShares(BackgroundWidget):
+    name = "True Shares"
+    description = "The true share of each class, overall and by group, with an interval."
+    icon = icon("TrueShares")
+    priority = 15
+    keywords = "true shares, prevalence, proportion, pass rate, llm judge, prediction-powered, rogan gladen"
+    graph_name = "plot.plotItem"
+
+    class Inputs:
+        audit = Input("Audit", AnsweredTable, default=True, auto_summary=False)
+        data = Input("Data", Table)
+        noise = Input("Noise", Table)
+
+    class Outputs:
+        shares = Output("Shares", Table)
+
+    class Warning(BackgroundWidget.Warning):
+        unused_data = Msg("Data is not used, since the Audit brings its own table.")
+
+    settings_version = 4
+    by: str = Setting("", schema_only=True)
+    period: str = Setting(MONTH, schema_only=True)
+    shown_class: str = Setting("", schema_only=True)
+    margin: float = Setting(0.05, schema_only=True)
+    population: bool = Setting(False, schema_only=True)
+    noise_is_known: bool = Setting(False, schema_only=True)
+    typed: dict[str, Any] = Setting(typed_noise(0.1), schema_only=True)
+    verified: str = Setting("", schema_only=True)
+    groups: str = Setting("", schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.audit: AnsweredTable | None = None
+        self.data: Table | None = None
+        self.noise_table: Table | None = None
+        self.shown: SharesView | None = None
+        self._opened: AnsweredTable | None = None  # the audit of ``data``, which other options do not change
+        self._add_controls()
+        self.verdict = Verdict("Connect Label Issues, or a table and its known noise.")
+        self.differences, self.outlook, self.plot = text_label(), text_label(), SharesPlot()
+        area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
+        area.setWidget(self.plot)
+        for shown in (self.verdict, self.differences, area, self.outlook):
+            self.mainArea.layout().addWidget(shown, shown is area)
+        self.handleNewSignals()
+
+    def _add_controls(self) -> None:
+        self.form = form = form_box(self.controlArea, "Shares")
+        form.addRow("Class:", Choice(self, "shown_class", self._show))
+        form.addRow("By:", Choice(self, "by", self.commit))
+        form.addRow("Period:", Choice(self, "period", self.commit, PERIOD_NAMES.items()))
+        form.addRow("To within ±:", bound_percent(self, "margin", self.commit, highest=0.5))
+        self.controls.margin.setSingleStep(1)
+        hint = "Widen the intervals, so that they hold for all cases like these and not just for this table."
+        form.addRow(gui.checkBox(None, self, "population", "The rows are a sample", callback=self.commit, tooltip=hint))
+        self.noise_form = form = form_box(self.controlArea, "Without answers")
+        form.addRow(gui.checkBox(None, self, "noise_is_known", "The noise is known", callback=self.commit))
+        self.editor, self.from_input = NoiseEditor(self, "typed"), text_label("The noise comes from the Noise input.")
+        self.editor.edited.connect(self.commit)
+        form.addRow(self.editor)
+        form.addRow(self.from_input)
+        self.columns_form = form = form_box(self.controlArea, "Columns")
+        self.verified_choice, self.groups_choice = AnswersChoice(self, self._reopen), GroupsChoice(self, self._reopen)
+        form.addRow("Answers column:", self.verified_choice)
+        form.addRow("Groups:", self.groups_choice)
+        gui.rubber(self.controlArea)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1000, 560)
+
+    @Inputs.audit
+    def set_audit(self, audit: AnsweredTable | None) -> None:
+        self.audit = audit
+
+    @Inputs.data
+    @check_sql_input
+    def set_data(self, data: Table | None) -> None:
+        self.data, self._opened = data, None
+
+    @Inputs.noise
+    def set_noise(self, table: Table | None) -> None:
+        self.noise_table = table
+
+    @property
+    def _table(self) -> Table | None:
+        return self.data if self.audit is None else self.audit._table
+
+    def handleNewSignals(self) -> None:
+        self.Warning.unused_data(shown=self.audit is not None and self.data is not None)
+        self.controls.by.offer([("", "(all rows together)"), *same(_splitting_columns(self._table))])
+        self.editor.set_classes(class_values(self.data) if self.audit is None else self.audit._variable.values)
+        self.verified_choice.offer_from(self.data)
+        self.groups_choice.offer_from(self.data)
+        self.columns_form.parentWidget().setVisible(self.audit is None and self.data is not None)
+        has_votes = isinstance(self.audit, ConsensusAudit)
+        self.noise_form.parentWidget().setVisible(not has_votes)
+        show_row(self.form, self.controls.margin, not has_votes)
+        self.commit()
+
+    def _reopen(self) -> None:
+        self._opened = None
+        self.commit()
+
+    def commit(self) -> None:
+        self.clear_results()
+        self.shown, table, by = None, self._table, self.controls.by.key
+        self._show()
+        show_row(self.form, self.controls.period, table is not None and bool(by) and table.domain[by].is_time)
+        self.controls.noise_is_known.setVisible(self.noise_table is None)
+        self.editor.setVisible(self.noise_table is None and self.noise_is_known)
+        self.from_input.setVisible(self.noise_table is not None)
+        if table is None:
+            self.send_nothing()
+            return
+        self.verdict.say("Estimating…")
+        noise = self.editor.noise() if self.noise_table is None and self.noise_is_known else self.noise_table
+        options = ShareOptions(by or None, self.period, noise, self.population, self.margin)
+        audit, roles = self.audit or self._opened, (self.verified_choice.argument, self.groups_choice.key)
+
+        def job(progress: Progress) -> SharesView:
+            return SharesView.of(
+                audit or audit_of(table, *roles, part(progress, 0, 0.8)), options, part(progress, 0.8, 1)
+            )
+
+        self.run(job)
+
+    def show_result(self, view: SharesView) -> None:
+        self.shown, estimate = view, view.estimate
+        self._opened = view.audit if self.audit is None else None
+        self.controls.shown_class.offer(same(estimate.classes), estimate.classes[leading_class(estimate)])
+        self._show()
+        self.show_warnings(estimate.warnings)
+        self.Outputs.shares.send(view.table)
+
+    def send_nothing(self) -> None:
+        self.controls.shown_class.offer([])
+        self.Outputs.shares.send(None)
+
+    def _show(self) -> None:
+        differences, outlook, measure = "", "", ""
+        if self.shown is None:
+            self.verdict.say()
+        else:
+            estimate, index = self.shown.estimate, self.controls.shown_class.currentIndex()
+            self.verdict.say(share_verdict(estimate, index), estimate.warnings)
+            differences, outlook = differences_in_words(estimate, index), self.shown.outlook
+            of_class = f" that are '{estimate.classes[index]}'" * bool(estimate.groups)
+            measure = f"Percent of the {estimate._subject}{of_class}"
+        for label, text in ((self.differences, differences), (self.outlook, outlook)):
+            label.setText(text)
+            label.setVisible(bool(text))
+        self.plot.show_lines(self._lines(), measure)
+
+    def _lines(self) -> list[Line]:
+        if self.shown is None:
+            return []
+        estimate, index = self.shown.estimate, self.controls.shown_class.currentIndex()
+        if estimate.groups:
+            return [(name, one, index) for name, one in [(ALL_ROWS, estimate), *estimate.groups.items()]]
+        return [(name, estimate, index) for index, name in enumerate(estimate.classes)]
+
+    def send_report(self) -> None:
+        if self.shown is None:
+            return
+        estimate = self.shown.estimate
+        notes = [
+            ("Verdict", self.verdict.line.text()),
+            ("Differences", self.differences.text()),
+            ("Answers", self.shown.outlook),
+            *(("Warning", warning) for warning in estimate.warnings),
+        ]
+        self.report_text("True shares", [(title, text) for title, text in notes if text])
+        self.report_plot()
+        rows = (
+            [name, percents(one, index)[0], true_share_in_words(one, index), f"{one._n_rows:,}", f"{one._n_answers:,}"]
+            for name, one, index in self._lines()
+        )
+        title = f"'{self.controls.shown_class.key}' by {self.controls.by.key}" if estimate.groups else "Classes"
+        self.report_grid(title, [["", "Labels", "True share (95% interval)", "Rows", "Answers"], *rows])
+        is_typed = self.noise_table is None and self.noise_is_known
+        noise = [("Noise", self.editor.in_words() if is_typed else "from the input")] * (estimate.basis == STATED)
+        scope = "what the rows are a sample of" if self.population or estimate.basis == STATED else "this table"
+        self.report_text("Settings", [*noise, ("The intervals are for", scope)])
+
+
+def _splitting_columns(data: Table | None) -> list[str]:
+    """Categories, texts and dates, and then numbers, which may name a site or a year. Sparse features are words."""
+    if data is None:
+        return []
+    columns = data.domain.metas + (() if sp.issparse(data.X) else data.domain.attributes[:MOST_OFFERED])
+    columns = sorted(columns, key=lambda var: var.is_continuous and not var.is_time)
+    return [var.name for var in columns if not PASSING.fullmatch(var.name)]
