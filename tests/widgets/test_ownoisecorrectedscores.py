@@ -30,6 +30,7 @@ class TestCorrectedScores(OurWidgetTest, Contract):
         self.choose("target", "0")
         expected = corrected_scores(results, {"0": 0.1, "1": 0.3}, target="0")
         np.testing.assert_array_equal(self.output("scores").X, expected.X)
+        self.assertIn("of the class '0'. Test and Score shows their average", self.widget.footnotes.text())
         self.assertEqual(
             self.widget.scores.item(0, 0).text(), "{:.3f} → {:.3f}\n({:.3f} to {:.3f})".format(*expected.X[0])
         )

@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import zlib
+from contextlib import suppress
 
 import numpy as np
 from Orange.data import Table
 from Orange.evaluation import Results
 
-from ..core.audit.scores import measure_lead, measure_scores
+from ..core.audit.scores import measure_accuracy, measure_lead, measure_scores
 from ..core.fit import CHECKED, STATED, distrusts
 from ..core.metrics import correct, draw_matrices
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
+from ..core.shares.estimates import simultaneous_z
 from ..results.corrected_results import ASSUMED, CorrectedResults
 from ..results.warning import NoiseWarning, from_doubt, warn_of, worded
 from ..tables.answer_column import answer_column, answer_notices, read_answers
-from ..tables.evaluation import Trials, results_class
+from ..tables.evaluation import Trials, results_class, working_models
+from ..tables.mended_table import is_mended
 from ..tables.noise_table import KnownNoise, NoiseLike, occurring, resolve_noise
 from ..tables.notices import Notice
 from ..tables.outputs import value_counts
 from .audit import Audit
-from .examination import examine
+from .examination import examine, examine_labels
 
 # In the attributes of Label Noise's noise table: a checksum of the labels before they were flipped.
 CLEAN_LABELS = "checksum of the clean labels"
@@ -47,14 +50,16 @@ def corrected_scores(
         and prevail over ``noise``.
     target : str, optional
         The class for recall, specificity, precision and F1. For two classes it defaults to the second.
+        Test and Score by default averages these over the classes instead.
 
     Returns
     -------
     Table
-        A row per model and score, with the metas ``Model``, ``Score``, ``Note`` and ``Basis`` ("checked" or
-        "assumption") and the columns ``Observed``, ``Corrected``, and ``Low`` and ``High`` at 95%. A figure that the
-        data cannot support is missing, and its note says why. With answers, the last rows hold the best model's
-        "Lead in accuracy" over each other one.
+        A row per model and score, with the metas ``Model``, ``Score``, ``Note``, ``Basis`` ("checked" or
+        "assumption") and ``Class`` (for a score of one class), and the columns ``Observed``, ``Corrected``, and
+        ``Low`` and ``High`` at 95%. A figure that the data cannot support is missing, and its note says why.
+        With answers, the last rows hold the best model's "Lead in accuracy" over each other one. Its interval also
+        allows for the test rows being a sample, and for the number of models.
 
     Examples
     --------
@@ -81,7 +86,7 @@ def correct_results(
     column = None if results.data is None else answer_column(results.data.domain, verified)
     answers = np.empty(0) if column is None else read_answers(results.data, column, variable)
     tests = Trials.of(results, variable, target, answers[answers >= 0])
-    found = [] if column is None else answer_notices(results.data.domain, column)
+    found = [] if results.data is None or verified == "" else answer_notices(results.data.domain, column)
     if column is not None and (answers >= 0).any():
         audit = Audit._of(examine(results.data, verified=column.name, progress=part(progress, 0, 0.7)))
         found += [notice for notice in audit._training.notices if notice.code == "broken_record"]
@@ -89,29 +94,53 @@ def correct_results(
         if audit._state.sample is None:
             found.append(Notice("few_answers"))
         if audit._state.sample is not None or noise is None:
-            return _by_answers(tests, audit, (*map(worded, found), *doubts), part(progress, 0.7, 1))
+            warnings = (*map(worded, found), *doubts, *audit._mended_warnings)
+            return _by_answers(tests, audit, warnings, part(progress, 0.7, 1))
+    found += [Notice("mended_labels")] * (results.data is not None and is_mended(results.data))
     if noise is None:
-        raise ValueError("There is nothing to correct the scores by. Give the noise, or answers in the tested table.")
+        remedy = "There is nothing to correct the scores by. Give the noise, or answers in the tested table."
+        raise ValueError(" ".join([remedy, *(str(worded(notice)) for notice in found)]))
     return _through_noise(results, tests, noise, found, progress)
+
+
+def measured_accuracies(results: Results) -> np.ndarray:
+    """By model, from the labels and the marked answers alone, which is quick. NaN unless the answers measure."""
+    accuracies = np.full(len(results.predicted), np.nan)
+    with suppress(ValueError):  # Noise-Corrected Scores has room to name the cause
+        if results.data is not None and (audit := Audit._of(examine_labels(results.data, None)))._state.sample:
+            answers = audit._answers
+            tests = Trials.of(results, results_class(results), None, answers[answers >= 0])
+            tests, rows, classes = _matched(tests, audit)
+            accuracies[working_models(results)] = [
+                measure_accuracy(tested, len(tests.classes), rows, classes, audit._state) for _, tested in tests.models
+            ]
+    return accuracies
+
+
+def _matched(tests: Trials, audit: Audit) -> tuple[Trials, np.ndarray, np.ndarray]:
+    """One test of each audited row, the audit's index of those rows, and its classes as the test's."""
+    training = audit._training
+    tests = tests.first_of_each_row(training.kept)
+    # A class that only untested rows have matches no prediction. The last entry is for rows of no class.
+    place = np.full(len(tests.variable.values), len(tests.classes) + 1)
+    place[tests.classes] = np.arange(len(tests.classes))
+    classes = np.r_[place[training.all_classes], -1][: audit._state.answers.n_classes]
+    return tests, np.searchsorted(training.kept, tests.rows), classes
 
 
 def _by_answers(
     tests: Trials, audit: Audit, warnings: tuple[NoiseWarning, ...], progress: Progress
 ) -> CorrectedResults:
-    training, state = audit._training, audit._state
-    tests = tests.first_of_each_row(training.kept)
-    rows = np.searchsorted(training.kept, tests.rows)
-    # A class that only untested rows have matches no prediction. The last entry is for rows of no class.
-    place = np.full(len(tests.variable.values), len(tests.classes) + 1)
-    place[tests.classes] = np.arange(len(tests.classes))
-    classes, models = np.r_[place[training.all_classes], -1][: state.answers.n_classes], []
+    (tests, rows, classes), state, models = _matched(tests, audit), audit._state, []
     for done, (name, tested) in enumerate(tests.models):
         progress(done / len(tests.models))
         models.append((name, measure_scores(tested, len(tests.classes), rows, classes, state)))
     order = np.argsort([-correction.scores["Accuracy"].corrected for _, correction in models], kind="stable")
     (best, ahead), *others = (tests.models[index] for index in order)
-    leads = [(best, name, measure_lead(ahead, behind, rows, classes, state)) for name, behind in others]
-    return CorrectedResults(tests.names, models, len(tests.rows), CHECKED, warnings, leads)
+    # Any of the models might have come out best.
+    z = simultaneous_z(len(models), 2)
+    leads = [(best, name, measure_lead(ahead, behind, rows, classes, state, z)) for name, behind in others]
+    return CorrectedResults(tests.names, tests.target, models, len(tests.rows), CHECKED, warnings, leads)
 
 
 def _through_noise(
@@ -135,7 +164,7 @@ def _through_noise(
     elif known.basis != STATED:
         found.append(Notice("assumed_noise"))
     carried = (NoiseWarning(*pair) for pair in known.warnings)
-    return CorrectedResults(tests.names, models, n_distinct, ASSUMED, (*map(worded, found), *carried))
+    return CorrectedResults(tests.names, tests.target, models, n_distinct, ASSUMED, (*map(worded, found), *carried))
 
 
 def _look_clean(results: Results, noise: NoiseLike, stated: KnownNoise) -> bool:

@@ -12,6 +12,7 @@ from ..cleaning.corrected_scores import CLEAN_LABELS, label_checksum
 from ..core.noise.matrix import from_joint, why_unlearnable
 from ..results.noise_estimate import NoiseEstimate
 from ..results.warning import NoiseWarning, worded
+from ..tables.mended_table import is_mended
 from ..tables.noise_table import occurring, resolve_noise
 from ..tables.notices import Notice, column_notices, label_notices
 from ..tables.outputs import labels_like, value_counts, with_labels, with_metas, without_metas
@@ -38,6 +39,7 @@ def with_ground_truth(data: Table, corruptor: LabelNoise | HidePositives) -> Gro
     variable = data.domain.class_var
     labels, occurs = corruptor._labels(data, variable), occurring(variable, data.Y)
     found = [*map(worded, [*label_notices(variable, data.Y, "left as they are"), *column_notices(data)])]
+    found += [worded(Notice("mended_labels"))] * is_mended(data)
     if isinstance(corruptor, LabelNoise):
         classes, before = variable, data.Y
         matrix = resolve_noise(corruptor.noise, variable, occurs).matrix

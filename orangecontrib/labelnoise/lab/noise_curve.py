@@ -18,7 +18,10 @@ from ..core.randomness import make_rng
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
 from ..results.verdicts import is_given
+from ..results.warning import NoiseWarning, warn_of, worded
+from ..tables.mended_table import is_mended
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
+from ..tables.notices import Notice
 from ..tables.outputs import from_records, with_labels
 from ..tables.validation import labeled_table, number_in, seed_of, value_index, whole_number_in
 
@@ -96,6 +99,10 @@ class Sweep:
             (names[p.learner], p.failure, p.rate, p.size, *np.column_stack([p.mean, p.error]).ravel()) for p in points
         )
         return from_records("Noise curve", ("Learner", "Failure"), columns, records)
+
+    @property
+    def warnings(self) -> list[NoiseWarning]:
+        return [worded(Notice("mended_labels"))] * is_mended(self.data if self.test_data is None else self.test_data)
 
     @property
     def names(self) -> list[str]:
@@ -227,4 +234,6 @@ def noise_curve(
     [0.0, 0.3]
     """
     sweep = Sweep(data, learners, rates, sizes, noisy_class, noise, target, test_data, folds, seed)
-    return sweep.table(list(sweep.points(rising(progress_callback))))
+    points = list(sweep.points(rising(progress_callback)))
+    warn_of(sweep.warnings)
+    return sweep.table(points)

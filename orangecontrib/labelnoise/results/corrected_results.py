@@ -15,6 +15,7 @@ from .warning import NoiseWarning
 
 ASSUMED, LEAD = "assumption", "Lead in accuracy"
 COLUMNS = ("Observed", "Corrected", "Low", "High")
+OF_THE_TARGET = ("Recall", "Specificity", "Precision", "F1")
 NOTES = {
     SOUND: "",
     CLIPPED: "The formula gives {:.3f}, within chance of the limit that is shown.",
@@ -28,6 +29,7 @@ NOTES = {
 @dataclass(frozen=True)
 class CorrectedResults:
     classes: tuple[str, ...]
+    target: str | None
     models: list[tuple[str, Correction]]
     n_rows: int
     basis: str  # CHECKED or ASSUMED
@@ -36,7 +38,7 @@ class CorrectedResults:
 
     def scores_table(self) -> Table:
         records = [
-            (model, name, note(figure), self.basis, *shown(figure))
+            (model, name, note(figure), self.basis, self.target if name in OF_THE_TARGET else "", *shown(figure))
             for model, correction in self.models
             for name, figure in correction.scores.items()
         ]
@@ -46,6 +48,7 @@ class CorrectedResults:
                 LEAD,
                 lead_in_words(best, other, lead),
                 self.basis,
+                "",
                 lead.observed,
                 lead.corrected,
                 lead.low,
@@ -53,7 +56,7 @@ class CorrectedResults:
             )
             for best, other, lead in self.leads
         ]
-        return from_records("Corrected scores", ("Model", "Score", "Note", BASIS), COLUMNS, records)
+        return from_records("Corrected scores", ("Model", "Score", "Note", BASIS, "Class"), COLUMNS, records)
 
     def confusion_table(self) -> Table:
         records = (

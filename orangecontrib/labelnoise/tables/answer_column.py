@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
+from Orange.preprocess.transformation import Transformation
 
 from ..core.audit.record import NOT_PICKED, Record
 from ..core.data.rows import UNCHECKED
@@ -70,12 +71,18 @@ def is_decided(answers: np.ndarray) -> np.ndarray:
 
 def marked_answers(domain: Domain) -> Variable | None:
     """A plain CSV file loses the mark. The record of the picks then vouches for the column beside it."""
-    targets = {var.name for var in domain.class_vars}
+    targets = {name for var in domain.class_vars for name in _names_so_far(var)}
     marked = (var for var in reversed(domain.attributes + domain.metas) if ANSWERS_FOR in var.attributes)
     if (found := next((var for var in marked if str(var.attributes[ANSWERS_FOR]) in targets), None)) is not None:
         return found
     plain = None if pick_column(domain) is None else column_called(domain, ANSWER)
     return plain if plain is not None and ANSWERS_FOR not in plain.attributes else None
+
+
+def _names_so_far(variable: Variable) -> list[str]:
+    """Edit Domain makes a renamed column compute itself from the old one."""
+    source = variable.compute_value
+    return [variable.name, *(_names_so_far(source.variable) if isinstance(source, Transformation) else [])]
 
 
 def answer_column(domain: Domain, verified: str | None) -> Variable | None:
@@ -122,7 +129,13 @@ def answer_notices(domain: Domain, *columns: Variable | None) -> list[Notice]:
         for var in (*columns, marked_answers(domain))
         if var is not None and 0 <= domain.index(var) < len(domain.attributes)
     ]
-    return [Notice("answers_as_feature", (listed(names[:1]),))] * bool(names)
+    found = [Notice("answers_as_feature", (listed(names[:1]),))] * bool(names)
+    if marked_answers(domain) is not None or any(var is not None for var in columns):
+        return found
+    # Answers for a target that is still in the table, in another role, are plainly about something else.
+    marks = {var.name: str(var.attributes[ANSWERS_FOR]) for var in domain.metas if ANSWERS_FOR in var.attributes}
+    strays = [(listed([name]), listed([target])) for name, target in marks.items() if target not in domain]
+    return [Notice("answers_for_another", words) for words in strays[:1]]
 
 
 def without_mark(data: Table) -> Table:

@@ -27,7 +27,11 @@ class Trials:
         actual = np.asarray(results.actual, dtype=float)
         known = ~np.isnan(actual)
         if occurring(variable, actual).sum() < 2:
-            raise ValueError("The test rows have fewer than two different labels. Test on more rows.")
+            raise ValueError(
+                "The test rows have fewer than two different labels. If they are positive and unlabeled rows, testing "
+                "has dropped those with '?': test on the output Two-Class Data of Positive-Unlabeled Prior, or on "
+                "combine_positive_unlabeled's table. Otherwise test on more rows."
+            )
         working = working_models(results)
         classes = np.flatnonzero(
             occurring(variable, np.r_[actual, answers, results.predicted[working][:, known].ravel()])
@@ -42,15 +46,19 @@ class Trials:
         for index in working:
             has_probabilities = positive is not None and results.probabilities is not None
             probability = results.probabilities[index][known, classes[positive]] if has_probabilities else None
+            probability = probability if probability is not None and np.isfinite(probability).all() else None
             predicted = np.searchsorted(classes, results.predicted[index][known])
             models.append((_learner_name(results, index), Tested(labels, predicted, probability, positive)))
-        rows = getattr(results, "row_indices", None)
-        rows = rows if isinstance(rows, np.ndarray) and len(rows) == len(actual) else np.arange(len(actual))
-        return cls(variable, classes, rows[known], models)
+        return cls(variable, classes, _tested_rows(results)[known], models)
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.variable.values[index] for index in self.classes)
+
+    @property
+    def target(self) -> str | None:
+        index = self.models[0][1].target
+        return None if index is None else self.names[index]
 
     def first_of_each_row(self, among: np.ndarray) -> Trials:
         rows, first, _ = np.intersect1d(self.rows, among, return_indices=True)
@@ -67,6 +75,15 @@ class Trials:
             for name, one in self.models
         ]
         return replace(self, rows=rows, models=models)
+
+
+def _tested_rows(results: Results) -> np.ndarray:
+    rows, n_tests = getattr(results, "row_indices", None), len(results.actual)
+    if isinstance(rows, np.ndarray) and len(rows) == n_tests:
+        return rows
+    # While Predictions computes its scores, it leaves out the tests of rows without a label, but not their indices.
+    labeled = np.arange(0) if results.data is None else np.flatnonzero(~np.isnan(results.data.Y))
+    return labeled if len(labeled) == n_tests else np.arange(n_tests)
 
 
 def results_class(results: Results) -> DiscreteVariable:

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# Now, since a Test and Score that already exists would fail on a score that is registered later.
+from .parts import score_column  # noqa: F401
+
 _HERE = Path(__file__).parent
 # In a checkout the icons and the manual lie at the top, not in the package.
 _INSTALLED = (_HERE / "icons").is_dir()

@@ -37,6 +37,10 @@ FOOTNOTES = {
     UNFOUNDED: ("–", "Withheld: see the warning."),
     IMPOSSIBLE: ("!", "Withheld: far outside the possible range, so the rates or the noise model are wrong."),
 }
+OF_ONE_CLASS = (
+    "Recall, specificity, precision and F1 are those of the class '{}'. "
+    "Test and Score shows their average over the classes, unless you choose that class there."
+)
 MOST_SHOWN_CLASSES = 30
 
 
@@ -165,7 +169,10 @@ class OWNoiseCorrectedScores(BackgroundWidget):
                 self.scores.item(row, column).setToolTip(note(figure) and tooltip(note(figure)))
         figures = [f for _, c in models for row in (c.scores.values(), *c.confusion) for f in row]
         statuses = {figure.status for figure in figures}
-        self.footnotes.setText("\n".join(" ".join(FOOTNOTES[status]) for status in FOOTNOTES if status in statuses))
+        footnotes = [" ".join(FOOTNOTES[status]) for status in FOOTNOTES if status in statuses]
+        if corrected is not None and corrected.target is not None:
+            footnotes.append(OF_ONE_CLASS.format(corrected.target))
+        self.footnotes.setText("\n".join(footnotes))
         self.model_choice.offer(same(name for name, _ in models))
         self._show_confusion()
 

@@ -180,10 +180,8 @@ class OWNoiseCurve(BackgroundWidget):
         self.points = points
         self._draw()
         self.stop_button.setEnabled(False)
-        self.show_warnings(
-            f"{self.sweep.names[index]} failed: {why}"
-            for index, why in {p.learner: p.failure for p in points if p.failure}.items()
-        )
+        failures = {p.learner: f"{self.sweep.names[p.learner]} failed: {p.failure}" for p in points if p.failure}
+        self.show_warnings([*self.sweep.warnings, *failures.values()])
         self.Outputs.scores.send(self.sweep.table(points) if points else None)
 
     def stop(self) -> None:

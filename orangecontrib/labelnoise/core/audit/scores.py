@@ -50,14 +50,28 @@ def measure_scores(
     return Correction({name: _figure(float(seen[name]), one) for name, one in found.items()}, confusion)
 
 
-def measure_lead(first: Tested, second: Tested, rows: np.ndarray, classes: np.ndarray, state: AuditState) -> Figure:
-    """The first model's accuracy less the second's, with the row as the paired unit."""
+def measure_accuracy(tested: Tested, n_classes: int, rows: np.ndarray, classes: np.ndarray, state: AuditState) -> float:
+    is_right, belongs = classes[:, None] == np.arange(n_classes + 1), (classes >= 0)[:, None] * 1.0
+    return _estimator(state, rows, tested.predicted, n_classes).share(is_right, belongs).value
+
+
+def measure_lead(
+    first: Tested, second: Tested, rows: np.ndarray, classes: np.ndarray, state: AuditState, z: float
+) -> Figure:
+    """The first model's accuracy less the second's, on all rows like these, with the row as the paired unit.
+
+    Its error is that of the answers, and that of the test rows as a sample, which no number of answers removes.
+    """
     observed = float(np.mean(first.predicted == first.labels) - np.mean(second.predicted == first.labels))
     pairs, cells = np.unique([first.predicted, second.predicted], axis=1, return_inverse=True)
-    lead = (classes[:, None] == pairs[0]) * 1.0 - (classes[:, None] == pairs[1])
-    by_pair = _estimator(state, rows, cells.ravel(), pairs.shape[1])
+    lead = np.pad((classes[:, None] == pairs[0]) * 1.0 - (classes[:, None] == pairs[1]), ((0, 0), (0, 1)))
+    by_pair = _estimator(state, rows, cells.ravel(), pairs.shape[1]).at_level(z)
     size = by_pair.total((classes >= 0)[:, None]).value
-    return _figure(observed, by_pair.total(np.pad(lead, ((0, 0), (0, 1))) / size))
+    value, low, high = by_pair.total(lead / size)
+    # McNemar's variance, with Agresti and Min's added row
+    by_rows = z * np.sqrt(max(by_pair.total(lead**2).value + 1 - size * value**2, 0)) / size
+    below, above = np.hypot([value - low, high - value], by_rows)
+    return _figure(observed, Interval(value, max(value - below, -1), min(value + above, 1)))
 
 
 def _estimator(state: AuditState, rows: np.ndarray, cells: np.ndarray, n_cells: int) -> Estimator:

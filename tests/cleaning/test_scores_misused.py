@@ -1,0 +1,121 @@
+"""Ways in which scores and rankings went wrong in silence, or blamed the wrong thing."""
+
+import warnings
+
+import numpy as np
+import pytest
+from Orange.classification import MajorityLearner, NaiveBayesLearner
+from Orange.data import DiscreteVariable, Domain
+from Orange.evaluation import F1, CrossValidation, Results
+from Orange.preprocess.transformation import Identity
+from scipy.special import softmax
+
+from orangecontrib.labelnoise import Audit, HidePositives, LabelNoise, corrected_scores, mend_labels, noise_curve
+from orangecontrib.labelnoise.cleaning.corrected_scores import correct_results
+from orangecontrib.labelnoise.core.diagnostics.provenance import misplaced_columns
+from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
+from tests.audits import anew, work
+from tests.data import blobs, codes, flipped, table
+
+
+def cross_validated(data):
+    return CrossValidation(k=3, store_data=True)(data, [NaiveBayesLearner()])
+
+
+def winners(accuracies, n_answers, n_seeds):
+    """How often a model is called the most accurate. Each is right on a row by chance, with its accuracy."""
+    count = 0
+    for seed in range(n_seeds):
+        rng = np.random.default_rng(seed)
+        truth = rng.integers(2, size=600)
+        data = table(np.empty((600, 0)), truth ^ (rng.random(600) < 0.15))
+        predicted = truth ^ (rng.random((len(accuracies), 600)) > np.array(accuracies)[:, None])
+        data = work(Audit(data, seed=seed), truth, ("measure", n_answers)).data
+        results = Results(data, row_indices=np.arange(600), actual=data.Y, predicted=predicted * 1.0)
+        results.probabilities[:] = np.nan
+        count += any(lead.low > 0 for _, _, lead in correct_results(results, None, None).leads)
+    return count
+
+
+@pytest.mark.parametrize(("n_models", "n_answers"), [(2, 100), (2, 600), (5, 600)])
+def test_equal_models_get_a_winner_about_one_time_in_twenty(n_models, n_answers):
+    # Of 200 runs at 5%, this range holds 998 counts in 1,000. Allowing for many models makes it rarer.
+    assert (n_models == 2) * 2 <= winners([0.8] * n_models, n_answers, 200) <= 21
+
+
+def test_a_better_model_wins():
+    assert winners([0.85, 0.7], 200, 20) >= 18
+
+
+@pytest.fixture(scope="module")
+def audited():
+    clean = blobs(500, apart=1.5)
+    return work(Audit(flipped(clean, (0.2, 0.2))), clean.Y, ("measure", 60)), clean.Y
+
+
+def test_mended_labels_are_not_taken_for_the_truth(audited):
+    audit, truth = audited
+    mended = mend_labels(audit.data)
+    for noise, verified in ((0, None), (None, "Answer")):
+        assert "mended_labels" in codes(correct_results(cross_validated(mended), noise, None, verified))
+    with pytest.raises(ValueError, match="These labels were mended"):
+        corrected_scores(cross_validated(mended))
+    with pytest.warns(UserWarning, match="These labels were mended"):
+        noise_curve(mended, [MajorityLearner()], rates=[0], folds=2)
+    again = Audit(mended)
+    for found in (again.noise, again.shares(), with_ground_truth(mended, LabelNoise(0.1))):
+        assert "mended_labels" in codes(found)
+    assert "mended_labels" not in codes(work(anew(again), truth, ("measure", 60)).shares()) | codes(audit.noise)
+
+
+def test_a_table_without_its_suspects_is_mended_too_and_an_unchanged_one_is_not(audited):
+    audit = anew(audited[0])
+    assert "mended_labels" in codes(Audit(audit._relabeled(np.arange(0), audit._listed[:50])).shares())
+    assert "mended_labels" not in codes(Audit(mend_labels(audit.data, threshold=None)).shares())
+
+
+def renamed(data, *, is_linked):
+    old = data.domain.class_var
+    domain = Domain(data.domain.attributes, DiscreteVariable("z", old.values, Identity(old)), data.domain.metas)
+    unlinked = Domain(domain.attributes, DiscreteVariable("z", old.values), domain.metas)
+    return data.transform(domain) if is_linked else data.from_numpy(unlinked, data.X, data.Y, data.metas)
+
+
+def test_answers_follow_a_renamed_target_or_are_named(audited):
+    data = audited[0].data
+    expected, unlinked = corrected_scores(cross_validated(data)).X, cross_validated(renamed(data, is_linked=False))
+    np.testing.assert_allclose(corrected_scores(cross_validated(renamed(data, is_linked=True))).X, expected)
+    with pytest.warns(UserWarning, match="The answers in 'Answer' are for the target 'y'"):
+        corrected_scores(unlinked, 0.2)
+    np.testing.assert_allclose(corrected_scores(unlinked, verified="Answer").X, expected)
+
+
+def test_f1_says_which_class_it_is_of(heart):
+    results = cross_validated(heart)
+    row = next(row for row in corrected_scores(results, 0) if row["Score"] == "F1")
+    assert row["Class"] == "1" and float(row["Observed"]) == pytest.approx(F1(results, target=1)[0])
+
+
+def test_tests_of_positives_alone_name_the_remedy(heart):
+    positives = HidePositives("1", 0.5, as_unknown=True)(heart)
+    with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="Two-Class Data"):
+        corrected_scores(cross_validated(positives[~np.isnan(positives.Y)]), 0.1)
+
+
+@pytest.mark.parametrize("order", [[1, 0], [1, 2, 0], [0, 3, 2, 1]])
+def test_probabilities_in_the_wrong_order_are_named(order):
+    rng, n_classes = np.random.default_rng(0), len(order)
+    truth = rng.integers(n_classes, size=600)
+    given = softmax(2 * np.eye(n_classes)[truth] + rng.normal(size=(600, n_classes)), axis=1)
+    data = table(np.empty((600, 0)), np.where(rng.random(600) < 0.2, rng.integers(n_classes, size=600), truth))
+    noise = Audit(data, probabilities=given[:, order]).noise
+    assert "misordered_probabilities" in codes(noise) and "no_signal" not in codes(noise)
+    assert f"the one for '1' fits '{order[1]}'" in str(noise)
+    assert "misordered_probabilities" not in codes(Audit(data, probabilities=given).noise)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 10])
+def test_useless_probabilities_are_not_called_misordered(n_classes):
+    rng = np.random.default_rng(0)
+    draws = ((rng.dirichlet([0.3] * n_classes, 300).T, rng.integers(n_classes, size=300)) for _ in range(200))
+    assert sum(bool(misplaced_columns(*pair)) for pair in draws) <= 1
