@@ -40,7 +40,7 @@ class Consensus:
     probabilities : (items, classes) array
         All zero for an item that was answered with "no class".
     class_shares : (classes,) array
-        As the method fitted them. `shares` gives intervals.
+        As the method fitted them. ``shares()`` gives intervals.
     raters : dict of str to NoiseEstimate
         From the worst to the best. They are computed at first use, as are the warnings.
     agreement : float
@@ -93,7 +93,7 @@ class Consensus:
         return f"{counted} The raters agree {how} (Krippendorff's alpha {self.agreement:z.2f})."
 
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
-        """As `Audit.shares`, on the assumption that the raters err independently. Real ones seldom do."""
+        """As ``Audit.shares``, on the assumption that the raters err independently. Real ones seldom do."""
         return consensus_shares(self, by, period, bool(population))
 
     def __str__(self) -> str:

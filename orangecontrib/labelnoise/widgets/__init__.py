@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-# Now, since a Test and Score that already exists would fail on a score that is registered later.
-from .parts import score_column  # noqa: F401
+# Both register with Orange, which must happen before any widget is made, its own Test and Score included.
+from .parts import audit_summary, score_column  # noqa: F401
 
 _HERE = Path(__file__).parent
 # In a checkout the icons and the manual lie at the top, not in the package.

@@ -64,7 +64,7 @@ class OWLabelIssues(CheckingWidget):
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
-        audit = Output("Audit", AnsweredTable, dynamic=False, auto_summary=False)
+        audit = Output("Audit", AnsweredTable, dynamic=False)
 
     WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
     TABLES = ("data", "noise")

@@ -57,7 +57,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         model = Output("Model", Model, dynamic=False)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
-        audit = Output("Audit", AnsweredTable, dynamic=False, auto_summary=False)
+        audit = Output("Audit", AnsweredTable, dynamic=False)
 
     WAITING, WORKING = "Connect data with some positives labeled, or positives and a pool.", "Estimating…"
     TABLES = ("data", "unlabeled")

@@ -49,7 +49,7 @@ class OWRaterConsensus(AnsweringWidget):
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
-        audit = Output("Audit", AnsweredTable, dynamic=False, auto_summary=False)
+        audit = Output("Audit", AnsweredTable, dynamic=False)
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 

@@ -50,7 +50,7 @@ class OWTrueShares(BackgroundWidget):
     graph_name = "plot.plotItem"
 
     class Inputs:
-        audit = Input("Audit", AnsweredTable, default=True, auto_summary=False)
+        audit = Input("Audit", AnsweredTable, default=True)
         data = Input("Data", Table)
         noise = Input("Noise", Table)
 
@@ -60,7 +60,7 @@ class OWTrueShares(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         unused_data = Msg("Data is not used, since the Audit brings its own table.")
 
-    settings_version = 4
+    settings_version = 1
     by: str = Setting("", schema_only=True)
     period: str = Setting(MONTH, schema_only=True)
     shown_class: str = Setting("", schema_only=True)

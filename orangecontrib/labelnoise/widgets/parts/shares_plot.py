@@ -24,6 +24,9 @@ class SharesPlot(Plot):
         super().__init__()
         self.setAxisItems({"right": AxisItem("right")})
         self.invertY(True)
+        # Under the titles too, or long ones would push the figures out of sight.
+        self.getPlotItem().layout.removeItem(self.key)
+        self.getPlotItem().layout.addItem(self.key, 4, 0, 1, 3)
         for side in ("left", "right"):
             self.getAxis(side).setStyle(tickLength=0, tickTextOffset=8, hideOverlappingLabels=False, textFillLimits=[])
         self.show_lines([], "")

@@ -1,0 +1,111 @@
+"""True shares: from answers beside PPI++, from real raters' votes, and the widget's seconds on a million rows."""
+
+import os
+import time
+import warnings
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+import numpy as np
+import pandas as pd
+from AnyQt.QtWidgets import QApplication
+from common import ANSWERS, MOST_ROWS, answered, data_folder, show
+from judged import read
+from Orange.data import DiscreteVariable, StringVariable
+from ppi_py import ppi_mean_ci
+from raters import combined
+from speed import MILLION, noisy_table
+
+from orangecontrib.labelnoise import Audit
+from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
+
+SEEDS, N_GROUPS = 100, 50
+
+
+def held(intervals: np.ndarray, truth: np.ndarray) -> float:
+    return float(np.mean((intervals[:, 0] - 1e-9 <= truth) & (truth <= intervals[:, 1] + 1e-9)))
+
+
+def with_seed(audit: Audit, seed: int) -> Audit:
+    """Other draws, without fitting the base learners again."""
+    audit, found = copy(audit), audit._examination
+    audit._examination = replace(found, study=replace(found.study, method=replace(found.study.method, seed=seed)))
+    return audit
+
+
+def by_answers(path: Path) -> Iterator[dict]:
+    (data, truth, options), group = read(path), pd.read_csv(path).head(MOST_ROWS).get("group")
+    if group is not None:
+        group = group.astype(str).to_numpy(object)
+        data = data.add_column(StringVariable("group"), group, to_metas=True)
+    classes = np.eye(len(data.domain.class_var.values))
+    audit, labels, true = Audit(data, **options), classes[data.Y.astype(int)], classes[truth.astype(int)]
+    for seed in range(SEEDS):
+        ours = answered(with_seed(audit, seed), truth, "measure").shares(None if group is None else "group")
+        drawn, rest = np.split(np.random.default_rng(seed).permutation(len(data)), [ANSWERS])
+        pairs = zip(true.T, labels.T, strict=True)
+        peer = np.array([np.ravel(ppi_mean_ci(y[drawn], f[drawn], f[rest], alpha=0.05)) for y, f in pairs])
+        row = {"set": path.stem, "labels' error": np.abs(ours.label_shares - true.mean(axis=0)).mean()}
+        for name, shares, intervals in (("ours", ours.shares, ours.intervals), ("PPI++", peer.mean(axis=1), peer)):
+            row[f"{name} error"] = np.abs(shares - true.mean(axis=0)).mean()
+            row[f"{name} width"] = np.ptp(intervals, axis=1).mean()
+            row[f"{name} held"] = held(intervals, true.mean(axis=0))
+        parts = [(one, true[group == name]) for name, one in ours.groups.items() if one.basis == "checked"]
+        yield row | {"groups held": np.mean([held(one.intervals, own.mean(axis=0)) for one, own in parts] or np.nan)}
+
+
+def by_raters(path: Path) -> dict:
+    votes, truth = pd.read_csv(path.with_name("votes.csv")), pd.read_csv(path, index_col="item").truth
+    votes = votes[votes["item"].isin(truth.index)]
+    true = (
+        truth[votes["item"].unique()].value_counts(normalize=True).reindex(np.sort(votes.label.unique()), fill_value=0)
+    )
+    estimate = combined(votes).shares()
+    return {
+        "set": path.parent.name,
+        "consensus' error": np.abs(estimate.label_shares - true).mean(),
+        "error": np.abs(estimate.shares - true).mean(),
+        "held": held(estimate.intervals, true.to_numpy()),
+    }
+
+
+def widget_seconds() -> Iterator[dict]:
+    """From the input to the output, the sentence and the plot."""
+    application, data, rng = QApplication(["benchmark"]), noisy_table(MILLION), np.random.default_rng(0)
+    site = rng.integers(N_GROUPS, size=MILLION)
+    names = np.array([f"site {index}" for index in range(N_GROUPS)], dtype=object)
+    data = data.add_column(DiscreteVariable("site", tuple(names)), site * 1.0, to_metas=True)
+    data = data.add_column(StringVariable("site as text"), names[site], to_metas=True)
+    audit = Audit(data)
+    rows = audit.next_rows(1000)
+    audit.answer(rows, [str(int(label) ^ (rng.random() < 0.1)) for label in data.Y[rows]])
+    _ = audit.noise  # Label Issues has shown it by then
+    for name, signal, value, by in (
+        ("Audit with 1,000 answers", "audit", audit, "site"),
+        ("The same, by a text column", "audit", audit, "site as text"),
+        ("Data with 1,000 answers", "data", audit.data, "site"),
+        ("Data and typed rates", "data", data, "site"),
+    ):
+        for _ in range(5):
+            widget = OWTrueShares()
+            widget.by, widget.noise_is_known, start = by, value is data, time.perf_counter()
+            getattr(widget, f"set_{signal}")(value)
+            widget.handleNewSignals()
+            while widget.task is not None:
+                application.processEvents()
+                time.sleep(0.002)
+            assert len(widget.shown.estimate.groups) == N_GROUPS and widget.shown.estimate.basis != "none"
+            yield {"input": name, "seconds": time.perf_counter() - start}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    folder = data_folder(__doc__)
+    show(f"A million rows and {N_GROUPS} groups", pd.DataFrame(widget_seconds()), total=False)
+    show("Raters", pd.DataFrame(map(by_raters, sorted((folder / "raters").glob("*/truth.csv")))))
+    paths = sorted((folder / "judged").glob("*.csv"))
+    show(f"{ANSWERS} answers", pd.DataFrame([row for path in paths for row in by_answers(path)]))
