@@ -12,6 +12,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import numpy as np
 import pandas as pd
+from AnyQt.QtCore import QEventLoop
 from AnyQt.QtWidgets import QApplication
 from common import ANSWERS, MOST_ROWS, answered, data_folder, show
 from judged import read
@@ -65,8 +66,11 @@ def by_raters(path: Path) -> dict:
         truth[votes["item"].unique()].value_counts(normalize=True).reindex(np.sort(votes.label.unique()), fill_value=0)
     )
     estimate = combined(votes).shares()
+    if estimate.basis == "none":
+        return {"set": path.parent.name, "has a figure": 0}
     return {
         "set": path.parent.name,
+        "has a figure": 1,
         "consensus' error": np.abs(estimate.label_shares - true).mean(),
         "error": np.abs(estimate.shares - true).mean(),
         "held": held(estimate.intervals, true.to_numpy()),
@@ -96,10 +100,10 @@ def widget_seconds() -> Iterator[dict]:
             getattr(widget, f"set_{signal}")(value)
             widget.handleNewSignals()
             while widget.task is not None:
-                application.processEvents()
-                time.sleep(0.002)
+                application.processEvents(QEventLoop.WaitForMoreEvents)
             assert len(widget.shown.estimate.groups) == N_GROUPS and widget.shown.estimate.basis != "none"
             yield {"input": name, "seconds": time.perf_counter() - start}
+            widget.onDeleteWidget()
 
 
 if __name__ == "__main__":

@@ -125,3 +125,12 @@ def test_a_sheet_that_went_out_with_a_stored_workflow_comes_back():
         answers = widget.shown.update.answers
         assert np.sum(answers == widget.data.get_column("True label")) == np.sum(answers >= 0) == 60
         assert widget.shown.update.audit.noise.basis == "checked"
+
+
+@pytest.mark.usefixtures("qapp")
+def test_stored_rates_still_give_the_shares_by_group(heart):
+    with running(STORED / "true-shares-1.ows") as workflow:
+        widget, ill = workflow["True Shares"], workflow.received("Data Table")[1::2]
+        assert not workflow.errors() and widget.population and widget.margin == 0.08
+        assert ill.get_column("Group").tolist()[1:] == ["female", "male"]
+        assert ill[0]["True share"] == pytest.approx(heart.Y.mean(), abs=0.01)
