@@ -219,7 +219,7 @@ class OWNoiseCurve(BackgroundWidget):
             ],
         )
         if self.points:
-            self.report_plot()
+            self.plot.report_to(self)
 
 
 def _run(sweep: Sweep, state: TaskState) -> list[Point]:

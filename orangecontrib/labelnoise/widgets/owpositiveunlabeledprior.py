@@ -208,7 +208,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
                 ("Warning", one) for one in self.shown.warnings
             ]
             self.report_text("Estimate", [("Verdict", prior.verdict), *figures_in_words(prior), *notes])
-            self.report_plot()
+            self.plot.report_to(self)
             self.report_raw(
                 "Likeliest positives that are not yet checked",
                 report_html(self.table.rows, REPORTED_ROWS, self.workspace.pictures),

@@ -213,7 +213,7 @@ class OWTrueShares(BackgroundWidget):
             *(("Warning", warning) for warning in estimate.warnings),
         ]
         self.report_text("True shares", [(title, text) for title, text in notes if text])
-        self.report_plot()
+        self.plot.report_to(self)
         rows = (
             [name, percents(one, index)[0], true_share_in_words(one, index), f"{one._n_rows:,}", f"{one._n_answers:,}"]
             for name, one, index in self._lines()

@@ -11,6 +11,7 @@ from Orange.widgets.widget import Msg, OWWidget
 
 from ...core.progress import Progress
 from ...tables.phrases import count_of
+from .controls import keep_hidden
 
 LONGEST_WAIT = 0.5
 
@@ -21,6 +22,11 @@ class Cancelled(BaseException):
 
 class Background(ConcurrentWidgetMixin):
     """For a widget with the messages ``Error.failed`` and ``Warning.doubtful``."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Orange makes these buttons for us, and puts them nowhere.
+        keep_hidden(self, *filter(None, (getattr(self, name, None) for name in ("report_button", "graphButton"))))
 
     def run(self, job: Callable[[Progress], Any]) -> None:
         """Start the job in place of any that is running; ``show_result`` gets its result."""

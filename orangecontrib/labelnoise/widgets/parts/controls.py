@@ -70,6 +70,13 @@ def tooltip(text: str) -> str:
     return f"<qt>{escape(text).replace(chr(10), '<br/>')}</qt>"
 
 
+def keep_hidden(parent: QWidget, *parts: QWidget) -> None:
+    """Give a parent to parts that are in no layout, or the garbage collector would delete them, on any thread."""
+    for part in parts:
+        part.setParent(parent)
+        part.hide()
+
+
 def form_box(parent: QWidget, title: str) -> QFormLayout:
     form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
     gui.widgetBox(parent, title, orientation=form)

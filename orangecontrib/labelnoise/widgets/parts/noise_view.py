@@ -20,7 +20,7 @@ from ...core.fit import NO_BASIS
 from ...core.paper.em import Trace
 from ...results.noise_estimate import NoiseEstimate
 from ...results.verdicts import confusions_in_words, rate_in_words, shown_classes
-from .controls import ComboBox, text_label
+from .controls import ComboBox, keep_hidden, text_label
 from .matrix_picture import MOST_CLASSES_SHOWN, MatrixPicture
 from .plots import CurvePlot, Plot, colour, show_trace
 
@@ -72,6 +72,7 @@ class NoiseView(QWidget):
         self.confusions, self.matrix, self.curve_class = text_label(), MatrixPicture(), ComboBox()
         self.curve_class.activated.connect(self._show_curve)
         self.matrix_page, self.curve_page, self.trace_page, self.pages = QWidget(), QWidget(), QWidget(), QTabWidget()
+        keep_hidden(self, self.matrix_page, self.all_rates, self.curve_page, self.trace_page)
         for page, box, parts in (
             (self.matrix_page, QVBoxLayout, (self.confusions, self.matrix)),
             (self.curve_page, QVBoxLayout, (self.curve_class, self.curve)),
@@ -136,7 +137,7 @@ class NoiseView(QWidget):
             (self.trace_page, self.rates_by_step),
         ):
             if with_plots and self.pages.indexOf(page) >= 0:
-                widget.report_plot(plot.getPlotItem())
+                plot.report_to(widget)
 
 
 def _rate_list(noise: NoiseEstimate, classes: np.ndarray) -> QWidget:

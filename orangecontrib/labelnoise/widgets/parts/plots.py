@@ -1,10 +1,12 @@
 """The base of our plots, and the two that explain a noise estimate."""
 
 from html import escape
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from AnyQt import sip
 from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QColor, QPalette
 from Orange.widgets.visualize.utils.plotutils import AxisItem, PlotWidget
@@ -32,6 +34,9 @@ class Plot(PlotWidget):
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False, axisItems={side: AxisItem(side) for side in ("left", "bottom")})
+        # pyqtgraph gives these two no parent, and builds the menu even though it is never shown.
+        self.getPlotItem().stateGroup.setParent(self)
+        sip.delete(self.getPlotItem().ctrlMenu)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.setMinimumSize(240, 170)
@@ -46,8 +51,11 @@ class Plot(PlotWidget):
         return self.palette().color(QPalette.Text)
 
     def reset(self, bottom: str = "", left: str = "") -> None:
+        drawn = [*self.getPlotItem().items, *chain.from_iterable(self.key.items)]
         self.clear()
         self.key.clear()
+        for item in drawn:
+            sip.delete(item)  # or else the garbage collector would, perhaps on a worker thread
         self.key.setMaximumHeight(0)
         self.setLabels(bottom=escape(bottom), left=escape(left))
 
@@ -56,6 +64,10 @@ class Plot(PlotWidget):
         self.key.setLabelTextColor(self.ink)
         self.key.addItem(item, escape(text))
         self.key.setMaximumHeight(22 * ((len(self.key.items) + 1) // 2) + 8)
+
+    def report_to(self, widget: Any) -> None:
+        """As a scene: Orange would give a plot to pyqtgraph's exporter, which leaves Qt objects as garbage."""
+        widget.report_plot(self.scene())
 
     def dashed(self) -> Any:
         return pg.mkPen(self.ink, style=Qt.DashLine)

@@ -30,8 +30,9 @@ class SweepPlot(Plot):
             if not own:
                 continue
             x, y, error = np.array([(place(p), p.mean[column], p.error[column]) for p in own]).T
-            edges = [pg.PlotCurveItem(x, y + sign * error) for sign in (-1, 1)]
-            self.addItem(pg.FillBetweenItem(*edges, brush=colour(index, 45)))
+            edges = [pg.PlotCurveItem(x, y + sign * error, pen=None) for sign in (-1, 1)]
+            for part in (*edges, pg.FillBetweenItem(*edges, brush=colour(index, 45))):
+                self.addItem(part)  # the unseen edges too, so that the plot owns them
             self.name(self.plot(x, y, antialias=True, **series_style(index)), name)
             tips = [
                 tooltip(f"{name}\n{x_title}: {ticks[at]}\n{measure}: {m:.3f} ± {e:.3f}")
