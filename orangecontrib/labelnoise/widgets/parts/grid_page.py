@@ -40,7 +40,7 @@ class Tiles(Highlighting, QListView):
 
     def __init__(self, pictures: Pictures) -> None:
         QListView.__init__(self, flow=QListView.LeftToRight, resizeMode=QListView.Adjust, uniformItemSizes=True)
-        self.rows = RowModel()
+        self.rows = RowModel(self)
         self.setWrapping(True)
         self.setSelectionMode(QListView.ExtendedSelection)
         self.setVerticalScrollMode(QListView.ScrollPerPixel)

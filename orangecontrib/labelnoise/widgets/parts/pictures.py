@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
+from threading import Lock
 from urllib.request import urlopen
 
 from AnyQt.QtCore import QBuffer, QByteArray, QIODevice, QObject, QRect, QSize, Qt, QUrl, Signal
@@ -80,8 +80,9 @@ class Pictures(QObject):
     loaded = Signal()
     _read = Signal(object, object, object)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._emitting = Lock()  # so that no thread is in the middle of a signal when the parent deletes us
         self._threads = ThreadPoolExecutor(3, "Pictures")
         self._read.connect(self._keep, Qt.QueuedConnection)
         self.forget("")
@@ -119,14 +120,16 @@ class Pictures(QObject):
         return read_picture(source, THUMBNAIL, self.folder)
 
     def stop(self) -> None:
-        self._waiting.clear()
+        with self._emitting:
+            self._waiting = {}
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _load(self, name: tuple[str, int], waiting: dict[tuple[str, int], None]) -> None:
         if name in waiting and waiting is self._waiting:
             picture = read_picture(*name, self.folder)
-            with suppress(RuntimeError):  # the widget is gone
-                self._read.emit(name, picture, [waiting])
+            with self._emitting:
+                if waiting is self._waiting:
+                    self._read.emit(name, picture, [waiting])
 
     def _keep(self, name: tuple[str, int], picture: QImage | str, asked_in: list[object]) -> None:
         if asked_in[0] is not self._waiting:

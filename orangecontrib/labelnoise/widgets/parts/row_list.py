@@ -15,6 +15,7 @@ from AnyQt.QtCore import (
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
+    QObject,
     QSize,
     Qt,
     QTimer,
@@ -37,8 +38,8 @@ MOST_RUNS = 500
 class RowModel(QAbstractTableModel):
     tick_clicked = Signal(int, bool)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
         self.words, self.sorted_by = "", (-1, Qt.AscendingOrder)
         self.ticks: np.ndarray | None = None  # by row of the table
         self.set_rows([], NO_ROWS, [])
@@ -164,7 +165,7 @@ class RowList(Highlighting, TableView):
 
     def __init__(self, pictures: Pictures | None = None) -> None:
         TableView.__init__(self, selectionBehavior=TableView.SelectRows, selectionMode=TableView.ExtendedSelection)
-        self.rows, self._plain = RowModel(), self.itemDelegate()
+        self.rows, self._plain = RowModel(self), self.itemDelegate()
         self._painter = self._plain if pictures is None else PictureDelegate(self, pictures)
         self._line_height = self.verticalHeader().defaultSectionSize()
         self.setModel(self.rows)

@@ -53,7 +53,7 @@ class Workspace(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pictures, self.tabs, self.bar = Pictures(), QTabWidget(), AnswerBar()
+        self.pictures, self.tabs, self.bar = Pictures(self), QTabWidget(), AnswerBar()
         self.desk, self.answers = Desk(self.pictures), AnswersPage(self.pictures)
         self.fetching = Offer(Button("Fetch Them", self._fetch))
         self.picture_folder = Offer(Button("Choose Another…", self._ask_for_folder))
