@@ -2,21 +2,34 @@ import ast
 import gc
 import threading
 import weakref
+from contextlib import contextmanager
 from copy import deepcopy
 from unittest.mock import patch
 
 import numpy as np
-from AnyQt.QtCore import QPoint, QPointF, Qt
+from AnyQt import sip
+from AnyQt.QtCore import QEvent, QObject, QPoint, QPointF, Qt
 from AnyQt.QtGui import QWheelEvent
+from AnyQt.QtSvg import QSvgRenderer
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QDoubleSpinBox, QLabel, QSlider
+from AnyQt.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDoubleSpinBox,
+    QGraphicsItem,
+    QGraphicsLayoutItem,
+    QLabel,
+    QSlider,
+    QTabWidget,
+)
 from Orange.base import Learner
 from Orange.classification import NaiveBayesLearner
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import CrossValidation, Results
 from Orange.preprocess import Impute, Preprocess
 from Orange.widgets.tests.base import WidgetTest
-from Orange.widgets.utils.concurrent import TaskState
+from Orange.widgets.utils.concurrent import FutureWatcher, TaskState
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner
 from orangecontrib.labelnoise.cleaning.answered_table import AnsweredTable
@@ -51,6 +64,14 @@ def is_moved_by_the_wheel(control):
             is_taken = QApplication.sendEvent(control, event) and event.isAccepted()
             moved |= is_taken or read() != before
     return moved
+
+
+def owned_by_python():
+    """The live Qt objects that die with their wrappers, on whichever thread the collector runs."""
+    kinds = (QObject, QGraphicsItem, QGraphicsLayoutItem)
+    oranges = (QSvgRenderer, FutureWatcher)  # it keeps the first for its icons; the second sees to its own deletion
+    found = (one for one in gc.get_objects() if issubclass(type(one), kinds) and not isinstance(one, oranges))
+    return {id(one): one for one in found if not sip.isdeleted(one) and sip.ispyowned(one)}
 
 
 class OurWidgetTest(WidgetTest):
@@ -108,6 +129,29 @@ class OurWidgetTest(WidgetTest):
         moved = [control for control in controls if is_moved_by_the_wheel(control)]
         self.assertEqual([f"{type(one).__name__} in {type(one.parent()).__name__}" for one in moved], [])
         self.assertEqual(self.settings(), before)
+
+    @contextmanager
+    def assert_nothing_is_left_for_the_collector(self):
+        """By a new widget, in use or once deleted. The collector is off, so what was dropped on the way is found."""
+        self.addCleanup(gc.enable)
+        gc.disable()
+        before = owned_by_python()
+        self.reopen()
+        self.widget.show()
+        yield
+        self.widget.close()
+        self.widget.onDeleteWidget()
+        self.widget.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
+        self.assertEqual([type(one).__name__ for key, one in owned_by_python().items() if key not in before], [])
+
+    def look_at_everything(self):
+        self.wait_until_finished(timeout=60_000)
+        for tabs in self.widget.findChildren(QTabWidget):
+            for index in range(tabs.count()):
+                tabs.setCurrentIndex(index)
+                self.widget.grab()
+        self.widget.create_report_html()
 
 
 class Contract:
@@ -186,6 +230,18 @@ class Contract:
             {state.future.result() for state in self.widget.findChildren(TaskState) if not state.future.cancelled()},
             {None},
         )
+
+    def test_no_qt_object_is_left_for_the_collector(self):
+        with self.assert_nothing_is_left_for_the_collector():
+            for data in (Table("iris"), flipped(independent(400), (0.1, 0.3))):
+                self.feed(data)
+                self.assertIsNotNone(self.output(self.results[0]))
+                self.look_at_everything()
+            if hasattr(self.widget, "desk"):
+                self.answer(0)
+            if hasattr(self.widget, "editor"):
+                self.type_in("sensitivity", 90)
+            self.look_at_everything()
 
     def test_deletion_in_the_middle_of_the_work(self):
         started, before = threading.Event(), set(threading.enumerate())

@@ -21,3 +21,8 @@ class TestNaiveBayesData(OurWidgetTest):
 
     def test_the_wheel_changes_nothing(self):
         self.assert_the_wheel_changes_nothing()
+
+    def test_no_qt_object_is_left_for_the_collector(self):
+        with self.assert_nothing_is_left_for_the_collector():
+            self.widget.controls.features.setValue(4)
+            self.look_at_everything()
