@@ -220,7 +220,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         picks, verdict = self.output("annotated_data").get_column("How picked"), self.widget.verdict.line.text()
         self.assertEqual(sum(pick.startswith("fix after draw 0;") for pick in picks), 10)
         self.assertTrue(picks[by_hand].startswith("hand after draw 0;") and "measured by 60 answers." in verdict)
-        self.assertEqual(Audit(self.output("annotated_data")).noise.verdict, verdict)
+        self.assertEqual(Audit(self.output("annotated_data")).noise.verdict, verdict.partition(" True shares: ")[0])
         self.assertNotIn("How picked", self.output("mended_data").domain)
 
         self.reopen()
