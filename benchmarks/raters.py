@@ -15,7 +15,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from orangecontrib.labelnoise import Consensus, combine_raters
 from orangecontrib.labelnoise.cleaning.rater_consensus import ConsensusAudit
 from orangecontrib.labelnoise.results.consensus_result import rater_table
-from orangecontrib.labelnoise.tables.ballots import read_ballots
+from orangecontrib.labelnoise.tables.votes.ballots import read_ballots
 
 COLUMNS = ["item", "rater", "label"]
 

@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, NoiseCorrectedLearner, find_label_issues
-from orangecontrib.labelnoise.core.noise.matrix import from_rates
+from orangecontrib.labelnoise.core.matrix import from_rates
 from tests.data import add_column, blobs, checked, flipped, holds, independent, relabel, table
 
 

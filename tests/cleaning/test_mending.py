@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, mend_labels
-from orangecontrib.labelnoise.tables.answer_column import answer_variable
+from orangecontrib.labelnoise.tables.answers.answer_column import answer_variable
 from tests.data import add_column, blobs, checked, flipped, human_labels, relabel
 
 

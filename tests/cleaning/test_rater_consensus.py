@@ -6,12 +6,12 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, combine_raters
 from orangecontrib.labelnoise.cleaning.rater_consensus import RATER_METHODS, ConsensusAudit
-from orangecontrib.labelnoise.core.consensus_features import FeatureEvidence
-from orangecontrib.labelnoise.core.noise import from_raters
+from orangecontrib.labelnoise.core.methods.consensus_features import FeatureEvidence
 from orangecontrib.labelnoise.core.progress import silent
+from orangecontrib.labelnoise.core.raters import gibbs
 from orangecontrib.labelnoise.results.consensus_result import judge_raters, rater_table
-from orangecontrib.labelnoise.tables.ballots import read_ballots
-from orangecontrib.labelnoise.tables.vote_forms import WIDE, guess_form
+from orangecontrib.labelnoise.tables.votes.ballots import read_ballots
+from orangecontrib.labelnoise.tables.votes.vote_forms import WIDE, guess_form
 from tests.data import add_column, blobs, codes, holds, relabel
 
 NAMES = ("no", "yes")
@@ -122,8 +122,8 @@ def test_drawing_like_items_together_keeps_the_intervals(monkeypatch):
     consensus = combine_raters(data)
     assert consensus._pooled.witness is not None
     for size in (1, 1000):
-        monkeypatch.setattr(from_raters, "ITEMS_A_SET", size)
-        noises = from_raters.rater_noise(consensus._pooled, np.random.default_rng(0), silent, keep_matrices=False)
+        monkeypatch.setattr(gibbs, "ITEMS_A_SET", size)
+        noises = gibbs.rater_noise(consensus._pooled, np.random.default_rng(0), silent, keep_matrices=False)
         found.append([noise.intervals for noise in noises])
     np.testing.assert_allclose(*found, atol=0.015)
 

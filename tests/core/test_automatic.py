@@ -9,9 +9,9 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
-from orangecontrib.labelnoise.core.budget import Budget
-from orangecontrib.labelnoise.core.noise.matrix import from_rates
-from orangecontrib.labelnoise.core.scorers.panel import FLEXIBLE
+from orangecontrib.labelnoise.core.data.budget import Budget
+from orangecontrib.labelnoise.core.matrix import from_rates
+from orangecontrib.labelnoise.core.stack.base_models import FLEXIBLE
 from tests.data import accuracy, add_column, blobs, chances, codes, flipped, holds, independent, relabel, table
 
 fit = NaiveBayesCCCNLearner()

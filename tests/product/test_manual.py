@@ -10,7 +10,7 @@ import pytest
 from Orange.data import Table
 
 import orangecontrib.labelnoise as api
-from orangecontrib.labelnoise.core.diagnostics.doubt import BY_CLASS, DISCREDITING
+from orangecontrib.labelnoise.core.warning import BY_CLASS, DISCREDITING
 from orangecontrib.labelnoise.results.warning import SENTENCES
 from tests.canvas import our_widgets
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit, find_label_issues
-from orangecontrib.labelnoise.tables.probabilities import probabilities_in
+from orangecontrib.labelnoise.tables.predictions.probabilities import probabilities_in
 from tests.data import blobs, codes, flipped
 
 

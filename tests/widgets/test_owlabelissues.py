@@ -8,8 +8,8 @@ from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit
 from orangecontrib.labelnoise.cleaning.corrected_scores import label_checksum
-from orangecontrib.labelnoise.core.scorers.panel import GUEST
-from orangecontrib.labelnoise.tables.row_keys import row_keys
+from orangecontrib.labelnoise.core.stack.base_models import GUEST
+from orangecontrib.labelnoise.tables.answers.row_keys import row_keys
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from tests.data import (
     add_column,

@@ -9,7 +9,7 @@ from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
 from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
-from orangecontrib.labelnoise.widgets.parts import shares_view
+from orangecontrib.labelnoise.widgets.parts.audits import shares_view
 from tests.audits import work
 from tests.cleaning.shares.tables import by_source, imperfect_tests, is_within, two_classes
 from tests.data import add_column, blobs, by_a_model, relabel

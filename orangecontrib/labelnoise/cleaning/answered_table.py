@@ -13,7 +13,7 @@ from Orange.data import DiscreteVariable, Table
 from ..core.audit.record import BY_FIX, BY_HAND, Record
 from ..core.data.rows import UNCHECKED
 from ..core.progress import Progress, silent
-from ..tables.answer_column import NO_CLASS_TEXT, NOT_SURE_TEXT, decode_answers, with_answers
+from ..tables.answers.answer_column import NO_CLASS_TEXT, NOT_SURE_TEXT, decode_answers, with_answers
 from ..tables.phrases import count_of, listed
 from ..tables.validation import whole_number_in
 

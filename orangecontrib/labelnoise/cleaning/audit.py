@@ -13,15 +13,15 @@ from Orange.data import ContinuousVariable, Table
 from ..core.audit.record import BY_HAND, Record
 from ..core.audit.state import AuditState
 from ..core.data.rows import UNCHECKED
-from ..core.fit import Noise
+from ..core.noise.estimate import Noise
+from ..core.noise.ranking import Ranking
 from ..core.progress import Progress, silent
-from ..core.ranking import Ranking
 from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..results.share_estimate import ShareEstimate
 from ..results.verdicts import carries_suggestions
 from ..results.warning import NoiseWarning, warn_of, worded
-from ..tables.answer_column import with_answers
-from ..tables.mended_table import is_mended, mended_table
+from ..tables.answers.answer_column import with_answers
+from ..tables.answers.mended_table import is_mended, mended_table
 from ..tables.noise_table import NoiseLike
 from ..tables.notices import Notice
 from ..tables.outputs import labels_like, ranking_column, with_metas

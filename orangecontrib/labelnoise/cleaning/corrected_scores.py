@@ -10,19 +10,19 @@ from Orange.data import Table
 from Orange.evaluation import Results
 
 from ..core.audit.scores import measure_accuracy, measure_lead, measure_scores
-from ..core.fit import CHECKED, STATED, distrusts
-from ..core.metrics import correct, draw_matrices
+from ..core.noise.corrected_scores import correct, draw_matrices
+from ..core.noise.estimate import CHECKED, STATED, distrusts
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
 from ..core.shares.estimates import simultaneous_z
 from ..results.corrected_results import ASSUMED, CorrectedResults
 from ..results.warning import NoiseWarning, from_doubt, warn_of, worded
-from ..tables.answer_column import answer_column, answer_notices, read_answers
-from ..tables.evaluation import Trials, results_class, working_models
-from ..tables.mended_table import is_mended
+from ..tables.answers.answer_column import answer_column, answer_notices, read_answers
+from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import KnownNoise, NoiseLike, occurring, resolve_noise
 from ..tables.notices import Notice
 from ..tables.outputs import value_counts
+from ..tables.predictions.evaluation import Trials, results_class, working_models
 from .audit import Audit
 from .examination import examine, examine_labels
 

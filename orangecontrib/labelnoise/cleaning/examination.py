@@ -12,19 +12,19 @@ from Orange.base import Learner
 from Orange.data import Domain, Table
 
 from ..core.diagnostics.provenance import look_fitted, misplaced_columns
-from ..core.noise.setting import NoiseSetting
 from ..core.progress import Progress, silent
-from ..core.scorers.given import GivenProbabilities
-from ..core.scorers.protocol import Scorer
+from ..core.setting import NoiseSetting
+from ..core.stack.given import GivenProbabilities
+from ..core.stack.protocol import Scorer
 from ..learners.connected import ConnectedLearner, check_learner
 from ..learners.method import Method, Study, setting_for
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
+from ..tables.answers.roles import read_confidence, role_column, unused_columns, with_words
 from ..tables.noise_table import KnownNoise, NoiseLike
 from ..tables.notices import Notice
 from ..tables.outputs import rebuilt, value_counts, without_metas
 from ..tables.phrases import some_of
-from ..tables.probabilities import probability_columns, read_probabilities
-from ..tables.roles import read_confidence, role_column, unused_columns, with_words
+from ..tables.predictions.probabilities import probability_columns, read_probabilities
 from ..tables.training import Training, assign_roles, class_labels
 from ..tables.two_class import pool_labels, with_two_valued_class
 from ..tables.validation import labeled_table

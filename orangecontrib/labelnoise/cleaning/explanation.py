@@ -11,10 +11,10 @@ import scipy.sparse as sp
 from Orange.data import Table, Variable
 
 from ..learners.method import Study
+from ..tables.answers.roles import IS_WORD
 from ..tables.cells import text_in
 from ..tables.outputs import value_counts
 from ..tables.phrases import percent
-from ..tables.roles import IS_WORD
 from ..tables.training import Training
 
 TYPICAL_ROWS = 2000

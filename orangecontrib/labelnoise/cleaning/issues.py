@@ -10,8 +10,8 @@ from Orange.data import Table
 
 from ..core.progress import Progress, rising
 from ..results.warning import warn_of, worded
-from ..tables.answer_column import answer_column, answer_notices, read_answers
-from ..tables.mended_table import mended_table
+from ..tables.answers.answer_column import answer_column, answer_notices, read_answers
+from ..tables.answers.mended_table import mended_table
 from ..tables.noise_table import NoiseLike
 from ..tables.validation import labeled_table
 from .audit import Audit

@@ -8,21 +8,21 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Table
 from Orange.data.util import get_unique_names
 
 from ..core.audit.record import Record
-from ..core.automatic import Automatic
-from ..core.consensus import agreement, by_likelihood, by_majority, tempered, worth_of_a_vote
-from ..core.consensus_features import FeatureEvidence, with_features
 from ..core.data.rows import UNCHECKED
-from ..core.noise.setting import NoiseSetting
+from ..core.methods.automatic import Automatic
+from ..core.methods.consensus_features import FeatureEvidence, with_features
 from ..core.progress import Progress, part, silent
+from ..core.raters.consensus import agreement, by_likelihood, by_majority, tempered, worth_of_a_vote
+from ..core.setting import NoiseSetting
 from ..learners.method import AUTO_BINS
 from ..results.consensus_result import Consensus, disputed_items
-from ..tables.answer_column import NO_CLASS
-from ..tables.ballots import Ballots, read_ballots
+from ..tables.answers.answer_column import NO_CLASS
 from ..tables.encoder import encode_features, usable_features
 from ..tables.notices import Notice
 from ..tables.outputs import with_labels, with_metas
 from ..tables.phrases import count_of, listed
 from ..tables.validation import seed_of
+from ..tables.votes.ballots import Ballots, read_ballots
 from .answered_table import AnsweredTable
 
 CONSENSUS, CONFIDENCE, VOTES, WORTH = "Consensus", "Confidence", "Votes", "Worth of a vote"

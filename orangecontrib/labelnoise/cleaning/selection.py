@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from Orange.data import Table
 
-from ..core.fit import CHECKED
+from ..core.noise.estimate import CHECKED
 from ..results.verdicts import is_given
-from ..tables.answer_column import NO_CLASS, is_decided
+from ..tables.answers.answer_column import NO_CLASS, is_decided
 from .answers.row_index import RowIndex
 from .answers.storage import picked_rows
 from .audit import Audit

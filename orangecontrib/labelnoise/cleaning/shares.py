@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.fit import CHECKED, FEATURES, NO_BASIS, STATED, distrusts
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, distrusts
 from ..core.progress import Progress, silent
 from ..core.shares.by_answers import measure_shares
 from ..core.shares.by_rates import unmix_shares
@@ -21,7 +21,7 @@ from ..results.prior_estimate import WIDEST_WITH_A_POINT, PriorEstimate, prior_f
 from ..results.share_estimate import Counted, ShareEstimate, share_estimate
 from ..results.verdicts import is_distrusted
 from ..results.warning import NoiseWarning, explain, worded
-from ..tables.answer_column import is_decided
+from ..tables.answers.answer_column import is_decided
 from ..tables.grouping import MONTH, Grouping
 from ..tables.noise_table import KnownNoise, NoiseLike
 from ..tables.notices import Notice

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Table
 from Orange.preprocess import Preprocess
 
-from ..core.noise.matrix import flip
+from ..core.matrix import flip
 from ..core.randomness import make_rng
 from ..results.warning import warn_of, worded
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise

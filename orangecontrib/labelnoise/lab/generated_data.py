@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
 
-from ..core.additive import Additive
+from ..core.data.additive import Additive
 from ..core.data.bins import Bins
+from ..core.data.simulation import random_distribution
 from ..core.randomness import make_rng
-from ..core.simulation import random_distribution
 from ..learners.model import NaiveBayesCCCNModel
 from ..results.noise_estimate import NoiseEstimate
 from ..tables.encoder import Encoder

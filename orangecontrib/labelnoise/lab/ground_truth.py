@@ -9,10 +9,10 @@ from Orange.data import DiscreteVariable, Table, Variable
 from Orange.evaluation import Results
 
 from ..cleaning.corrected_scores import CLEAN_LABELS, label_checksum
-from ..core.noise.matrix import from_joint, why_unlearnable
+from ..core.matrix import from_joint, why_unlearnable
 from ..results.noise_estimate import NoiseEstimate
 from ..results.warning import NoiseWarning, worded
-from ..tables.mended_table import is_mended
+from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import occurring, resolve_noise
 from ..tables.notices import Notice, column_notices, label_notices
 from ..tables.outputs import labels_like, value_counts, with_labels, with_metas, without_metas

@@ -11,15 +11,15 @@ from Orange.data import Domain, Table
 from Orange.data.util import get_unique_names
 from sklearn.metrics import roc_auc_score
 
-from ..core.fit import NO_BASIS
-from ..core.noise.matrix import flip, from_rates, rates_of, with_rates
+from ..core.matrix import flip, from_rates, rates_of, with_rates
+from ..core.noise.estimate import NO_BASIS
 from ..core.progress import Progress, part, rising, silent
 from ..core.randomness import make_rng
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
 from ..results.verdicts import is_given
 from ..results.warning import NoiseWarning, warn_of, worded
-from ..tables.mended_table import is_mended
+from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.notices import Notice
 from ..tables.outputs import from_records, with_labels

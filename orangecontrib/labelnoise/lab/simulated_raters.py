@@ -6,7 +6,7 @@ import numpy as np
 from Orange.data import Domain, Table
 from Orange.data.util import get_unique_names
 
-from ..core.noise.matrix import flip, rates_of, with_rates
+from ..core.matrix import flip, rates_of, with_rates
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.outputs import labels_like, rebuilt, with_metas
 from ..tables.validation import labeled_table

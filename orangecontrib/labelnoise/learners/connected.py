@@ -10,9 +10,9 @@ from Orange.base import Learner, Model
 from Orange.data import Table
 
 from ..core.data.folds import Folded
-from ..core.noise.setting import NoiseSetting
 from ..core.progress import Progress
-from ..core.scorers.given import as_scores
+from ..core.setting import NoiseSetting
+from ..core.stack.given import as_scores
 from ..tables.training import Training
 
 CONNECTED_FOLDS = 5

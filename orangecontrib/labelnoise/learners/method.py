@@ -9,22 +9,22 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
-from ..core.additive import Additive
 from ..core.audit.inputs import Inputs
 from ..core.audit.resemblance import Resemblance
 from ..core.audit.state import AuditState
-from ..core.automatic import Automatic, Survey
+from ..core.data.additive import Additive
 from ..core.data.folds import blend_sample
 from ..core.data.merging import merge_alike
-from ..core.fit import CHECKED, NO_BASIS, Fit, Noise
-from ..core.label_only import judge_by_counts
-from ..core.noise.matrix import from_joint, surviving_signal
-from ..core.noise.setting import NoiseSetting
+from ..core.matrix import from_joint, surviving_signal
+from ..core.methods.automatic import Automatic, Survey
+from ..core.methods.label_only import judge_by_counts
+from ..core.methods.published import PaperMethod, suspects_of
+from ..core.noise.estimate import CHECKED, NO_BASIS, Fit, Noise
+from ..core.noise.ranking import Suspects
 from ..core.paper.em import Trace
 from ..core.progress import Progress, part
-from ..core.published import PaperMethod, suspects_of
-from ..core.ranking import Suspects
-from ..core.scorers.protocol import Scorer
+from ..core.setting import NoiseSetting
+from ..core.stack.protocol import Scorer
 from ..tables.encoder import Encoder
 from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
 from ..tables.phrases import listed

@@ -13,7 +13,7 @@ from Orange.classification.naive_bayes import NaiveBayesModel
 from Orange.data import DiscreteVariable, Domain, Instance, Table
 from Orange.preprocess.discretize import Discretizer
 
-from ..core.additive import Additive, normalise, probabilities
+from ..core.data.additive import Additive, normalise, probabilities
 from ..core.data.bins import Bins, Matrix
 from ..core.data.codes import Codes
 from ..core.paper.em import Trace

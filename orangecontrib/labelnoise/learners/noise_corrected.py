@@ -14,11 +14,11 @@ from Orange.data import DiscreteVariable, Table, Variable
 from Orange.modelling import Fitter
 from Orange.preprocess.score import LearnerScorer
 
-from ..core.diagnostics.doubt import Doubt
-from ..core.fit import with_doubts
+from ..core.noise.estimate import with_doubts
+from ..core.noise.ranking import relabel
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
-from ..core.ranking import relabel
+from ..core.warning import Doubt
 from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..tables.matching import respelled
 from ..tables.noise_table import NoiseLike

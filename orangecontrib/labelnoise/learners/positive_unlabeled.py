@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 
-from ..core.additive import Additive
-from ..core.fit import Noise
-from ..core.noise.hidden_positives import pool_shift
-from ..core.noise.setting import NoiseSetting
+from ..core.data.additive import Additive
+from ..core.hidden_positives import pool_shift
+from ..core.noise.estimate import Noise
 from ..core.paper.formula import matrix_from_mixing
 from ..core.progress import Progress, part, silent
+from ..core.setting import NoiseSetting
 from ..results.prior_estimate import PriorEstimate, prior_for
 from ..results.warning import warn_of, worded
 from ..tables.notices import Notice

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from Orange.data import Table
 
-from ..core.consensus import Pooled, worth_of_a_vote
 from ..core.diagnostics.raters import doubt_raters
-from ..core.fit import NO_BASIS, with_doubts
-from ..core.noise.from_raters import rater_noise
+from ..core.noise.estimate import NO_BASIS, with_doubts
 from ..core.progress import Progress, silent
 from ..core.randomness import make_rng
-from ..tables.ballots import Ballots
+from ..core.raters.consensus import Pooled, worth_of_a_vote
+from ..core.raters.gibbs import rater_noise
 from ..tables.noise_table import CODES
 from ..tables.outputs import from_records
 from ..tables.phrases import count_of, percent, span
+from ..tables.votes.ballots import Ballots
 from .consensus_shares import consensus_shares
 from .noise_estimate import NoiseEstimate, estimate_of
 from .share_estimate import ShareEstimate

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.data.rows import UNCHECKED
-from ..core.fit import RATERS
+from ..core.noise.estimate import RATERS
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
 from ..core.shares.by_raters import sample_shares

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import Table
 
-from ..core.metrics import CLIPPED, IMPOSSIBLE, SOUND, TOO_WIDE, UNDEFINED, UNFOUNDED, Correction, Figure
+from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, SOUND, TOO_WIDE, UNDEFINED, UNFOUNDED, Correction, Figure
 from ..tables.noise_table import BASIS
 from ..tables.outputs import from_records
 from .warning import NoiseWarning

@@ -10,12 +10,12 @@ import numpy as np
 from Orange.data import Table
 from Orange.data.util import get_unique_names
 
-from ..core.diagnostics.doubt import BY_CLASS, DISCREDITING
-from ..core.fit import CHECKED, FEATURES, NO_BASIS, STATED, Noise
-from ..core.noise.matrix import rates_of
-from ..core.noise.plateaus import PlateauPlot
+from ..core.matrix import rates_of
+from ..core.noise.asymptotes import PlateauPlot
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.shares.by_rates import doubt_rates
-from ..tables.answer_column import is_decided
+from ..core.warning import BY_CLASS, DISCREDITING
+from ..tables.answers.answer_column import is_decided
 from ..tables.noise_table import (
     BASIS,
     BETWEEN_WARNINGS,

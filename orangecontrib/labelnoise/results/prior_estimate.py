@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import ContinuousVariable, Table
 
-from ..core.fit import CHECKED, FEATURES, NO_BASIS, STATED, Noise
-from ..core.noise.hidden_positives import pool_share
+from ..core.hidden_positives import pool_share
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..tables.outputs import with_metas
 from ..tables.phrases import count_of, percent
 from ..tables.training import Training

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
-from ..core.fit import NO_BASIS
+from ..core.noise.estimate import NO_BASIS
 from ..core.shares.estimates import Shares
 from ..core.shares.groups import GroupedRows
 from ..tables.grouping import Grouping

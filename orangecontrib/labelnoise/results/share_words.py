@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.fit import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
 from ..tables.phrases import count_of, listed
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.audit.sample import FEWEST_DRAWS
-from ..core.fit import CHECKED, FEATURES, NO_BASIS, RATERS, STATED, distrusts
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED, distrusts
 from ..tables.phrases import count_of, percent, span
 
 if TYPE_CHECKING:

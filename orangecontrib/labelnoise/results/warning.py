@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..core.diagnostics.doubt import Doubt
+from ..core.warning import Doubt
 from ..tables.notices import Notice
 from ..tables.phrases import listed
 from ..tables.training import Training

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from Orange.data import Table, Variable
 
-from .answer_column import marked_answers
+from .answers.answer_column import marked_answers
 from .cells import named_column, spelling, texts_of
 from .notices import Notice
 from .phrases import listed

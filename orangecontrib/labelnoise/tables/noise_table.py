@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 
-from ..core.fit import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
-from ..core.noise.matrix import from_joint, from_rates, rates_of, why_unlearnable
+from ..core.matrix import from_joint, from_rates, rates_of, why_unlearnable
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
 from .cells import cell_text, matcher, numbers_of, spelling, texts_of
 from .outputs import value_counts
 from .phrases import listed, percent, span

@@ -9,22 +9,30 @@ from functools import cached_property
 import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 
-from ..core.additive import Additive
 from ..core.audit.record import BY_HAND, NOT_PICKED, Record
 from ..core.audit.state import Answers
+from ..core.data.additive import Additive
 from ..core.data.codes import Codes
 from ..core.data.groups import Groups
 from ..core.data.rows import UNCHECKED, Rows
 from ..core.diagnostics.scarcity import count_distinct_features
 from ..core.progress import Progress
 from ..core.shares.groups import GroupedRows
-from .answer_column import NO_CLASS, NOT_SURE, answer_column, answer_notices, is_decided, marked_answers, read_answers
+from .answers.answer_column import (
+    NO_CLASS,
+    NOT_SURE,
+    answer_column,
+    answer_notices,
+    is_decided,
+    marked_answers,
+    read_answers,
+)
+from .answers.pick_column import pick_column, read_record
 from .cells import group_codes, named_column, set_aside
 from .encoder import Encoder, encode_features, usable_features
 from .notices import Notice, column_notices, holds_images, label_notices, related_row_notices, weight_notices
 from .outputs import value_counts
 from .phrases import listed
-from .pick_column import pick_column, read_record
 from .validation import REREAD, row_weights
 
 IMPOSSIBLE_SCORE = -1e4

@@ -11,13 +11,13 @@ from Orange.data.util import get_unique_names
 
 from ..core.data.bins import Matrix
 from ..core.data.rows import UNCHECKED
-from .answer_column import read_answers
+from .answers.answer_column import read_answers
+from .answers.pick_column import read_record
 from .cells import set_aside
 from .matching import columns_of, respelled
 from .notices import UNLABELED, Notice, label_notices
 from .outputs import rearranged, with_labels
 from .phrases import listed
-from .pick_column import read_record
 from .training import Labels, Roles
 from .validation import row_weights, value_index
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 # Both register with Orange, which must happen before any widget is made, its own Test and Score included.
-from .parts import audit_summary, score_column  # noqa: F401
+from .parts import score_column  # noqa: F401
+from .parts.audits import audit_summary  # noqa: F401
 
 _HERE = Path(__file__).parent
 # In a checkout the icons and the manual lie at the top, not in the package.

@@ -28,15 +28,15 @@ from ..cleaning.selection import (
 )
 from ..tables.two_class import as_target
 from . import icon
-from .parts.answering import AnsweringWidget, Opener, Viewer
-from .parts.checking_widget import GOAL_NAMES, CheckingWidget
+from .parts.audits.answering import AnsweringWidget, Opener, Viewer
+from .parts.audits.checking_widget import GOAL_NAMES, CheckingWidget
+from .parts.audits.issues_view import IssuesView, open_table
+from .parts.audits.view import report_html
 from .parts.controls import Choice, bound_percent, bound_spin, form_box, same, show_row, text_label
-from .parts.grid_page import GridPage
-from .parts.issues_view import IssuesView, open_table
-from .parts.list_page import ListPage
-from .parts.noise_view import NoiseView
+from .parts.desk.grid_page import GridPage
+from .parts.desk.list_page import ListPage
+from .parts.plots.noise_view import NoiseView
 from .parts.role_choices import AUTOMATIC, ROLES, RoleChoices
-from .parts.view import report_html
 
 RULE_NAMES = {LIKELY: "Likely errors", TOP: "The most suspect", ABOVE: "Above a probability", BY_HAND: "By hand"}
 REMEDY_NAMES = {RELABEL: "Give them the suggested label", REMOVE: "Remove them", KEEP: "Leave them as they are"}

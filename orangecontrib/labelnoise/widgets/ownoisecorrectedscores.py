@@ -13,10 +13,10 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
 from ..cleaning.corrected_scores import correct_results
-from ..core.fit import CHECKED
-from ..core.metrics import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, UNFOUNDED, Figure
+from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, UNFOUNDED, Figure
+from ..core.noise.estimate import CHECKED
 from ..results.corrected_results import ASSUMED, CorrectedResults, lead_in_words, note, shown
-from ..tables.evaluation import results_class
+from ..tables.predictions.evaluation import results_class
 from . import icon
 from .parts.background import BackgroundWidget
 from .parts.controls import AnswersChoice, Choice, fill_table, form_box, read_only_table, same, text_label, tooltip

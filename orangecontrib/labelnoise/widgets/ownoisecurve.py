@@ -19,7 +19,7 @@ from . import icon
 from .parts.background import BackgroundWidget, progress_of
 from .parts.controls import Choice, bound_percent, bound_spin, class_values, form_box, same, seed_spin, show_row
 from .parts.noise_editor import NoiseEditor, typed_noise
-from .parts.sweep_plot import SweepPlot
+from .parts.plots.sweep_plot import SweepPlot
 
 RATES, SIZES = "rates", "sizes"
 SWEEP_NAMES = {RATES: "The noise rate", SIZES: "The number of training rows"}

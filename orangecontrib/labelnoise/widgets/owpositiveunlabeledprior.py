@@ -14,19 +14,19 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
 from ..cleaning.answered_table import FIX, MEASURE, AnsweredTable
-from ..core.fit import FEATURES
+from ..core.noise.estimate import FEATURES
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
 from ..tables.outputs import value_counts
 from ..tables.validation import MOST_CLASSES
 from . import icon
-from .parts.answering import AnsweringWidget, Opener, Viewer
-from .parts.checking_widget import CheckingWidget
+from .parts.audits.answering import AnsweringWidget, Opener, Viewer
+from .parts.audits.checking_widget import CheckingWidget
+from .parts.audits.pool_view import PoolView, open_pool
+from .parts.audits.view import report_html
 from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, text_label
-from .parts.list_page import ListPage
-from .parts.pool_view import PoolView, open_pool
-from .parts.score_plot import ScorePlot
-from .parts.view import report_html
+from .parts.desk.list_page import ListPage
+from .parts.plots.score_plot import ScorePlot
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "

@@ -16,14 +16,14 @@ from ..cleaning.answered_table import AnsweredTable
 from ..cleaning.answers.storage import picked_rows, stored_picks
 from ..results.consensus_result import rater_table
 from ..tables.cells import texts_of
-from ..tables.vote_forms import LONG, WIDE, VoteForm, guess_form, possible_columns
+from ..tables.votes.vote_forms import LONG, WIDE, VoteForm, guess_form, possible_columns
 from . import icon
-from .parts.answering import AnsweringWidget, Opener, Viewer
-from .parts.consensus_view import ConsensusView, open_votes
+from .parts.audits.answering import AnsweringWidget, Opener, Viewer
+from .parts.audits.consensus_view import ConsensusView, open_votes
+from .parts.audits.view import report_html
 from .parts.controls import AnswersChoice, Choice, form_box, seed_spin
-from .parts.list_page import ListPage
-from .parts.rater_view import RaterView
-from .parts.view import report_html
+from .parts.desk.list_page import ListPage
+from .parts.plots.rater_view import RaterView
 from .parts.vote_columns import VoteColumns
 
 FORM_TITLES = {WIDE: "A column for each rater", LONG: "A row for each vote"}

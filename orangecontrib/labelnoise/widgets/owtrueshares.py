@@ -13,13 +13,14 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from ..cleaning.answered_table import AnsweredTable
 from ..cleaning.rater_consensus import ConsensusAudit
-from ..core.fit import STATED
+from ..core.noise.estimate import STATED
 from ..core.progress import Progress, part
 from ..results.share_estimate import ALL_ROWS
 from ..results.share_words import differences_in_words, leading_class, percents, share_verdict, true_share_in_words
+from ..tables.answers.row_keys import PASSING
 from ..tables.grouping import MONTH, YEAR
-from ..tables.row_keys import PASSING
 from . import icon
+from .parts.audits.shares_view import ShareOptions, SharesView, audit_of
 from .parts.background import BackgroundWidget
 from .parts.controls import (
     MOST_OFFERED,
@@ -34,8 +35,7 @@ from .parts.controls import (
     text_label,
 )
 from .parts.noise_editor import NoiseEditor, typed_noise
-from .parts.shares_plot import Line, SharesPlot
-from .parts.shares_view import ShareOptions, SharesView, audit_of
+from .parts.plots.shares_plot import Line, SharesPlot
 from .parts.verdict import Verdict
 
 PERIOD_NAMES = {MONTH: "Month", YEAR: "Year"}

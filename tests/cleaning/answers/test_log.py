@@ -11,7 +11,7 @@ from orangecontrib.labelnoise.cleaning.answers.log import AnswerLog
 from orangecontrib.labelnoise.cleaning.answers.storage import load_log, stored_log
 from orangecontrib.labelnoise.core.audit.record import BY_FIX
 from orangecontrib.labelnoise.core.data.rows import UNCHECKED
-from orangecontrib.labelnoise.tables.answer_column import NO_CLASS, NOT_SURE
+from orangecontrib.labelnoise.tables.answers.answer_column import NO_CLASS, NOT_SURE
 from tests.cleaning.answers.worlds import KINDS, N_ITEMS, World
 
 PLACE = st.integers(0, 1000)

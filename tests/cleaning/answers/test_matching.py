@@ -7,7 +7,7 @@ from orangecontrib.labelnoise.cleaning.answers.comparison import ABSENT, CHANGED
 from orangecontrib.labelnoise.cleaning.answers.located import OTHER_QUESTION, locate
 from orangecontrib.labelnoise.cleaning.answers.log import AnswerLog
 from orangecontrib.labelnoise.core.audit.record import BY_FIX
-from orangecontrib.labelnoise.tables.row_keys import id_candidates, row_keys
+from orangecontrib.labelnoise.tables.answers.row_keys import id_candidates, row_keys
 from tests.cleaning.answers.worlds import KINDS, World, index_of
 from tests.data import add_column, blobs, relabel, with_ids
 

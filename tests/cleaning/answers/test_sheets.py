@@ -12,8 +12,8 @@ from orangecontrib.labelnoise.cleaning.answers.sheets import COMMENT, sheet_tabl
 from orangecontrib.labelnoise.cleaning.answers.workbook import read_sheet, write_workbook
 from orangecontrib.labelnoise.core.audit.record import BY_FIX
 from orangecontrib.labelnoise.core.data.rows import UNCHECKED
-from orangecontrib.labelnoise.tables.answer_column import NO_CLASS, NOT_SURE
-from orangecontrib.labelnoise.tables.row_keys import row_keys
+from orangecontrib.labelnoise.tables.answers.answer_column import NO_CLASS, NOT_SURE
+from orangecontrib.labelnoise.tables.answers.row_keys import row_keys
 from tests.cleaning.answers.worlds import World, index_of
 from tests.data import add_column, blobs, with_ids
 

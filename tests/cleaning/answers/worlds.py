@@ -8,7 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 
 from orangecontrib.labelnoise.cleaning.answers.fingerprint import Question
 from orangecontrib.labelnoise.cleaning.answers.row_index import RowIndex
-from orangecontrib.labelnoise.tables.row_keys import model_outputs
+from orangecontrib.labelnoise.tables.answers.row_keys import model_outputs
 
 N_ITEMS, N_FEATURES = 80, 5
 KINDS = ("numbers", "few values", "text")

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orangecontrib.labelnoise.core.noise.destinations import blend_through_confusions, with_destinations
-from orangecontrib.labelnoise.core.noise.matrix import flip, from_rates, rates_of
-from orangecontrib.labelnoise.core.noise.setting import NoiseSetting
+from orangecontrib.labelnoise.core.matrix import flip, from_rates, rates_of
+from orangecontrib.labelnoise.core.noise.transitions import blend_through_confusions, with_destinations
 from orangecontrib.labelnoise.core.progress import silent
+from orangecontrib.labelnoise.core.setting import NoiseSetting
 from tests.data import table, training_of
 
 

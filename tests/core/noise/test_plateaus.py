@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import expit
 
-from orangecontrib.labelnoise.core.noise.plateaus import fit_plateaus
+from orangecontrib.labelnoise.core.noise.asymptotes import fit_plateaus
 
 
 def test_the_overlap_does_not_jump_between_cells_of_the_grid():

@@ -11,7 +11,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QColor, QImage
 from Orange.data import StringVariable
 
-from orangecontrib.labelnoise.widgets.parts.pictures import LARGE, LOADING, NOT_FETCHED
+from orangecontrib.labelnoise.widgets.parts.desk.pictures import LARGE, LOADING, NOT_FETCHED
 from tests.data import add_column
 from tests.widgets.answering.base import AnsweringTest, with_classes
 

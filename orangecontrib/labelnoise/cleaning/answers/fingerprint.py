@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...tables.row_keys import mix
+from ...tables.answers.row_keys import mix
 
 ANY_TWIN = -1
 

@@ -10,9 +10,9 @@ import numpy as np
 from Orange.data import Table
 
 from ...core.data.rows import UNCHECKED
-from ...tables.answer_column import ANSWER, NO_CLASS, NO_CLASS_TEXT, NOT_SURE, NOT_SURE_TEXT
+from ...tables.answers.answer_column import ANSWER, NO_CLASS, NO_CLASS_TEXT, NOT_SURE, NOT_SURE_TEXT
+from ...tables.answers.row_keys import ROW_KEY
 from ...tables.outputs import from_records
-from ...tables.row_keys import ROW_KEY
 from .comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
 from .located import CLASS_IS_GONE, NOW_POSITIVE, OTHER_QUESTION, Located
 from .log import AnswerLog, Entry

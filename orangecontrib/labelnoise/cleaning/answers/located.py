@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.audit.record import NOT_PICKED
 from ...core.data.rows import UNCHECKED
-from ...tables.answer_column import NO_CLASS, NO_CLASS_TEXT, NOT_SURE
+from ...tables.answers.answer_column import NO_CLASS, NO_CLASS_TEXT, NOT_SURE
 from .comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
 from .log import OWN, AnswerLog, Entry, entry_for
 from .matching import Match

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ...tables.answers.row_keys import id_candidates
 from ...tables.cells import matcher
-from ...tables.row_keys import id_candidates
 from .comparison import ABSENT, FOUND, Comparison, Whereabouts, doubted
 from .fingerprint import Fingerprint, Mark
 from .row_index import RowIndex

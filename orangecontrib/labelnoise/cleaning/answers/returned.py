@@ -13,10 +13,10 @@ from Orange.data import Table, TimeVariable, Variable
 from Orange.data.variable import MISSING_VALUES
 
 from ...core.audit.record import BY_FIX, BY_HAND
-from ...tables.answer_column import ANSWER, decode_answers
+from ...tables.answers.answer_column import ANSWER, decode_answers
+from ...tables.answers.row_keys import PASSING, ROW_KEY, content_columns, row_keys
 from ...tables.cells import PLAIN_NUMBER, column_called, spelling, text_in, texts_of
 from ...tables.phrases import count_of, listed, some_of
-from ...tables.row_keys import PASSING, ROW_KEY, content_columns, row_keys
 from .comparison import ABSENT, FOUND
 from .fingerprint import ANY_TWIN, Fingerprint, Mark
 from .located import locate

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from Orange.data import Table
 
+from ...tables.answers.row_keys import content_columns, content_hashes, digest, guess_id, is_id, row_keys
 from ...tables.cells import text_in, texts_of
-from ...tables.row_keys import content_columns, content_hashes, digest, guess_id, is_id, row_keys
 from .fingerprint import ANY_TWIN, Fingerprint, Mark, Part, Question, checksum, joined, twin_rate
 
 MOST_FEATURE_PARTS, MOST_OTHER_PARTS, FEWEST_ANCHORS, SAMPLED_CELLS = 16, 8, 32, 200

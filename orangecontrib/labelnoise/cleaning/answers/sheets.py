@@ -9,11 +9,11 @@ import scipy.sparse as sp
 from Orange.data import Domain, StringVariable, Table, Variable
 from Orange.data.variable import MISSING_VALUES
 
-from ...tables.answer_column import ANSWER, ANSWERS_FOR
+from ...tables.answers.answer_column import ANSWER, ANSWERS_FOR
+from ...tables.answers.row_keys import PASSING, ROW_KEY, digest
 from ...tables.cells import spelling
 from ...tables.matching import columns_of
 from ...tables.outputs import rearranged, with_metas
-from ...tables.row_keys import PASSING, ROW_KEY, digest
 from .fingerprint import Fingerprint, Mark
 from .row_index import RowIndex
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ...tables.answer_column import NOT_SURE
-from ...tables.row_keys import digest
+from ...tables.answers.answer_column import NOT_SURE
+from ...tables.answers.row_keys import digest
 from ..corrected_scores import label_checksum
 from .fingerprint import Fingerprint, Mark, Question
 from .log import OWN, AnswerLog, Entry

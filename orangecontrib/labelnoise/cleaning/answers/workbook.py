@@ -13,9 +13,9 @@ import pandas as pd
 import xlsxwriter
 from Orange.data import Domain, StringVariable, Table, Variable
 
-from ...tables.answer_column import ANSWER, NO_CLASS_TEXT, NOT_SURE_TEXT
+from ...tables.answers.answer_column import ANSWER, NO_CLASS_TEXT, NOT_SURE_TEXT
+from ...tables.answers.row_keys import ROW_KEY
 from ...tables.cells import text_in
-from ...tables.row_keys import ROW_KEY
 from .returned import Sheet
 from .sheets import COMMENT, safe_names
 

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from ..ranking import Suspects
+from ..noise.ranking import Suspects
 from .resemblance import Resemblance
 
 # With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..fit import CHECKED, Noise
-from ..noise.matrix import from_joint
+from ..matrix import from_joint
+from ..noise.estimate import CHECKED, Noise
 from .estimator import Estimator
 
 

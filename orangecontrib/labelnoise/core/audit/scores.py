@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from ..metrics import (
+from ..noise.corrected_scores import (
     SOUND,
     TOO_WIDE,
     UNDEFINED,

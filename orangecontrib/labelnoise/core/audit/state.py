@@ -8,18 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from ..data.rows import UNCHECKED, one_hot
-from ..diagnostics.doubt import Doubt
-from ..fit import FEATURES, Noise, with_doubts
 from ..intervals import Z95
+from ..noise.estimate import FEATURES, Noise, with_doubts
+from ..noise.ranking import Ranking, rank_rows
 from ..randomness import make_rng
-from ..ranking import Ranking, rank_rows
+from ..warning import Doubt
 from .assumed import assumed_weights
 from .estimator import Estimator
+from .fitting import Teaching
 from .inputs import Inputs
 from .noise import measure_noise
 from .record import BY_HAND, NOT_PICKED, Record, Sampler
 from .sample import FEWEST_DRAWS, Sample, filtered_by_answers, recorded_sample
-from .teaching import Teaching
 
 # This part of the draws' probability is spread evenly, so that no row's weight is extreme where the model errs.
 EVEN_PART = 0.3

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import minimize
 
-from ..additive import normalise
+from ..data.additive import normalise
 from .inputs import Terms
 
 # Prior standard deviations of a term's coefficients, in log-odds: in a, and in b

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..budget import Budget
 from ..randomness import make_rng
+from .budget import Budget
 from .codes import Codes
 from .groups import Groups
 from .rows import Rows

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..additive import Additive
+from .additive import Additive
 from .bins import Bins
 
 # Neighbours are alike if their scores differ by less than this part of the widest feature's range, and of their own's.

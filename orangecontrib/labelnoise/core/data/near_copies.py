@@ -5,8 +5,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
-from ..budget import Budget
 from ..progress import Progress, silent
+from .budget import Budget
 from .codes import blocks
 from .groups import Groups
 from .rows import Rows

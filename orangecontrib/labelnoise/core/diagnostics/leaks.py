@@ -4,10 +4,10 @@ import numpy as np
 from scipy.stats import binom
 
 from ..data.rows import Rows
-from ..fit import Noise
-from ..noise.matrix import rates_of
-from ..ranking import Suspects
-from .doubt import Doubt
+from ..matrix import rates_of
+from ..noise.estimate import Noise
+from ..noise.ranking import Suspects
+from ..warning import Doubt
 
 LEAK_ERROR = 0.03
 ROWS_PER_VALUE = 10

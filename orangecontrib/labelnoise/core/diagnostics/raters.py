@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import binom
 
-from ..consensus import Pooled, shrunk_em
 from ..data.rows import UNCHECKED
-from ..fit import Noise
 from ..intervals import Z95
+from ..noise.estimate import Noise
 from ..progress import silent
-from .doubt import Doubt
+from ..raters.consensus import Pooled, shrunk_em
+from ..warning import Doubt
 
 FEWEST_VOTES, FEWEST_SHARED = 10, 30
 MOST_COMPARED, MOST_REFITS = 200, 4

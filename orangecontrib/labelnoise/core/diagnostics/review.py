@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
-from ..additive import probabilities
+from ..data.additive import probabilities
 from ..data.folds import Folded
 from ..noise.from_scores import Posterior
-from ..noise.setting import NoiseSetting
 from ..randomness import make_rng
-from ..scorers.blend import Blend, fit_blend
-from ..scorers.panel import CLOSED_FORM, FLEXIBLE, GUEST, MIXTURE, THROUGH_NOISE, Panel
-from .doubt import HOPELESS, Doubt
+from ..setting import NoiseSetting
+from ..stack.base_models import CLOSED_FORM, FLEXIBLE, GUEST, MIXTURE, THROUGH_NOISE, Panel
+from ..stack.stacking import Blend, fit_blend
+from ..warning import HOPELESS, Doubt
 from .scarcity import count_distinct_features, few_rows
 from .signal import shuffle_p_value
 from .subgroups import subgroup_doubt

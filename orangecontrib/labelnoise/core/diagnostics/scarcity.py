@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..data.rows import Rows
-from .doubt import Doubt
+from ..warning import Doubt
 
 FEW_ROWS, FEW_OF_A_LABEL = 60, 10
 MEMORISED_LOG_ODDS = 5

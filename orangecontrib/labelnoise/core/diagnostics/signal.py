@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from ..budget import Budget
+from ..data.budget import Budget
 from ..data.design import make_design
 from ..data.folds import N_FOLDS, Folded
 from ..data.rows import Rows, one_hot

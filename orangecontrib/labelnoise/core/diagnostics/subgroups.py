@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..additive import value_shares
+from ..data.additive import value_shares
 from ..data.rows import Rows
 from ..randomness import make_rng
-from .doubt import Doubt
+from ..warning import Doubt
 
 SAMPLE_ROWS = 20_000
 

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import logit, logsumexp, ndtr, softmax
 
 from ..data.folds import Folded
-from ..fit import FEATURES, Noise
+from ..hidden_positives import pool_share
 from ..intervals import central
+from ..matrix import class_shares, with_rates
 from ..progress import Progress
-from .hidden_positives import pool_share
-from .matrix import class_shares, with_rates
-from .plateaus import Axis, CommonLine, Plateaus, fit_plateaus
-from .setting import NoiseSetting
+from ..setting import NoiseSetting
+from .asymptotes import Axis, CommonLine, Plateaus, fit_plateaus
+from .estimate import FEATURES, Noise
 from .sigmoid import OF_ALL_CLASSES
 
 DRAWS = 4000

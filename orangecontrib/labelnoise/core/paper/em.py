@@ -9,13 +9,13 @@ from itertools import chain
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..additive import TINY, Additive, naive_bayes, normalise, value_shares
+from ..data.additive import TINY, Additive, naive_bayes, normalise, value_shares
 from ..data.codes import blocks
 from ..data.rows import Rows, sum_by_label
-from ..noise.matrix import from_joint, rates_of
-from ..noise.setting import Case, NoiseSetting
+from ..matrix import from_joint, rates_of
 from ..progress import Progress, part, silent
 from ..randomness import make_rng
+from ..setting import Case, NoiseSetting
 
 CONVERGED, ITERATION_LIMIT = "converged", "iteration limit"
 MOST_ITERATIONS = 200

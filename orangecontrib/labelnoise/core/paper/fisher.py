@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..additive import probabilities
+from ..data.additive import probabilities
 from ..data.rows import Rows, one_hot
+from ..hidden_positives import rate_intervals
 from ..intervals import share_interval
-from ..noise.hidden_positives import rate_intervals
 from ..randomness import make_rng
 from .em import Em, Mixture
 

@@ -7,11 +7,11 @@ product of the two differences between the labels, and D and E are the covarianc
 
 import numpy as np
 
-from ..additive import Additive, naive_bayes, value_shares
+from ..data.additive import Additive, naive_bayes, value_shares
 from ..data.codes import Codes
 from ..data.pairs import pair_covariances
 from ..data.rows import Rows
-from ..noise.matrix import from_joint, unmix
+from ..matrix import from_joint, unmix
 from ..progress import Progress, part, silent
 from ..randomness import make_rng
 

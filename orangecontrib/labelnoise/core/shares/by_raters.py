@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..consensus import Pooled
-from ..noise.from_raters import draw_class_totals
 from ..progress import Progress
+from ..raters.consensus import Pooled
+from ..raters.gibbs import draw_class_totals
 from .estimates import Shares, simultaneous_z
 from .groups import LEFT_OUT, GroupedRows
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..diagnostics.doubt import Doubt
 from ..intervals import Z95
-from ..metrics import draw_matrices
-from ..noise.matrix import SINGULAR
+from ..matrix import SINGULAR
+from ..noise.corrected_scores import draw_matrices
 from ..noise.unmixing import ruled_out, unmixed_shares
 from ..randomness import make_rng
+from ..warning import Doubt
 from .estimates import Shares, simultaneous_z
 from .groups import GroupedRows
 

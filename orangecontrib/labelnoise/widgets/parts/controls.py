@@ -20,7 +20,7 @@ from AnyQt.QtWidgets import (
 from Orange.data import Table
 from Orange.widgets import gui
 
-from ...tables.answer_column import marked_answers
+from ...tables.answers.answer_column import marked_answers
 from ...tables.cells import spelling
 from ...tables.validation import labeled_table
 

@@ -15,7 +15,7 @@ from ...tables.validation import target_problem
 from .background import Background
 from .controls import AnswersChoice, Choice, GroupsChoice, class_values, form_box, seed_spin
 from .noise_editor import NoiseEditor, typed_noise
-from .noise_view import NoiseView
+from .plots.noise_view import NoiseView
 from .verdict import Verdict
 
 ESTIMATED, TYPED, FROM_INPUT = "estimated", "typed", "input"

@@ -8,7 +8,7 @@ import numpy as np
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import QFormLayout, QFrame, QScrollArea, QSizePolicy, QTableWidget, QVBoxLayout, QWidget
 
-from ...core.noise.matrix import from_rates
+from ...core.matrix import from_rates
 from ...results.noise_estimate import NoiseEstimate
 from ...tables.noise_table import NoiseLike
 from ...tables.phrases import percent

@@ -6,9 +6,9 @@ from typing import Any
 from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
 
-from ...tables.probabilities import guess_probabilities, probability_families
-from ...tables.roles import guess_confidence, guess_text, text_columns
-from ...tables.row_keys import PASSING
+from ...tables.answers.roles import guess_confidence, guess_text, text_columns
+from ...tables.answers.row_keys import PASSING
+from ...tables.predictions.probabilities import guess_probabilities, probability_families
 from .controls import MOST_OFFERED, Choice, class_values, same
 
 # The setting's value while the guess stands; no column's name can clash with it. The empty value means none.

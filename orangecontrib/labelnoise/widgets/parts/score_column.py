@@ -6,8 +6,8 @@ from Orange.evaluation import Results
 from Orange.evaluation.scoring import ClassificationScore
 
 from ...cleaning.corrected_scores import measured_accuracies
-from ...tables.answer_column import marked_answers
-from ...tables.pick_column import pick_column
+from ...tables.answers.answer_column import marked_answers
+from ...tables.answers.pick_column import pick_column
 
 
 class MeasuredAccuracy(ClassificationScore):

@@ -6,7 +6,7 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QFormLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from ...tables.vote_forms import WIDE, VoteForm
+from ...tables.votes.vote_forms import WIDE, VoteForm
 from .controls import ComboBox, same, show_row
 
 

@@ -1,0 +1,71 @@
+"""What a fit returns, whatever the method."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..data.additive import Additive
+from ..matrix import class_shares, rates_of
+from ..paper.em import Trace
+from ..warning import BY_CLASS, DISCREDITING, HOPELESS, Doubt
+from .asymptotes import PlateauPlot
+
+# What an estimate rests on
+FEATURES, RATERS, CHECKED, STATED, NO_BASIS = "features", "raters", "checked", "stated", "none"
+WIDEST_DETERMINED = 0.35
+
+
+@dataclass(frozen=True)
+class Noise:
+    matrix: np.ndarray
+    basis: str
+    class_shares: np.ndarray
+    intervals: np.ndarray | None = None  # (classes, 2)
+    overall_interval: np.ndarray | None = None  # of the share of wrong labels
+    doubts: tuple[Doubt, ...] = ()
+    plots: tuple[PlateauPlot, ...] = ()  # one per class; two classes share that of the second
+    disputed: float | None = None  # the share of the labels that the held-out scores do not favour
+    n_draws: int = 0  # the random answers so far
+
+    @property
+    def determined(self) -> np.ndarray:
+        determined = np.full(len(self.matrix), self.basis != NO_BASIS)
+        for doubt in self.doubts:
+            if (doubt.code in DISCREDITING or doubt.code == "overlap") and self.basis != CHECKED:
+                determined[list(doubt.classes) or slice(None)] = False
+        if self.intervals is None or self.basis == STATED:
+            return determined
+        return determined & (np.ptp(self.intervals, axis=1) <= WIDEST_DETERMINED)
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Additive
+    noise: Noise
+    trace: Trace | None = None
+
+
+def distrusts(basis: str, codes: Iterable[str]) -> bool:
+    """Whether nothing should be built on an estimate with these warnings."""
+    return basis == NO_BASIS or (basis not in (CHECKED, STATED) and bool((DISCREDITING - BY_CLASS) & set(codes)))
+
+
+def stated_noise(matrix: np.ndarray, label_totals: np.ndarray) -> Noise:
+    rates = rates_of(matrix)
+    return Noise(matrix, STATED, class_shares(matrix, label_totals), np.column_stack([rates, rates]))
+
+
+def with_doubts(noise: Noise, doubts: Sequence[Doubt]) -> Noise:
+    """Doubts move no estimate. Those that leave nothing to estimate from withdraw its basis, and so its intervals."""
+    noise = replace(noise, doubts=(*noise.doubts, *doubts))
+    if noise.basis == STATED or not any(doubt.code in HOPELESS for doubt in doubts):
+        return noise
+    if noise.intervals is None:
+        return replace(noise, basis=NO_BASIS)
+    # All that the label counts allow: a class carries its own label at least as often as the table does.
+    highest = (1 - noise.class_shares @ noise.matrix) * (noise.intervals[:, 1] > 0)
+    intervals = np.column_stack([np.zeros_like(highest), highest])
+    return replace(noise, basis=NO_BASIS, intervals=intervals, overall_interval=np.array([0, highest.max()]))

@@ -1,0 +1,95 @@
+"""One ranking: how likely each label is to be wrong, and what it should then be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from ..data.additive import margins, normalise
+from ..data.rows import UNCHECKED
+
+# A class that a row is less likely to have than this gets no copy of the row.
+FAINTEST_COPY = 0.1
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """What the features say of each row, without any answer."""
+
+    if_noisy: np.ndarray  # the log-odds that the label is wrong, if any are
+    p_noise: float  # that any are
+    rivals: np.ndarray  # (classes, rows): the log-probability of each class, if the label is wrong
+    margin: np.ndarray  # the log-odds of the features' favourite other class, without the label's evidence
+    opinions: np.ndarray  # (base learners, rows): the same by each, on its own scale
+
+    def log_odds(self, most_noise: float = 1) -> np.ndarray:
+        """That the label is wrong, with ``p_noise`` held to at most ``most_noise``."""
+        p_noise = min(self.p_noise, most_noise)
+        return np.log(max(p_noise, 1e-4)) - np.logaddexp(np.log(max(1 - p_noise, 1e-4)), -self.if_noisy)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """By row. Checked rows have their answers, and a suspicion of 0."""
+
+    log_odds: np.ndarray
+    p_wrong: np.ndarray
+    suspicion: np.ndarray  # the share of the unchecked rows that are no more likely to be wrong
+    rival: np.ndarray  # the likeliest other class
+    gain: np.ndarray  # how much likelier the rival is than the label
+    suggested: np.ndarray  # the likeliest class
+    order: np.ndarray  # the unchecked rows, from the most suspect
+
+
+def find_suspects(
+    scores: np.ndarray, opinions: np.ndarray, labels: np.ndarray, matrix: np.ndarray, p_noise: float
+) -> Suspects:
+    """Bayes' rule. ``matrix`` is the noise if there is any, which has the probability ``p_noise``."""
+    # Rates of 0 leave P(wrong) at next to nothing, and the rows still in the order of their scores.
+    if_noisy, rivals = against_label(scores + np.log(np.maximum(matrix, 1e-100))[:, labels], labels)
+    return Suspects(if_noisy, p_noise, rivals, margins(scores, labels)[0], opinions)
+
+
+def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log-odds that the label is wrong, and each class's log-probability if it is. ``logits`` is overwritten."""
+    own = labels, np.arange(len(labels))
+    if_right, logits[own] = logits[own], -np.inf
+    if len(logits) == 2:
+        if_wrong = logits.max(axis=0)
+        return if_wrong - if_right, logits - if_wrong
+    return normalise(logits) - if_right, np.log(logits, out=logits)
+
+
+def rank_rows(log_odds: np.ndarray, rivals: np.ndarray, labels: np.ndarray, answers: np.ndarray) -> Ranking:
+    is_open = answers == UNCHECKED
+    rival = 1 - labels if len(rivals) == 2 else rivals.argmax(axis=0)
+    order = np.flatnonzero(is_open)[_falling(log_odds[is_open])]
+    # Equal rows share the place of the first of them.
+    places = np.maximum.accumulate(np.arange(len(order)) * (np.diff(log_odds[order], prepend=np.inf) != 0))
+    suspicion = np.zeros(len(labels))
+    suspicion[order] = 1 - places / max(len(order), 1)
+    p_wrong = np.where(is_open, expit(log_odds), answers != labels)
+    gain = p_wrong * np.exp(rivals.max(axis=0)) - (1 - p_wrong)
+    suggested = np.where(is_open, np.where(gain > 0, rival, labels), answers)
+    return Ranking(log_odds, p_wrong, suspicion, rival, gain, suggested, order)
+
+
+def _falling(values: np.ndarray) -> np.ndarray:
+    """The quicker sort orders ties differently on each processor."""
+    order = np.argsort(-values)
+    return order if np.diff(values[order]).all() else np.argsort(-values, kind="stable")
+
+
+def relabel(ranking: Ranking, labels: np.ndarray, rng: np.random.Generator | None) -> tuple[np.ndarray, ...]:
+    """Rows, classes and weights: a copy of each row for its label and for its rival, or with ``rng`` one drawn."""
+    other = np.where(ranking.suggested != labels, ranking.suggested, ranking.rival)
+    share = np.where(
+        ranking.p_wrong < FAINTEST_COPY, 0, np.where(ranking.p_wrong > 1 - FAINTEST_COPY, 1, ranking.p_wrong)
+    )
+    if rng is not None:
+        share = (rng.random(len(labels)) < share).astype(float)
+    shares = np.column_stack([1 - share, share])
+    rows, side = np.nonzero(shares)
+    return rows, np.where(side, other[rows], labels[rows]), shares[rows, side]

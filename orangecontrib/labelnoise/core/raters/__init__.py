@@ -1,0 +1,1 @@
+"""One label from several votes, and each rater's noise."""

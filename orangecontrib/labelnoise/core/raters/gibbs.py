@@ -1,0 +1,146 @@
+"""Each rater's noise, by a Gibbs sampler, whose intervals allow for not knowing the true classes."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import betaincinv
+
+from ..data.additive import probabilities
+from ..matrix import from_joint
+from ..noise.estimate import RATERS, Noise
+from ..progress import Progress
+from .consensus import Pooled, expected_matrices
+
+# The sampler's prior is the tempered method's, with the weight of fewer votes.
+PRIOR_VOTES = 3
+BURN_IN, FEWEST_SWEEPS, MOST_SWEEPS, SWEPT_CELLS = 10, 30, 1000, 100_000_000
+# The sampler stops once its own error has this part of the variance of the rates, on average.
+TOLERANCE = 0.01
+CHECKED_SWEEPS = frozenset(round(50 * 1.15**step) for step in range(22))
+# Like items are drawn together if there are this many to a set. Log-odds within one step count as alike.
+ITEMS_A_SET, WITNESS_STEP = 8, 0.2
+
+
+def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool) -> list[Noise]:
+    """Of the votes that each rater gave. With ``keep_matrices`` the sampler supplies only the intervals."""
+    n_classes = pooled.votes.n_classes
+    counts, mean, variance = _sample(pooled, rng, progress)
+    if keep_matrices:
+        counts = pooled.matrices * pooled.votes.tally(pooled.probabilities).sum(axis=2, keepdims=True)
+    counts = counts[..., :n_classes] + 1e-12
+    mean, variance = mean.clip(1e-9, 1 - 1e-9), variance.clip(1e-15)
+    size = (mean * (1 - mean) / variance - 1).clip(0.01)
+    ends = betaincinv((mean * size)[..., None], ((1 - mean) * size)[..., None], [0.025, 0.975])
+    return [
+        Noise(from_joint(joint), RATERS, joint.sum(axis=1) / joint.sum(), own[:-1], own[-1])
+        for joint, own in zip(counts, ends, strict=True)
+    ]
+
+
+def draw_class_totals(pooled: Pooled, group: np.ndarray, rng: np.random.Generator, progress: Progress) -> np.ndarray:
+    """(draws, groups, classes): the items of each true class. Each group of items has class shares of its own."""
+    (prior, most), draws = _prior_and_sweeps(pooled), []
+    for sweep, (_, totals) in enumerate(islice(_chain(pooled, prior, rng, group), BURN_IN, BURN_IN + most)):
+        progress(sweep / most)
+        draws.append(totals)
+    return np.array(draws)
+
+
+def _prior_and_sweeps(pooled: Pooled) -> tuple[np.ndarray, int]:
+    votes = pooled.votes
+    prior = PRIOR_VOTES * expected_matrices(votes, votes.tally(pooled.probabilities)) + 0.5 / votes.n_classes
+    cells = (votes.counts.nnz + 3 * prior[:, 0].size) * votes.n_classes
+    return prior, int(np.clip(SWEPT_CELLS // cells, FEWEST_SWEEPS, MOST_SWEEPS))
+
+
+def _sample(pooled: Pooled, rng: np.random.Generator, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each rater's mean counts; and the mean and variance of its classes' rates and, last, of its overall rate."""
+    votes, n_classes = pooled.votes, pooled.votes.n_classes
+    prior, most = _prior_and_sweeps(pooled)
+    chain = _chain(pooled, prior, rng, np.zeros(votes.n_items, dtype=np.intp))
+    total, within, means = np.zeros(prior.shape), np.zeros((votes.n_raters, n_classes + 1)), []
+    for sweep, (tally, _) in enumerate(islice(chain, BURN_IN, BURN_IN + most), 1):
+        progress(sweep / most)
+        counts = tally + prior
+        total += counts * ((tally.sum(axis=2) + 1e-9) / counts.sum(axis=2))[..., None]
+        mean, variance = _rates(tally, prior)
+        within += variance
+        means.append(mean)
+        if sweep == most or sweep in CHECKED_SWEEPS:
+            between, error = _spread(np.array(means))
+            if np.mean(error / (within / sweep + between + 1e-15)) < TOLERANCE:
+                break
+    # The sampler's error counts twice: the draws' spread falls short by it, and their mean is off by it.
+    return total / sweep, np.mean(means, axis=0), within / sweep + between + 2 * error
+
+
+def _chain(
+    pooled: Pooled, prior: np.ndarray, rng: np.random.Generator, group: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The raters' tallies, and the groups' items by class, for one draw of the true classes after another."""
+    items, witness, sizes = _alike(pooled, group, rng)
+    votes, group, n_groups = pooled.votes.take(items), group[items], group.max(initial=0) + 1
+    members = sp.csr_array((np.ones(len(items)), (group, np.arange(len(items)))), shape=(n_groups, len(items)))
+    # A small group's shares must not be drawn towards equal ones by a whole item of each class.
+    shares, prior_items = np.tile(pooled.class_shares, (n_groups, 1)), 1 if n_groups == 1 else 1 / votes.n_classes
+    # With a stream of their own, the items get the same random numbers after an answer, and the figures jitter less.
+    (for_items,), matrices = rng.spawn(1), pooled.matrices
+    while True:
+        scores = votes.log_likelihood(matrices)
+        scores += witness
+        scores += np.log(shares).T if n_groups == 1 else np.log(shares).T.take(group, axis=1)
+        if sizes is None:
+            truth = np.eye(len(scores)).take(_drawn(scores, for_items), axis=0)
+        else:
+            truth = for_items.multinomial(sizes, probabilities(scores).T).astype(float)
+        yield (tally := votes.tally(truth.T)), (totals := members @ truth)
+        drawn = rng.standard_gamma(tally + prior) + 1e-300
+        matrices, shares = drawn / drawn.sum(axis=2, keepdims=True), rng.standard_gamma(totals + prior_items) + 1e-300
+
+
+def _alike(
+    pooled: Pooled, group: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray | int, np.ndarray | None]:
+    """One item, the witness and the size of each set of like items; or all items, with no sizes, if few are alike.
+
+    Few raters and weak features need the most sweeps, and make the fewest sets.
+    """
+    votes, witness = pooled.votes, pooled.witness
+    steps = [] if witness is None else [np.rint((witness - witness[0]) / WITNESS_STEP)]
+    first, pattern, sizes = votes.patterns(np.vstack([*steps, group]))
+    if len(first) * ITEMS_A_SET <= votes.n_items:
+        means = 0 if witness is None else np.array([np.bincount(pattern, row) for row in witness]) / sizes
+        return first, means, sizes
+    # In an order of their own, so that the order of the table's rows cannot change the draws
+    order = np.lexsort((group, votes.counts @ rng.random(votes.counts.shape[1])))
+    return order, 0 if witness is None else witness.take(order, axis=1), None
+
+
+def _drawn(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A class for each item, by the softmax of ``scores`` (classes, items), which are overwritten."""
+    scores -= scores.max(axis=0)
+    edges = np.exp(np.maximum(scores, -50, dtype=np.float32))
+    for index in range(1, len(edges)):  # several times as fast as cumsum along this axis
+        edges[index] += edges[index - 1]
+    points = (1 - rng.random(edges.shape[1], dtype=np.float32)) * edges[-1]
+    return (edges[:-1] < points).sum(axis=0, dtype=np.int16)
+
+
+def _rates(tally: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of each rater's rates, if these were the true classes."""
+    n_classes = tally.shape[1]
+    # In the overall rate, the prior has the weight that it has in one class.
+    cast, seen = (tally + prior)[..., :n_classes], (tally + prior / n_classes)[..., :n_classes]
+    size = np.column_stack([cast.sum(axis=2), seen.sum(axis=(1, 2))])
+    mean = 1 - np.column_stack([cast.diagonal(axis1=1, axis2=2), np.trace(seen, axis1=1, axis2=2)]) / size
+    return mean, mean * (1 - mean) / (size + 1)
+
+
+def _spread(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The variance of a chain's draws, and that of their mean, as in an autoregression of the first order."""
+    centred = draws - draws.mean(axis=0)
+    variance = np.mean(centred**2, axis=0)
+    alike = (np.mean(centred[1:] * centred[:-1], axis=0) / (variance + 1e-30)).clip(0, 1 - 2 / len(draws))
+    return variance, variance * (1 + alike) / (1 - alike) / len(draws)

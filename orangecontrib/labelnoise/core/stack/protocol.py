@@ -1,0 +1,45 @@
+"""The one interface of our scorers, a connected learner and users' own probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..data.additive import Additive
+from ..data.folds import Folded
+from ..progress import Progress
+from ..setting import NoiseSetting
+
+
+class FoldModels(Protocol):
+    """A model for each fold, which has seen none of that fold's labels."""
+
+    def score(self, folded: Folded, progress: Progress) -> np.ndarray:
+        """Class scores (classes, rows), each row by its own fold's model. Higher is likelier, on any scale."""
+
+
+class Scorer(Protocol):
+    def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> Sequence[FoldModels]:
+        """One set of models, or several for the blend to choose between."""
+
+
+@dataclass(frozen=True)
+class AdditiveFolds:
+    """Fold models that are one table per feature, stacked as (classes, folds, slots)."""
+
+    stacked: Additive
+
+    def score(self, folded: Folded, progress: Progress) -> np.ndarray:
+        n_classes, n_folds = self.stacked.bias.shape
+        scores, beyond = np.zeros((n_classes, len(folded))), self.stacked.beyond_first()
+        for fold, (members, codes) in enumerate(folded.codes_by_fold(n_folds)):
+            progress(fold / n_folds)
+            scores[1:, members] = beyond.of_fold(fold).scores(codes)
+        return scores
+
+    def averaged(self) -> Additive:
+        """The model of all rows."""
+        return Additive(self.stacked.bias.mean(axis=1), self.stacked.table.mean(axis=1))

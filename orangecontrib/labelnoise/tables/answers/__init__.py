@@ -1,0 +1,1 @@
+"""The columns that an audit reads and writes."""

@@ -1,0 +1,114 @@
+"""The columns that speak about the labels besides the features: a text, and the labeller's confidence."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import scipy.sparse as sp
+from Orange.data import ContinuousVariable, Domain, Table, Variable
+from Orange.data.util import get_unique_names
+from sklearn.feature_extraction.text import CountVectorizer
+
+from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of
+from ..notices import Notice, holds_images
+from ..outputs import rebuilt
+from ..phrases import listed
+from .row_keys import PASSING
+
+# Chinese and Japanese have no spaces, so there each character is a word. Marks belong to the letter before them.
+WORD = re.compile(r"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]|[\u0300-\u036f\u0900-\u0963\u0966-\u0eff])+|[?!]")
+MOST_WORDS, FEWEST_USES = 3000, 2
+# In Variable.attributes
+IS_WORD = "word"
+CONFIDENCE_NAME = re.compile(r"confidence|certainty|log_?prob|(^|[\W_])conf($|[\W_])|^prob(ability)?$", re.IGNORECASE)
+CONFIDENCE_WORDS = {"very low": 0, "low": 1, "medium": 2, "moderate": 2, "high": 3, "very high": 4}
+GUESSED_FROM_ROWS, WORDS_IN_A_TEXT = 200, 4
+
+
+def role_column(domain: Domain, name: str | None, purpose: str) -> Variable | None:
+    if name is None or name == "":
+        return None
+    if (column := named_column(domain, name, purpose)) in domain.class_vars:
+        raise ValueError(f"'{column.name}' is the target itself. Name another column of {purpose}.")
+    return column
+
+
+def read_confidence(data: Table, column: Variable) -> np.ndarray:
+    """Numbers, or the words from "very low" to "very high"; NaN where blank."""
+    if not column.is_continuous:
+        texts, index = texts_of(data, column)
+        if all(spelling(text) in CONFIDENCE_WORDS or spelling(text) in BLANKS for text in texts):
+            return np.array([CONFIDENCE_WORDS.get(spelling(text), np.nan) for text in texts], dtype=float)[index]
+    return numbers_of(data, column)
+
+
+def with_words(data: Table, column: Variable) -> Table:
+    """With a feature for each of the commonest words, which is 1 in the rows that use it."""
+    texts, index = texts_of(data, column)
+    if not any(map(WORD.search, texts)):
+        raise ValueError(f"The column '{column.name}' has no words. Choose another column of text, or none.")
+    counter = CountVectorizer(token_pattern=WORD.pattern, binary=True, dtype=float)
+    found = counter.fit_transform(texts)
+    uses = found.T @ np.bincount(index)
+    kept = np.sort(np.argsort(-uses, kind="stable")[: min(MOST_WORDS, np.sum(uses >= FEWEST_USES))])
+    domain, words = data.domain, counter.get_feature_names_out()[kept]
+    names = get_unique_names([var.name for var in (*domain.variables, *domain.metas)], [f"“{word}”" for word in words])
+    features = [ContinuousVariable(name) for name in names]
+    for feature in features:
+        feature.attributes[IS_WORD] = True
+    x = sp.hstack([sp.csr_matrix(data.X), found[:, kept][index]], format="csr")
+    return rebuilt(
+        data, Domain((*domain.attributes, *features), domain.class_vars, domain.metas), data.Y, data.metas, x
+    )
+
+
+def text_columns(domain: Domain) -> list[Variable]:
+    """Orange reads a text that often repeats as categories."""
+    columns = [var for var in domain.metas if not var.is_continuous]
+    columns += [var for var in domain.attributes if var.is_discrete and _typical_length(var.values) >= WORDS_IN_A_TEXT]
+    return [var for var in columns if not PASSING.fullmatch(var.name)]
+
+
+def guess_text(data: Table) -> str:
+    """The column with the longest texts, if most rows have a few words. Sparse features are its words already."""
+    if sp.issparse(data.X) and data.X.shape[1]:
+        return ""
+    some = data[:: len(data) // GUESSED_FROM_ROWS + 1]
+    lengths = {
+        var.name: _typical_length(some.get_column(var).astype(str))
+        for var in text_columns(data.domain)
+        if var.is_string and not holds_images(some, var)
+    }
+    return max(
+        (name for name, length in lengths.items() if length >= WORDS_IN_A_TEXT), key=lengths.__getitem__, default=""
+    )
+
+
+def holds_sentences(some: Table, column: Variable) -> bool:
+    texts = column.values if column.is_discrete else some.get_column(column).astype(str)
+    return _typical_length(texts) >= WORDS_IN_A_TEXT
+
+
+def unused_columns(data: Table) -> list[Notice]:
+    """For a table without features: the texts and images that could give it some."""
+    images = listed(var.name for var in data.domain.metas if var.is_string and holds_images(data, var))
+    found = {"unused_text": listed(filter(None, [guess_text(data)])), "unused_images": images}
+    return [Notice(code, (names,)) for code, names in found.items() if names]
+
+
+def guess_confidence(data: Table) -> str:
+    """A column that is named like one, and can be read as one."""
+    # In a bag of words, "confidence" is a word.
+    for column in data.domain.metas + (() if sp.issparse(data.X) else data.domain.attributes):
+        if CONFIDENCE_NAME.search(column.name):
+            with suppress(ValueError):
+                read_confidence(data, column)
+                return column.name
+    return ""
+
+
+def _typical_length(texts: Sequence[str]) -> float:
+    """Keys and paths have many parts, but no spaces."""
+    counts = [len(WORD.findall(text)) if " " in text or not text.isascii() else 1 for text in texts[:GUESSED_FROM_ROWS]]
+    return float(np.median(counts)) if counts else 0

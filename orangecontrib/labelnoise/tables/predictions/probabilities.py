@@ -1,0 +1,136 @@
+"""Users' own held-out probabilities: an array, columns of the table, or the results of Test and Score."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from Orange.data import Domain, Table, Variable
+from Orange.evaluation import Results
+
+from ..answers.roles import GUESSED_FROM_ROWS
+from ..cells import matcher, named_column, numbers_of
+from ..outputs import value_counts
+from ..phrases import listed
+from ..validation import MOST_CLASSES
+from .evaluation import working_models
+
+# Classes that together have at most this share of the labels, as typing errors do, need no column.
+MOST_STRAYS = 0.05
+REMEDY = "Give a column of probabilities for each class, with the class in its name, as in 'Model (yes)'."
+
+
+def class_in_name(name: str, values: Sequence[str]) -> tuple[int, str] | None:
+    """The class that a column's name ends with, and the name with "…" in its place."""
+    found = []
+    for index, value in enumerate(values):
+        if value.strip().casefold() in name.casefold():
+            pattern = rf"(?:^|(?<=[\s_(\[=:.'\"-])){re.escape(value.strip())}(?=[)\]'\"\s]*$)"
+            if hit := re.search(pattern, name, re.IGNORECASE):
+                found.append((len(value), value in name, index, f"{name[: hit.start()]}…{name[hit.end() :]}"))
+    return max(found)[2:] if found else None
+
+
+def probability_families(data: Table) -> dict[str, list[str]]:
+    """Sets of numeric columns that differ only in the class that they name, and name all classes but stray ones."""
+    domain = data.domain
+    families: dict[str, dict[int, str]] = defaultdict(dict)
+    for column in domain.metas + domain.attributes[: 4 * MOST_CLASSES]:
+        if column.is_continuous and (named := class_in_name(column.name, domain.class_var.values)):
+            families[named[1]][named[0]] = column.name
+    counts = value_counts(domain.class_var, data.Y)
+    return {
+        pattern: [*names.values()]
+        for pattern, names in families.items()
+        if len(names) > 1 and _only_strays_besides([*names], counts)
+    }
+
+
+def guess_probabilities(data: Table, families: dict[str, list[str]]) -> str:
+    """The first of the families whose rows sum to 1."""
+    counts, some = value_counts(data.domain.class_var, data.Y), data[:: len(data) // GUESSED_FROM_ROWS + 1]
+    for pattern, names in families.items():
+        with suppress(ValueError):
+            read_probabilities(some, names, counts)
+            return pattern
+    return ""
+
+
+def _only_strays_besides(classes: list[int], counts: np.ndarray) -> bool:
+    others = np.delete(counts, classes)
+    return bool((others <= 1).all() or others.sum() <= MOST_STRAYS * counts.sum())
+
+
+def probability_columns(domain: Domain, given: Any) -> list[Variable]:
+    """Empty unless ``given`` names columns."""
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, (list, tuple)) or not all(isinstance(name, (str, Variable)) for name in names):
+        return []
+    return [named_column(domain, name, "probabilities") for name in names]
+
+
+def read_probabilities(data: Table, given: Any, counts: np.ndarray) -> np.ndarray:
+    """(rows, the target's values), with rows that sum to 1 or are missing. ``counts`` are those of the labels."""
+    values = data.domain.class_var.values
+    if columns := probability_columns(data.domain, given):
+        found = _from_columns(data, columns, counts)
+    else:
+        try:
+            found = np.array(given, dtype=float)
+        except (TypeError, ValueError):
+            found = np.empty(0)
+        if found.shape != (len(data), len(values)):
+            raise ValueError(
+                f"The probabilities must be column names, or an array with {len(data):,} rows and a column for each "
+                f"of {listed(values)}, in that order."
+            )
+    totals = found.sum(axis=1, keepdims=True)
+    if (
+        np.isnan(totals).all()
+        or (found < 0).any()
+        or (np.abs(totals / np.where(np.nanmedian(totals) > 50, 100, 1) - 1) > 0.05).any()
+    ):
+        raise ValueError(f"In each row, the probabilities of {listed(values)} must be 0 or more and sum to 1. {REMEDY}")
+    return found / totals
+
+
+def _from_columns(data: Table, columns: list[Variable], counts: np.ndarray) -> np.ndarray:
+    values = data.domain.class_var.values
+    found, given = np.zeros((len(data), len(values))), []
+    for column in columns:
+        if (named := class_in_name(column.name, values)) is None:
+            raise ValueError(f"The name '{column.name}' ends with none of the classes {listed(values)}. {REMEDY}")
+        found[:, named[0]] = numbers_of(data, column)
+        given.append(named[0])
+    missing = [index for index in np.argsort(-counts, kind="stable") if counts[index] and index not in given]
+    if len(columns) == 1 and missing and _only_strays_besides([*given, missing[0]], counts):
+        found[:, missing[0]] = 1 - found.sum(axis=1)
+    elif not _only_strays_besides(given, counts):
+        raise ValueError(f"No column holds the probability of {listed(np.array(values)[missing])}. {REMEDY}")
+    return found
+
+
+def probabilities_in(results: Results, data: Table) -> list[np.ndarray]:
+    """Each model's probabilities for the rows of ``data``. A row that was tested several times gets their mean."""
+    if results.data is None or results.probabilities is None or not results.data.domain.has_discrete_class:
+        raise ValueError("The results hold no probabilities of classes. Take them from Test and Score.")
+    same_rows = len(results.data) == len(data) and np.array_equal(results.data.Y, data.Y, equal_nan=True)
+    first = ~pd.Index(data.ids).duplicated()
+    place = np.r_[np.flatnonzero(first), -1][pd.Index(data.ids[first]).get_indexer(results.data.ids)]
+    if same_rows and ((place < 0).all() or np.array_equal(results.data.ids, data.ids)):
+        place = np.arange(len(data))
+    place = place[np.arange(len(place))[results.row_indices]]
+    match, values = matcher(data.domain.class_var.values), results.data.domain.class_var.values
+    columns = [(index, own) for index, value in enumerate(values) if (own := match(value)) is not None]
+    if (place < 0).all() or len(columns) < 2:
+        raise ValueError("The results are for other rows or classes than the data. Give Test and Score the same table.")
+    tests, found = np.bincount(place[place >= 0], minlength=len(data)), []
+    for probabilities in results.probabilities[working_models(results)]:
+        sums = np.zeros((len(data), len(data.domain.class_var.values)))
+        for index, own in columns:
+            sums[:, own] = np.bincount(place[place >= 0], probabilities[place >= 0, index], len(data))
+        found.append(sums / np.where(tests, tests, np.nan)[:, None])
+    return found

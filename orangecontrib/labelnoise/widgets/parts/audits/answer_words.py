@@ -1,0 +1,99 @@
+"""What a widget says about its answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....cleaning.answers.comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
+from ....cleaning.answers.listing import answer_text, old_name
+from ....cleaning.answers.located import CLASS_IS_GONE, DOUBTS, NOW_POSITIVE, OTHER_QUESTION, WITHDRAWN, Located
+from ....cleaning.answers.log import AnswerLog
+from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
+from ....tables.phrases import count_of, listed, some_of
+
+DOUBT_WORDS = {
+    OTHER_TABLE: "this may be another table: its rows share their IDs, places or a few values, and no more",
+    TWIN: "the rows have moved, and have no ID to tell them from equal ones",
+    CHANGED: "their rows have changed, and may be other rows",
+}
+
+
+def count_in_words(answers: np.ndarray, located: Located) -> str:
+    given = int(is_decided(answers).sum())
+
+    def kept(*states: int) -> int:
+        return len(located.one_for_each_row(located.places(*states)))
+
+    counts = {
+        "of them no class": np.sum(answers == NO_CLASS),
+        "not sure": np.sum(answers == NOT_SURE),
+        "set aside": kept(*DOUBTS, CLASS_IS_GONE, NOW_POSITIVE),
+        "kept for rows that are absent": kept(ABSENT),
+        "kept for another question": kept(OTHER_QUESTION),
+    }
+    parts = [f"{count:,} {words}" for words, count in counts.items() if count]
+    return ", ".join([count_of(given, "answer") if given else "No answers yet", *parts]) + "."
+
+
+def count_without_a_table(log: AnswerLog) -> str:
+    kept = {(log.tables[one.table].question, one.mark.key) for one in log.entries if not one.withdrawn_in}
+    return f"{count_of(len(kept), 'answer')} kept." if kept else ""
+
+
+def doubt_in_words(located: Located) -> str:
+    if not (places := located.to_confirm):
+        return ""
+    reason = Counter(located.states[place] for place in places).most_common(1)[0][0]
+    count = len(located.one_for_each_row(places))
+    return f"⚠ {count_of(count, 'answer')} set aside, since {DOUBT_WORDS[reason]}. Are they about these rows?"
+
+
+def notes_on(located: Located, in_column: np.ndarray) -> list[str]:
+    """``in_column`` are the answers that came with the table."""
+    notes, own = [], located.answers
+    for rows, remedy in (
+        (list(located.conflicts), "They come first in Check; answer them again."),
+        (
+            np.flatnonzero((own >= 0) & (in_column >= 0) & (own != in_column)).tolist(),
+            "Those given here count, and not the column's.",
+        ),
+    ):
+        if rows:
+            named = some_of([located.index.name_of(row) for row in rows])
+            notes.append(f"Conflicting answers in {count_of(len(rows), 'row')} ({named}). {remedy}")
+    # With no answer found at all, this is simply another table.
+    if (absent := located.one_for_each_row(located.places(ABSENT))) and any(
+        located.matches[entry.table].is_same_table for entry in absent
+    ):
+        names = some_of([*map(old_name, absent)])
+        notes.append(f"Answered rows that were not found: {names}. Their answers are kept, in the tab Answers.")
+    if gone := {str(located.log.entries[place].answer) for place in located.places(CLASS_IS_GONE)}:
+        notes.append(f"Answers with {listed(sorted(gone))} are set aside, since there is no such class any more.")
+    return notes
+
+
+def conflict_in_words(located: Located, row: int, names: Sequence[str]) -> str:
+    if row not in located.conflicts:
+        return ""
+    kept, other = (answer_text(answer, names) for answer in located.conflicts[row])
+    return f"It was answered with both '{kept}' and '{other}'. "
+
+
+def last_in_words(log: AnswerLog, located: Located | None, names: Sequence[str]) -> str:
+    """The step that an undo would take back."""
+    if not (places := to_undo(log, located)):
+        return ""
+    entries = [log.entries[place] for place in places]
+    if entries[0].withdrawn_in:
+        return f"Last: {count_of(len({entry.mark.key for entry in entries}), 'answer')} withdrawn."
+    name, texts = old_name(entries[0]), [answer_text(entry.answer) for entry in entries]
+    if located is not None and all(located.states[place] == FOUND for place in places):
+        name = located.index.name_of(located.rows[places[0]])
+        texts = [answer_text(located.given[place], names) for place in places]
+    name = name if len(places) == 1 else count_of(len(places), "row")
+    return f"Last answer: {listed(dict.fromkeys(texts), 3)} for {name}."
+
+
+def to_undo(log: AnswerLog, located: Located | None) -> list[int]:
+    return log.to_undo(None if located is None else set(located.places(FOUND, WITHDRAWN)))

@@ -1,0 +1,323 @@
+"""The base of the widgets in which rows are answered: it keeps the answers, and runs the audit's job."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from AnyQt.QtGui import QKeyEvent
+from AnyQt.QtWidgets import QAction, QCheckBox, QFormLayout
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.data.util import get_unique_names
+from Orange.widgets.settings import Setting
+
+from ....cleaning.answered_table import FIX, MEASURE
+from ....cleaning.answers.comparison import FOUND
+from ....cleaning.answers.located import Located, locate
+from ....cleaning.answers.log import AnswerLog
+from ....cleaning.answers.returned import Sheet
+from ....cleaning.answers.storage import load_log, stored_log
+from ....core.audit.record import BY_FIX, BY_HAND
+from ....core.data.rows import UNCHECKED
+from ....core.progress import Progress, part
+from ....tables.answers.row_keys import id_candidates
+from ..background import BackgroundWidget
+from ..controls import NONE, Choice, bound_spin, same, text_label
+from ..desk.answer_bar import Button
+from ..desk.workspace import Offer, Workspace
+from ..recovery import keep_recoverable, mark_unsaved
+from ..verdict import Verdict
+from .answer_words import count_in_words, count_without_a_table, doubt_in_words, last_in_words, to_undo
+from .audit_job import Opened, Request, Update, update_audit
+from .sheet_buttons import SheetButtons
+from .sheet_inputs import sorted_inputs
+from .view import View, listing
+
+GUESSED = ""
+Opener = Callable[[Progress], Opened]
+Viewer = Callable[[Update, Progress], View]
+
+
+class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
+    """A subclass has the input Answers and the outputs ``batch``, ``answers`` and ``audit``, and opens and shows it.
+
+    Its other tables go into ``received``, since a sheet may arrive on any input, and come out in ``tables``.
+    """
+
+    WAITING = WORKING = ""
+    TABLES: tuple[str, ...] = ("data",)
+    goal = FIX
+
+    answers: dict[str, Any] = Setting({}, schema_only=True)
+    id_column: str = Setting(GUESSED, schema_only=True)
+    batch: int = Setting(100, schema_only=True)
+    blind_goals: list[str] = Setting([MEASURE], schema_only=True)
+    picture_folder: str = Setting("", schema_only=True)  # for relative paths; the workflow's if empty
+    seed: int = Setting(0)
+
+    def __init__(self) -> None:
+        super().__init__()
+        keep_recoverable(self)
+        self.log = load_log(self.answers)
+        self.shown: Any = None  # the View of the present input
+        self.located: Located | None = None  # of the log as it is now, which the view may lag behind
+        self.received: dict[str, Table | None] = dict.fromkeys(self.TABLES)
+        self.tables = dict(self.received)
+        self.on_answers: list[Table | None] = []
+        self._connected: list[Sheet] = []
+        self._from_files: list[Sheet] = []
+        self.verdict, self.tally, self.workspace = Verdict(self.WAITING), text_label(), Workspace()
+        self.desk, self.bar, self.tabs = self.workspace.desk, self.workspace.bar, self.workspace.tabs
+        self.doubt = Offer(Button("Use Them", self._confirm_all), Button("Keep Them Aside", self._keep_aside))
+        for shown in (self.verdict, self.tally, self.doubt, self.workspace):
+            self.mainArea.layout().addWidget(shown, shown is self.workspace)
+        self.findChild(QAction, "action-copy-to-clipboard").setText("Copy to Clipboard")
+        self.bar.answered.connect(self.answer)
+        self.bar.undo_asked.connect(self._undo)
+        self.workspace.moved.connect(self._offer_answers)
+        self.workspace.folder_chosen.connect(self._set_picture_folder)
+        self.workspace.answers.withdrawal_asked.connect(lambda places: self._change(self.log.withdrawn(set(places))))
+        self.workspace.answers.confirmation_asked.connect(self._confirm)
+
+    def steps(self) -> tuple[Opener, Viewer] | None:
+        """The job's first and last step, with the settings as they are now. None without data."""
+        raise NotImplementedError
+
+    def offer_columns(self) -> None:
+        """For new inputs: fill the controls, and refit."""
+        raise NotImplementedError
+
+    def show_view(self, view: Any, *, is_new: bool) -> None:
+        """Also send the outputs. ``is_new`` where the table or its answers have changed."""
+        raise NotImplementedError
+
+    def clear_view(self) -> None:
+        raise NotImplementedError
+
+    # Controls
+
+    def add_batch_controls(self, form: QFormLayout) -> None:
+        self.blind_box = QCheckBox("Hide the label and the votes", checked=self.is_blind)
+        self.blind_box.setToolTip("In the tab Check and in the rows to send out, since they sway the answer.")
+        self.blind_box.clicked.connect(self._set_blind)
+        form.addRow(self.blind_box)
+        self.id_choice = Choice(self, "id_column", self.refit)
+        self.id_choice.setToolTip("Answers find their rows again by this column, or else by all of a row's values.")
+        form.addRow("Row ID:", self.id_choice)
+        form.addRow("Rows to send out:", bound_spin(self, "batch", 1, 10**6, self.commit, step=50))
+        self.controls.batch.setToolTip("The size of the sheet, and of the output Rows to Check.")
+        self.sheet_buttons = SheetButtons(self._workflow_folder)
+        self.sheet_buttons.save_asked.connect(self.save_sheet)
+        self.sheet_buttons.opened.connect(self._open_sheet)
+        form.addRow(self.sheet_buttons)
+        self.offer_ids(None)
+
+    def offer_ids(self, data: Table | None) -> None:
+        self.id_choice.offer(
+            [(GUESSED, "(automatic)"), (NONE, "(all values)"), *same([] if data is None else id_candidates(data))]
+        )
+
+    @property
+    def id_argument(self) -> str | None:
+        return {GUESSED: None, NONE: ""}.get(self.id_choice.key, self.id_choice.key)
+
+    @property
+    def is_blind(self) -> bool:
+        return self.goal in self.blind_goals
+
+    def _set_blind(self, is_on: bool) -> None:
+        self.blind_goals = [goal for goal in self.blind_goals if goal != self.goal] + [self.goal] * is_on
+        self.commit()
+
+    # Inputs
+
+    @property
+    def data(self) -> Table | None:
+        return self.tables["data"]
+
+    def set_answers(self, place: int, table: Table | None) -> None:
+        self.on_answers[place] = table
+
+    def insert_answers(self, place: int, table: Table | None) -> None:
+        self.on_answers.insert(place, table)
+
+    def remove_answers(self, place: int) -> None:
+        """A sheet that was withdrawn is taken in again if it is connected anew."""
+        table = self.on_answers.pop(place)
+        for sheet in (sheet for sheet in self._connected if sheet.table is table):
+            self._keep(self.log.forgetting_withdrawn(sheet.name))
+
+    def handleNewSignals(self) -> None:
+        tables, returned = sorted_inputs(self.received, self.on_answers)
+        known, self._connected = self._connected, []
+        for table in returned:
+            name = get_unique_names([sheet.name for sheet in self._connected], table.name or "sheet")
+            same_sheet = (sheet for sheet in known if sheet.table is table and sheet.name == name)
+            self._connected.append(next(same_sheet, Sheet(name, table)))
+        if self.shown is not None and all(self.tables[name] is table for name, table in tables.items()):
+            self.commit()
+            return
+        self.tables = tables
+        self.workspace.pictures.forget(self.picture_folder or self._workflow_folder())
+        self.offer_columns()
+
+    def _workflow_folder(self) -> str:
+        return self.workflowEnv().get("basedir") or str(Path.home())
+
+    def _set_picture_folder(self, folder: str) -> None:
+        self.picture_folder = folder
+        self.workspace.pictures.forget(folder)
+
+    def _open_sheet(self, sheet: Sheet) -> None:
+        self._from_files = [*(other for other in self._from_files if other.name != sheet.name), sheet]
+        self._change(self.log.forgetting_withdrawn(sheet.name))
+
+    def save_sheet(self, path: Path) -> None:
+        if self.shown is not None and (update := self.shown.update).sheet is not None:
+            self.sheet_buttons.write(path, update, self.workspace.pictures)
+            sent = tuple(dict.fromkeys([*self.log.sent, update.opened.index.fingerprint.digest]))
+            self._change(replace(self.log, sent=sent))
+
+    # The job
+
+    def refit(self) -> None:
+        """For a new input, or a setting that the audit is opened with. The answers stay."""
+        self.clear_results()
+        self._clear()
+        self.commit()
+
+    def commit(self) -> None:
+        if (steps := self.steps()) is None:
+            self.send_nothing()
+            return
+        self.Error.failed.clear()
+        if (last := self.shown and self.shown.update) is None:
+            self.verdict.say(self.WORKING)
+        self.sheet_buttons.save.setEnabled(False)
+        sheets, (open_audit, view) = (*self._connected, *self._from_files), steps
+        request = Request(self.log, sheets, self.goal, self.batch, self.seed, self.is_blind)
+
+        def job(progress: Progress) -> View:
+            opened = open_audit(part(progress, 0, 0.7)) if last is None else last.opened
+            return view(update_audit(opened, request, last, part(progress, 0.7, 0.85)), part(progress, 0.85, 1))
+
+        self.run(job)
+
+    def show_result(self, view: View) -> None:
+        """Every change of the log restarts the job, so the job's log is never behind."""
+        update, last, self.shown = view.update, self.shown, view
+        has_new_answers = len(update.log.entries) > len(self.log.entries)
+        self._keep(update.log, replace(update.located, log=update.log))
+        if has_new_answers:
+            mark_unsaved(self)
+        row, conflicts = self.desk.row, update.located.conflicts
+        is_open = row is not None and (update.answers[row] == UNCHECKED or row in conflicts)
+        keep_row = self.desk.is_by_hand or (is_open and (not conflicts or row in conflicts))
+        queue = np.r_[np.fromiter(conflicts, np.intp), update.queue]
+        self.desk.offer(view.card, update.opened.items, queue, keep_row=keep_row)
+        self.verdict.say(view.verdict, view.warnings)
+        self.show_warnings(view.warnings)
+        self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
+        if self.id_choice.key == GUESSED:
+            self.id_choice.setItemText(0, f"(automatic: {update.id_column or 'all values'})")
+        self.sheet_buttons.save.setEnabled(update.sheet is not None)
+        self.show_view(view, is_new=last is None or last.update.log.entries != update.log.entries)
+        self.Outputs.batch.send(update.sheet)
+        self.Outputs.answers.send(update.listed)
+        self.Outputs.audit.send(update.audit._copy())
+
+    def send_nothing(self) -> None:
+        self._clear()
+        for output in vars(self.Outputs).values():
+            if output.type is not Learner:  # which needs no data
+                output.send(None)
+
+    def _clear(self) -> None:
+        if self.shown is not None:  # a file is read once; one that no table has met yet keeps waiting
+            self._from_files = [sheet for sheet in self._from_files if sheet not in self.shown.update.request.sheets]
+        self.shown = self.located = None
+        self.desk.clear()
+        self.verdict.say()
+        self.workspace.fetching.say("")
+        self.sheet_buttons.save.setEnabled(False)
+        self.clear_view()
+        self._show_answers()
+
+    def onDeleteWidget(self) -> None:
+        self.workspace.pictures.stop()
+        self.sheet_buttons.stop()
+        super().onDeleteWidget()
+
+    # Answers
+
+    def _offer_answers(self) -> None:
+        page, rows = self.workspace.page, self.workspace.at_hand
+        if self.shown is None:
+            self.bar.offer(())
+        else:
+            self.bar.offer(self.shown.names, len(rows), *self.shown.shortcuts(page, rows))
+
+    def answer(self, choice: int) -> None:
+        """For the rows at hand. The desk and the lists move on without waiting for the job."""
+        page, rows = self.workspace.page, self.workspace.at_hand
+        if self.shown is None or not len(rows) or (choices := self.shown.choices(page, rows, choice)) is None:
+            return
+        picked_by = BY_HAND if page.is_by_hand or self.shown.update.goal != FIX else BY_FIX
+        self._change(self.log.with_answers(self.shown.update.opened.index, rows.tolist(), choices, picked_by))
+        self.workspace.pass_over(rows.tolist())
+
+    def _undo(self) -> None:
+        if not (places := to_undo(self.log, located := self.located)):
+            return
+        if located is not None and len(places) == 1 and located.states[places[0]] == FOUND:
+            self.desk.open(located.rows[places[0]], is_by_hand=self.log.entries[places[0]].picked_by == BY_HAND)
+        self._change(self.log.undone(set(places)))
+
+    def _confirm_all(self) -> None:
+        self._confirm([] if self.located is None else self.located.to_confirm)
+
+    def _confirm(self, places: Collection[int]) -> None:
+        if self.located is not None:
+            log = self.located.confirmed(places, self.seed)
+            self._clear()  # the record of the picks must be found anew
+            self._change(log)
+
+    def _keep_aside(self) -> None:
+        if self.located is not None:
+            self._change(self.located.kept_apart())
+
+    def _change(self, log: AnswerLog) -> None:
+        self._keep(log)
+        mark_unsaved(self)
+        self.commit()
+
+    def _keep(self, log: AnswerLog, located: Located | None = None) -> None:
+        self.log, self.answers = log, stored_log(log)
+        self.located = located or (self.shown and locate(log, self.shown.update.opened.index))
+        self._show_answers()
+
+    def _show_answers(self) -> None:
+        view, located = self.shown, self.located
+        if located is None:
+            self.tally.setText(count_without_a_table(self.log))
+        else:
+            self.tally.setText(f"{count_in_words(view.update.opened.answers(located), located)} {view.outlook}".strip())
+        self.doubt.say("" if located is None else doubt_in_words(located))
+        self.bar.show_last(last_in_words(self.log, located, () if view is None else view.names))
+        self.workspace.answers.offer(partial(listing, self.log, located, view))
+        self._offer_answers()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self.workspace.take_stray_key(event):
+            super().keyPressEvent(event)
+
+    def copy_to_clipboard(self) -> None:
+        if self.workspace.page is None:
+            super().copy_to_clipboard()
+        else:
+            self.workspace.copy()

@@ -1,0 +1,72 @@
+"""The base of the widgets that check rows to fix or to measure."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from AnyQt.QtWidgets import QFormLayout
+from Orange.widgets.settings import Setting
+
+from ....cleaning.answered_table import FIX, MEASURE
+from ....cleaning.answers.row_index import RowIndex
+from ....cleaning.audit import Audit
+from ....cleaning.examination import Examination
+from ....tables.answers.items import Items
+from ....tables.phrases import percent
+from ..controls import AnswersChoice, Choice, GroupsChoice, bound_percent, form_box, seed_spin, show_row
+from .answering import AnsweringWidget
+from .audit_job import Opened, Update
+
+GOAL_NAMES = {FIX: "Fix the likeliest mistakes", MEASURE: "Measure how many there are"}
+
+
+class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
+    goal: str = Setting(FIX, schema_only=True)
+    margin: float = Setting(0.05, schema_only=True)
+    verified: str = Setting("", schema_only=True)
+    groups: str = Setting("", schema_only=True)
+
+    def add_checking_box(self, goals: Mapping[str, str]) -> None:
+        self.checking_form = form = form_box(self.controlArea, "Check rows")
+        form.addRow(Choice(self, "goal", self._goal_changed, goals.items()))
+        form.addRow("To within ±:", bound_percent(self, "margin", self.commit, highest=0.5))
+        self.controls.margin.setSingleStep(1)
+        self.add_batch_controls(form)
+        show_row(form, self.controls.margin, self.goal == MEASURE)
+
+    def add_fitting_rows(self, form: QFormLayout) -> None:
+        self.verified_choice, self.groups_choice = AnswersChoice(self, self.refit), GroupsChoice(self, self.refit)
+        form.addRow("Answers column:", self.verified_choice)
+        form.addRow("Groups:", self.groups_choice)
+        form.addRow("Seed:", seed_spin(self, self.refit))
+
+    def _goal_changed(self) -> None:
+        show_row(self.checking_form, self.controls.margin, self.goal == MEASURE)
+        self.blind_box.setChecked(self.is_blind)
+        self.desk.clear()
+        self.tabs.setCurrentWidget(self.desk)
+        self.desk.setFocus()
+        self.commit()
+
+
+def where_to_measure(goal: str) -> str:
+    return "in the tab Check" if goal == MEASURE else "under the goal Measure"
+
+
+def outlook(update: Update[Audit], margin: float) -> str:
+    """How far the measuring has to go."""
+    audit = update.audit
+    if update.goal != MEASURE or audit._n_relabeled:
+        return ""
+    if not (needed := audit._state.answers_needed(margin)):
+        return f"That is enough for about ±{percent(margin)}."
+    return f"About {needed:,} more answers would measure to within ±{percent(margin)}."
+
+
+def opened_audit(examination: Examination, index: RowIndex, items: Items, **options: Any) -> Opened[Audit]:
+    """With all that the first answer and the first card will need, so that neither has to wait."""
+    inputs = examination.study.inputs
+    assert inputs is not None
+    inputs.prepare()
+    if examination.training.has_features:
+        examination.explainer.reasons(int(examination.training.kept[0]), int(examination.training.classes[0]))
+    return Opened(Audit._of(examination), index, items, **options)

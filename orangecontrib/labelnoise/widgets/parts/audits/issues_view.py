@@ -1,0 +1,242 @@
+"""How Label Issues opens its audit, and how that reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from Orange.data import DiscreteVariable, Table
+from Orange.evaluation import Results
+
+from ....cleaning.answered_table import MEASURE
+from ....cleaning.answers.fingerprint import Question
+from ....cleaning.answers.row_index import RowIndex
+from ....cleaning.audit import P_WRONG, SUGGESTED, Audit
+from ....cleaning.examination import examine
+from ....cleaning.selection import LIKELY, Mending, Selection
+from ....cleaning.shares import ShareStudy
+from ....core.noise.estimate import CHECKED
+from ....core.progress import Progress
+from ....lab.ground_truth import FLIPPED
+from ....results.share_estimate import ShareEstimate
+from ....results.share_words import overall_in_words
+from ....results.verdicts import is_given, verdict_of
+from ....tables.answers.items import Items
+from ....tables.answers.row_keys import model_outputs
+from ....tables.cells import text_in
+from ....tables.outputs import dense_for_saving, sharing_features, with_metas
+from ....tables.phrases import count_of
+from ....tables.predictions.probabilities import probabilities_in
+from ....tables.validation import labeled_table
+from ..desk.cards import feature_grid, plain_grid
+from ..desk.columns import Column, class_column, name_columns, number_column
+from ..desk.grid_page import Suspects
+from ..desk.row_page import Card
+from .audit_job import Opened, Update
+from .checking_widget import opened_audit, outlook, where_to_measure
+from .view import View
+
+FEWEST_IN_THE_GRID = 200
+CLASSES_IN_THE_HEADLINE, CLASSES_IN_THE_REPORT = 3, 30
+NOT_TO_COUNT = "Do not count Mended Data: the mistakes that are left bias its shares."
+
+
+def open_table(
+    data: Table,
+    progress: Progress,
+    *,
+    probability_names: list[str],
+    results: Results | None,
+    id_column: str | None,
+    **options: Any,
+) -> Opened[Audit]:
+    """The ``options`` are those of ``examine``."""
+    if len(targets := data.domain.class_vars) > 1 and any(var.is_discrete for var in targets):
+        raise ValueError(
+            "The data has several targets. Choose one under Columns; "
+            "if they are raters, combine them with Rater Consensus."
+        )
+    data = sharing_features(labeled_table(data))
+    given: list[Any] = [] if results is None else probabilities_in(results, data)
+    given += [probability_names] if probability_names else []
+    examination = examine(data, probabilities=given, progress=progress, **options)
+    target, ours = data.domain.class_var, [options["verified"], *probability_names]
+    leave_out = [*ours, *model_outputs(data.domain, target.values)]
+    index = RowIndex(data, Question((target.name,)), target.values, data.Y, id_column, leave_out=leave_out)
+    items = Items.of(
+        data, target.values, index.fingerprint.id_column, options["text"], [*ours, options["confidence"], FLIPPED]
+    )
+    return opened_audit(examination, index, items, has_own_labels=True)
+
+
+@dataclass(frozen=True)
+class IssuesView(View):
+    update: Update[Audit]
+    group_column: str
+    confidence_column: str
+    verdict: str
+    outlook: str
+    shares: ShareEstimate | None  # if they are measured
+    rows: np.ndarray  # the selected ones
+    summary: str
+    selected: Table | None
+    annotated: Table
+    mending: Mending
+    mended: Table
+
+    @classmethod
+    def of(
+        cls,
+        update: Update[Audit],
+        progress: Progress,
+        *,
+        selection: Selection,
+        margin: float,
+        groups: str,
+        confidence: str,
+        keep_sparse: bool,
+    ) -> IssuesView:
+        audit = update.audit
+        verdict, to_go = verdict_of(audit.noise, where_to_measure(update.goal)), outlook(update, margin)
+        shares = ShareStudy(audit).estimate() if audit.noise.basis == CHECKED and not is_given(audit.noise) else None
+        if shares is not None:
+            verdict += f" True shares: {overall_in_words(shares, CLASSES_IN_THE_HEADLINE)}. {NOT_TO_COUNT}"
+        rows = selection.rows(audit, update.opened.index)
+        progress(0.3)
+        annotated, flags = audit._with_ranking(audit.data), np.zeros(len(audit._table))
+        flags[rows] = 1
+        flagged = with_metas(annotated, [(DiscreteVariable("Selected", ("No", "Yes")), flags)])
+        progress(0.7)
+        mending = selection.mend(audit, rows)
+        summary = _summary(audit, selection.rule, rows, mending)
+        return cls(
+            update,
+            groups,
+            confidence,
+            verdict,
+            to_go,
+            shares,
+            rows,
+            summary,
+            annotated[rows] if len(rows) else None,
+            flagged,
+            mending,
+            mending.table if keep_sparse else dense_for_saving(mending.table),
+        )
+
+    @property
+    def warnings(self) -> list[object]:
+        notes = [*self.update.audit.noise.warnings, *self.update.notes]
+        if len(self.mended.domain.attributes) < len(self.mending.table.domain.attributes):
+            notes.append(
+                "Mended Data is without the sparse features, too many to save. To learn from them, keep it sparse."
+            )
+        return notes
+
+    def _leading_columns(self) -> list[Column]:
+        audit = self.update.audit
+        by_group = audit._training.unit is not None
+        return [
+            *name_columns(audit._table, [self.group_column if by_group else self.update.id_column]),
+            *self.item_columns,
+        ]
+
+    def columns(self) -> list[Column]:
+        audit, values = self.update.audit, self.update.values
+        reasons = Column("Speaks against the label", lambda row: ", ".join(self._reasons(row)))
+        return [
+            *self._leading_columns(),
+            class_column("Label", audit._table.Y, values),
+            class_column(SUGGESTED, audit._ranking.suggested, values),
+            number_column(P_WRONG, audit._ranking.p_wrong),
+            *([] if self.item_columns else [reasons]),
+        ]
+
+    def suspects(self) -> Suspects | None:
+        """The likely errors, or the top of the list if they are few. None with nothing to look at."""
+        audit = self.update.audit
+        if not self.item_columns:
+            return None
+        listed, ranking = audit._listed, audit._ranking
+        rows = listed[: max(np.sum(ranking.p_wrong[listed] > 0.5), min(FEWEST_IN_THE_GRID, len(listed) // 5))]
+        columns = [*self._leading_columns(), number_column(P_WRONG, ranking.p_wrong, ".2f")]
+        return Suspects(rows, audit._table.Y, ranking.rival, self.update.values, columns)
+
+    def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.update.audit._table.Y[rows], self.update.audit._ranking.suggested[rows]
+
+    def _reasons(self, row: int) -> list[str]:
+        audit, data = self.update.audit, self.update.audit._table
+        reasons = audit._examination.explainer.reasons(row, int(audit._ranking.rival[row]))
+        if audit._state.inputs.confidence_score[np.searchsorted(audit._training.kept, row)] < 0:
+            return [f"{self.confidence_column}: {text_in(data, data.domain[self.confidence_column], row)}", *reasons]
+        return reasons
+
+    def card(self, row: int) -> Card:
+        """When measuring, nothing on it hints at the suggestion."""
+        update, audit = self.update, self.update.audit
+        data, values, remark, ranking = audit._table, update.values, self.conflict_in(row), audit._ranking
+        name, explainer = update.name_of(row), audit._examination.explainer
+        if np.isnan(ranking.rival[row]):
+            return Card(name, remark=remark)
+        if audit._training.unit is not None:
+            group = self.group_column
+            remark += f"The answer stands for all rows of {group} {text_in(data, data.domain[group], row)}. "
+        if update.request.is_blind:
+            return Card(
+                f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, update.opened.items.swaying)
+            )
+        label, rival = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.rival[row])
+        if rival is not None:
+            remark += f"P(wrong) is {ranking.p_wrong[row]:.2f}. " if update.answers[row] < 0 else ""
+            reasons = "" if update.opened.items.pictures else ", ".join(self._reasons(row))
+            remark += (
+                f"What speaks for '{values[rival]}': {reasons}."
+                if reasons
+                else f"The likeliest other class is '{values[rival]}'."
+            )
+        return Card(
+            f"{name} is labeled '{values[label]}'", label, rival, remark, feature_grid(explainer, row, rival, values)
+        )
+
+    def for_a_manager(self) -> list[tuple[str, object]]:
+        audit, mending = self.update.audit, self.mending
+        left = "not known; check random rows to measure it"
+        if mending.still_wrong is not None:
+            left = "about {:,.0f} ({:,.0f} to {:,.0f})".format(*mending.still_wrong)
+        shares = "not measured" if self.shares is None else overall_in_words(self.shares, CLASSES_IN_THE_REPORT)
+        return [
+            ("Before mending", audit.noise.verdict),
+            ("True shares", shares),
+            ("Rows", f"{len(audit._table):,}"),
+            ("Checked", f"{mending.n_checked:,}"),
+            ("Corrected by an answer", f"{mending.n_corrected:,}"),
+            ("Changed automatically", f"{mending.n_changed:,}"),
+            *([("Removed", f"{mending.n_removed:,}")] if mending.n_removed else []),
+            *([("Without a class, and left out", f"{mending.n_without_class:,}")] if mending.n_without_class else []),
+            ("Probably still wrong", left),
+            ("Note", NOT_TO_COUNT),
+            *(("Warning", warning) for warning in self.warnings),
+        ]
+
+
+def _summary(audit: Audit, rule: str, rows: np.ndarray, mending: Mending) -> str:
+    if not len(rows) and rule != LIKELY:
+        selected = "No rows are selected."
+    elif not len(rows):
+        why = (
+            "the noise cannot be told from overlapping classes" if audit._withheld() else "no suggestion is sure enough"
+        )
+        selected = f"No rows are selected: {why}."
+    elif audit._trusts_features or audit._training.has_answers:
+        wrong = round(audit._ranking.p_wrong[rows].sum())
+        selected = f"{count_of(len(rows), 'row')} selected, about {wrong:,} of them wrong."
+    else:
+        selected = f"{count_of(len(rows), 'row')} selected. Only answers can tell how many are wrong."
+    junk = f", {mending.n_without_class:,} without a class left out" * bool(mending.n_without_class)
+    if not mending.n_changed and not mending.n_removed:
+        return f"{selected}\nMended Data has the answers alone: {mending.n_corrected:,} corrected{junk}."
+    corrected = f"{mending.n_corrected:,} corrected by answers, " * bool(mending.n_checked)
+    others = f"{mending.n_removed:,} removed" if not mending.n_changed else f"{mending.n_changed:,} relabeled"
+    return f"{selected}\nMended Data: {corrected}{others}{junk}."

@@ -1,0 +1,106 @@
+"""The job of True Shares, and how its result reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from Orange.data import Table
+
+from ....cleaning.answered_table import AnsweredTable
+from ....cleaning.audit import Audit
+from ....cleaning.examination import examine, examine_labels
+from ....cleaning.rater_consensus import ConsensusAudit
+from ....cleaning.shares import ShareStudy
+from ....core.audit.sample import FEWEST_DRAWS
+from ....core.noise.estimate import CHECKED, NO_BASIS
+from ....core.progress import Progress
+from ....results.consensus_shares import consensus_shares
+from ....results.share_estimate import ShareEstimate
+from ....tables.answers.answer_column import answer_column
+from ....tables.answers.roles import guess_confidence, guess_text
+from ....tables.noise_table import NoiseLike
+from ....tables.phrases import count_of, percent
+from ....tables.predictions.probabilities import guess_probabilities, probability_families
+from ....tables.validation import labeled_table
+
+# The features only narrow the intervals, and a larger table's would take long to study again.
+MOST_STUDIED_ROWS = 50_000
+
+
+def audit_of(data: Table, verified: str | None, groups: str, progress: Progress) -> Audit:
+    """For a table that comes without its audit. The columns get the roles that Label Issues would guess."""
+    data = labeled_table(data)
+    if answer_column(data.domain, verified) is None or len(data) > MOST_STUDIED_ROWS:
+        return Audit._of(examine_labels(data, verified, groups))
+    families = probability_families(data)
+    given = [families[name] for name in filter(None, [guess_probabilities(data, families)])]
+    confidence, text = guess_confidence(data), guess_text(data)
+    return Audit._of(
+        examine(
+            data,
+            verified=verified,
+            groups=groups,
+            confidence=confidence,
+            text=text,
+            probabilities=given,
+            progress=progress,
+        )
+    )
+
+
+@dataclass(frozen=True)
+class ShareOptions:
+    by: str | None
+    period: str
+    noise: NoiseLike
+    population: bool
+    margin: float
+
+
+@dataclass(frozen=True)
+class SharesView:
+    audit: AnsweredTable
+    estimate: ShareEstimate
+    table: Table
+    outlook: str
+
+    @classmethod
+    def of(cls, audit: AnsweredTable, options: ShareOptions, progress: Progress) -> SharesView:
+        by, period, population = options.by, options.period, options.population
+        if isinstance(audit, ConsensusAudit):
+            estimate, outlook = consensus_shares(audit.consensus(), by, period, population, progress), ""
+        else:
+            assert isinstance(audit, Audit)
+            study = ShareStudy(audit, by, period, options.noise, progress)
+            estimate = study.estimate(population=population)
+            outlook = _outlook(study, estimate, options)
+        return cls(audit, estimate, estimate.to_table(), outlook)
+
+
+def _outlook(study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) -> str:
+    """What the answers are worth and how many more it takes, or else the way to measure."""
+    within = f"±{percent(options.margin)}" + " for this table" * options.population
+    overall, in_groups = study.answers_needed(options.margin)
+    if estimate.basis != CHECKED:
+        return _how_to_measure(study, estimate, f"about {count_of(overall, 'more answer')} would reach {within}")
+    sentences, n_draws, worth = [], estimate._n_draws, study.worth()
+    if n_draws and worth is not None:
+        sentences.append(f"These {n_draws:,} answers count as about {worth:,} drawn plainly.")
+    if not overall and not in_groups:
+        return " ".join([*sentences, f"That is enough for about {within}."])
+    if not overall:
+        return " ".join([*sentences, f"To reach {within} in every group, answer about {in_groups:,} more."])
+    in_every = f", or {in_groups:,} to reach it in every group" if in_groups and in_groups > overall else ""
+    return " ".join([*sentences, f"To reach {within}, answer about {overall:,} more{in_every}."])
+
+
+def _how_to_measure(study: ShareStudy, estimate: ShareEstimate, reach: str) -> str:
+    audit = study.audit
+    if audit._state.doubts or audit._n_relabeled:
+        return "The answers do not measure the shares: see the warning."
+    where = "Positive-Unlabeled Prior" if audit._training.labels.is_pool else "Label Issues"
+    how = f"answer at least {FEWEST_DRAWS} rows in {where} under the goal Measure; {reach}."
+    if estimate.basis == NO_BASIS:
+        return f"To measure it, {how}" + " Or give the noise, if you know it." * (not estimate.warnings)
+    alike = "The rates are taken to be the same in every group. " * bool(estimate.groups)
+    return f"{alike}To measure the shares without that assumption, {how}"

@@ -1,0 +1,104 @@
+"""The buttons that save a sheet for a colleague, and open one that has come back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
+
+from ....cleaning.answers.returned import Sheet
+from ....cleaning.answers.workbook import PICTURE_SIZE, read_sheet, write_workbook
+from ....tables.answers.items import is_url
+from ....tables.phrases import count_of
+from ..controls import text_label
+from ..desk.answer_bar import Button
+from ..desk.pictures import Pictures, as_png, read_picture
+from .audit_job import Update
+
+MOST_PICTURED = 2000
+
+
+class SheetButtons(QWidget):
+    """The files are read and written off the GUI thread."""
+
+    save_asked = Signal(object)  # a path
+    opened = Signal(object)  # a Sheet
+    _finished = Signal(object)
+
+    def __init__(self, first_folder: Callable[[], str]) -> None:
+        super().__init__()
+        self._first_folder, self._folder, self._thread = first_folder, "", ThreadPoolExecutor(1, "Sheets")
+        self.save, self.open = Button("Save Sheet…", self._ask_to_save), Button("Open Sheet…", self._ask_to_open)
+        self.save.setToolTip("An Excel file of the rows to send out, with a dropdown of the classes.")
+        self.open.setToolTip("Take in the answers of a sheet that has come back.")
+        self.status = text_label()
+        self.status.hide()
+        layout, line = QVBoxLayout(self), QHBoxLayout()
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(line)
+        layout.addWidget(self.status)
+        for button in (self.save, self.open):
+            button.setFocusPolicy(Qt.TabFocus)
+            line.addWidget(button)
+        self._finished.connect(self._show, Qt.QueuedConnection)
+
+    def _ask_to_save(self) -> None:
+        dialog = QFileDialog(self, "Save Sheet", self._folder or self._first_folder(), "Excel workbook (*.xlsx)")
+        dialog.setAcceptMode(QFileDialog.AcceptSave)
+        dialog.setDefaultSuffix("xlsx")
+        dialog.selectFile("Rows to check.xlsx")
+        if dialog.exec():
+            self.save_asked.emit(Path(dialog.selectedFiles()[0]))
+
+    def _ask_to_open(self) -> None:
+        kinds = "Sheets (*.xlsx *.csv *.tsv *.tab *.txt)"
+        if name := QFileDialog.getOpenFileName(self, "Open Sheet", self._folder or self._first_folder(), kinds)[0]:
+            self.read(Path(name))
+
+    def write(self, path: Path, update: Update, pictures: Pictures) -> None:
+        self._start(path, "Saving…", partial(_write, path, update, pictures.folder, pictures.may_fetch))
+
+    def read(self, path: Path) -> None:
+        self._start(path, "Reading…", partial(read_sheet, path))
+
+    def _start(self, path: Path, words: str, job: Callable[[], Sheet | str]) -> None:
+        def finished(future: Future) -> None:
+            with suppress(RuntimeError):  # the widget is gone
+                self._finished.emit(future)
+
+        self._folder = str(path.parent)
+        self._say(words)
+        self._thread.submit(job).add_done_callback(finished)
+
+    def _show(self, future: Future) -> None:
+        outcome: Any = future.result() if (error := future.exception()) is None else f"⚠ {error}"
+        self._say(outcome if isinstance(outcome, str) else "")
+        if isinstance(outcome, Sheet):
+            self.opened.emit(outcome)
+
+    def _say(self, words: str) -> None:
+        self.status.setText(words)
+        self.status.setVisible(bool(words))
+
+    def stop(self) -> None:
+        self._thread.shutdown(wait=False)
+
+
+def _write(path: Path, update: Update, folder: str, may_fetch: bool) -> str:
+    assert update.sheet is not None
+    items, pictures = update.opened.items, {}
+    for place, row in enumerate(update.queue[: min(len(update.sheet), MOST_PICTURED)].tolist()):
+        for source in items.sources(row)[:1]:
+            picture = read_picture(source, PICTURE_SIZE, folder) if may_fetch or not is_url(source) else ""
+            if not isinstance(picture, str):
+                pictures[place] = as_png(picture, PICTURE_SIZE)
+    leading = [update.id_column, *(var.name for var in items.texts)]
+    write_workbook(path, update.sheet, leading, update.values, pictures)
+    lacking = len(update.sheet) - len(pictures) if items.pictures else 0
+    return f"Saved {count_of(len(update.sheet), 'row')}{f', {lacking:,} without a picture' * bool(lacking)}."

@@ -1,0 +1,134 @@
+"""An update as a widget shows it: what the three widgets that take answers have in common."""
+
+from __future__ import annotations
+
+import base64
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import QUrl
+
+from ....cleaning.answers.listing import COUNTS, OVERRULED, Line, answer_text, lines_of
+from ....cleaning.answers.located import Located
+from ....cleaning.answers.log import AnswerLog
+from ....core.data.rows import UNCHECKED
+from ....tables.answers.items import is_url
+from ....tables.phrases import listed
+from ..desk.answer_bar import ITS_LABEL, ITS_SUGGESTION
+from ..desk.columns import PICTURE, Column, Search, item_columns, table_column
+from ..desk.grid_page import GridPage
+from ..desk.pictures import Pictures, as_png
+from ..desk.row_list import RowModel
+from ..desk.row_page import Card, Desk
+from .answer_words import conflict_in_words
+from .audit_job import Update
+
+SAMPLED_ROWS, REPORTED_PICTURE = 200, 96
+
+
+class View(ABC):
+    update: Update
+    verdict: str
+    outlook: str  # what follows the count of the answers
+
+    @property
+    @abstractmethod
+    def warnings(self) -> list[object]: ...
+
+    @abstractmethod
+    def card(self, row: int) -> Card: ...
+
+    @abstractmethod
+    def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """The labels and the suggestions that a list shows for these rows; NaN or None where there are none."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Of the classes, on the screen."""
+        return self.update.values
+
+    def conflict_in(self, row: int) -> str:
+        return conflict_in_words(self.update.located, row, self.names)
+
+    def _shown_classes(self, page: Any, rows: np.ndarray, choice: int) -> list[int] | None:
+        """The label or the suggestion of each row, as the page shows it. None unless all have one."""
+        if isinstance(page, Desk):
+            shown = None if page.card is None else page.card.label if choice == ITS_LABEL else page.card.suggestion
+            return None if shown is None else [shown]
+        if isinstance(page, GridPage) and page.pair is not None:
+            return [page.pair[choice == ITS_SUGGESTION]] * len(rows)
+        classes = self.listed_classes(rows)[choice == ITS_SUGGESTION]
+        return None if classes is None or np.isnan(classes).any() else classes.astype(int).tolist()
+
+    def choices(self, page: Any, rows: np.ndarray, choice: int) -> list[int] | None:
+        """The answer to each row."""
+        return (
+            self._shown_classes(page, rows, choice) if choice in (ITS_LABEL, ITS_SUGGESTION) else [choice] * len(rows)
+        )
+
+    def shortcuts(self, page: Any, rows: np.ndarray) -> list[str]:
+        """What Enter and Space would do."""
+        texts = []
+        for choice, verb, several in (
+            (ITS_LABEL, "Keep", "their labels"),
+            (ITS_SUGGESTION, "Accept", "the suggestions"),
+        ):
+            classes = set(self._shown_classes(page, rows, choice) or ())
+            text = f"{verb} '{self.names[min(classes)]}'" if len(classes) == 1 else f"{verb} {several}"
+            texts.append(text if classes else "")
+        return texts
+
+    @cached_property
+    def item_columns(self) -> list[Column]:
+        return item_columns(self.update.opened.items)
+
+    @property
+    def searches(self) -> list[Search | None]:
+        """Of the words that only the desk shows."""
+        items = self.update.opened.items
+        return [table_column(items.data, var).search for var in items.details]
+
+    @property
+    def web_pictures(self) -> str:
+        """The offer to fetch them, if there are any."""
+        items = self.update.opened.items
+        rows = range(0, len(items.data), len(items.data) // SAMPLED_ROWS + 1) if items.pictures else range(0)
+        sources = (source for row in (*rows, *self.update.queue[: len(rows)].tolist()) for source in items.sources(row))
+        hosts = dict.fromkeys(QUrl(source).host() for source in sources if is_url(source))
+        return f"The pictures are on the web, at {listed(hosts, 3)}." if hosts else ""
+
+
+def listing(log: AnswerLog, located: Located | None, view: View | None) -> tuple[list[Line], list[Column]]:
+    """The log's answers, and then those that came in a column of the table."""
+    lines = lines_of(log, located)
+    if located is None or view is None:
+        return lines, []
+    opened = view.update.opened
+    in_column, answers = opened.audit._answers, opened.answers(located)
+    for row in np.flatnonzero(in_column != UNCHECKED).tolist():
+        answer, state = (
+            answer_text(in_column[row], view.update.values),
+            COUNTS if in_column[row] == answers[row] else OVERRULED,
+        )
+        lines.append(Line((), row, opened.index.name_of(row), answer, "the answers column", state, ""))
+    return lines, view.item_columns
+
+
+def report_html(rows: RowModel, most: int, pictures: Pictures) -> str:
+    """The top of a list, with its pictures and whole texts."""
+    header, *lines = rows.grid(most)
+
+    def cell(text: str, kind: int) -> str:
+        picture = pictures.at_once(text) if kind == PICTURE else text
+        if isinstance(picture, str):
+            return f"<td>{escape(picture).replace(chr(10), '<br/>')}</td>"
+        png = base64.b64encode(as_png(picture, REPORTED_PICTURE)).decode()
+        return f'<td><img src="data:image/png;base64,{png}"/></td>'
+
+    body = ("".join(cell(text, column.kind) for text, column in zip(line, rows.columns, strict=True)) for line in lines)
+    top = "".join(f"<th>{escape(title)}</th>" for title in header)
+    return "<table>" + "".join(f"<tr>{row}</tr>" for row in (top, *body)) + "</table>"

@@ -1,0 +1,1 @@
+"""The pages on which rows are shown and answered."""

@@ -1,0 +1,159 @@
+"""A noise estimate on the screen: each class's rate, and the pictures behind them."""
+
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import QPointF, QRectF, Qt
+from AnyQt.QtGui import QPainter, QPalette, QPen
+from AnyQt.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ....core.noise.estimate import NO_BASIS
+from ....core.paper.em import Trace
+from ....results.noise_estimate import NoiseEstimate
+from ....results.verdicts import confusions_in_words, rate_in_words, shown_classes
+from ..controls import ComboBox, keep_hidden, text_label
+from .base import CurvePlot, Plot, colour, show_trace
+from .matrix_picture import MOST_CLASSES_SHOWN, MatrixPicture
+
+MOST_LISTED, LISTED_ABOVE_A_PLOT = 100, 3
+
+
+class RateBar(QWidget):
+    """A pie for the class's share of the rows, and its rate with the interval on a track from 0 to 100%."""
+
+    def __init__(self, noise: NoiseEstimate, index: int) -> None:
+        super().__init__()
+        self.rate, self.share, self.determined = noise.rates[index], noise.class_shares[index], noise.determined[index]
+        self.interval = (self.rate, self.rate) if noise.rate_intervals is None else noise.rate_intervals[index]
+        self.setFixedSize(150, 20)
+        self.setToolTip(
+            "Pie: the true class's share of the rows. Track: its noise rate, from 0 to 100%, with the 95% interval."
+        )
+
+    def paintEvent(self, _event: Any) -> None:
+        painter, ink = QPainter(self), self.palette().color(QPalette.WindowText)
+        painter.setRenderHint(QPainter.Antialiasing)
+        painter.setPen(QPen(ink, 1))
+        painter.drawEllipse(QRectF(2, 2, 16, 16))
+        painter.setBrush(ink)
+        painter.drawPie(QRectF(2, 2, 16, 16), 90 * 16, -int(360 * 16 * self.share))
+        start, length = 30, self.width() - 36
+        painter.drawLine(QPointF(start, 10), QPointF(start + length, 10))
+        for tick in (0, 0.5, 1):
+            painter.drawLine(QPointF(start + tick * length, 6), QPointF(start + tick * length, 14))
+        painter.setPen(Qt.NoPen)
+        painter.setBrush(colour(1, 170))
+        painter.drawRect(
+            QRectF(start + self.interval[0] * length, 4, (self.interval[1] - self.interval[0]) * length, 12)
+        )
+        if self.determined or self.interval[0] == self.interval[1]:
+            painter.setBrush(colour(0))
+            painter.drawEllipse(QPointF(start + self.rate * length, 10), 4.5, 4.5)
+        painter.end()
+
+
+class NoiseView(QWidget):
+    """Two or three classes are listed above the plots. More get a page of their own, after the matrix."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.noise: NoiseEstimate | None = None
+        self.rates, self.all_rates = (QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame) for _ in range(2))
+        self.curve, self.likelihood, self.rates_by_step = CurvePlot(), Plot(), Plot()
+        self.confusions, self.matrix, self.curve_class = text_label(), MatrixPicture(), ComboBox()
+        self.curve_class.activated.connect(self._show_curve)
+        self.matrix_page, self.curve_page, self.trace_page, self.pages = QWidget(), QWidget(), QWidget(), QTabWidget()
+        keep_hidden(self, self.matrix_page, self.all_rates, self.curve_page, self.trace_page)
+        for page, box, parts in (
+            (self.matrix_page, QVBoxLayout, (self.confusions, self.matrix)),
+            (self.curve_page, QVBoxLayout, (self.curve_class, self.curve)),
+            (self.trace_page, QHBoxLayout, (self.likelihood, self.rates_by_step)),
+        ):
+            page_layout = box(page)
+            for shown in parts:
+                page_layout.addWidget(shown, shown is not self.confusions)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.rates)
+        layout.addWidget(self.pages, stretch=100)
+        layout.addStretch(1)
+        self.show_noise(None)
+
+    def show_noise(self, noise: NoiseEstimate | None, trace: Trace | None = None) -> None:
+        self.noise, before = noise, self.pages.currentWidget()
+        self.pages.clear()
+        self.curve_class.clear()
+        self.rates.setVisible(noise is not None)
+        if noise is not None:
+            classes = shown_classes(noise)
+            self.rates.setWidget(_rate_list(noise, classes[:LISTED_ABOVE_A_PLOT]))
+            self.rates.setFixedHeight(self.rates.widget().sizeHint().height() + 4)
+            if noise.basis != NO_BASIS and (len(classes) > 2 or not (noise._pictures or trace)):
+                self.confusions.setText("; ".join(confusions_in_words(noise)))
+                self.matrix.show_noise(noise)
+                self.pages.addTab(self.matrix_page, "Which for which")
+            if len(classes) > LISTED_ABOVE_A_PLOT:
+                self.all_rates.setWidget(_rate_list(noise, classes[:MOST_LISTED]))
+                self.pages.addTab(
+                    self.all_rates, "All classes" if len(classes) <= MOST_LISTED else f"The {MOST_LISTED} worst"
+                )
+            if noise._pictures:
+                self.curve_class.addItems([noise.classes[i] for i in classes if noise.classes[i] in noise._pictures])
+                self.pages.addTab(self.curve_page, "Behind the estimate")
+                self._show_curve()
+            if trace is not None:
+                self.pages.addTab(self.trace_page, "EM by iteration")
+                show_trace(self.likelihood, self.rates_by_step, trace, noise)
+        self.pages.setCurrentIndex(max(self.pages.indexOf(before), 0))
+        self.curve_class.setVisible(self.curve_class.count() > 1)
+        self.pages.setVisible(self.pages.count() > 0)
+
+    def _show_curve(self) -> None:
+        assert self.noise is not None
+        name = self.curve_class.currentText()
+        self.curve.show_picture(name, self.noise._pictures[name], fitted=self.noise.basis != NO_BASIS)
+
+    def report_to(self, widget: Any, *, with_plots: bool = True) -> None:
+        if (noise := self.noise) is None:
+            return
+        rates = [
+            (noise.classes[index], rate_in_words(noise, index)) for index in shown_classes(noise)[:MOST_CLASSES_SHOWN]
+        ]
+        widget.report_text("By true class", [*rates, *(("Mistake", words) for words in confusions_in_words(noise))])
+        if with_plots and self.pages.indexOf(self.matrix_page) >= 0:
+            widget.report_grid("Noise matrix", self.matrix.grid())
+        for page, plot in (
+            (self.curve_page, self.curve),
+            (self.trace_page, self.likelihood),
+            (self.trace_page, self.rates_by_step),
+        ):
+            if with_plots and self.pages.indexOf(page) >= 0:
+                plot.report_to(widget)
+
+
+def _rate_list(noise: NoiseEstimate, classes: np.ndarray) -> QWidget:
+    grid = QGridLayout(fields := QWidget())
+    grid.setColumnStretch(2, 1)
+    grid.setRowStretch(len(classes), 1)
+    grid.setContentsMargins(6, 4, 6, 0)
+    for row, index in enumerate(classes):
+        for column, shown in enumerate(
+            (
+                text_label(noise.classes[index], bold=True),
+                RateBar(noise, index),
+                text_label(rate_in_words(noise, index)),
+            )
+        ):
+            grid.addWidget(shown, row, column)
+            if isinstance(shown, QLabel):
+                shown.setWordWrap(False)
+    return fields
