@@ -4,6 +4,7 @@ from .cleaning.audit import Audit
 from .cleaning.corrected_scores import corrected_scores
 from .cleaning.issues import find_label_issues, mend_labels, rows_to_check
 from .cleaning.rater_consensus import combine_raters
+from .core.warning import NoiseWarning
 from .lab.corruption import HidePositives, LabelNoise
 from .lab.generated_data import naive_bayes_data
 from .lab.noise_curve import noise_curve
@@ -15,7 +16,6 @@ from .results.consensus_result import Consensus
 from .results.noise_estimate import NoiseEstimate
 from .results.prior_estimate import PriorEstimate
 from .results.share_estimate import ShareEstimate
-from .results.warning import NoiseWarning
 
 __all__ = [
     "Audit",

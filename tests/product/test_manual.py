@@ -11,7 +11,7 @@ from Orange.data import Table
 
 import orangecontrib.labelnoise as api
 from orangecontrib.labelnoise.core.warning import BY_CLASS, DISCREDITING
-from orangecontrib.labelnoise.results.warning import SENTENCES
+from orangecontrib.labelnoise.tables.sentences import SENTENCES
 from tests.canvas import our_widgets
 
 DOC = Path(__file__).parents[2] / "doc"
@@ -35,7 +35,7 @@ def test_the_main_job_prints_scores_and_rates(capsys):
 def test_the_table_of_warnings_has_the_codes_that_the_code_has():
     cells = " ".join(line.split("|")[1] for line in text_of("warnings.md").splitlines() if line.startswith("|"))
     source = " ".join(path.read_text(encoding="utf-8") for path in Path(api.__file__).parent.rglob("*.py"))
-    raised = set(re.findall(r'(?:Doubt|Notice|NoiseWarning)\(\s*"(\w+)"', source))
+    raised = set(re.findall(r'(?:worded|NoiseWarning)\(\s*"(\w+)"', source))
     assert raised <= set(re.findall(r"`(\w+)`", cells)) == set(SENTENCES)
     assert set(re.findall(r"`(\w+)` †", cells)) == DISCREDITING - BY_CLASS
 

@@ -16,16 +16,16 @@ from ..core.data.rows import UNCHECKED
 from ..core.noise.estimate import Noise
 from ..core.noise.ranking import Ranking
 from ..core.progress import Progress, silent
+from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..results.share_estimate import ShareEstimate
 from ..results.verdicts import carries_suggestions
-from ..results.warning import NoiseWarning, warn_of, worded
 from ..tables.answers.answer_column import with_answers
 from ..tables.answers.mended_table import is_mended, mended_table
 from ..tables.noise_table import NoiseLike
-from ..tables.notices import Notice
 from ..tables.outputs import labels_like, ranking_column, with_metas
 from ..tables.phrases import count_of
+from ..tables.sentences import warn_of, worded
 from ..tables.training import Training
 from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in
@@ -144,7 +144,7 @@ class Audit(AnsweredTable):
     def _mended_warnings(self) -> list[NoiseWarning]:
         """New draws measure a mended table like any other."""
         is_measured = self._state.sample is not None and self._record.n_draws > 0
-        return [worded(Notice("mended_labels"))] if not is_measured and is_mended(self._table) else []
+        return [worded("mended_labels")] if not is_measured and is_mended(self._table) else []
 
     @property
     def issues(self) -> Table:
@@ -196,7 +196,7 @@ class Audit(AnsweredTable):
         if not self._n_relabeled:
             return training
         return replace(
-            training, notices=(*training.notices, Notice("relabeled_since", (count_of(self._n_relabeled, "row"),)))
+            training, warnings=(*training.warnings, worded("relabeled_since", count_of(self._n_relabeled, "row")))
         )
 
     @cached_property
@@ -258,7 +258,7 @@ class Audit(AnsweredTable):
     def _withheld(self, threshold: float = 0.5) -> list[NoiseWarning]:
         """The warning that there are suggestions, and that none was applied."""
         has_suggestions = (self._ranking.p_wrong[self._ranking.order] > threshold).any()
-        return [worded(Notice("answers_only"))] if has_suggestions and not len(self._likely_errors(threshold)) else []
+        return [worded("answers_only")] if has_suggestions and not len(self._likely_errors(threshold)) else []
 
     def _relabeled(self, changed: np.ndarray, removed: np.ndarray | None = None) -> Table:
         """With the answers, and the suggestions for the ``changed`` rows."""

@@ -15,14 +15,14 @@ from ..core.noise.estimate import CHECKED, STATED, distrusts
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
 from ..core.shares.estimates import simultaneous_z
+from ..core.warning import NoiseWarning
 from ..results.corrected_results import ASSUMED, CorrectedResults
-from ..results.warning import NoiseWarning, from_doubt, warn_of, worded
-from ..tables.answers.answer_column import answer_column, answer_notices, read_answers
+from ..tables.answers.answer_column import answer_column, answer_warnings, read_answers
 from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import KnownNoise, NoiseLike, occurring, resolve_noise
-from ..tables.notices import Notice
 from ..tables.outputs import value_counts
 from ..tables.predictions.evaluation import Trials, results_class, working_models
+from ..tables.sentences import warn_of, with_names, worded
 from .audit import Audit
 from .examination import examine, examine_labels
 
@@ -86,20 +86,21 @@ def correct_results(
     column = None if results.data is None else answer_column(results.data.domain, verified)
     answers = np.empty(0) if column is None else read_answers(results.data, column, variable)
     tests = Trials.of(results, variable, target, answers[answers >= 0])
-    found = [] if results.data is None or verified == "" else answer_notices(results.data.domain, column)
+    found = [] if results.data is None or verified == "" else answer_warnings(results.data.domain, column)
     if column is not None and (answers >= 0).any():
         audit = Audit._of(examine(results.data, verified=column.name, progress=part(progress, 0, 0.7)))
-        found += [notice for notice in audit._training.notices if notice.code == "broken_record"]
-        doubts = [from_doubt(doubt, (), (), "noise") for doubt in audit._state.doubts]
+        found += [warning for warning in audit._training.warnings if warning.code == "broken_record"]
+        about_answers = [with_names(warning) for warning in audit._state.warnings]
         if audit._state.sample is None:
-            found.append(Notice("few_answers"))
+            found.append(worded("few_answers"))
         if audit._state.sample is not None or noise is None:
-            warnings = (*map(worded, found), *doubts, *audit._mended_warnings)
+            warnings = (*found, *about_answers, *audit._mended_warnings)
             return _by_answers(tests, audit, warnings, part(progress, 0.7, 1))
-    found += [Notice("mended_labels")] * (results.data is not None and is_mended(results.data))
+    if results.data is not None and is_mended(results.data):
+        found.append(worded("mended_labels"))
     if noise is None:
         remedy = "There is nothing to correct the scores by. Give the noise, or answers in the tested table."
-        raise ValueError(" ".join([remedy, *(str(worded(notice)) for notice in found)]))
+        raise ValueError(" ".join([remedy, *map(str, found)]))
     return _through_noise(results, tests, noise, found, progress)
 
 
@@ -144,7 +145,7 @@ def _by_answers(
 
 
 def _through_noise(
-    results: Results, tests: Trials, noise: NoiseLike, found: list[Notice], progress: Progress
+    results: Results, tests: Trials, noise: NoiseLike, found: list[NoiseWarning], progress: Progress
 ) -> CorrectedResults:
     occurs = occurring(tests.variable, np.asarray(results.actual, dtype=float))
     known, n_distinct = resolve_noise(noise, tests.variable, occurs), len(np.unique(tests.rows))
@@ -155,16 +156,16 @@ def _through_noise(
         progress(done / len(tests.models))
         models.append((name, correct(tested, n_distinct, matrices, make_rng(1))))
 
-    found = found + [Notice("clean_test_labels")] * _look_clean(results, noise, known)
+    found = [*found, worded("clean_test_labels")] if _look_clean(results, noise, known) else list(found)
     impossible = any(correction.is_impossible for _, correction in models)
     distrusted = distrusts(known.basis, (code for code, _ in known.warnings))
     if impossible or distrusted:
         models = [(name, correction.withheld()) for name, correction in models]
-        found.append(Notice("untrusted_noise" if distrusted else "impossible_scores"))
+        found.append(worded("untrusted_noise" if distrusted else "impossible_scores"))
     elif known.basis != STATED:
-        found.append(Notice("assumed_noise"))
+        found.append(worded("assumed_noise"))
     carried = (NoiseWarning(*pair) for pair in known.warnings)
-    return CorrectedResults(tests.names, tests.target, models, n_distinct, ASSUMED, (*map(worded, found), *carried))
+    return CorrectedResults(tests.names, tests.target, models, n_distinct, ASSUMED, (*found, *carried))
 
 
 def _look_clean(results: Results, noise: NoiseLike, stated: KnownNoise) -> bool:

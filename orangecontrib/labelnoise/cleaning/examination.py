@@ -16,15 +16,16 @@ from ..core.progress import Progress, silent
 from ..core.setting import NoiseSetting
 from ..core.stack.given import GivenProbabilities
 from ..core.stack.protocol import Scorer
+from ..core.warning import NoiseWarning
 from ..learners.connected import ConnectedLearner, check_learner
 from ..learners.method import Method, Study, setting_for
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
 from ..tables.answers.roles import read_confidence, role_column, unused_columns, with_words
 from ..tables.noise_table import KnownNoise, NoiseLike
-from ..tables.notices import Notice
 from ..tables.outputs import rebuilt, value_counts, without_metas
 from ..tables.phrases import some_of
 from ..tables.predictions.probabilities import probability_columns, read_probabilities
+from ..tables.sentences import worded
 from ..tables.training import Training, assign_roles, class_labels
 from ..tables.two_class import pool_labels, with_two_valued_class
 from ..tables.validation import labeled_table
@@ -97,19 +98,19 @@ def examine(
         found = read_probabilities(two_valued, given, value_counts(training.variable, two_valued.Y))
         found = found[training.kept][:, training.classes].T
         external.append(GivenProbabilities(found))
-        training = replace(training, notices=tuple(dict.fromkeys([*training.notices, *_amiss(found, training)])))
+        training = replace(training, warnings=tuple(dict.fromkeys([*training.warnings, *_amiss(found, training)])))
     if not training.has_features and not external:
-        training = replace(training, notices=(*training.notices, *unused_columns(table)))
+        training = replace(training, warnings=(*training.warnings, *unused_columns(table)))
     by_labeller = None if sureness is None else read_confidence(table, sureness)[training.kept]
     study = method.study(training, setting, progress, rank=True, guests=external, confidence=by_labeller)
     progress(1)
     return Examination(data, table, training, study, known)
 
 
-def _amiss(probabilities: np.ndarray, training: Training) -> list[Notice]:
+def _amiss(probabilities: np.ndarray, training: Training) -> list[NoiseWarning]:
     if look_fitted(probabilities, training.blind.labels):
-        return [Notice("fitted_probabilities")]
+        return [worded("fitted_probabilities")]
     names = [training.variable.values[index] for index in training.classes]
     misplaced = misplaced_columns(probabilities, training.blind.labels).items()
     pairs = [f"the one for '{names[column]}' fits '{names[label]}'" for column, label in misplaced]
-    return [Notice("misordered_probabilities", (some_of(pairs, 3),))] * bool(pairs)
+    return [worded("misordered_probabilities", some_of(pairs, 3))] if pairs else []

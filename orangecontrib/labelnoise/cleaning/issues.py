@@ -9,10 +9,10 @@ from Orange.base import Learner
 from Orange.data import Table
 
 from ..core.progress import Progress, rising
-from ..results.warning import warn_of, worded
-from ..tables.answers.answer_column import answer_column, answer_notices, read_answers
+from ..tables.answers.answer_column import answer_column, answer_warnings, read_answers
 from ..tables.answers.mended_table import mended_table
 from ..tables.noise_table import NoiseLike
+from ..tables.sentences import warn_of
 from ..tables.validation import labeled_table
 from .audit import Audit
 from .examination import examine
@@ -171,7 +171,7 @@ def mend_labels(
     if threshold is None and groups is None:
         data = labeled_table(data)
         column = answer_column(data.domain, verified)
-        warn_of(map(worded, answer_notices(data.domain, column)))
+        warn_of(answer_warnings(data.domain, column))
         return mended_table(data, read_answers(data, column, data.domain.class_var), data.Y)
     columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
     audit = Audit(data, **columns, probabilities=probabilities, learner=learner, noise=noise, seed=seed)

@@ -4,9 +4,10 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table
 
 from ..core.progress import Progress
+from ..core.warning import NoiseWarning
 from ..learners.positive_unlabeled import NaiveBayesPULearner
-from ..tables.notices import UNLABELED, Notice, label_notices
 from ..tables.outputs import with_labels
+from ..tables.table_warnings import UNLABELED, label_warnings
 from ..tables.training import assign_roles
 from ..tables.two_class import as_target, combine, with_two_valued_class
 from ..tables.validation import labeled_table
@@ -15,7 +16,7 @@ from .examination import Examination
 
 def pool_table(
     data: Table, unlabeled: Table | None, label: DiscreteVariable | None, learner: NaiveBayesPULearner
-) -> tuple[Table, list[Notice]]:
+) -> tuple[Table, list[NoiseWarning]]:
     """One table with the label as its class. Without ``label``, all of ``data`` is positive."""
     if unlabeled is not None:
         return combine(data, unlabeled, learner.positive, label, (learner.verified, learner.groups))
@@ -25,11 +26,11 @@ def pool_table(
             "Or connect the unlabeled rows as a second table."
         )
     data = labeled_table(as_target(data, label))
-    return data, label_notices(label, data.Y, UNLABELED)
+    return data, label_warnings(label, data.Y, UNLABELED)
 
 
 def examine_pool(
-    data: Table, found: list[Notice], learner: NaiveBayesPULearner, returned: np.ndarray, progress: Progress
+    data: Table, found: list[NoiseWarning], learner: NaiveBayesPULearner, returned: np.ndarray, progress: Progress
 ) -> Examination:
     """The rows in ``returned`` came unlabeled, and go back among those although they now carry the label."""
     two_class = with_two_valued_class(data, learner.positive)

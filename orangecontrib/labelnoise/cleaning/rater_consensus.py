@@ -18,9 +18,9 @@ from ..learners.method import AUTO_BINS
 from ..results.consensus_result import Consensus, disputed_items
 from ..tables.answers.answer_column import NO_CLASS
 from ..tables.encoder import encode_features, usable_features
-from ..tables.notices import Notice
 from ..tables.outputs import with_labels, with_metas
 from ..tables.phrases import count_of, listed
+from ..tables.sentences import worded
 from ..tables.validation import seed_of
 from ..tables.votes.ballots import Ballots, read_ballots
 from .answered_table import AnsweredTable
@@ -100,7 +100,7 @@ def _pool(ballots: Ballots, evidence: FeatureEvidence | None, method: str, seed:
     if is_silent.any():
         ballots = replace(
             ballots,
-            notices=(*ballots.notices, Notice("items_without_votes", (count_of(int(is_silent.sum()), "item"),))),
+            warnings=(*ballots.warnings, worded("items_without_votes", count_of(int(is_silent.sum()), "item"))),
         )
 
     target = DiscreteVariable(get_unique_names(ballots.items.domain, CONSENSUS), ballots.values)

@@ -15,17 +15,17 @@ from ..core.shares.by_rates import unmix_shares
 from ..core.shares.estimates import given_interval
 from ..core.shares.groups import LEFT_OUT
 from ..core.shares.planning import answers_for_groups, answers_for_whole, plain_sample_size
+from ..core.warning import NoiseWarning
 from ..learners.method import setting_for
-from ..results.noise_estimate import doubt_given_rates
+from ..results.noise_estimate import given_rate_warnings
 from ..results.prior_estimate import WIDEST_WITH_A_POINT, PriorEstimate, prior_for
 from ..results.share_estimate import Counted, ShareEstimate, share_estimate
 from ..results.verdicts import is_distrusted
-from ..results.warning import NoiseWarning, explain, worded
 from ..tables.answers.answer_column import is_decided
 from ..tables.grouping import MONTH, Grouping
 from ..tables.noise_table import KnownNoise, NoiseLike
-from ..tables.notices import Notice
 from ..tables.phrases import count_of, listed
+from ..tables.sentences import worded
 from ..tables.two_class import is_one_table
 
 if TYPE_CHECKING:
@@ -155,26 +155,26 @@ class ShareStudy:
 
     def _warnings(self) -> list[NoiseWarning]:
         audit, known, is_measured = self.audit, self._known, self.basis == CHECKED
-        found = [*explain(audit._training, tuple(audit._state.doubts)), *audit._mended_warnings]
+        found = [*audit._training.with_own_warnings(audit._state.warnings), *audit._mended_warnings]
         found = [one for one in found if one.code not in ABOUT_FEATURES]
         if is_measured:
             found = [one for one in found if one.code != "related_rows"]
         elif known is not None:
             found += [NoiseWarning(*pair) for pair in known.warnings]
-            found += doubt_given_rates(audit._training, *self._rates) if self._rates else []
+            found += given_rate_warnings(audit._training, *self._rates) if self._rates else []
             if known.basis == FEATURES:
-                found.append(worded(Notice("random_noise_only")))
+                found.append(worded("random_noise_only"))
         elif self._prior is not None:
             found += self._prior.warnings
-        return found + [worded(notice) for notice in self._group_notices()]
+        return found + self._group_warnings()
 
-    def _group_notices(self) -> list[Notice]:
+    def _group_warnings(self) -> list[NoiseWarning]:
         if self._grouping is None:
             return []
-        found, missing = list(self._grouping.notices), ~self._split.shares.is_estimated
+        found, missing = list(self._grouping.warnings), ~self._split.shares.is_estimated
         if not self._whole.shares.is_estimated[0] or not missing.any():
             return found
         names = listed(np.array(self._grouping.names, dtype=object)[missing], 3)
         if self._rates is not None:
-            return [*found, Notice("ruled_out_in_groups", (names,))]
-        return [*found, Notice("unmeasured_groups", (count_of(int(missing.sum()), "group"), names))]
+            return [*found, worded("ruled_out_in_groups", names)]
+        return [*found, worded("unmeasured_groups", count_of(int(missing.sum()), "group"), names)]

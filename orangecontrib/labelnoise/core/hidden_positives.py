@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from .tolerances import TINY
+
 FAINTEST_SHARE = 1e-4
 
 
 def pool_share(rates: np.ndarray, label_totals: np.ndarray) -> np.ndarray:
     """The share of positives in the pool, for each of these rates of the positive class."""
-    return np.minimum(label_totals[1] / label_totals[0] * rates / np.maximum(1 - rates, 1e-12), 1)
+    return np.minimum(label_totals[1] / label_totals[0] * rates / np.maximum(1 - rates, TINY), 1)
 
 
 def rate_intervals(share_ends: np.ndarray, label_totals: np.ndarray) -> np.ndarray:

@@ -1,14 +1,18 @@
 """95% intervals of a share."""
 
 import numpy as np
+from scipy.special import ndtri
 
-Z95 = 1.959964
+from .tolerances import ROUNDING, UNDERFLOW
+
+TAIL = 0.025  # on each side
+Z95 = float(-ndtri(TAIL))
 
 
 def wilson(share: np.ndarray, size: np.ndarray, z: float = Z95) -> np.ndarray:
     """The score interval of a binomial share: (..., 2)."""
-    shrinkage = z**2 / np.maximum(size, 1e-9)
-    half = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4)
+    shrinkage = z**2 / np.maximum(size, ROUNDING)
+    half = np.sqrt(shrinkage * share * (1 - share) + (shrinkage / 2) ** 2)
     return np.clip(
         np.stack([share + shrinkage / 2 - half, share + shrinkage / 2 + half], axis=-1) / (1 + shrinkage)[..., None],
         0,
@@ -18,7 +22,7 @@ def wilson(share: np.ndarray, size: np.ndarray, z: float = Z95) -> np.ndarray:
 
 def share_interval(share: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """The wider of the normal and the score interval: one reaches 0, the other allows for skew."""
-    score = wilson(share, share * (1 - share) / np.maximum(variance, 1e-300))
+    score = wilson(share, share * (1 - share) / np.maximum(variance, UNDERFLOW))
     margin = Z95 * np.sqrt(variance)
     ends = [np.minimum(score[..., 0], share - margin), np.maximum(score[..., 1], share + margin)]
     return np.clip(np.stack(ends, axis=-1), 0, 1)
@@ -26,4 +30,4 @@ def share_interval(share: np.ndarray, variance: np.ndarray) -> np.ndarray:
 
 def central(draws: np.ndarray) -> np.ndarray:
     """The middle 95% of draws along the last axis: (..., 2)."""
-    return np.moveaxis(np.quantile(draws, [0.025, 0.975], axis=-1), 0, -1)
+    return np.moveaxis(np.quantile(draws, [TAIL, 1 - TAIL], axis=-1), 0, -1)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-# Below this, unmixing would multiply every sampling error by more than a million.
-SINGULAR = 1e-6
+from .tolerances import NEGLIGIBLE, ROUNDING, TINY
 
 
 def from_rates(rates: np.ndarray, occurs: np.ndarray | None = None) -> np.ndarray:
@@ -16,7 +15,7 @@ def from_rates(rates: np.ndarray, occurs: np.ndarray | None = None) -> np.ndarra
 
 def with_rates(matrix: np.ndarray, rates: np.ndarray) -> np.ndarray:
     """The matrix with these rates, and its wrong labels going where they went before."""
-    wrong = (matrix + 1e-12) * (1 - np.eye(len(matrix)))
+    wrong = (matrix + TINY) * (1 - np.eye(len(matrix)))
     return np.diag(1 - rates) + wrong * (rates / wrong.sum(axis=1))[:, None]
 
 
@@ -32,12 +31,12 @@ def from_joint(joint: np.ndarray) -> np.ndarray:
 
 def why_unlearnable(matrix: np.ndarray) -> str | None:
     """The reason why labels under this noise cannot be unmixed, if there is one."""
-    if len(matrix) == 2 and (total := rates_of(matrix).sum()) >= 1 - SINGULAR:
+    if len(matrix) == 2 and (total := rates_of(matrix).sum()) >= 1 - NEGLIGIBLE:
         return (
             f"The two noise rates sum to {total:.2f}, which leaves nothing to learn: at 1 the labels say nothing "
             "about the classes, and above 1 they look like swapped classes. Use rates that sum to less than 1."
         )
-    if np.linalg.svd(matrix, compute_uv=False)[-1] < SINGULAR:
+    if np.linalg.svd(matrix, compute_uv=False)[-1] < NEGLIGIBLE:
         return (
             "These noise rates leave nothing to learn: they give different classes the same mix of labels. "
             "Use lower rates."
@@ -52,7 +51,7 @@ def unmix(matrix: np.ndarray, by_label: np.ndarray) -> np.ndarray:
 
 def class_shares(matrix: np.ndarray, label_totals: np.ndarray) -> np.ndarray:
     """The shares of the true classes that would give these label counts."""
-    totals = np.maximum(unmix(matrix, label_totals), 1e-9 * label_totals.sum())
+    totals = np.maximum(unmix(matrix, label_totals), ROUNDING * label_totals.sum())
     return totals / totals.sum()
 
 
@@ -74,7 +73,7 @@ def _exact_counts(probs: np.ndarray, true: int, size: int, rng: np.random.Genera
     wrong = np.where(np.arange(len(probs)) == true, 0, probs)
     n_wrong = round(round(wrong.sum() * size, 9))
     ideal = wrong * (n_wrong / wrong.sum()) if n_wrong else np.zeros(len(wrong))
-    counts = np.floor(ideal + 1e-9).astype(int)
+    counts = np.floor(ideal + ROUNDING).astype(int)
     order = np.lexsort((rng.random(len(ideal)), (counts - ideal).round(9)))
     counts[order[: n_wrong - counts.sum()]] += 1
     counts[true] = size - n_wrong

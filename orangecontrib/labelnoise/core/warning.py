@@ -1,19 +1,38 @@
-"""What every diagnostic returns."""
+"""The one type of warning, from the core to the screen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """A reason to distrust an estimate. The Orange layer has the sentence for each code."""
+class NoiseWarning:
+    """A reason for care, as found in an estimate's ``warnings``.
+
+    Parameters
+    ----------
+    code : str
+        Stable from release to release. The manual's page on the method lists the codes.
+    message : str
+        A sentence for the user, which ``str()`` gives too.
+
+    Examples
+    --------
+    >>> noise = NaiveBayesCCCNLearner()(Table("iris")[::3]).noise
+    >>> "few_rows" in [warning.code for warning in noise.warnings]
+    True
+    """
 
     code: str
-    features: tuple[int, ...] = ()
-    classes: tuple[int, ...] = ()
-    figure: float = 0.0
+    message: str = ""
+    # The core knows no names. It gives indices and a figure, from which tables/sentences.py writes the message.
+    _features: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
+    _classes: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
+    _figure: float = field(default=0.0, kw_only=True, repr=False)
+
+    def __str__(self) -> str:
+        return self.message
 
 
-# The doubts under which nothing can be estimated, and those under which no rate counts as determined
+# The warnings under which nothing can be estimated, and those under which no rate counts as determined
 HOPELESS = frozenset({"no_signal", "no_features", "not_identifiable", "one_vote"})
 DISCREDITING = frozenset(
     {
@@ -32,6 +51,4 @@ DISCREDITING = frozenset(
         "two_raters",
     }
 )
-
-
 BY_CLASS = frozenset({"few_of_a_class"})  # these discredit only the classes that they name

@@ -11,10 +11,10 @@ from Orange.preprocess import Preprocess
 
 from ..core.matrix import flip
 from ..core.randomness import make_rng
-from ..results.warning import warn_of, worded
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
-from ..tables.notices import label_notices
 from ..tables.outputs import value_counts, with_labels
+from ..tables.sentences import warn_of
+from ..tables.table_warnings import label_warnings
 from ..tables.validation import labeled_table, number_in, seed_of, value_index
 
 FINGERPRINT_CELLS = 100_000
@@ -32,7 +32,7 @@ class _Corruptor(Preprocess):
     def __call__(self, data: Table) -> Table:
         data = labeled_table(data)
         variable = data.domain.class_var
-        warn_of(map(worded, label_notices(variable, data.Y, "left as they are")))
+        warn_of(label_warnings(variable, data.Y, "left as they are"))
         return with_labels(data, self._labels(data, variable))
 
     def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:

@@ -10,12 +10,13 @@ from Orange.evaluation import Results
 
 from ..cleaning.corrected_scores import CLEAN_LABELS, label_checksum
 from ..core.matrix import from_joint, why_unlearnable
+from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate
-from ..results.warning import NoiseWarning, worded
 from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import occurring, resolve_noise
-from ..tables.notices import Notice, column_notices, label_notices
 from ..tables.outputs import labels_like, value_counts, with_labels, with_metas, without_metas
+from ..tables.sentences import worded
+from ..tables.table_warnings import column_warnings, label_warnings
 from ..tables.two_class import two_valued
 from ..tables.validation import labeled_table, value_index
 from .corruption import HidePositives, LabelNoise
@@ -38,13 +39,14 @@ def with_ground_truth(data: Table, corruptor: LabelNoise | HidePositives) -> Gro
     data = labeled_table(data)
     variable = data.domain.class_var
     labels, occurs = corruptor._labels(data, variable), occurring(variable, data.Y)
-    found = [*map(worded, [*label_notices(variable, data.Y, "left as they are"), *column_notices(data)])]
-    found += [worded(Notice("mended_labels"))] * is_mended(data)
+    found = [*[*label_warnings(variable, data.Y, "left as they are"), *column_warnings(data)]]
+    if is_mended(data):
+        found.append(worded("mended_labels"))
     if isinstance(corruptor, LabelNoise):
         classes, before = variable, data.Y
         matrix = resolve_noise(corruptor.noise, variable, occurs).matrix
         if occurs.sum() < 2:
-            found.append(worded(Notice("one_class")))
+            found.append(worded("one_class"))
         elif reason := why_unlearnable(from_joint(matrix[np.ix_(occurs, occurs)])):
             found.append(NoiseWarning("unlearnable", reason))
     else:

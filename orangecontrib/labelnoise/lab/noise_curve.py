@@ -15,14 +15,14 @@ from ..core.matrix import flip, from_rates, rates_of, with_rates
 from ..core.noise.estimate import NO_BASIS
 from ..core.progress import Progress, part, rising, silent
 from ..core.randomness import make_rng
+from ..core.warning import NoiseWarning
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
 from ..results.verdicts import is_given
-from ..results.warning import NoiseWarning, warn_of, worded
 from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
-from ..tables.notices import Notice
 from ..tables.outputs import from_records, with_labels
+from ..tables.sentences import warn_of, worded
 from ..tables.validation import labeled_table, number_in, seed_of, value_index, whole_number_in
 
 SCORES = ("Accuracy", "Balanced accuracy", "Recall", "AUC")
@@ -102,7 +102,8 @@ class Sweep:
 
     @property
     def warnings(self) -> list[NoiseWarning]:
-        return [worded(Notice("mended_labels"))] * is_mended(self.data if self.test_data is None else self.test_data)
+        tested = self.data if self.test_data is None else self.test_data
+        return [worded("mended_labels")] if is_mended(tested) else []
 
     @property
     def names(self) -> list[str]:

@@ -14,11 +14,11 @@ from Orange.data import DiscreteVariable, Table, Variable
 from Orange.modelling import Fitter
 from Orange.preprocess.score import LearnerScorer
 
-from ..core.noise.estimate import with_doubts
+from ..core.noise.estimate import with_warnings
 from ..core.noise.ranking import relabel
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
-from ..core.warning import Doubt
+from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..tables.matching import respelled
 from ..tables.noise_table import NoiseLike
@@ -166,7 +166,9 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
             belongs = classes < len(training.all_classes)
             rows, classes, shares = rows[belongs], classes[belongs], shares[belongs]
             if len(np.unique(classes)) < 2:
-                return [data[training.kept]], estimate_for(training, with_doubts(noise, [Doubt("uncorrected")]), known)
+                return [data[training.kept]], estimate_for(
+                    training, with_warnings(noise, [NoiseWarning("uncorrected")]), known
+                )
             tables.append(with_labels(data[training.kept[rows]], training.all_classes[classes]))
             if ((weights := shares * training.blind.weights[rows]) != 1).any():
                 with tables[-1].unlocked_reference():

@@ -13,10 +13,10 @@ from ..core.noise.estimate import Noise
 from ..core.paper.formula import matrix_from_mixing
 from ..core.progress import Progress, part, silent
 from ..core.setting import NoiseSetting
+from ..core.warning import NoiseWarning
 from ..results.prior_estimate import PriorEstimate, prior_for
-from ..results.warning import warn_of, worded
-from ..tables.notices import Notice
 from ..tables.outputs import value_counts
+from ..tables.sentences import warn_of
 from ..tables.training import Roles, Training, assign_roles
 from ..tables.two_class import combine, is_one_table, pool_labels
 from ..tables.validation import labeled_table, number_in
@@ -62,7 +62,7 @@ def estimate_prior(
     0.3
     """
     learner = NaiveBayesPULearner(positive, method, verified=verified, groups=groups, seed=seed)
-    found: list[Notice] = []
+    found: list[NoiseWarning] = []
     if unlabeled is not None:
         data, found = combine(data, unlabeled, positive, aside=(verified, groups))
     data, roles = assign_roles(labeled_table(data), verified, groups)
@@ -95,7 +95,7 @@ def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str
     (('Iris-setosa', 'other'), 20)
     """
     combined, found = combine(positives, unlabeled, positive)
-    warn_of(map(worded, found))
+    warn_of(found)
     return combined
 
 
@@ -157,7 +157,7 @@ class NaiveBayesPULearner(NoiseLearner):
         return pool_model(data, training, study, study.noise(training), part(progress, 0.8, 1))
 
     def _study(
-        self, data: Table, roles: Roles, found: list[Notice], progress: Progress, *, rank: bool = False
+        self, data: Table, roles: Roles, found: list[NoiseWarning], progress: Progress, *, rank: bool = False
     ) -> tuple[Training, Study]:
         method = Method(self.method, self.smoothing, self.seed)
         training = method.prepare(data, pool_labels(data, self.positive, roles, found), roles, progress)

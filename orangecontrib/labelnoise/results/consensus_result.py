@@ -7,21 +7,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from Orange.data import Table
 
-from ..core.diagnostics.raters import doubt_raters
-from ..core.noise.estimate import NO_BASIS, with_doubts
+from ..core.diagnostics.raters import rater_warnings
+from ..core.noise.estimate import NO_BASIS, with_warnings
 from ..core.progress import Progress, silent
 from ..core.randomness import make_rng
 from ..core.raters.consensus import Pooled, worth_of_a_vote
 from ..core.raters.gibbs import rater_noise
+from ..core.warning import NoiseWarning
 from ..tables.noise_table import CODES
 from ..tables.outputs import from_records
 from ..tables.phrases import count_of, percent, span
+from ..tables.sentences import with_names
 from ..tables.votes.ballots import Ballots
 from .consensus_shares import consensus_shares
 from .noise_estimate import NoiseEstimate, estimate_of
 from .share_estimate import ShareEstimate
 from .verdicts import is_distrusted
-from .warning import NoiseWarning, from_doubt, worded
 
 # Krippendorff's own marks for data that can be relied on, and that allows tentative conclusions; then ours
 AGREEMENT_WORDS = ((0.8, "well"), (0.667, "fairly well"), (0.4, "only in part"), (0.1, "poorly"))
@@ -111,18 +112,18 @@ def judge_raters(
         return consensus._judged[0]
     ballots, pooled = consensus._ballots, consensus._pooled
     noises = rater_noise(pooled, make_rng(consensus._seed), progress, keep_matrices=consensus._method != "auto")
-    doubts, estimates = doubt_raters(pooled, noises), {}
-    found = [from_doubt(doubt, ballots.raters, (), "noise") for doubt in doubts]
+    warnings, estimates = rater_warnings(pooled, noises), {}
+    found = [with_names(warning, features=ballots.raters) for warning in warnings]
     for index in np.flatnonzero(ballots.votes.by_rater.any(axis=1)):
-        own = [place for place, doubt in enumerate(doubts) if index in doubt.features or not doubt.features]
-        noise = with_doubts(noises[index], [doubts[place] for place in own])
+        own = [place for place, warning in enumerate(warnings) if index in warning._features or not warning._features]
+        noise = with_warnings(noises[index], [warnings[place] for place in own])
         if not pooled.votes.by_rater[index].any():  # all of this rater's items have no class
             noise = replace(noise, basis=NO_BASIS)
         estimates[ballots.raters[index]] = estimate_of(
             noise, ballots.values, ballots.classes, tuple(found[place] for place in own)
         )
     ranked = dict(sorted(estimates.items(), key=lambda pair: (pair[1].basis == NO_BASIS, -pair[1].overall_rate)))
-    consensus._judged.append((ranked, (*map(worded, ballots.notices), *found)))
+    consensus._judged.append((ranked, (*ballots.warnings, *found)))
     return consensus._judged[0]
 
 

@@ -15,9 +15,8 @@ from ..core.shares.by_raters import sample_shares
 from ..core.shares.estimates import unmeasured
 from ..core.shares.groups import LEFT_OUT, GroupedRows
 from ..tables.grouping import Grouping
-from ..tables.notices import Notice
+from ..tables.sentences import worded
 from .share_estimate import Counted, ShareEstimate, share_estimate
-from .warning import worded
 
 if TYPE_CHECKING:
     from .consensus_result import Consensus
@@ -51,5 +50,7 @@ def consensus_shares(
         population=population,
         subject="items",
     )
-    notices = [*[Notice("shared_mistakes")] * is_judged, *(() if grouping is None else grouping.notices)]
-    return replace(estimate, warnings=(*consensus.warnings, *map(worded, notices)))
+    warnings = [worded("shared_mistakes")] if is_judged else []
+    if grouping is not None:
+        warnings += grouping.warnings
+    return replace(estimate, warnings=(*consensus.warnings, *warnings))

@@ -9,9 +9,9 @@ import numpy as np
 from Orange.data import Table
 
 from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, SOUND, TOO_WIDE, UNDEFINED, UNFOUNDED, Correction, Figure
+from ..core.warning import NoiseWarning
 from ..tables.noise_table import BASIS
 from ..tables.outputs import from_records
-from .warning import NoiseWarning
 
 ASSUMED, LEAD = "assumption", "Lead in accuracy"
 COLUMNS = ("Observed", "Corrected", "Low", "High")

@@ -13,8 +13,8 @@ from Orange.data.util import get_unique_names
 from ..core.matrix import rates_of
 from ..core.noise.asymptotes import PlateauPlot
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
-from ..core.shares.by_rates import doubt_rates
-from ..core.warning import BY_CLASS, DISCREDITING
+from ..core.shares.by_rates import rate_warnings
+from ..core.warning import BY_CLASS, DISCREDITING, NoiseWarning
 from ..tables.answers.answer_column import is_decided
 from ..tables.noise_table import (
     BASIS,
@@ -30,9 +30,9 @@ from ..tables.noise_table import (
     column_name,
 )
 from ..tables.outputs import from_records
+from ..tables.sentences import with_names
 from ..tables.training import Training
 from .verdicts import rate_in_words, shown_classes, verdict_of
-from .warning import NoiseWarning, explain, from_doubt
 
 # The names that format 1 had for what an estimate rests on
 OLD_BASES = {
@@ -181,7 +181,7 @@ def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = No
     classes, n_rows = training.all_classes[: len(noise.matrix)], len(training.kept)
     given = training.labels.answers[training.kept]
     estimate = replace(
-        estimate_of(noise, training.variable.values, classes, explain(training, noise.doubts)),
+        estimate_of(noise, training.variable.values, classes, training.with_own_warnings(noise.warnings)),
         _n_answers=int(is_decided(given).sum()),
         _n_found=int(np.sum((given >= 0) & (given != training.classes[training.blind.labels]))),
         _n_draws=noise.n_draws,
@@ -191,13 +191,13 @@ def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = No
     if known is None or noise.basis != STATED:
         return estimate
     ends = None if known.intervals is None else known.intervals[training.classes]
-    found = [*doubt_given_rates(training, noise.matrix, ends), *(NoiseWarning(*pair) for pair in known.warnings)]
+    found = [*given_rate_warnings(training, noise.matrix, ends), *(NoiseWarning(*pair) for pair in known.warnings)]
     warnings = tuple(dict.fromkeys([*estimate.warnings, *found]))
     intervals = estimate.rate_intervals if known.intervals is None else _holding(known.intervals, estimate.rates)
     return replace(estimate, rate_intervals=intervals, warnings=warnings, _basis=known.basis, _is_given=True)
 
 
-def doubt_given_rates(training: Training, matrix: np.ndarray, intervals: np.ndarray | None) -> list[NoiseWarning]:
+def given_rate_warnings(training: Training, matrix: np.ndarray, intervals: np.ndarray | None) -> list[NoiseWarning]:
     whole = training.grouped(np.zeros(len(training.kept), dtype=np.intp), 1, len(matrix))
     names = [training.variable.values[index] for index in training.classes]
-    return [from_doubt(doubt, (), names, "noise") for doubt in doubt_rates(whole, matrix, intervals)]
+    return [with_names(warning, classes=names) for warning in rate_warnings(whole, matrix, intervals)]

@@ -9,12 +9,12 @@ from Orange.data import ContinuousVariable, Table
 
 from ..core.hidden_positives import pool_share
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
+from ..core.warning import NoiseWarning
 from ..tables.outputs import with_metas
 from ..tables.phrases import count_of, percent
 from ..tables.training import Training
 from .noise_estimate import NoiseEstimate, estimate_for
 from .verdicts import bounds_of, how_to_measure, is_distrusted, measure_in_words, warning_codes
-from .warning import NoiseWarning
 
 WIDEST_WITH_A_POINT = 0.5
 ASSUMPTION = "This assumes that the labeled positives are a random sample of all positives."

@@ -12,12 +12,12 @@ from Orange.data import Table
 from ..core.noise.estimate import NO_BASIS
 from ..core.shares.estimates import Shares
 from ..core.shares.groups import GroupedRows
+from ..core.warning import NoiseWarning
 from ..tables.grouping import Grouping
 from ..tables.noise_table import BASIS, BETWEEN_WARNINGS, WARNINGS
 from ..tables.outputs import from_records
 from ..tables.phrases import listed
 from .share_words import differences_in_words, figure_in_words, share_verdict
-from .warning import NoiseWarning
 
 ALL_ROWS = "(all rows)"
 TEXTS = ("Group", "Class", BASIS, "Higher than", WARNINGS)

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from Orange.data import Table, Variable
 
+from ..core.warning import NoiseWarning
 from .answers.answer_column import marked_answers
 from .cells import named_column, spelling, texts_of
-from .notices import Notice
 from .phrases import listed
+from .sentences import worded
 
 MONTH, YEAR = "month", "year"
 BLANK = "(blank)"
@@ -25,7 +26,7 @@ class Grouping:
     column: str
     names: tuple[str, ...]
     of_row: np.ndarray  # negative for a row that is left out
-    notices: tuple[Notice, ...]
+    warnings: tuple[NoiseWarning, ...]
 
     @classmethod
     def of(cls, data: Table, by: object, period: str, rows: np.ndarray, counted: np.ndarray) -> Grouping:
@@ -68,9 +69,9 @@ def _check_count(column: Variable, n_groups: int, n_classes: int) -> None:
         )
 
 
-def _similar(names: list[str]) -> tuple[Notice, ...]:
+def _similar(names: list[str]) -> tuple[NoiseWarning, ...]:
     spellings = defaultdict(list)
     for name in names:
         spellings[spelling(name)].append(name)
     alike = [listed(same) for same in spellings.values() if len(same) > 1]
-    return (Notice("similar_groups", ("; ".join(alike[:5]),)),) if alike else ()
+    return (worded("similar_groups", "; ".join(alike[:5])),) if alike else ()

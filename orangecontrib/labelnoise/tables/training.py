@@ -18,11 +18,12 @@ from ..core.data.rows import UNCHECKED, Rows
 from ..core.diagnostics.scarcity import count_distinct_features
 from ..core.progress import Progress
 from ..core.shares.groups import GroupedRows
+from ..core.warning import NoiseWarning
 from .answers.answer_column import (
     NO_CLASS,
     NOT_SURE,
     answer_column,
-    answer_notices,
+    answer_warnings,
     is_decided,
     marked_answers,
     read_answers,
@@ -30,9 +31,10 @@ from .answers.answer_column import (
 from .answers.pick_column import pick_column, read_record
 from .cells import group_codes, named_column, set_aside
 from .encoder import Encoder, encode_features, usable_features
-from .notices import Notice, column_notices, holds_images, label_notices, related_row_notices, weight_notices
 from .outputs import value_counts
 from .phrases import listed
+from .sentences import with_names
+from .table_warnings import column_warnings, holds_images, label_warnings, related_row_warnings, weight_warnings
 from .validation import REREAD, row_weights
 
 IMPOSSIBLE_SCORE = -1e4
@@ -44,7 +46,7 @@ class Roles:
 
     answers: Variable | None = None
     groups: Variable | None = None
-    notices: tuple[Notice, ...] = ()
+    warnings: tuple[NoiseWarning, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Labels:
     by_row: np.ndarray  # the core's class; negative where blank
     answers: np.ndarray  # by row: a value index, UNCHECKED, NOT_SURE or NO_CLASS
     record: Record
-    notices: tuple[Notice, ...]
+    warnings: tuple[NoiseWarning, ...]
     is_pool: bool = False  # positive and unlabeled rows
 
 
@@ -69,7 +71,7 @@ class Training:
     blind: Rows  # without the answers
     positions: np.ndarray
     groups: Groups | None
-    notices: tuple[Notice, ...]
+    warnings: tuple[NoiseWarning, ...]
     has_features: bool  # that vary
 
     @property
@@ -142,6 +144,16 @@ class Training:
         clusters = self.groups if are_related else None
         return GroupedRows(self.blind.labels, n_classes, self.blind.weights, group, n_groups, clusters)
 
+    def with_own_warnings(self, from_core: Sequence[NoiseWarning]) -> tuple[NoiseWarning, ...]:
+        """The warnings about the table, and then these, in the names of its features and classes."""
+        if not self.has_features and any(warning.code == "misordered_probabilities" for warning in self.warnings):
+            from_core = [warning for warning in from_core if warning.code != "no_signal"]
+        features = [var.name for var in self.encoder.features] if any(one._features for one in from_core) else []
+        classes = [self.variable.values[index] for index in self.classes]
+        subject = "hidden positives" if self.labels.is_pool else "noise"
+        named = [with_names(warning, features=features, classes=classes, subject=subject) for warning in from_core]
+        return (*self.warnings, *named)
+
     def for_all_values(self, model: Additive) -> Additive:
         """The model with a row for each declared value; those that never occur are never predicted."""
         bias = np.full(len(self.variable.values), model.bias.max() + IMPOSSIBLE_SCORE)
@@ -158,7 +170,7 @@ def assign_roles(
     grouping = None if groups is None or groups == "" else named_column(data.domain, groups, "groups")
     if grouping is not None and grouping in data.domain.class_vars:
         raise ValueError(f"'{groups}' is the target itself. For the groups, name a column such as a patient or a site.")
-    roles = Roles(answers, grouping, tuple(answer_notices(data.domain, answers)))
+    roles = Roles(answers, grouping, tuple(answer_warnings(data.domain, answers)))
     return set_aside(data, [answers, marked_answers(data.domain), pick_column(data.domain), grouping, *others]), roles
 
 
@@ -177,14 +189,14 @@ def class_labels(data: Table, roles: Roles) -> Labels:
     index[classes] = np.arange(len(classes))
     by_row = index[np.fmin(data.Y, len(variable.values)).astype(np.intp)]
     record, broken = read_record(data, roles.answers)
-    notices = (*label_notices(variable, data.Y, "left out of the fit"), *broken)
-    return Labels(variable, classes, by_row, read_answers(data, roles.answers, variable), record, notices)
+    warnings = (*label_warnings(variable, data.Y, "left out of the fit"), *broken)
+    return Labels(variable, classes, by_row, read_answers(data, roles.answers, variable), record, warnings)
 
 
 def prepare(
     data: Table, labels: Labels, roles: Roles, n_bins: int, progress: Progress, *, needs_features: bool = True
 ) -> Training:
-    weights, misread = row_weights(data), column_notices(data)
+    weights, misread = row_weights(data), column_warnings(data)
     trains = (labels.by_row >= 0) & (weights > 0)
     kept = np.flatnonzero(trains)
     features = usable_features(data.domain)
@@ -199,7 +211,7 @@ def prepare(
             f"Every feature is constant or missing, so there is nothing to learn from. {_advice(data, misread)}"
         )
 
-    notices = [*labels.notices, *roles.notices, *misread, *weight_notices(rows.weights, rows.labels)]
+    warnings = [*labels.warnings, *roles.warnings, *misread, *weight_warnings(rows.weights, rows.labels)]
     groups: Groups | None
     if roles.groups is not None:
         groups = Groups.from_codes(group_codes(data, roles.groups)[kept], rows.labels)
@@ -210,14 +222,14 @@ def prepare(
     else:
         # Without features all rows look alike, and are yet no copies.
         groups = None if varies else Groups(np.arange(len(rows)), False)
-        notices += related_row_notices(data, kept, rows.labels, rows.n_classes)
-    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(notices), varies)
+        warnings += related_row_warnings(data, kept, rows.labels, rows.n_classes)
+    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(warnings), varies)
 
 
-def _advice(data: Table, misread: list[Notice]) -> str:
-    for notice in misread:
-        if notice.code == "misread_numbers":
-            return f"The numbers in {notice.words[0]} were read as categories or text. {REREAD}"
+def _advice(data: Table, misread: list[NoiseWarning]) -> str:
+    for warning in misread:
+        if warning.code == "misread_numbers":
+            return warning.message
     texts = [var for var in data.domain.metas if var.is_string]
     if images := listed(var.name for var in texts if holds_images(data, var)):
         return f"For the images in {images}, install the add-on Image Analytics and put Image Embedding first."

@@ -11,13 +11,15 @@ from Orange.data.util import get_unique_names
 
 from ..core.data.bins import Matrix
 from ..core.data.rows import UNCHECKED
+from ..core.warning import NoiseWarning
 from .answers.answer_column import read_answers
 from .answers.pick_column import read_record
 from .cells import set_aside
 from .matching import columns_of, respelled
-from .notices import UNLABELED, Notice, label_notices
 from .outputs import rearranged, with_labels
 from .phrases import listed
+from .sentences import worded
+from .table_warnings import UNLABELED, label_warnings
 from .training import Labels, Roles
 from .validation import row_weights, value_index
 
@@ -60,7 +62,7 @@ def combine(
     positive: str,
     label: DiscreteVariable | None = None,
     aside: Sequence[str | None] = (),
-) -> tuple[Table, list[Notice]]:
+) -> tuple[Table, list[NoiseWarning]]:
     for table, name in ((positives, "positives"), (unlabeled, "unlabeled rows")):
         if not isinstance(table, Table) or not len(table):
             raise ValueError(f"There are no {name}. Give a table that has some.")
@@ -99,7 +101,7 @@ def combine(
         {TWO_TABLES: True},
         np.r_[positives.ids, unlabeled.ids],
     )
-    return combined, [Notice("unmatched_columns", (listed(unmatched, 10),))] * bool(unmatched)
+    return combined, [worded("unmatched_columns", listed(unmatched, 10))] if unmatched else []
 
 
 def _stacked(parts: list[Matrix]) -> Matrix:
@@ -134,7 +136,7 @@ def _all_metas(tables: tuple[Table, Table], taken: set[str]) -> list[Variable]:
     return list(metas.values())
 
 
-def pool_labels(data: Table, positive: str, roles: Roles, found: Sequence[Notice]) -> Labels:
+def pool_labels(data: Table, positive: str, roles: Roles, found: Sequence[NoiseWarning]) -> Labels:
     """Class 1 is the labeled positives, and class 0 all other rows. Answers count only for those."""
     given = data.domain.class_var
     labeled, weights = value_index(given, positive) == data.Y, row_weights(data)
@@ -151,6 +153,6 @@ def pool_labels(data: Table, positive: str, roles: Roles, found: Sequence[Notice
     answers = np.where(labeled, UNCHECKED, read_answers(data, roles.answers, variable, 1 - index)).astype(np.int16)
     record, broken = read_record(data, roles.answers)
     # The widget has already looked at the labels as they were before it made them two-valued.
-    notices = tuple(dict.fromkeys([*found, *label_notices(given, data.Y, UNLABELED), *broken]))
+    warnings = tuple(dict.fromkeys([*found, *label_warnings(given, data.Y, UNLABELED), *broken]))
     classes = np.array([1 - index, index])
-    return Labels(variable, classes, labeled.astype(np.int16), answers, record, notices, is_pool=True)
+    return Labels(variable, classes, labeled.astype(np.int16), answers, record, warnings, is_pool=True)

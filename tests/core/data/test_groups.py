@@ -64,7 +64,7 @@ def test_independent_rows_raise_no_such_warning(heart):
     )
     for data in (heart, Table("zoo"), Table("brown-selected"), with_ids(blobs(300)), by_age):
         prepared = training_of(data)
-        assert "related_rows" not in {notice.code for notice in prepared.notices}
+        assert "related_rows" not in {warning.code for warning in prepared.warnings}
     assert all(
         find_near_copies(
             (one := training_of(blobs(500, seed, features=4 + 4 * seed))).blind, one.positions, make_rng(0)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from ..randomness import make_rng
+from ..tolerances import UNDERFLOW
 from .sample import FEWEST_DRAWS
 
 # Where the strata end, as shares of the rows from the most suspect
@@ -44,7 +45,7 @@ def assumed_weights(
     odds = is_checked * ((expected + MISSED_ANSWERS) / (found + MISSED_ANSWERS))[labels]
     unreached = ~is_checked & ((answers == 0)[strata] | passed_over)
     others = np.bincount(strata, ~is_checked & ~unreached)
-    return (is_checked | unreached) + odds * (others / np.bincount(strata, odds).clip(1e-300))[strata]
+    return (is_checked | unreached) + odds * (others / np.bincount(strata, odds).clip(UNDERFLOW))[strata]
 
 
 def _cut_strata(before: np.ndarray, after: np.ndarray, is_checked: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from scipy.optimize import brentq
 
 from ..data.rows import UNCHECKED
 from ..intervals import Z95
+from ..tolerances import ROUNDING, TINY, UNDERFLOW
 from .sample import Sample
 
 # A 95% interval allows for this many more draws with the largest possible surprise in each direction (Agresti and Min).
@@ -128,7 +129,7 @@ class Estimator:
         def end(share: float) -> float:
             return self._upper_end(part - share * whole)
 
-        return 1.0 if end(1) >= 0 else 0.0 if end(0) <= 0 else float(brentq(end, 0, 1, xtol=1e-10))
+        return 1.0 if end(1) >= 0 else 0.0 if end(0) <= 0 else float(brentq(end, 0, 1, xtol=TINY))
 
     def _limits(self, values: np.ndarray) -> tuple[float, float]:
         """The least and the most that the answers leave possible."""
@@ -143,7 +144,7 @@ class Estimator:
         highest = values.max(axis=0)
         margin = ((highest - values) * self.unknown).sum()
         if len(self.draw):
-            usual = (values * self.expected).sum(axis=0) / self.expected.sum(axis=0).clip(1e-300)
+            usual = (values * self.expected).sum(axis=0) / self.expected.sum(axis=0).clip(UNDERFLOW)
             # A draw cannot stand for more than all the rows that could surprise in its direction.
             surprises = np.array([highest - usual, usual - values.min(axis=0)]).clip(0) * (self.unanswered > 0)
             up, down = self.typical_weight * surprises.max(axis=1)
@@ -164,7 +165,7 @@ class Estimator:
         # As in a score interval, the variance is that at the interval's end: margin^2 = z^2 variance + 2 shift margin.
         # The shift is Cornish and Fisher's, of a studentised quantile.
         # A skew away from this end may be chance, and counts only as far as the possible surprises are lopsided too.
-        skew = max(third / max(second, 1e-300), min(pseudo.sum(), 0))
+        skew = max(third / max(second, UNDERFLOW), min(pseudo.sum(), 0))
         shift = (2 * self.z**2 + 1) / 6 * skew
         return shift + np.sqrt(self.z**2 * variance + shift**2)
 
@@ -174,4 +175,4 @@ class Estimator:
             return residuals - residuals.mean()
         weights = np.bincount(self.draw, self.random_weight)
         leverage = weights / weights.sum()
-        return (residuals - leverage * residuals.sum()) / np.sqrt((1 - leverage).clip(1e-9))
+        return (residuals - leverage * residuals.sum()) / np.sqrt((1 - leverage).clip(ROUNDING))

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from ..noise.ranking import Suspects
+from ..tolerances import NEGLIGIBLE
 from .resemblance import Resemblance
 
 # With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
@@ -94,4 +95,4 @@ def _softened(log_odds: np.ndarray) -> np.ndarray:
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / max(values.std(), 1e-6)
+    return (values - values.mean()) / max(values.std(), NEGLIGIBLE)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..matrix import from_joint
 from ..noise.estimate import CHECKED, Noise
+from ..tolerances import UNDERFLOW
 from .estimator import Estimator
 
 
@@ -21,7 +22,7 @@ def measure_noise(by_label: Estimator, has_no_class: bool) -> Noise:
     further *= is_wrong
     size = (by_label.known * belongs).sum() + open_rows.sum()
     wanted = max(np.nan_to_num(overall.value) * size - (by_label.known * is_wrong).sum(), 0)
-    further *= wanted / max(further.sum(), 1e-300)
+    further *= wanted / max(further.sum(), UNDERFLOW)
     further += np.eye(n_classes, n_labels) * (open_rows - further.sum(axis=0)).clip(0)
     joint = np.pad((by_label.known + further)[:n_real], ((0, 0), (0, n_real - n_labels)))
 
@@ -30,5 +31,5 @@ def measure_noise(by_label: Estimator, has_no_class: bool) -> Noise:
         by_label.against_rest(true).share(in_class * (np.arange(n_labels) != true), in_class)[1:]
         for true in range(n_real)
     ]
-    shares = joint.sum(axis=1) / max(joint.sum(), 1e-300)
+    shares = joint.sum(axis=1) / max(joint.sum(), UNDERFLOW)
     return Noise(from_joint(joint), CHECKED, shares, np.array(intervals), np.array(overall[1:]))

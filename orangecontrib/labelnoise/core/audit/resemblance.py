@@ -14,6 +14,7 @@ from ..data.design import make_design
 from ..data.rows import Rows
 from ..randomness import make_rng
 from ..threads import one_thread
+from ..tolerances import TINY
 
 COMPONENTS, FITTED_ROWS, MOST_COLUMNS, MOST_COLUMNS_WITH_BENDS = 30, 3000, 1000, 100
 # A category or a word gets a term of its own if fewer rows than this have it. Commoner ones show in the components.
@@ -38,7 +39,7 @@ class Resemblance:
             return np.zeros((len(self.rows), 0))
         with one_thread():
             axes, sizes, _ = randomized_svd(design.matrix(fitted.codes), COMPONENTS, random_state=0)
-            axes *= np.sqrt(len(fitted) / max(sizes @ sizes, 1e-12))
+            axes *= np.sqrt(len(fitted) / max(sizes @ sizes, TINY))
             parts = blocks(len(self.rows), design.n_columns, 16 * BLOCK_CELLS)
             return np.vstack([design.matrix(self.rows.codes.take(part)).T @ axes for part in parts])
 

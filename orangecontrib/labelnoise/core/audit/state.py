@@ -9,10 +9,11 @@ import numpy as np
 
 from ..data.rows import UNCHECKED, one_hot
 from ..intervals import Z95
-from ..noise.estimate import FEATURES, Noise, with_doubts
+from ..noise.estimate import FEATURES, Noise, with_warnings
 from ..noise.ranking import Ranking, rank_rows
 from ..randomness import make_rng
-from ..warning import Doubt
+from ..tolerances import TINY, UNDERFLOW
+from ..warning import NoiseWarning
 from .assumed import assumed_weights
 from .estimator import Estimator
 from .fitting import Teaching
@@ -29,7 +30,7 @@ UNSEEN_RATE = 0.05
 MOST_UNKNOWN = 0.2
 # Answers without a record are taken for a list of corrections if more than this share of them are.
 ONLY_CORRECTIONS = 0.9
-# The doubts about the features that still matter once the answers measure the noise
+# The warnings about the features that still matter once the answers measure the noise
 ABOUT_THE_RANKING = frozenset({"leak", "interactions"})
 
 
@@ -90,12 +91,12 @@ class AuditState:
     @property
     def sample(self) -> Sample | None:
         """None while the answers cannot measure."""
-        return self._sample_and_doubts[0]
+        return self._sample_and_warnings[0]
 
     @property
-    def doubts(self) -> list[Doubt]:
+    def warnings(self) -> list[NoiseWarning]:
         """About what the answers measure, or why they do not."""
-        return self._sample_and_doubts[1]
+        return self._sample_and_warnings[1]
 
     def estimator(self, cells: np.ndarray, n_cells: int, weights: np.ndarray | None = None) -> Estimator:
         """Over the rows, split into these cells. Without a sample, its intervals are all that is still possible."""
@@ -116,13 +117,13 @@ class AuditState:
         if not self.answers.has_response.any():
             return by_features
         if self.sample is not None:
-            kept = (doubt for doubt in by_features.doubts if doubt.code in ABOUT_THE_RANKING)
-            return replace(self._measured, doubts=(*self.doubts, *kept))
-        doubts, interval = list(self.doubts), by_features.overall_interval
+            kept = (warning for warning in by_features.warnings if warning.code in ABOUT_THE_RANKING)
+            return replace(self._measured, warnings=(*self.warnings, *kept))
+        warnings, interval = list(self.warnings), by_features.overall_interval
         found = np.average(self.is_corrected, weights=self.weights)
         if by_features.basis == FEATURES and interval is not None and found > interval[1]:
-            doubts.append(Doubt("contradicted"))
-        return with_doubts(replace(by_features, n_draws=self._recorded.n_draws * self.can_measure), doubts)
+            warnings.append(NoiseWarning("contradicted"))
+        return with_warnings(replace(by_features, n_draws=self._recorded.n_draws * self.can_measure), warnings)
 
     @cached_property
     def is_corrected(self) -> np.ndarray:
@@ -147,7 +148,7 @@ class AuditState:
             rate = min(2 * UNSEEN_RATE + np.average(self.ranking.p_wrong, weights=self.weights * is_open), 0.5)
             per_draw = (Z95 * (self.weights @ is_open) / in_doubt) ** 2 * rate * (1 - rate)
         # The squared margin after n draws of N is per_draw x (1/n - 1/N).
-        total = np.ceil(1 / (margin**2 / max(per_draw, 1e-12) + 1 / (done + n_open)))
+        total = np.ceil(1 / (margin**2 / max(per_draw, TINY) + 1 / (done + n_open)))
         return int(np.clip((total if self.sample else max(total, FEWEST_DRAWS, done + 1)) - done, 0, n_open))
 
     @cached_property
@@ -183,7 +184,7 @@ class AuditState:
         drawn = np.flatnonzero((self.sample.random_weight > 0) & (self._known != UNCHECKED))
         found = one_hot(self._known[drawn], self.answers.n_classes) - as_labeled[:, drawn]
         weighted = departures[:, drawn] * (self.weights * self.sample.random_weight)[drawn] ** 2
-        slope = (weighted * found).sum() / max((weighted * departures[:, drawn]).sum(), 1e-300)
+        slope = (weighted * found).sum() / max((weighted * departures[:, drawn]).sum(), UNDERFLOW)
         return as_labeled + np.clip(slope, 0, 1) * departures
 
     @cached_property
@@ -191,24 +192,24 @@ class AuditState:
         return recorded_sample(self.answers.record, self.answers.has_response)
 
     @cached_property
-    def _sample_and_doubts(self) -> tuple[Sample | None, list[Doubt]]:
+    def _sample_and_warnings(self) -> tuple[Sample | None, list[NoiseWarning]]:
         if not self.can_measure or not self.answers.has_response.any():
             return None, []
-        sample, doubts = self._recorded, []
+        sample, warnings = self._recorded, []
         if self._unrecorded.sum() > sample.n_draws and (assumed := self._assumed()) is not None:
-            sample, doubts = assumed, [Doubt("assumed_picks")]
+            sample, warnings = assumed, [NoiseWarning("assumed_picks")]
         elif sample.n_draws and filtered_by_answers(self.answers.record, self.answers.has_response):
-            sample, doubts = Sample.without_draws(len(self.weights)), [Doubt("filtered_by_answers")]
+            sample, warnings = Sample.without_draws(len(self.weights)), [NoiseWarning("filtered_by_answers")]
         elif sample.n_draws < FEWEST_DRAWS:
             sample = Sample.without_draws(len(self.weights))
         unknown = self.weights * sample.weight * (self._known == UNCHECKED) / (self.weights @ self.answers.in_doubt)
         if not sample.n_draws:
-            return (sample, []) if unknown.sum() <= MOST_UNKNOWN else (None, doubts)
+            return (sample, []) if unknown.sum() <= MOST_UNKNOWN else (None, warnings)
         was_asked = self.answers.record.picked_by != NOT_PICKED
         for code, share in (("unanswered_picks", unknown @ was_asked), ("undrawn_rows", unknown @ ~was_asked)):
             if share >= 0.01:
-                doubts.append(Doubt(code, figure=share))
-        return sample if unknown.sum() <= MOST_UNKNOWN else None, doubts
+                warnings.append(NoiseWarning(code, _figure=share))
+        return sample if unknown.sum() <= MOST_UNKNOWN else None, warnings
 
     def _assumed(self) -> Sample | None:
         """Answers with a record stand for themselves."""

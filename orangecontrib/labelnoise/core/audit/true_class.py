@@ -2,7 +2,7 @@
 
     logit of class k = prior log-probability + the row's terms . a[k] + [k is the label] x the row's terms . b
 
-The terms are the label, the labeller's confidence, each base learner's doubt, and what the row resembles.
+The terms are the label, the labeller's confidence, each base learner's warning, and what the row resembles.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from scipy.optimize import minimize
 
 from ..data.additive import normalise
+from ..tolerances import NEGLIGIBLE
 from .inputs import Terms
 
 # Prior standard deviations of a term's coefficients, in log-odds: in a, and in b
@@ -25,7 +26,7 @@ RIVALS_SD = 0.2
 TAIL = 2.2
 # The prior has half of its width at this many answers, so that one surprise cannot overturn the features.
 HALF_WIDTH_ANSWERS = 6
-TOLERANCE = 1e-6
+TOLERANCE = NEGLIGIBLE
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..tolerances import NEVER, TINY
 from .codes import Codes, Layout
-
-TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def normalise(scores: np.ndarray) -> np.ndarray:
     """Turn scores (classes, ...) into probabilities, in place; return the log of what they summed to."""
     top = scores.max(axis=0)
     scores -= top
-    np.maximum(scores, -200, out=scores)  # denormal numbers are slow, and zeros have no logarithm
+    np.maximum(scores, np.log(NEVER), out=scores)  # denormal numbers are slow, and zeros have no logarithm
     np.exp(scores, out=scores)
     total = scores.sum(axis=0)
     scores /= total
@@ -56,7 +55,7 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
 
 def value_shares(counts: np.ndarray, layout: Layout, smoothing: float | np.ndarray) -> np.ndarray:
     """P(value | class) from counts; negative counts, which unmixing can give, are clipped first."""
-    return layout.shares(np.maximum(counts, 0) + smoothing + 1e-200)
+    return layout.shares(np.maximum(counts, 0) + smoothing + NEVER)
 
 
 def naive_bayes(class_totals: np.ndarray, shares: np.ndarray, layout: Layout) -> Additive:

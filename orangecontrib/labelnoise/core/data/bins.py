@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from ..progress import Progress, silent
 from ..randomness import make_rng
+from ..tolerances import ROUNDING
 from .codes import Codes, DenseCodes, Layout, SparseCodes, blocks
 
 Matrix = Any  # a numpy array or a scipy sparse matrix
@@ -165,7 +166,7 @@ def _cut(distinct: np.ndarray, mass: np.ndarray, n_bins: int) -> tuple[np.ndarra
         # A value that most rows have, usually 0, fills one bin, and leaves the others to the remaining rows.
         spread = np.where(mass > mass.sum() / 2, (mass.sum() - mass) / max(n_bins - 1, 1), mass)
         # A value joins the bin that its middle falls in, so a heavy value gets a bin of its own.
-        bin_of = np.floor((np.cumsum(spread) - spread / 2) / spread.sum() * n_bins + 1e-9)
+        bin_of = np.floor((np.cumsum(spread) - spread / 2) / spread.sum() * n_bins + ROUNDING)
         last = np.flatnonzero(np.diff(np.minimum(bin_of, n_bins - 1)))
     starts = np.r_[0, last + 1]
     share = mass / np.repeat(np.add.reduceat(mass, starts), np.diff(np.r_[starts, len(mass)]))

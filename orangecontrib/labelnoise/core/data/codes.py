@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
+from ..tolerances import UNDERFLOW
+
 BLOCK_CELLS = 1 << 18
 LARGEST_PACK = 1024
 CACHED_CELLS = 1 << 22
@@ -53,7 +55,7 @@ class Layout:
     def shares(self, counts: np.ndarray) -> np.ndarray:
         """Each known value's share within its feature; 0 in the slots for "missing"."""
         counts = counts * self.known
-        return counts / self.spread(np.maximum(self.sum(counts), 1e-300))
+        return counts / self.spread(np.maximum(self.sum(counts), UNDERFLOW))
 
     def centre(self, table: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Shift each feature's scores to a mean of 0, which is also the score of "missing"."""

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..tolerances import TINY, UNDERFLOW
 from .codes import Codes, Layout, blocks
 from .rows import Rows
 
@@ -68,8 +69,8 @@ def make_design(rows: Rows, positions: np.ndarray, most_columns: int, most_with_
     """Where the columns would be too many, bends go first, and then the features that vary least."""
     everything = rows.layout.shares(rows.label_counts.sum(axis=0))
     variety = rows.layout.sum(everything * (1 - everything))
-    seen = rows.layout.sum(everything > 1e-12)
-    ordered = (rows.layout.sum(np.isfinite(positions) & (everything > 1e-12)) == seen) & (seen > 2)
+    seen = rows.layout.sum(everything > TINY)
+    ordered = (rows.layout.sum(np.isfinite(positions) & (everything > TINY)) == seen) & (seen > 2)
     straight = np.where(ordered | (seen == 2), 1, np.minimum(seen, MOST_CATEGORIES)) * (seen > 1)
     by_variety = np.argsort(-variety, kind="stable")
     features = np.sort(by_variety[(np.cumsum(straight[by_variety]) <= most_columns) & (straight[by_variety] > 0)])
@@ -80,7 +81,7 @@ def make_design(rows: Rows, positions: np.ndarray, most_columns: int, most_with_
     shares, seen, ordered = everything[slots], seen[features], ordered[features]
     n_columns = np.where(ordered, 1 + np.minimum(n_bends, seen - 1), straight[features])
     layers = np.zeros((n_columns.max(initial=1), layout.n_slots))
-    is_ordered, places = layout.spread(ordered), np.where(shares > 1e-12, positions[slots], np.inf)
+    is_ordered, places = layout.spread(ordered), np.where(shares > TINY, positions[slots], np.inf)
     # Categories take the layers from the commonest down; ordered values are ranked by their positions.
     rank = np.empty(layout.n_slots, dtype=np.intp)
     rank[np.lexsort((np.where(is_ordered, places, -shares), layout.feature))] = layout.value
@@ -88,12 +89,12 @@ def make_design(rows: Rows, positions: np.ndarray, most_columns: int, most_with_
     layers[rank[own], own] = np.where(layout.spread(seen)[own] == 2, np.sqrt(2), 1)
     if ordered.any():
         places = np.where(np.isfinite(places) & is_ordered, places, 0)
-        places /= layout.spread(np.maximum.reduceat(np.abs(places), layout.starts)).clip(1e-300)
-        slope = layout.centre(places, shares) * (shares > 1e-12)
-        layers[0] += slope * layout.spread(np.sqrt(SLOPE_VARIANCE / layout.sum(slope**2 * shares).clip(1e-300)))
+        places /= layout.spread(np.maximum.reduceat(np.abs(places), layout.starts)).clip(UNDERFLOW)
+        slope = layout.centre(places, shares) * (shares > TINY)
+        layers[0] += slope * layout.spread(np.sqrt(SLOPE_VARIANCE / layout.sum(slope**2 * shares).clip(UNDERFLOW)))
         for bend in range(1, min(n_bends + 1, len(layers))):
-            wave = np.cos(np.pi * bend * (rank + 0.5) / layout.spread(seen)) * (shares > 1e-12)
+            wave = np.cos(np.pi * bend * (rank + 0.5) / layout.spread(seen)) * (shares > TINY)
             layers[bend] += is_ordered * wave * np.sqrt(12 * BEND_VARIANCE) / (np.pi * bend)
     used = np.arange(len(layers))[:, None] < n_columns
-    layers = layout.centre(layers, shares) * (shares > 1e-12) if len(features) else layers
+    layers = layout.centre(layers, shares) * (shares > TINY) if len(features) else layers
     return Design(rows.layout, features, layers, used)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..randomness import make_rng
+from ..tolerances import UNDERFLOW
 from .budget import Budget
 from .codes import Codes
 from .groups import Groups
@@ -141,5 +142,5 @@ def _natural_repeats(rows: Rows, distinct: np.ndarray, weights: np.ndarray) -> n
     """Which distinct rows would come again by chance, were the features independent."""
     if len(distinct) == len(rows) and weights.max() <= 1:
         return np.empty(0, dtype=np.intp)
-    log_shares = np.log(np.maximum(rows.codes.count(rows.weights) / rows.weights.sum(), 1e-300))
+    log_shares = np.log(np.maximum(rows.codes.count(rows.weights) / rows.weights.sum(), UNDERFLOW))
     return np.flatnonzero(rows.codes.score(log_shares)[distinct] + np.log(weights.sum()) >= np.log(NATURAL_COUNT))

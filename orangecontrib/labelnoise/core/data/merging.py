@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..tolerances import ROUNDING
 from .additive import Additive
 from .bins import Bins
 
@@ -22,7 +23,7 @@ def merge_alike(bins: Bins, model: Additive, counts: np.ndarray) -> tuple[Bins, 
     ).max(axis=0)
     kept, cuts, sizes = np.ones(layout.n_slots, dtype=bool), bins.cuts.copy(), bins.sizes.copy()
     for feature in numeric:
-        slots, weights = list(layout.starts[feature] + np.arange(sizes[feature])), counts + 1e-9
+        slots, weights = list(layout.starts[feature] + np.arange(sizes[feature])), counts + ROUNDING
         while len(slots) > 2:
             gaps = np.abs(np.diff(table[:, slots])).max(axis=0)
             if gaps.min() >= min(OF_WIDEST * ranges.max(), OF_OWN * ranges[feature]):

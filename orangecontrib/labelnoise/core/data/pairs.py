@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..progress import Progress, silent
+from ..tolerances import TINY
 from .codes import DenseCodes, blocks
 
 BIT_ROWS, FLOAT_ROWS = 16_384, 4096
@@ -53,6 +54,6 @@ def pair_covariances(codes: DenseCodes, weights: np.ndarray, progress: Progress 
     counts = pair_counts(codes, weights, progress) * np.outer(layout.known, layout.known)
     margins = layout.sum(counts)
     totals = layout.spread(layout.spread(layout.sum(margins.T)).T)
-    totals[totals <= 1e-12 * weights.sum()] = np.inf
+    totals[totals <= TINY * weights.sum()] = np.inf
     shares = layout.spread(margins) / totals
     return (counts / totals - shares * shares.T) * (layout.feature[:, None] != layout.feature)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..tolerances import NEVER
 from .codes import Codes, Layout
 
 UNCHECKED = -1
@@ -66,8 +67,8 @@ class Rows:
 
     def evidence(self, matrix: np.ndarray) -> np.ndarray:
         """P(label, and answer if any | true class): matrices (classes, ..., labels) to (classes, ..., rows)."""
-        probability = np.maximum(matrix, 1e-100).take(self.labels, axis=-1)
-        allowed = np.maximum(one_hot(self.verified[self.checked], self.n_classes), 1e-200)
+        probability = np.maximum(matrix, NEVER).take(self.labels, axis=-1)
+        allowed = np.maximum(one_hot(self.verified[self.checked], self.n_classes), NEVER**2)
         probability[..., self.checked] *= np.expand_dims(allowed, tuple(range(1, matrix.ndim - 1)))
         return probability
 

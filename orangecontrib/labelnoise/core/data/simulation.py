@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..tolerances import TINY
+
 STRONGEST_TIE = 4.0
 
 
@@ -56,7 +58,7 @@ def random_distribution(
     """``shape`` is (features, classes, values); ``share`` is that of the first class, None for a random one."""
     n_features, n_classes, n_values = shape
     drawn = rng.uniform(0.4, 1.6) / n_classes
-    tables = np.maximum(rng.dirichlet(np.ones(n_values), (n_features, n_classes)), 1e-12) ** separation
+    tables = np.maximum(rng.dirichlet(np.ones(n_values), (n_features, n_classes)), TINY) ** separation
     share = drawn if share is None else share
     prior = np.r_[share, np.full(n_classes - 1, (1 - share) / (n_classes - 1))]
     return Distribution(prior, tables / tables.sum(axis=2, keepdims=True), float(np.exp(STRONGEST_TIE * dependence)))

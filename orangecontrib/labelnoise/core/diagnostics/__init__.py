@@ -1,1 +1,1 @@
-"""Checks of what an estimate assumes. They return doubts and change no number."""
+"""Checks of what an estimate assumes. They return warnings and change no number."""

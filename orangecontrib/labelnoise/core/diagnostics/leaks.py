@@ -7,7 +7,8 @@ from ..data.rows import Rows
 from ..matrix import rates_of
 from ..noise.estimate import Noise
 from ..noise.ranking import Suspects
-from ..warning import Doubt
+from ..tolerances import ROUNDING
+from ..warning import NoiseWarning
 
 LEAK_ERROR = 0.03
 ROWS_PER_VALUE = 10
@@ -20,11 +21,11 @@ def label_copies(rows: Rows, positions: np.ndarray) -> tuple[np.ndarray, float]:
     sizes = counts.sum(axis=0)
     missed = sizes - counts.max(axis=0)
     errors, guessing = layout.sum(missed), total - rows.label_totals.max()
-    few_values = layout.sum(sizes > 1e-9) <= max(total / ROWS_PER_VALUE, rows.n_classes)
+    few_values = layout.sum(sizes > ROUNDING) <= max(total / ROWS_PER_VALUE, rows.n_classes)
     copies = few_values & (errors <= min(LEAK_ERROR * total, 0.1 * guessing))
 
     # A row number on a sorted table errs only in the single bins where one label gives way to the next.
-    mixed = missed > 1e-9
+    mixed = missed > ROUNDING
     neighbours = layout.sum(mixed & np.roll(mixed, 1))
     binned = layout.sum(np.isfinite(positions)) >= 4 * rows.n_classes
     sorted_by = binned & (layout.sum(mixed) < rows.n_classes) & (neighbours == 0) & (errors <= guessing / 2)
@@ -33,9 +34,9 @@ def label_copies(rows: Rows, positions: np.ndarray) -> tuple[np.ndarray, float]:
     return features, float(np.where(sorted_by, 0, errors)[features].min(initial=np.inf) / total)
 
 
-def leak_doubt(
+def leak_warning(
     columns: np.ndarray, missed: float, n_rows: int, noise: Noise, suspects: Suspects, intervals: np.ndarray
-) -> list[Doubt]:
+) -> list[NoiseWarning]:
     """A strong column is a leak if it hides the noise that the others reveal, or is flawless where they are not.
 
     ``noise`` and ``suspects`` are from the other columns, and ``intervals`` from all.
@@ -44,5 +45,9 @@ def leak_doubt(
     its_errors, their_errors = round(missed * n_rows), round(np.mean(suspects.margin > 0) * n_rows)
     by_sign_test = binom.cdf(its_errors, its_errors + their_errors, 0.5) < LEVEL
     if (missed <= FLAWLESS and by_sign_test) or (noise.intervals[:, 0] > intervals[:, 1]).any():
-        return [Doubt("leak", tuple(columns.tolist()), figure=float(noise.class_shares @ rates_of(noise.matrix)))]
+        return [
+            NoiseWarning(
+                "leak", features=tuple(columns.tolist()), figure=float(noise.class_shares @ rates_of(noise.matrix))
+            )
+        ]
     return []

@@ -5,6 +5,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.stats import poisson
 
 from ..data.groups import Groups
+from ..tolerances import ROUNDING
 
 FEWEST_GROUPS = 15
 # Weights follow the label if it explains this part of their variance, and their means differ by this factor.
@@ -54,7 +55,7 @@ def misplaced_columns(probabilities: np.ndarray, labels: np.ndarray) -> dict[int
     centred = probabilities[classes][:, known]
     centred -= centred.mean(axis=1, keepdims=True)
     sums = np.array([np.bincount(labels[known], column, len(counts))[classes] for column in centred])
-    z = sums / np.outer(centred.std(axis=1).clip(1e-9), np.sqrt(counts * (1 - counts / counts.sum()))[classes])
+    z = sums / np.outer(centred.std(axis=1).clip(ROUNDING), np.sqrt(counts * (1 - counts / counts.sum()))[classes])
     columns, best = linear_sum_assignment(z, maximize=True)
     moved = columns[columns != best]
     gain = np.sum(z[moved, best[moved]] - z[moved, moved]) / np.sqrt(max(len(moved), 1))

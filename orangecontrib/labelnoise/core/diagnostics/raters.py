@@ -1,4 +1,4 @@
-"""The doubts about raters. A doubt's ``features`` are the raters that it names."""
+"""The warnings about raters. A warning's ``_features`` are the raters that it names."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from ..intervals import Z95
 from ..noise.estimate import Noise
 from ..progress import silent
 from ..raters.consensus import Pooled, shrunk_em
-from ..warning import Doubt
+from ..warning import NoiseWarning
 
 FEWEST_VOTES, FEWEST_SHARED = 10, 30
 MOST_COMPARED, MOST_REFITS = 200, 4
@@ -22,14 +22,15 @@ LEVEL = 0.001
 CERTAINTY = 0.3
 
 
-def doubt_raters(pooled: Pooled, noises: Sequence[Noise]) -> list[Doubt]:
-    votes, doubts = pooled.votes, []
+def rater_warnings(pooled: Pooled, noises: Sequence[Noise]) -> list[NoiseWarning]:
+    votes, warnings = pooled.votes, []
     sizes = votes.by_rater.sum(axis=1)
     if pooled.witness is None and not (votes.answers != UNCHECKED).sum() >= FEWEST_SHARED:
         most = np.diff(votes.cast.indptr).max(initial=0) if not votes.abstain else np.count_nonzero(sizes)
-        doubts += [Doubt("one_vote")] * bool(most < 2) + [Doubt("two_raters")] * bool(
-            most >= 2 and np.count_nonzero(sizes) == 2
-        )
+        if most < 2:
+            warnings.append(NoiseWarning("one_vote"))
+        elif np.count_nonzero(sizes) == 2:
+            warnings.append(NoiseWarning("two_raters"))
     expected = votes.tally(pooled.probabilities)[..., : votes.n_classes].sum(axis=2)
     named = {
         "empty_raters": sizes == 0,
@@ -39,8 +40,13 @@ def doubt_raters(pooled: Pooled, noises: Sequence[Noise]) -> list[Doubt]:
         & ((sizes - expected[np.arange(len(sizes)), votes.by_rater.argmax(axis=1)] >= 3) | (sizes >= FEWEST_SHARED)),
         "contrary_raters": [not votes.abstain and _is_contrary(noise, votes.is_open) for noise in noises],
     }
-    doubts += [Doubt(code, tuple(np.flatnonzero(which).tolist())) for code, which in named.items() if np.any(which)]
-    return doubts + _copying(pooled) + [Doubt("not_converged")] * (not pooled.converged)
+    warnings += [
+        NoiseWarning(code, _features=tuple(np.flatnonzero(which).tolist()))
+        for code, which in named.items()
+        if np.any(which)
+    ]
+    warnings += _copying(pooled)
+    return warnings if pooled.converged else [*warnings, NoiseWarning("not_converged")]
 
 
 def _is_contrary(noise: Noise, classes: np.ndarray) -> bool:
@@ -49,7 +55,7 @@ def _is_contrary(noise: Noise, classes: np.ndarray) -> bool:
     return bool(noise.intervals[classes, 0].sum() > classes.sum() - 1 > 0)
 
 
-def _copying(pooled: Pooled) -> list[Doubt]:
+def _copying(pooled: Pooled) -> list[NoiseWarning]:
     """Two raters who err independently disagree at least as often as either errs, judged without the other."""
     votes = pooled.votes
     if votes.abstain:
@@ -77,4 +83,4 @@ def _copying(pooled: Pooled) -> list[Doubt]:
             spread = np.sqrt(error * (1 - error) * (1 / shared[place].clip(1) + 1 / (CERTAINTY * own.sum())))
             copying[place] = suspect[place] & (apart[place] < error - Z95 * spread)
     named = raters[copying.any(axis=0) | copying.any(axis=1)]
-    return [Doubt("copying_raters", tuple(named.tolist()))] * bool(len(named))
+    return [NoiseWarning("copying_raters", _features=tuple(named.tolist()))] if len(named) else []

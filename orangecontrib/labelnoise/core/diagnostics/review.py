@@ -1,4 +1,4 @@
-"""The doubts about an estimate of the automatic method."""
+"""The warnings about an estimate of the automatic method."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ from ..randomness import make_rng
 from ..setting import NoiseSetting
 from ..stack.base_models import CLOSED_FORM, FLEXIBLE, GUEST, MIXTURE, THROUGH_NOISE, Panel
 from ..stack.stacking import Blend, fit_blend
-from ..warning import HOPELESS, Doubt
+from ..tolerances import ROUNDING, UNDERFLOW
+from ..warning import HOPELESS, NoiseWarning
 from .scarcity import count_distinct_features, few_rows
 from .signal import shuffle_p_value
-from .subgroups import subgroup_doubt
+from .subgroups import subgroup_warning
 
 # Held-out scores of pure chance can earn a modest Bayes factor, so below this one a test must confirm the signal.
 SURE_LOG_SIGNAL, TESTED_ROWS = 10, 2000
@@ -46,25 +47,29 @@ class Evidence:
     positions: np.ndarray
 
 
-def doubt_estimate(evidence: Evidence) -> list[Doubt]:
+def estimate_warnings(evidence: Evidence) -> list[NoiseWarning]:
     rows = evidence.folded.rows
-    doubts = [*_signal(evidence), *few_rows(rows)]
-    if not any(doubt.code in HOPELESS for doubt in doubts):
-        doubts += [*_overlap(evidence), *_interactions(evidence)]
-        doubts += subgroup_doubt(rows) if evidence.setting.is_positive_unlabeled else []
-    return doubts
+    warnings = [*_signal(evidence), *few_rows(rows)]
+    if not any(warning.code in HOPELESS for warning in warnings):
+        warnings += [*_overlap(evidence), *_interactions(evidence)]
+        warnings += subgroup_warning(rows) if evidence.setting.is_positive_unlabeled else []
+    return warnings
 
 
-def _signal(evidence: Evidence) -> list[Doubt]:
+def _signal(evidence: Evidence) -> list[NoiseWarning]:
     if not evidence.panel.places(GUEST) and count_distinct_features(evidence.sample.rows, 2) < 2:
-        return [Doubt("not_identifiable")]
+        return [NoiseWarning("not_identifiable")]
     if evidence.posterior.log_signal > SURE_LOG_SIGNAL:
         return []
     p_value = shuffle_p_value(evidence.sample.sample(TESTED_ROWS, make_rng(0)), evidence.positions, make_rng(0))
-    return [Doubt("no_signal")] if p_value > SIGNAL_LEVEL else [Doubt("weak_signal")] * (p_value > FIRM_LEVEL)
+    return (
+        [NoiseWarning("no_signal")]
+        if p_value > SIGNAL_LEVEL
+        else [NoiseWarning("weak_signal")] * (p_value > FIRM_LEVEL)
+    )
 
 
-def _overlap(evidence: Evidence) -> list[Doubt]:
+def _overlap(evidence: Evidence) -> list[NoiseWarning]:
     """Only where noise is claimed: its plateaus may as well be classes that the features never part."""
     posterior, sample = evidence.posterior, evidence.sample
     if posterior.p_noise <= 0.5 or evidence.panel.places(MIXTURE) == [0]:  # the mixture alone tells the two apart
@@ -76,7 +81,9 @@ def _overlap(evidence: Evidence) -> list[Doubt]:
     n_scores = len(np.unique(blended[-1].round(6)))
     coarse = min(len(np.unique(sample.cluster)), n_scores) < min(FEW_PATTERNS, sample.rows.weights.sum() / 5)
     may_be_clean = posterior.p_noise < 0.975
-    return [Doubt("overlap")] * bool(blurred or unsure or coarse or may_be_clean or _rests_on_one_feature(evidence))
+    return [NoiseWarning("overlap")] * bool(
+        blurred or unsure or coarse or may_be_clean or _rests_on_one_feature(evidence)
+    )
 
 
 def _rests_on_one_feature(evidence: Evidence) -> bool:
@@ -84,16 +91,18 @@ def _rests_on_one_feature(evidence: Evidence) -> bool:
     rows = evidence.sample.rows
     counts, layout = rows.label_counts, rows.layout
     expected = np.outer(rows.label_totals, counts.sum(axis=0)) / rows.label_totals.sum()
-    by_chance = (layout.sum(counts.sum(axis=0) > 1e-9) - 1) * (rows.n_classes - 1) / 2
-    gains = layout.sum(xlogy(counts, counts / expected.clip(1e-300)).sum(axis=0)) - by_chance
+    by_chance = (layout.sum(counts.sum(axis=0) > ROUNDING) - 1) * (rows.n_classes - 1) / 2
+    gains = layout.sum(xlogy(counts, counts / expected.clip(UNDERFLOW)).sum(axis=0)) - by_chance
     second, best = np.sort(np.r_[0, gains])[-2:]
     return bool(best > LEADING * evidence.blend.explained and second < TRAILING * best)
 
 
-def _interactions(evidence: Evidence) -> list[Doubt]:
+def _interactions(evidence: Evidence) -> list[NoiseWarning]:
     panel, rows = evidence.panel, evidence.sample.rows
     if not evidence.blend.weights[panel.places(FLEXIBLE)].any() or panel.places(GUEST):
         return []
     additive = [evidence.scores[place] for place in panel.places(CLOSED_FORM, MIXTURE, THROUGH_NOISE)]
     explained, by_additive = evidence.blend.explained, fit_blend(additive, rows, evidence.setting).explained
-    return [Doubt("interactions")] * bool(explained > 2 * SURE_LOG_SIGNAL and by_additive < ADDITIVE_SHARE * explained)
+    return [NoiseWarning("interactions")] * bool(
+        explained > 2 * SURE_LOG_SIGNAL and by_additive < ADDITIVE_SHARE * explained
+    )

@@ -3,25 +3,26 @@
 import numpy as np
 
 from ..data.rows import Rows
-from ..warning import Doubt
+from ..tolerances import ROUNDING
+from ..warning import NoiseWarning
 
 FEW_ROWS, FEW_OF_A_LABEL = 60, 10
 MEMORISED_LOG_ODDS = 5
 
 
-def few_rows(rows: Rows) -> tuple[Doubt, ...]:
+def few_rows(rows: Rows) -> tuple[NoiseWarning, ...]:
     """The doubt about a small table, or else about its rare labels."""
     totals = rows.label_totals
     if totals.sum() < FEW_ROWS:
-        return (Doubt("few_rows", figure=totals.sum()),)
+        return (NoiseWarning("few_rows", _figure=totals.sum()),)
     rare = np.flatnonzero(totals < FEW_OF_A_LABEL)
-    return (Doubt("few_of_a_class", classes=tuple(rare.tolist())),) if len(rare) else ()
+    return (NoiseWarning("few_of_a_class", _classes=tuple(rare.tolist())),) if len(rare) else ()
 
 
 def count_distinct_features(rows: Rows, enough: int) -> int:
     """The features that vary and are no recoding of another, counted up to ``enough``."""
     layout = rows.layout
-    taken = layout.sum((rows.label_counts.sum(axis=0) > 1e-9) & layout.known)
+    taken = layout.sum((rows.label_counts.sum(axis=0) > ROUNDING) & layout.known)
     varying = np.flatnonzero(taken > 1)
     found: list[np.ndarray] = []
     for start in range(0, len(varying), 16):
@@ -35,7 +36,7 @@ def count_distinct_features(rows: Rows, enough: int) -> int:
     return len(found)
 
 
-def too_wide_for_em(rows: Rows) -> tuple[Doubt, ...]:
+def too_wide_for_em(rows: Rows) -> tuple[NoiseWarning, ...]:
     """A row's own counts raise its label's log-odds by about the values per row of a class, and EM believes them."""
-    values = np.maximum(rows.layout.sum(rows.label_counts.sum(axis=0) > 1e-9) - 1, 0).sum()
-    return (Doubt("too_wide"),) * bool(values * rows.n_classes / rows.weights.sum() > MEMORISED_LOG_ODDS)
+    values = np.maximum(rows.layout.sum(rows.label_counts.sum(axis=0) > ROUNDING) - 1, 0).sum()
+    return (NoiseWarning("too_wide"),) if values * rows.n_classes / rows.weights.sum() > MEMORISED_LOG_ODDS else ()

@@ -7,6 +7,7 @@ from ..data.budget import Budget
 from ..data.design import make_design
 from ..data.folds import N_FOLDS, Folded
 from ..data.rows import Rows, one_hot
+from ..tolerances import ROUNDING, TINY
 
 LEVEL = 0.01
 SHUFFLES = 999
@@ -21,7 +22,7 @@ def shuffle_p_value(folded: Folded, positions: np.ndarray, rng: np.random.Genera
     """
     rows, budget = folded.rows, Budget.of(folded.rows)
     x = make_design(rows, positions, budget.columns, budget.columns_with_bends).matrix(rows.codes, np.float32)
-    shares = (rows.label_totals / rows.label_totals.sum()).clip(1e-12)[:, None]
+    shares = (rows.label_totals / rows.label_totals.sum()).clip(TINY)[:, None]
     deviations = (one_hot(rows.labels, rows.n_classes) - shares) * rows.weights / np.sqrt(shares)
     units, unit = np.unique(folded.cluster * N_FOLDS + folded.fold, return_inverse=True)
     # The statistic is a quadratic form in the signs.
@@ -39,6 +40,6 @@ def labels_follow_features(rows: Rows) -> bool:
     by_value = counts.sum(axis=0)
     expected = layout.shares(by_value) * layout.spread(layout.sum(counts))
     statistic = layout.sum(((counts - expected) ** 2 / np.maximum(expected, 0.5)).sum(axis=0))
-    freedom = np.maximum(layout.sum(by_value > 1e-9) - 1, 1) * (rows.n_classes - 1)
+    freedom = np.maximum(layout.sum(by_value > ROUNDING) - 1, 1) * (rows.n_classes - 1)
     best = chdtrc(freedom, statistic).min() * layout.n_features
     return bool(min(best, chdtrc(freedom.sum(), statistic.sum())) < LEVEL)

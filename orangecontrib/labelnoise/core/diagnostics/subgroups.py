@@ -5,17 +5,18 @@ import numpy as np
 from ..data.additive import value_shares
 from ..data.rows import Rows
 from ..randomness import make_rng
-from ..warning import Doubt
+from ..tolerances import ROUNDING, UNDERFLOW
+from ..warning import NoiseWarning
 
 SAMPLE_ROWS = 20_000
 
 
-def subgroup_doubt(rows: Rows) -> list[Doubt]:
+def subgroup_warning(rows: Rows) -> list[NoiseWarning]:
     """A feature whose common values label 1 never takes, though by the others many such rows look positive."""
     rows, _ = rows.sample(SAMPLE_ROWS, make_rng(0))
     layout, (pool, positives) = rows.layout, rows.label_counts * rows.layout.known
-    absent = (positives < 1e-9) & (pool > 0)
-    share = layout.sum(pool * absent) / np.maximum(layout.sum(pool), 1e-300)
+    absent = (positives < ROUNDING) & (pool > 0)
+    share = layout.sum(pool * absent) / np.maximum(layout.sum(pool), UNDERFLOW)
     # With many values and few positives, some values are absent by chance.
     by_chance = layout.sum(layout.shares(pool) * np.exp(-layout.shares(pool) * layout.spread(layout.sum(positives))))
     candidates = np.flatnonzero((share > 0.1 + 3 * by_chance) & (share * layout.sum(positives) > 8))
@@ -26,5 +27,5 @@ def subgroup_doubt(rows: Rows) -> list[Doubt]:
         others, inside = rows.codes.score(np.array([table * ~own, absent & own]))
         typical = unlabeled & (others >= np.median(others[~unlabeled]))
         if (missed := typical & (inside > 0)).sum() >= 4 and missed.sum() > 0.15 * typical.sum():
-            return [Doubt("subgroup", (int(feature),))]
+            return [NoiseWarning("subgroup", _features=(int(feature),))]
     return []

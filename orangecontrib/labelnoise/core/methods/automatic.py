@@ -12,10 +12,10 @@ from ..data.folds import Folded, blend_sample, deal
 from ..data.groups import Groups
 from ..data.near_copies import find_near_copies
 from ..data.rows import Rows
-from ..diagnostics.leaks import label_copies, leak_doubt
-from ..diagnostics.review import Evidence, doubt_estimate
+from ..diagnostics.leaks import label_copies, leak_warning
+from ..diagnostics.review import Evidence, estimate_warnings
 from ..intervals import central
-from ..noise.estimate import Noise, stated_noise, with_doubts
+from ..noise.estimate import Noise, stated_noise, with_warnings
 from ..noise.from_scores import Posterior, noise_posterior
 from ..noise.ranking import Suspects, find_suspects
 from ..noise.transitions import blend_through_confusions, with_destinations
@@ -27,7 +27,7 @@ from ..stack.protocol import Scorer
 from ..stack.selection import after_audition, our_members
 from ..stack.stacking import ON_UNEVENNESS_OF_A_MODEL, Blend, fit_blend
 from ..threads import one_thread
-from ..warning import Doubt
+from ..warning import NoiseWarning
 
 # What the blend's log-likelihood owes to its weights having been fitted to the same labels
 FITTED_ADVANTAGE = 1.0
@@ -80,11 +80,14 @@ class Automatic:
             if_noisy = with_destinations(
                 posterior.rates_if_noisy, confusions, found.blend, scores, sample.rows, part(progress, 0.8, 0.8)
             )
-            doubts = [*doubt_estimate(found), *self._doubt_leak(rows, folded, posterior, part(progress, 0.8, 0.9))]
+            warnings = [
+                *estimate_warnings(found),
+                *self._leak_warning(rows, folded, posterior, part(progress, 0.8, 0.9)),
+            ]
             is_disputed = margins(found.blend.scores(scores), sample.rows.labels)[0] > 0
             noise = posterior.summary(if_noisy, folded.rows.label_totals)
             survey = Survey(
-                with_doubts(replace(noise, disputed=np.average(is_disputed, weights=sample.rows.weights)), doubts),
+                with_warnings(replace(noise, disputed=np.average(is_disputed, weights=sample.rows.weights)), warnings),
                 posterior.expected(if_noisy),
                 panel,
                 folded,
@@ -132,7 +135,7 @@ class Automatic:
                 )
         return Evidence(folded, sample, panel, scores, blend, posterior, setting, self.positions)
 
-    def _doubt_leak(self, rows: Rows, folded: Folded, posterior: Posterior, progress: Progress) -> list[Doubt]:
+    def _leak_warning(self, rows: Rows, folded: Folded, posterior: Posterior, progress: Progress) -> list[NoiseWarning]:
         """A column that gives the label away is judged by a survey without it."""
         columns, missed = label_copies(folded.rows, self.positions)
         if not 0 < len(columns) < rows.layout.n_features:
@@ -140,4 +143,4 @@ class Automatic:
         hidden = replace(rows, codes=rows.codes.hide(columns))
         without = replace(self, guests=()).survey(hidden, progress, rank=True)
         assert without.suspects is not None
-        return leak_doubt(columns, missed, len(folded), without.noise, without.suspects, central(posterior.rates))
+        return leak_warning(columns, missed, len(folded), without.noise, without.suspects, central(posterior.rates))

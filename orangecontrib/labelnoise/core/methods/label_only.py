@@ -4,10 +4,10 @@ import numpy as np
 
 from ..data.rows import Rows
 from ..matrix import class_shares
-from ..noise.estimate import FEATURES, Noise, stated_noise, with_doubts
+from ..noise.estimate import FEATURES, Noise, stated_noise, with_warnings
 from ..noise.ranking import Suspects, find_suspects
 from ..setting import NoiseSetting
-from ..warning import Doubt
+from ..warning import NoiseWarning
 
 TYPICAL_RATE, P_NOISE = 0.1, 0.5
 # If all classes lose labels at one rate, a rare label is mostly wrong, and the class shares count in full. If all
@@ -23,7 +23,7 @@ def judge_by_counts(rows: Rows, setting: NoiseSetting) -> tuple[Noise, Suspects]
         intervals = np.outer(setting.free.diagonal(), [0, 1])
         unknown = Noise(setting.matrix, FEATURES, totals / totals.sum(), intervals)
         noise, scores, p_noise = (
-            with_doubts(unknown, [Doubt("no_features")]),
+            with_warnings(unknown, [NoiseWarning("no_features")]),
             WEIGHT_OF_SHARES * np.log(totals),
             P_NOISE,
         )

@@ -1,4 +1,4 @@
-"""The paper's methods, with the doubts that apply to them."""
+"""The paper's methods, with the warnings that apply to them."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from ..data.additive import margins
 from ..data.rows import Rows
 from ..diagnostics.scarcity import count_distinct_features, few_rows, too_wide_for_em
 from ..diagnostics.signal import labels_follow_features
-from ..diagnostics.subgroups import subgroup_doubt
+from ..diagnostics.subgroups import subgroup_warning
 from ..hidden_positives import rate_intervals
-from ..intervals import share_interval
+from ..intervals import TAIL, Z95, share_interval
 from ..matrix import class_shares, from_rates
-from ..noise.estimate import FEATURES, STATED, Fit, Noise, with_doubts
+from ..noise.estimate import FEATURES, STATED, Fit, Noise, with_warnings
 from ..noise.ranking import Suspects, find_suspects
 from ..paper.em import CONVERGED, Em, Mixture, mixture_from
 from ..paper.fisher import em_intervals
@@ -24,7 +24,8 @@ from ..paper.independence import check_independence
 from ..progress import Progress, part, silent
 from ..randomness import make_rng
 from ..setting import Case, NoiseSetting
-from ..warning import Doubt
+from ..tolerances import NEGLIGIBLE
+from ..warning import NoiseWarning
 
 JACKKNIFE_GROUPS = 20
 CHECK_ROWS = 20_000
@@ -52,7 +53,7 @@ class PaperMethod:
             fit = replace(fit, noise=replace(fit.noise, basis=STATED))
             if self.method == "formula" or np.array_equal(self.setting.matrix, np.eye(rows.n_classes)):
                 return fit
-        return replace(fit, noise=with_doubts(fit.noise, self._doubts(rows, fit)))
+        return replace(fit, noise=with_warnings(fit.noise, self._warnings(rows, fit)))
 
     def _closed_form(self, rows: Rows, progress: Progress, *, intervals: bool) -> Fit:
         matrix, ends, overall, inflation = self.setting.matrix, None, None, 0.0
@@ -67,8 +68,8 @@ class PaperMethod:
                     rate_intervals(pool, rows.label_totals),
                     pool * rows.label_totals[0] / rows.label_totals.sum(),
                 )
-        doubts = (Doubt("small_for_formula"),) * (inflation > MOST_INFLATION)
-        noise = Noise(matrix, FEATURES, class_shares(matrix, rows.label_totals), ends, overall, doubts)
+        warnings = (NoiseWarning("small_for_formula"),) if inflation > MOST_INFLATION else ()
+        noise = Noise(matrix, FEATURES, class_shares(matrix, rows.label_totals), ends, overall, warnings)
         return Fit(unmixed_model(rows, matrix, self.smoothing), noise)
 
     def _jackknife(self, rows: Rows, share: float, progress: Progress) -> np.ndarray:
@@ -80,7 +81,7 @@ class PaperMethod:
         for left_out in range(JACKKNIFE_GROUPS):
             progress(left_out / JACKKNIFE_GROUPS)
             shares.append(unlabeled_share(replace(sample, weights=sample.weights * (group != left_out))))
-        widening = (stdtrit(JACKKNIFE_GROUPS - 1, 0.975) / 1.96) ** 2
+        widening = (stdtrit(JACKKNIFE_GROUPS - 1, 1 - TAIL) / Z95) ** 2
         variance = np.var(shares) * (JACKKNIFE_GROUPS - 1) * widening + 1 / rows.label_totals[0] ** 2
         return share_interval(np.array(share), variance)
 
@@ -94,29 +95,31 @@ class PaperMethod:
         mixture, trace = em.fit(
             rows, mixture_from(start.model, matrix, self.setting.free, rows), part(progress, 0.2, 1)
         )
-        doubts = () if trace.stopped == CONVERGED else (Doubt("not_converged"),)
+        warnings = () if trace.stopped == CONVERGED else (NoiseWarning("not_converged"),)
         has_intervals = not self.setting.is_known and rows.n_classes <= MOST_CLASSES_WITH_INTERVALS
         intervals, overall = em_intervals(rows, mixture, em) if has_intervals else (None, None)
-        noise = Noise(mixture.matrix, FEATURES, mixture.prior, intervals, overall, doubts)
+        noise = Noise(mixture.matrix, FEATURES, mixture.prior, intervals, overall, warnings)
         return Fit(mixture.model(rows), noise, trace)
 
-    def _doubts(self, rows: Rows, fit: Fit) -> list[Doubt]:
+    def _warnings(self, rows: Rows, fit: Fit) -> list[NoiseWarning]:
         sample, _ = rows.sample(CHECK_ROWS, make_rng(self.seed))
         mixture = Mixture(fit.noise.class_shares, np.exp(fit.model.table) * rows.layout.known, fit.noise.matrix)
         if self.method != "em":  # the test needs the best mixture there is, not the formula's rough one
-            em = Em(max(self.smoothing, 1e-6), self.setting, tolerance=0.01)
+            em = Em(max(self.smoothing, NEGLIGIBLE), self.setting, tolerance=0.01)
             mixture, _ = em.fit(sample, mixture_from(fit.model, fit.noise.matrix, self.setting.free, rows))
         test = check_independence(rows, mixture)
-        doubts = [Doubt("dependent", test.worst_pair)] * test.dependent
+        warnings = [NoiseWarning("dependent", _features=test.worst_pair)] if test.dependent else []
         if self.setting.is_known:
-            return doubts
+            return warnings
         scarce = [*few_rows(rows), *(too_wide_for_em(rows) if self.method == "em" else ())]
         if (n_features := count_distinct_features(sample, 3)) < 2:
-            return [Doubt("not_identifiable"), *scarce]
+            return [NoiseWarning("not_identifiable"), *scarce]
         if not labels_follow_features(rows):
-            return [Doubt("no_signal"), *scarce]
-        doubts += scarce + [Doubt("two_features")] * (n_features == 2)
-        return doubts + (subgroup_doubt(rows) if self.setting.is_positive_unlabeled else [])
+            return [NoiseWarning("no_signal"), *scarce]
+        warnings += scarce
+        if n_features == 2:
+            warnings.append(NoiseWarning("two_features"))
+        return warnings + (subgroup_warning(rows) if self.setting.is_positive_unlabeled else [])
 
 
 def suspects_of(fit: Fit, rows: Rows) -> Suspects:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from ..tolerances import TINY
 from .label_bins import Tally
 from .sigmoid import OF_ONE_CLASS, VaguePrior
 
@@ -72,7 +73,7 @@ class Plateaus:
     def overlap(self, floor: float, rate: float) -> np.ndarray:
         """The probability that the sigmoid gives to the wrong side in a typical row: of the rest, and of the class."""
         plot = self.plot(floor, rate)
-        inside = expit(plot.slope * plot.score + plot.offset).clip(1e-12, 1 - 1e-12)
+        inside = expit(plot.slope * plot.score + plot.offset).clip(TINY, 1 - TINY)
         return plot.size @ (inside * (1 - inside)) / (np.array([1 - inside, inside]) @ plot.size)
 
     def plot(self, floor: float, rate: float) -> PlateauPlot:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import rankdata
 
-from ..intervals import Z95
-from ..matrix import SINGULAR, rates_of, with_rates
+from ..intervals import TAIL, Z95
+from ..matrix import rates_of, with_rates
+from ..tolerances import NEGLIGIBLE, ROUNDING, TINY
 from .unmixing import PROOF_TAIL
 
 DRAWS = 2000
@@ -83,7 +84,7 @@ def correct(tested: Tested, n_distinct: int, matrices: np.ndarray, rng: np.rando
     noisy = np.concatenate([observed[None], drawn_rows / drawn_rows.sum(axis=(1, 2), keepdims=True)])
     clean = np.linalg.pinv(matrices).swapaxes(1, 2) @ noisy
     # A draw of rates that leaves nothing to learn allows any score at all.
-    clean[(np.linalg.det(matrices) < SINGULAR) & (n_classes == 2)] = np.nan
+    clean[(np.linalg.det(matrices) < NEGLIGIBLE) & (n_classes == 2)] = np.nan
 
     seen, drawn = confusion_scores(noisy[0], target), confusion_scores(clean, target)
     if n_classes == 2 and target is not None and target_probability is not None:
@@ -104,7 +105,7 @@ def observed_confusion(tested: Tested, n_classes: int) -> np.ndarray:
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return top / np.where(bottom > 1e-12, bottom, np.nan)
+    return top / np.where(bottom > TINY, bottom, np.nan)
 
 
 def confusion_scores(confusion: np.ndarray, target: int | None) -> dict[str, np.ndarray]:
@@ -114,7 +115,7 @@ def confusion_scores(confusion: np.ndarray, target: int | None) -> dict[str, np.
         actual, called = confusion[..., target, :].sum(axis=-1), confusion[..., target].sum(axis=-1)
         scores["Recall"] = _ratio(hits, actual)
         scores["Specificity"] = _ratio(1 - actual - called + hits, 1 - actual)
-        scores["Precision"] = np.where(np.abs(called) < 1e-12, 0, _ratio(hits, called))  # 0, as in Orange
+        scores["Precision"] = np.where(np.abs(called) < TINY, 0, _ratio(hits, called))  # 0, as in Orange
         scores["F1"] = _ratio(2 * hits, actual + called)
     return scores
 
@@ -132,18 +133,18 @@ def _figure(observed: float, draws: np.ndarray, noiseless: bool) -> Figure:
     value, draws = float(draws[0]), draws[1:]
     if np.isnan(observed):
         return Figure(observed, np.nan, np.nan, np.nan, UNDEFINED)
-    low, high = _ends(draws, 0.025)
+    low, high = _ends(draws, TAIL)
     if noiseless:
         return Figure(observed, observed, min(low, observed), max(high, observed), SOUND)
     if low > 1 or high < 0:
         low, high = _ends(draws, PROOF_TAIL)
     low, high = float(np.fmin(low, value)), float(np.fmax(high, value))
-    if low > 1 + 1e-9 or high < -1e-9:
+    if low > 1 + ROUNDING or high < -ROUNDING:
         status = IMPOSSIBLE
     elif np.isnan(value) or min(high, 1) - max(low, 0) > WIDEST_SHOWN or not -0.15 < value < 1.15:
         status = TOO_WIDE
     else:
-        status = SOUND if -1e-9 <= value <= 1 + 1e-9 else CLIPPED
+        status = SOUND if -ROUNDING <= value <= 1 + ROUNDING else CLIPPED
     return Figure(observed, value, low, high, status)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..data.additive import Additive
 from ..matrix import class_shares, rates_of
 from ..paper.em import Trace
-from ..warning import BY_CLASS, DISCREDITING, HOPELESS, Doubt
+from ..warning import BY_CLASS, DISCREDITING, HOPELESS, NoiseWarning
 from .asymptotes import PlateauPlot
 
 # What an estimate rests on
@@ -25,7 +25,7 @@ class Noise:
     class_shares: np.ndarray
     intervals: np.ndarray | None = None  # (classes, 2)
     overall_interval: np.ndarray | None = None  # of the share of wrong labels
-    doubts: tuple[Doubt, ...] = ()
+    warnings: tuple[NoiseWarning, ...] = ()
     plots: tuple[PlateauPlot, ...] = ()  # one per class; two classes share that of the second
     disputed: float | None = None  # the share of the labels that the held-out scores do not favour
     n_draws: int = 0  # the random answers so far
@@ -33,9 +33,9 @@ class Noise:
     @property
     def determined(self) -> np.ndarray:
         determined = np.full(len(self.matrix), self.basis != NO_BASIS)
-        for doubt in self.doubts:
-            if (doubt.code in DISCREDITING or doubt.code == "overlap") and self.basis != CHECKED:
-                determined[list(doubt.classes) or slice(None)] = False
+        for warning in self.warnings:
+            if (warning.code in DISCREDITING or warning.code == "overlap") and self.basis != CHECKED:
+                determined[list(warning._classes) or slice(None)] = False
         if self.intervals is None or self.basis == STATED:
             return determined
         return determined & (np.ptp(self.intervals, axis=1) <= WIDEST_DETERMINED)
@@ -58,10 +58,10 @@ def stated_noise(matrix: np.ndarray, label_totals: np.ndarray) -> Noise:
     return Noise(matrix, STATED, class_shares(matrix, label_totals), np.column_stack([rates, rates]))
 
 
-def with_doubts(noise: Noise, doubts: Sequence[Doubt]) -> Noise:
+def with_warnings(noise: Noise, warnings: Sequence[NoiseWarning]) -> Noise:
     """Doubts move no estimate. Those that leave nothing to estimate from withdraw its basis, and so its intervals."""
-    noise = replace(noise, doubts=(*noise.doubts, *doubts))
-    if noise.basis == STATED or not any(doubt.code in HOPELESS for doubt in doubts):
+    noise = replace(noise, warnings=(*noise.warnings, *warnings))
+    if noise.basis == STATED or not any(warning.code in HOPELESS for warning in warnings):
         return noise
     if noise.intervals is None:
         return replace(noise, basis=NO_BASIS)

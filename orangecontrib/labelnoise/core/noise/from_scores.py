@@ -13,6 +13,7 @@ from ..intervals import central
 from ..matrix import class_shares, with_rates
 from ..progress import Progress
 from ..setting import NoiseSetting
+from ..tolerances import NEVER, TINY, UNDERFLOW
 from .asymptotes import Axis, CommonLine, Plateaus, fit_plateaus
 from .estimate import FEATURES, Noise
 from .sigmoid import OF_ALL_CLASSES
@@ -75,11 +76,11 @@ def _fit_curves(
     if len(scores) == 2:
         has_floor = not setting.is_positive_unlabeled
         return [fit_plateaus(scores[1] - scores[0], labels == 1, weights, cluster, has_floor=has_floor, exact=exact)]
-    odds, by_class, curves = np.exp(np.maximum(scores - scores.max(axis=0), -30)), [], []
+    odds, by_class, curves = np.exp(np.maximum(scores - scores.max(axis=0), np.log(TINY))), [], []
     total = odds.sum(axis=0)
     for label, own in enumerate(odds):
         progress(0)
-        score = np.log(own / np.maximum(total - own, 1e-13))
+        score = np.log(own / np.maximum(total - own, TINY))
         order = np.argsort(-score.round(9), kind="stable")  # equal rows stay tied, whatever their last bits
         size = np.searchsorted(np.cumsum(weights[order]), NEAR * folded.rows.label_totals[label])
         near = order[: max(size, FEWEST_NEAR)]
@@ -105,9 +106,9 @@ def noise_posterior(
     curves = _fit_curves(scores, folded, setting, exact, progress)
     # The hypotheses are "clean", and then each pair of a level and a scatter.
     log_posterior, priors = np.log(_hypotheses(setting)), [_priors(curve, setting) for curve in curves]
-    likelihoods = [np.exp(curve.log_likelihood - curve.log_likelihood.max()) + 1e-250 for curve in curves]
+    likelihoods = [np.exp(curve.log_likelihood - curve.log_likelihood.max()) + NEVER**2 for curve in curves]
     for curve, likelihood, (floors, rates) in zip(curves, likelihoods, priors, strict=True):
-        log_posterior += np.log(((floors @ likelihood) * rates).sum(axis=1) + 1e-300) + curve.log_likelihood.max()
+        log_posterior += np.log(((floors @ likelihood) * rates).sum(axis=1) + UNDERFLOW) + curve.log_likelihood.max()
     hypothesis = _pick(softmax(log_posterior)[None], (np.arange(DRAWS) + 0.5) / DRAWS)
     drawn = np.empty((2, len(curves), DRAWS))
     for index, (curve, likelihood, (floors, rates)) in enumerate(zip(curves, likelihoods, priors, strict=True)):

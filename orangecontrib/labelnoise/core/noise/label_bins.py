@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..tolerances import NEGLIGIBLE, ROUNDING, UNDERFLOW
 from .sigmoid import VaguePrior, first_guess, integrate_line
 
 FEWEST_BINS, MOST_BINS, ROWS_PER_BIN, PLOTTED_BINS = 12, 40, 8, 12
@@ -16,11 +17,11 @@ class Tally:
         n_bins = int(np.clip(len(score) // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))
         bin_of = _bins(score, weights, labeled, np.argsort(score), n_bins)
         sizes, hits, sums = self.totals = [np.bincount(bin_of, weights * values) for values in (1, labeled, score)]
-        self.share = share = np.clip(hits.sum() / sizes.sum(), 1e-6, 1 - 1e-6)
+        self.share = share = np.clip(hits.sum() / sizes.sum(), NEGLIGIBLE, 1 - NEGLIGIBLE)
         balanced = hits / share + (sizes - hits) / (1 - share)
         self.balanced = balanced / balanced.sum()
         self.middle = (sums / sizes) @ self.balanced
-        self.scale = max(np.sqrt((sums / sizes - self.middle) ** 2 @ self.balanced), 1e-9)
+        self.scale = max(np.sqrt((sums / sizes - self.middle) ** 2 @ self.balanced), ROUNDING)
         self.x = (sums / sizes - self.middle) / self.scale
         self.counts = np.array([sizes - hits, hits]) / _dispersion(labeled - (hits / sizes)[bin_of], weights, cluster)
         self.flat = self.counts.sum(axis=1) @ np.log([1 - share, share])
@@ -49,15 +50,15 @@ class Tally:
     def points(self) -> tuple[np.ndarray, ...]:
         coarse = np.arange(len(self.x)) * PLOTTED_BINS // max(len(self.x), PLOTTED_BINS)
         size, hits, sums = (np.bincount(coarse, values) for values in self.totals)
-        return (*((total / size.clip(1e-300))[size > 0] for total in (sums, hits)), size[size > 0])
+        return (*((total / size.clip(UNDERFLOW))[size > 0] for total in (sums, hits)), size[size > 0])
 
 
 def _bins(score: np.ndarray, weights: np.ndarray, labeled: np.ndarray, order: np.ndarray, n_bins: int) -> np.ndarray:
     """Bins that hold equal parts of the two labels together, so that a rare label is still resolved."""
-    balanced = weights / np.where(labeled, weights @ labeled, weights @ ~labeled).clip(1e-300)
+    balanced = weights / np.where(labeled, weights @ labeled, weights @ ~labeled).clip(UNDERFLOW)
     mass, rising = np.cumsum(balanced[order]), score[order]
-    cuts = rising[np.searchsorted(mass, mass[-1] * (np.arange(1, n_bins) / n_bins + 1e-9))]
-    sizes = np.diff(np.unique(np.r_[0, np.searchsorted(rising, cuts + 1e-9, side="right"), len(score)]))
+    cuts = rising[np.searchsorted(mass, mass[-1] * (np.arange(1, n_bins) / n_bins + ROUNDING))]
+    sizes = np.diff(np.unique(np.r_[0, np.searchsorted(rising, cuts + ROUNDING, side="right"), len(score)]))
     bin_of = np.empty(len(score), dtype=np.intp)
     bin_of[order] = np.repeat(np.arange(len(sizes)), sizes)
     return bin_of
@@ -66,6 +67,6 @@ def _bins(score: np.ndarray, weights: np.ndarray, labeled: np.ndarray, order: np
 def _dispersion(residuals: np.ndarray, weights: np.ndarray, cluster: np.ndarray) -> float:
     """How many rows it takes to make one row's worth of evidence: 1 unless equal rows err together."""
     independent = residuals**2 @ weights
-    if independent < 1e-9:
+    if independent < ROUNDING:
         return 1.0
     return max(float((np.bincount(cluster, residuals * weights) ** 2).sum() / independent), 1)

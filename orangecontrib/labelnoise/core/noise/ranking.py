@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from ..data.additive import margins, normalise
 from ..data.rows import UNCHECKED
+from ..tolerances import NEVER
 
 # A class that a row is less likely to have than this gets no copy of the row.
 FAINTEST_COPY = 0.1
@@ -48,7 +49,7 @@ def find_suspects(
 ) -> Suspects:
     """Bayes' rule. ``matrix`` is the noise if there is any, which has the probability ``p_noise``."""
     # Rates of 0 leave P(wrong) at next to nothing, and the rows still in the order of their scores.
-    if_noisy, rivals = against_label(scores + np.log(np.maximum(matrix, 1e-100))[:, labels], labels)
+    if_noisy, rivals = against_label(scores + np.log(np.maximum(matrix, NEVER))[:, labels], labels)
     return Suspects(if_noisy, p_noise, rivals, margins(scores, labels)[0], opinions)
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..tolerances import TINY
+
 MOST_STEPS, ENOUGH_GAIN, HOPELESS_GAP = 25, 0.05, 12
 
 
@@ -24,9 +26,9 @@ class VaguePrior:
     def given(self, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the standard deviations, for these rising scores."""
         below = np.cumsum(weights)[:-1]
-        between = np.r_[2 / np.pi, np.cumsum(weights * x)[:-1] ** 2 / (below * (1 - below)).clip(1e-12)].clip(max=0.99)
+        between = np.r_[2 / np.pi, np.cumsum(weights * x)[:-1] ** 2 / (below * (1 - below)).clip(TINY)].clip(max=0.99)
         # The slopes that one normal implies, and that each split into two normal clumps does
-        log_slopes = np.log(np.sqrt(between.clip(1e-12)) / (1 - between))
+        log_slopes = np.log(np.sqrt(between.clip(TINY)) / (1 - between))
         log_slope = self.log_slope + self.clumping * (log_slopes.max() - log_slopes[0])
         return np.array([log_slope, 0]), np.array([self.log_slope_sd, self.crossing_sd])
 

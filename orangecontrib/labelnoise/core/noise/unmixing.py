@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
+from ..tolerances import ROUNDING
+
 # Many figures are tried against their limits, so one proves the rates wrong only beyond this tail.
 PROOF_TAIL = 0.001
 
@@ -33,4 +35,4 @@ def ruled_out(
     """
     z = float(-ndtri(PROOF_TAIL / len(label_shares)))
     shares, margins = unmixed_shares(matrix, label_shares, sizes, z)
-    return shares + np.hypot(margins[..., 1], z * rate_error) < -1e-9
+    return shares + np.hypot(margins[..., 1], z * rate_error) < -ROUNDING

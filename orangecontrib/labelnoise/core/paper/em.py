@@ -9,13 +9,14 @@ from itertools import chain
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..data.additive import TINY, Additive, naive_bayes, normalise, value_shares
+from ..data.additive import Additive, naive_bayes, normalise, value_shares
 from ..data.codes import blocks
 from ..data.rows import Rows, sum_by_label
 from ..matrix import from_joint, rates_of
 from ..progress import Progress, part, silent
 from ..randomness import make_rng
 from ..setting import Case, NoiseSetting
+from ..tolerances import TINY, UNDERFLOW
 
 CONVERGED, ITERATION_LIMIT = "converged", "iteration limit"
 MOST_ITERATIONS = 200
@@ -124,7 +125,7 @@ class Em:
         points = [[np.log(np.maximum(a, TINY)) for a in (m.prior, m.shares, m.matrix)] for m in (zero, one, two)]
         first = [b - a for a, b in zip(*points[:2], strict=True)]
         second = [c - 2 * b + a for a, b, c in zip(*points, strict=True)]
-        ratio = sum((a**2).sum() for a in first) / max(sum((a**2).sum() for a in second), 1e-300)
+        ratio = sum((a**2).sum() for a in first) / max(sum((a**2).sum() for a in second), UNDERFLOW)
         size = np.clip(np.sqrt(ratio), 1, 30)
         prior, shares, matrix = (
             np.exp(np.clip(a + 2 * size * r + size**2 * v, -27, 27))

@@ -7,6 +7,7 @@ from ..data.rows import Rows, one_hot
 from ..hidden_positives import rate_intervals
 from ..intervals import share_interval
 from ..randomness import make_rng
+from ..tolerances import NEGLIGIBLE, TINY
 from .em import Em, Mixture
 
 MOST_PARAMETERS = 600
@@ -39,7 +40,7 @@ def _joint_covariance(rows: Rows, mixture: Mixture, em: Em) -> np.ndarray:
     """Of P(class, label), from the outer products of the rows' gradients."""
     sample, _ = rows.sample(SAMPLE_ROWS, make_rng(0))
     n_classes, layout = rows.n_classes, rows.layout
-    joint = np.maximum(mixture.prior[:, None] * mixture.matrix, 1e-12)
+    joint = np.maximum(mixture.prior[:, None] * mixture.matrix, TINY)
     posterior = probabilities(mixture.model(rows).scores(sample.codes) + np.log(sample.evidence(mixture.matrix)))
     cells = np.flatnonzero(em.free | np.eye(n_classes, dtype=bool))
     true, label = np.divmod(cells, n_classes)
@@ -58,7 +59,7 @@ def _joint_covariance(rows: Rows, mixture: Mixture, em: Em) -> np.ndarray:
             gradients.append(weight * (taken - shares[:, None] * known))
             penalties.append(np.full(len(slots), 0.25))
     stacked = np.vstack(gradients) * np.sqrt(sample.weights * (rows.weights.sum() / sample.weights.sum()))
-    information = stacked @ stacked.T + np.diag(np.concatenate(penalties) + 1e-6)
+    information = stacked @ stacked.T + np.diag(np.concatenate(penalties) + NEGLIGIBLE)
     covariance = np.zeros((joint.size, joint.size))
     unit = np.eye(len(information), len(cells))
     covariance[np.ix_(cells, cells)] = np.linalg.solve(information, unit)[: len(cells)]

@@ -14,6 +14,7 @@ from ..data.rows import Rows
 from ..matrix import from_joint, unmix
 from ..progress import Progress, part, silent
 from ..randomness import make_rng
+from ..tolerances import TINY, UNDERFLOW
 
 MOST_PAIRED_VALUES = 2000
 LIKELIHOOD_ROWS = 50_000
@@ -60,7 +61,7 @@ def _root_pairs(rows: Rows, progress: Progress) -> tuple[list[tuple[float, float
     difference = _difference(rows)
     c = np.outer(difference, difference) * (layout.feature[:, None] != layout.feature)
     denominator = ((c + d + e) ** 2 - 4 * d * e).sum()
-    if denominator <= 1e-24:
+    if denominator <= TINY**2:
         return [NO_NOISE], 0.0
     # Each covariance errs by about the product of its two values' variances over the number of rows.
     shares = layout.shares(rows.label_counts)
@@ -95,7 +96,7 @@ def _pooled_ratios(rows: Rows, *, debias: bool) -> tuple[float, float]:
         weights = rows.weights * (rows.labels == label)
         covariance = _pair_products(rows.codes, layout.centre(difference, shares[label])) @ weights
         scale = both_known @ weights
-        ratios.append(max(float(covariance / scale), 0) if scale > 1e-24 * weights.sum() else 0.0)
+        ratios.append(max(float(covariance / scale), 0) if scale > TINY**2 * weights.sum() else 0.0)
     return ratios[0], ratios[1]
 
 
@@ -132,12 +133,12 @@ def unlabeled_components(rows: Rows, smoothing: float, progress: Progress = sile
     centred = layout.centre(spread, mean)
     strength = layout.spread(layout.sum(spread**2)) * layout.known
     scale = _triple_products(rows.codes, strength) @ weights
-    skew = _triple_products(rows.codes, centred) @ weights / scale if scale > 1e-30 else 0.0
+    skew = _triple_products(rows.codes, centred) @ weights / scale if scale > TINY**3 else 0.0
     p = float(np.clip((1 - skew / np.sqrt(skew**2 + 4)) / 2, SMALLEST_GAP, 1 - SMALLEST_GAP))
     difference = spread / np.sqrt(p * (1 - p))
 
     # Labels only name the components: each label's mix of them is read off its mean.
-    along = (layout.shares(rows.label_counts) - mean) @ difference / max(difference @ difference, 1e-300)
+    along = (layout.shares(rows.label_counts) - mean) @ difference / max(difference @ difference, UNDERFLOW)
     if along[1] < along[0]:
         p, difference, along = 1 - p, -difference, -along
     beta, alpha = np.clip(p + along, 0, 1)
@@ -171,8 +172,8 @@ def _leading_factor(codes: Codes, weights: np.ndarray, mean: np.ndarray, progres
         tables = np.array([centred, strength])
         covariance, scale = codes.count(codes.score(tables) * weights) - tables * own
         scale = layout.spread(layout.sum(scale * layout.known))
-        step = (uncentre(covariance) / np.maximum(scale, 1e-12 * weights.sum()) - factor) / 2
+        step = (uncentre(covariance) / np.maximum(scale, TINY * weights.sum()) - factor) / 2
         factor = np.clip(factor + step, -0.5, 0.5)  # no two distributions differ by more
-        if np.abs(step).max() < 1e-13:
+        if np.abs(step).max() < TINY:
             break
     return factor

@@ -9,6 +9,7 @@ from ..data.codes import DenseCodes, Layout
 from ..data.pairs import pair_counts
 from ..data.rows import Rows
 from ..randomness import make_rng
+from ..tolerances import ROUNDING, UNDERFLOW
 from .em import Mixture
 
 MOST_FEATURES = 60
@@ -38,7 +39,7 @@ def check_independence(rows: Rows, mixture: Mixture) -> Independence:
         members = np.flatnonzero(sample.labels == label)
         if len(members):
             counts = pair_counts(codes.take(members), weights[members])
-            chi, cells = _chi_square(counts, (shares.T * (mixing / max(mixing.sum(), 1e-300))) @ shares, layout)
+            chi, cells = _chi_square(counts, (shares.T * (mixing / max(mixing.sum(), UNDERFLOW))) @ shares, layout)
             statistic += chi
             freedom += cells
     first, second = np.triu_indices(len(features), 1)
@@ -72,9 +73,9 @@ def _chi_square(counts: np.ndarray, probs: np.ndarray, layout: Layout) -> tuple[
     margins = layout.sum(counts)
     expected = probs
     for _ in range(6):
-        expected = (expected * layout.spread(margins / np.maximum(layout.sum(expected), 1e-300))).T
+        expected = (expected * layout.spread(margins / np.maximum(layout.sum(expected), UNDERFLOW))).T
     # Continuity correction: without it a nearly empty cell that holds one row fails the test.
     excess = np.abs(counts - expected)
     terms = np.where(expected >= 2, excess, np.maximum(excess - 1, 0)) ** 2 / np.maximum(expected, 1)
-    used = np.maximum(layout.sum((margins > 1e-9).T.astype(float)) - 1, 0)
+    used = np.maximum(layout.sum((margins > ROUNDING).T.astype(float)) - 1, 0)
     return layout.sum(layout.sum(terms).T), used * used.T

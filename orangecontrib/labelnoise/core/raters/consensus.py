@@ -9,6 +9,7 @@ from scipy.special import entr, logit
 
 from ..data.additive import normalise, probabilities
 from ..progress import Progress
+from ..tolerances import NEVER, ROUNDING, TINY
 from .votes import Votes
 
 # Raters are tallied against this mix of the posterior and the votes, so that EM cannot talk itself into a few of them.
@@ -33,7 +34,7 @@ class Pooled:
 def by_majority(votes: Votes) -> Pooled:
     winners = votes.shares == votes.shares.max(axis=0)
     winners = winners / winners.sum(axis=0)
-    return Pooled(votes, votes.shares, _class_shares(votes, winners), _normalised(votes.tally(winners) + 1e-12))
+    return Pooled(votes, votes.shares, _class_shares(votes, winners), _normalised(votes.tally(winners) + TINY))
 
 
 def by_likelihood(votes: Votes, progress: Progress) -> Pooled:
@@ -45,7 +46,7 @@ def by_likelihood(votes: Votes, progress: Progress) -> Pooled:
     for step in range(LIKELIHOOD_STEPS):
         progress(1 - 0.98**step)
         posterior = posterior * sizes
-        shares, matrices = _class_shares(distinct, posterior), _normalised(distinct.tally(posterior) + 1e-100)
+        shares, matrices = _class_shares(distinct, posterior), _normalised(distinct.tally(posterior) + NEVER)
         posterior = distinct.log_likelihood(matrices) + np.log(shares)[:, None]
         likelihood = float(normalise(posterior) @ sizes)
         if converged := likelihood - before < LIKELIHOOD_TOLERANCE * max(1, votes.n_items / 100):
@@ -97,7 +98,7 @@ def expected_matrices(votes: Votes, counts: np.ndarray) -> np.ndarray:
 
 def worth_of_a_vote(pooled: Pooled) -> np.ndarray:
     """By item: the bits that one more vote, by an average rater, is expected to tell about its class."""
-    matrix = _normalised((pooled.matrices * pooled.votes.by_rater.sum(axis=1)[:, None, None]).sum(axis=0) + 1e-12)
+    matrix = _normalised((pooled.matrices * pooled.votes.by_rater.sum(axis=1)[:, None, None]).sum(axis=0) + TINY)
     bits = entr(matrix.T @ pooled.probabilities).sum(axis=0) - entr(matrix).sum(axis=1) @ pooled.probabilities
     return bits.clip(0) / np.log(2)
 
@@ -112,7 +113,7 @@ def agreement(votes: Votes) -> float:
 
 
 def _class_shares(votes: Votes, posterior: np.ndarray) -> np.ndarray:
-    return _normalised(posterior @ votes.is_heard + 1e-9)
+    return _normalised(posterior @ votes.is_heard + ROUNDING)
 
 
 def _normalised(counts: np.ndarray) -> np.ndarray:

@@ -8,9 +8,11 @@ import scipy.sparse as sp
 from scipy.special import betaincinv
 
 from ..data.additive import probabilities
+from ..intervals import TAIL
 from ..matrix import from_joint
 from ..noise.estimate import RATERS, Noise
 from ..progress import Progress
+from ..tolerances import ROUNDING, TINY, UNDERFLOW
 from .consensus import Pooled, expected_matrices
 
 # The sampler's prior is the tempered method's, with the weight of fewer votes.
@@ -29,10 +31,10 @@ def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *,
     counts, mean, variance = _sample(pooled, rng, progress)
     if keep_matrices:
         counts = pooled.matrices * pooled.votes.tally(pooled.probabilities).sum(axis=2, keepdims=True)
-    counts = counts[..., :n_classes] + 1e-12
-    mean, variance = mean.clip(1e-9, 1 - 1e-9), variance.clip(1e-15)
+    counts = counts[..., :n_classes] + TINY
+    mean, variance = mean.clip(ROUNDING, 1 - ROUNDING), variance.clip(TINY)
     size = (mean * (1 - mean) / variance - 1).clip(0.01)
-    ends = betaincinv((mean * size)[..., None], ((1 - mean) * size)[..., None], [0.025, 0.975])
+    ends = betaincinv((mean * size)[..., None], ((1 - mean) * size)[..., None], [TAIL, 1 - TAIL])
     return [
         Noise(from_joint(joint), RATERS, joint.sum(axis=1) / joint.sum(), own[:-1], own[-1])
         for joint, own in zip(counts, ends, strict=True)
@@ -64,13 +66,13 @@ def _sample(pooled: Pooled, rng: np.random.Generator, progress: Progress) -> tup
     for sweep, (tally, _) in enumerate(islice(chain, BURN_IN, BURN_IN + most), 1):
         progress(sweep / most)
         counts = tally + prior
-        total += counts * ((tally.sum(axis=2) + 1e-9) / counts.sum(axis=2))[..., None]
+        total += counts * ((tally.sum(axis=2) + ROUNDING) / counts.sum(axis=2))[..., None]
         mean, variance = _rates(tally, prior)
         within += variance
         means.append(mean)
         if sweep == most or sweep in CHECKED_SWEEPS:
             between, error = _spread(np.array(means))
-            if np.mean(error / (within / sweep + between + 1e-15)) < TOLERANCE:
+            if np.mean(error / (within / sweep + between + TINY)) < TOLERANCE:
                 break
     # The sampler's error counts twice: the draws' spread falls short by it, and their mean is off by it.
     return total / sweep, np.mean(means, axis=0), within / sweep + between + 2 * error
@@ -96,8 +98,11 @@ def _chain(
         else:
             truth = for_items.multinomial(sizes, probabilities(scores).T).astype(float)
         yield (tally := votes.tally(truth.T)), (totals := members @ truth)
-        drawn = rng.standard_gamma(tally + prior) + 1e-300
-        matrices, shares = drawn / drawn.sum(axis=2, keepdims=True), rng.standard_gamma(totals + prior_items) + 1e-300
+        drawn = rng.standard_gamma(tally + prior) + UNDERFLOW
+        matrices, shares = (
+            drawn / drawn.sum(axis=2, keepdims=True),
+            rng.standard_gamma(totals + prior_items) + UNDERFLOW,
+        )
 
 
 def _alike(
@@ -142,5 +147,5 @@ def _spread(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The variance of a chain's draws, and that of their mean, as in an autoregression of the first order."""
     centred = draws - draws.mean(axis=0)
     variance = np.mean(centred**2, axis=0)
-    alike = (np.mean(centred[1:] * centred[:-1], axis=0) / (variance + 1e-30)).clip(0, 1 - 2 / len(draws))
+    alike = (np.mean(centred[1:] * centred[:-1], axis=0) / (variance + UNDERFLOW)).clip(0, 1 - 2 / len(draws))
     return variance, variance * (1 + alike) / (1 - alike) / len(draws)

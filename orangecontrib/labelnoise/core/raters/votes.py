@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from ..data.rows import UNCHECKED, one_hot
 from ..randomness import make_rng
+from ..tolerances import UNDERFLOW
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ class Votes:
 
     def log_likelihood(self, matrices: np.ndarray) -> np.ndarray:
         """Of each item's votes and answer, for each true class: (classes, items)."""
-        logs = np.log(np.maximum(matrices, 1e-300))
+        logs = np.log(np.maximum(matrices, UNDERFLOW))
         silence = logs[..., -1:] * self.abstain
         found = np.ascontiguousarray(
             (self.counts @ (logs[..., : self.n_classes] - silence).swapaxes(1, 2).reshape(-1, self.n_classes)).T

@@ -5,6 +5,7 @@ import numpy as np
 from ..audit.estimator import Estimator
 from ..audit.state import AuditState
 from ..progress import Progress, silent
+from ..tolerances import ROUNDING
 from .estimates import Shares, simultaneous_z
 from .groups import GroupedRows
 
@@ -36,7 +37,7 @@ def measure_shares(state: AuditState, rows: GroupedRows, progress: Progress = si
     value, ends = found[0, ..., 0], found[..., 1:]
     is_estimated &= ~np.isnan(value).any(axis=1)
     # A share that was raised to what the answers prove takes the difference from the others.
-    value = np.where(is_estimated[:, None], value / value.sum(axis=1, keepdims=True).clip(1e-9), rows.label_shares)
+    value = np.where(is_estimated[:, None], value / value.sum(axis=1, keepdims=True).clip(ROUNDING), rows.label_shares)
     margins, strict_margins = ((ends - value[..., None]) * [-1, 1]).clip(0)
     deviations = np.empty((*value.shape, 0))
     return Shares(value, margins, strict_margins, strict_z, deviations, is_estimated, False), n_draws

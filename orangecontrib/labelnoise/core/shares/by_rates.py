@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..intervals import Z95
-from ..matrix import SINGULAR
+from ..intervals import TAIL, Z95
 from ..noise.corrected_scores import draw_matrices
 from ..noise.unmixing import ruled_out, unmixed_shares
 from ..randomness import make_rng
-from ..warning import Doubt
+from ..tolerances import NEGLIGIBLE, ROUNDING
+from ..warning import NoiseWarning
 from .estimates import Shares, simultaneous_z
 from .groups import GroupedRows
 
@@ -29,19 +29,19 @@ def unmix_shares(rows: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | 
     return Shares(value, margins, strict_margins, strict_z, deviations, ~withheld, True)
 
 
-def doubt_rates(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> list[Doubt]:
+def rate_warnings(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> list[NoiseWarning]:
     """About classes that have fewer labels than these rates would give them by mistake alone."""
     seen = whole.label_shares
-    if not (is_short := (raw := seen @ np.linalg.pinv(matrix))[0] < -1e-9).any():
+    if not (is_short := (raw := seen @ np.linalg.pinv(matrix))[0] < -ROUNDING).any():
         return []
     rate_error = _rate_error(_deviations(raw, seen, matrix, intervals))
     (is_impossible,) = ruled_out(matrix, seen, whole.effective_sizes, rate_error)
     code, named = ("ruled_out", is_impossible) if is_impossible.any() else ("share_at_zero", is_short)
-    return [Doubt(code, classes=tuple(np.flatnonzero(named).tolist()), figure=float(seen[0, named].sum()))]
+    return [NoiseWarning(code, _classes=tuple(np.flatnonzero(named).tolist()), _figure=float(seen[0, named].sum()))]
 
 
 def _rate_error(deviations: np.ndarray) -> np.ndarray | float:
-    return np.quantile(deviations, 0.975, axis=-1).clip(0) / Z95 if deviations.size else 0
+    return np.quantile(deviations, 1 - TAIL, axis=-1).clip(0) / Z95 if deviations.size else 0
 
 
 def _from(value: np.ndarray, raw: np.ndarray, margins: np.ndarray) -> np.ndarray:
@@ -51,11 +51,11 @@ def _from(value: np.ndarray, raw: np.ndarray, margins: np.ndarray) -> np.ndarray
 
 def _deviations(raw: np.ndarray, seen: np.ndarray, matrix: np.ndarray, intervals: np.ndarray | None) -> np.ndarray:
     """(groups, classes, draws): how the shares move as the rates vary within their intervals."""
-    if intervals is None or np.ptp(intervals, axis=1).max() < 1e-9:
+    if intervals is None or np.ptp(intervals, axis=1).max() < ROUNDING:
         return np.empty((*raw.shape, 0))
     matrices = draw_matrices(matrix, intervals, make_rng(0))[: max(MOST_DRAWN_CELLS // raw.size, 100)]
     drawn = seen @ np.linalg.pinv(matrices) - raw
     if len(matrix) == 2:  # a draw of rates that leaves nothing to learn allows any share at all
-        hopeless = np.flatnonzero(np.linalg.det(matrices) < SINGULAR)
+        hopeless = np.flatnonzero(np.linalg.det(matrices) < NEGLIGIBLE)
         drawn[hopeless] = (-1.0) ** np.arange(len(hopeless))[:, None, None] * [1, -1]
     return np.moveaxis(drawn.clip(-1, 1), 0, -1)

@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from ..intervals import Z95, central, wilson
+from ..intervals import TAIL, Z95, central, wilson
+from ..tolerances import TINY
 
 
 def simultaneous_z(n_groups: int, n_classes: int) -> float:
     """Bonferroni's: all differences between groups hold together 95% of the time. Two classes have one share."""
     n_comparisons = max(n_groups * (n_groups - 1) // 2, 1) * (1 if n_classes == 2 else n_classes)
-    return float(-ndtri(0.025 / n_comparisons))
+    return float(-ndtri(TAIL / n_comparisons))
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Shares:
         products = deviations @ deviations.T / max(deviations.shape[1], 1)
         shared = products.diagonal()[:, None] + products.diagonal() - 2 * products
         margin = np.sqrt(below[:, None] ** 2 + above**2 + self.strict_z**2 * shared.clip(0))
-        return (value[:, None] - value > margin + 1e-12) & self.is_estimated[:, None] & self.is_estimated
+        return (value[:, None] - value > margin + TINY) & self.is_estimated[:, None] & self.is_estimated
 
 
 def unmeasured(label_shares: np.ndarray) -> Shares:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data.groups import Groups
+from ..tolerances import TINY
 
 LEFT_OUT = -1
 
@@ -62,4 +63,4 @@ class GroupedRows:
             products += np.sum(np.bincount(cell, weights * residuals) ** 2) - np.sum((weights * residuals) ** 2)
             variance += np.average(residuals**2, weights=weights)
         pairs = weights @ (cell_weights - weights)
-        return float(np.clip(products / (pairs * variance), 0, 1)) if pairs * variance > 1e-12 else 0.0
+        return float(np.clip(products / (pairs * variance), 0, 1)) if pairs * variance > TINY else 0.0

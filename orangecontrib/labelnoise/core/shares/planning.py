@@ -5,6 +5,7 @@ from scipy.optimize import brentq
 
 from ..audit.state import AuditState
 from ..intervals import wilson
+from ..tolerances import NEGLIGIBLE
 from .estimates import Shares
 
 # With fewer draws, a group's own interval is too erratic to plan by.
@@ -13,7 +14,7 @@ FEWEST_TO_PLAN_BY = 20
 
 def plain_sample_size(whole: Shares, n_rows: int) -> int | None:
     """Of the simple random sample, without the labels, whose intervals would be as wide in all. None if exact."""
-    if (width := np.ptp(whole.intervals[0], axis=1).sum()) < 1e-6:
+    if (width := np.ptp(whole.intervals[0], axis=1).sum()) < NEGLIGIBLE:
         return None
     size = np.exp(brentq(lambda log: np.ptp(wilson(whole.value[0], np.exp(log)), axis=1).sum() - width, -15, 40))
     return round(1 / (1 / size + 1 / n_rows))

@@ -69,7 +69,7 @@ class Panel:
     def blended(
         self, blend: Blend, folded: Folded, progress: Progress, known: Sequence[np.ndarray] | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The blend's scores, and how far each scorer doubts each label.
+        """The blend's scores, and how far each scorer warnings each label.
 
         Unless the scorers' scores of these rows are ``known``, one scorer's are held at a time.
         """

@@ -12,6 +12,7 @@ from ..data.folds import Folded
 from ..data.rows import one_hot
 from ..progress import Progress
 from ..setting import NoiseSetting
+from ..tolerances import NEGLIGIBLE, ROUNDING
 from .protocol import AdditiveFolds
 
 # The covariance is shrunk as if this many rows per column, with uncorrelated columns, had been added.
@@ -29,7 +30,7 @@ class Discriminant:
         if is_wide := self.design.n_columns > len(rows):
             wide = self.design.matrix(rows.codes)
             squares, directions = np.linalg.eigh(wide.T @ wide)
-            kept = squares > 1e-6 * squares[-1]
+            kept = squares > NEGLIGIBLE * squares[-1]
             lengths, directions = np.sqrt(squares[kept]), directions[:, kept]
             xs = [(directions[members] * lengths).T for members, _ in folds]
         else:
@@ -39,7 +40,7 @@ class Discriminant:
             progress(0)
             moments.append(_moments(x, rows.best_known[members], rows.weights[members], rows.n_classes))
         everything = [np.sum(parts, axis=0) for parts in zip(*moments, strict=True)]
-        ridge = (SHRINKAGE * np.trace(everything[2]) / rows.weights.sum() + 1e-9) * np.eye(len(xs[0]))
+        ridge = (SHRINKAGE * np.trace(everything[2]) / rows.weights.sum() + ROUNDING) * np.eye(len(xs[0]))
 
         biases, slopes = [], []
         for fold, inside in enumerate(moments):

@@ -12,6 +12,7 @@ from ..data.design import Design
 from ..data.folds import N_FOLDS, Folded
 from ..progress import Progress
 from ..setting import NoiseSetting
+from ..tolerances import NEGLIGIBLE, ROUNDING
 
 # The kernel's width as a part of the mean squared distance between rows, and the penalty
 WIDTH, PENALTY = 0.5, 1.0
@@ -23,11 +24,11 @@ class KernelRidge:
 
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[Expansion]:
         rows, x = folded.rows, self.design.matrix(folded.rows.codes)
-        width = WIDTH * 2 * float(np.einsum("ij,ij->j", x, x) @ rows.weights / rows.weights.sum()) + 1e-9
+        width = WIDTH * 2 * float(np.einsum("ij,ij->j", x, x) @ rows.weights / rows.weights.sum()) + ROUNDING
         centres, system = _as_centres(x, width), np.zeros((len(rows), len(rows)))
         for run in blocks(len(rows), len(rows), 2 * BLOCK_CELLS):  # Cholesky reads only one triangle
             system[run, run.start :] = _gaussian(x[:, run], centres[:, run.start :]) + 1  # 1 stands for an intercept
-        system[np.diag_indices(len(rows))] += PENALTY / rows.weights.clip(1e-6, 100)
+        system[np.diag_indices(len(rows))] += PENALTY / rows.weights.clip(NEGLIGIBLE, 100)
         progress(0.2)
         # The inverse is root.T @ root, and only its blocks within a fold are worth multiplying out.
         cholesky = lapack.dpotrf(system.T, lower=True, overwrite_a=True)[0]

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..tolerances import TINY, UNDERFLOW
+
 MEMORY = 6
 
 
@@ -46,9 +48,9 @@ def minimise_batch(
         new_loss, new_gradient = objective(point + moved)
         turned = new_gradient - gradient
         bend = dot(moved, turned)
-        convex = bend > 1e-12
+        convex = bend > TINY
         history.append((moved, turned, convex / np.where(convex, bend, 1)))
-        scale = np.where(convex, bend / np.maximum(dot(turned, turned / curvature), 1e-300), scale)
+        scale = np.where(convex, bend / np.maximum(dot(turned, turned / curvature), UNDERFLOW), scale)
         # In place of a line search: a step that failed is dropped, and the next is shorter.
         better = (new_loss <= loss).reshape(column)
         point, gradient = point + better * moved, gradient + better * turned

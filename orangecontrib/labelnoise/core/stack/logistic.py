@@ -12,6 +12,7 @@ from ..data.design import Design
 from ..data.folds import Folded
 from ..progress import Progress, part
 from ..setting import NoiseSetting
+from ..tolerances import TINY
 from .fold_noise import FoldNoise
 from .lbfgs import minimise_batch
 from .protocol import AdditiveFolds
@@ -47,14 +48,14 @@ class _Path:
         self.design, self.noise, rows = design, noise, folded.rows
         self.x = np.vstack([design.matrix(rows.codes), np.ones(len(rows))])
         self.total = rows.weights.sum()
-        self.variance = (self.x[:-1] ** 2 @ rows.weights / self.total).clip(1e-12)
+        self.variance = (self.x[:-1] ** 2 @ rows.weights / self.total).clip(TINY)
         self.contrasts = helmert(rows.n_classes).T / np.sqrt(2)
         self.coefficients = np.zeros((len(noise.weights), rows.n_classes - 1, len(self.x)))
         self.coefficients[..., -1] = 2 * np.log(noise.weights @ noise.labels + 0.5) @ self.contrasts
         self.relevance = np.ones((len(noise.weights), 1, design.n_columns))
 
     def fit(self, spread: float, progress: Progress) -> Additive:
-        expected = np.maximum(self.relevance @ self.variance, 1e-12)[..., None]
+        expected = np.maximum(self.relevance @ self.variance, TINY)[..., None]
         penalty = np.dstack([expected / self.relevance / spread**2, np.full_like(expected, 0.01)])
         curvature = TYPICAL_CURVATURE * self.total * np.r_[self.variance, 1] + penalty
 
@@ -77,8 +78,8 @@ class _Path:
         explained = (self.coefficients[..., :-1] ** 2).sum(axis=1) * self.variance
         strength = np.array([np.bincount(feature, row) for row in explained]) / np.bincount(
             feature, self.variance
-        ).clip(1e-12)
-        strength = (strength[:, feature] + 1e-12) ** RELEVANCE_POWER
+        ).clip(TINY)
+        strength = (strength[:, feature] + TINY) ** RELEVANCE_POWER
         self.relevance = (strength / strength.mean(axis=1, keepdims=True) + 0.05)[:, None]
 
     def _probabilities(self, coefficients: np.ndarray) -> np.ndarray:

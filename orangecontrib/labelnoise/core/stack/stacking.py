@@ -14,6 +14,7 @@ from ..data.rows import Rows
 from ..matrix import with_rates
 from ..progress import Progress, silent
 from ..setting import NoiseSetting
+from ..tolerances import NEGLIGIBLE, NEVER
 
 # Precisions of the normal priors, which matter on small tables only: on the size of the weights, on their
 # differences from each other, and on moving the boundary from where the scorers themselves put it.
@@ -71,7 +72,7 @@ def fit_blend(
     start = np.r_[amounts, bias, rates] / problem.units
     bounds = [(0, None)] * n_scorers + [(None, None)] * rows.n_classes
     bounds += [(-12 / unit, 3 / unit) for unit in problem.units[len(bounds) :]]
-    options = {"maxiter": 60, "ftol": 1e-6, "gtol": 1e-6}
+    options = {"maxiter": 60, "ftol": NEGLIGIBLE, "gtol": NEGLIGIBLE}
     found = minimize(problem, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     amounts, bias, _ = problem.unpack(found.x)
     guessing = xlogy(rows.label_totals, rows.label_totals / problem.total).sum()
@@ -98,7 +99,7 @@ class BlendLoss:
         self.scale = np.sqrt(
             np.einsum("scr,scr,r->s", self.standard, self.standard, rows.weights) / self.total / rows.n_classes
         )
-        self.scale[self.scale < 1e-6] = np.inf
+        self.scale[self.scale < NEGLIGIBLE] = np.inf
         self.standard /= self.scale[:, None, None]
         self.own_bias = centre / self.scale[:, None]
         self.free, self.own = setting.free.diagonal(), (rows.labels, np.arange(len(rows)))
@@ -117,7 +118,7 @@ class BlendLoss:
     def __call__(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
         self.progress(0)
         amounts, bias, log_odds = self.unpack(parameters)
-        weights, rates = self.rows.weights, np.full(len(bias), 1e-100)
+        weights, rates = self.rows.weights, np.full(len(bias), NEVER)
         prior = np.tensordot(amounts, self.standard, 1)
         prior += bias[:, None]
         normalise(prior)

@@ -9,10 +9,11 @@ from Orange.preprocess.transformation import Transformation
 
 from ...core.audit.record import NOT_PICKED, Record
 from ...core.data.rows import UNCHECKED
+from ...core.warning import NoiseWarning
 from ..cells import BLANKS, column_called, matcher, named_column, set_aside, spelling, texts_of
-from ..notices import Notice
 from ..outputs import rebuilt, with_metas, without_metas
 from ..phrases import listed
+from ..sentences import worded
 from .pick_column import HOW_PICKED, pick_column, record_cells
 
 NOT_SURE, NOT_SURE_TEXT = -2, "not sure"
@@ -123,19 +124,19 @@ def read_answers(
     return np.array(decoded, dtype=np.int16)[index]
 
 
-def answer_notices(domain: Domain, *columns: Variable | None) -> list[Notice]:
+def answer_warnings(domain: Domain, *columns: Variable | None) -> list[NoiseWarning]:
     names = [
         var.name
         for var in (*columns, marked_answers(domain))
         if var is not None and 0 <= domain.index(var) < len(domain.attributes)
     ]
-    found = [Notice("answers_as_feature", (listed(names[:1]),))] * bool(names)
+    found = [worded("answers_as_feature", listed(names[:1]))] if names else []
     if marked_answers(domain) is not None or any(var is not None for var in columns):
         return found
     # Answers for a target that is still in the table, in another role, are plainly about something else.
     marks = {var.name: str(var.attributes[ANSWERS_FOR]) for var in domain.metas if ANSWERS_FOR in var.attributes}
     strays = [(listed([name]), listed([target])) for name, target in marks.items() if target not in domain]
-    return [Notice("answers_for_another", words) for words in strays[:1]]
+    return [worded("answers_for_another", *words) for words in strays[:1]]
 
 
 def without_mark(data: Table) -> Table:

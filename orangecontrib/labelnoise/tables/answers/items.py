@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from Orange.data import Table, Variable
 
 from ..cells import BLANKS, spelling, text_in, texts_of
-from ..notices import holds_images
+from ..table_warnings import holds_images
 from ..votes.vote_forms import RATER_NAME
 from .answer_column import ANSWERS_FOR
 from .roles import GUESSED_FROM_ROWS, holds_sentences, text_columns

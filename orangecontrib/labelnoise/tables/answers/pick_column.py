@@ -14,8 +14,9 @@ import pandas as pd
 from Orange.data import Domain, Table, Variable
 
 from ...core.audit.record import BY_FIX, BY_HAND, DRAWN, NOT_PICKED, NOT_YET, Frame, Record
+from ...core.warning import NoiseWarning
 from ..cells import BLANKS, column_called, spelling, texts_of
-from ..notices import Notice
+from ..sentences import worded
 
 HOW_PICKED = "How picked"
 WORDS = {BY_FIX: "fix", BY_HAND: "hand"}
@@ -45,7 +46,7 @@ def record_cells(record: Record) -> np.ndarray:
     return cells
 
 
-def read_record(data: Table, answers: Variable | None) -> tuple[Record, list[Notice]]:
+def read_record(data: Table, answers: Variable | None) -> tuple[Record, list[NoiseWarning]]:
     """The record that goes with a column of answers. Under a damaged one, every answer stands for itself."""
     if answers is None or (column := pick_column(data.domain)) is None:
         return Record.empty(len(data)), []
@@ -54,7 +55,7 @@ def read_record(data: Table, answers: Variable | None) -> tuple[Record, list[Not
     except ValueError as error:
         texts, index = texts_of(data, answers)
         answered = np.flatnonzero(np.array([spelling(text) not in BLANKS for text in texts])[index])
-        return Record.empty(len(data)).with_picks(answered, BY_HAND), [Notice("broken_record", (str(error),))]
+        return Record.empty(len(data)).with_picks(answered, BY_HAND), [worded("broken_record", str(error))]
 
 
 def _parsed(texts: list[str], index: np.ndarray) -> Record:

@@ -10,10 +10,12 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 from sklearn.feature_extraction.text import CountVectorizer
 
+from ...core.warning import NoiseWarning
 from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of
-from ..notices import Notice, holds_images
 from ..outputs import rebuilt
 from ..phrases import listed
+from ..sentences import worded
+from ..table_warnings import holds_images
 from .row_keys import PASSING
 
 # Chinese and Japanese have no spaces, so there each character is a word. Marks belong to the letter before them.
@@ -90,11 +92,11 @@ def holds_sentences(some: Table, column: Variable) -> bool:
     return _typical_length(texts) >= WORDS_IN_A_TEXT
 
 
-def unused_columns(data: Table) -> list[Notice]:
+def unused_columns(data: Table) -> list[NoiseWarning]:
     """For a table without features: the texts and images that could give it some."""
     images = listed(var.name for var in data.domain.metas if var.is_string and holds_images(data, var))
     found = {"unused_text": listed(filter(None, [guess_text(data)])), "unused_images": images}
-    return [Notice(code, (names,)) for code, names in found.items() if names]
+    return [worded(code, names) for code, names in found.items() if names]
 
 
 def guess_confidence(data: Table) -> str:

@@ -16,11 +16,12 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ...core.data.rows import UNCHECKED
 from ...core.raters.votes import Votes
+from ...core.warning import NoiseWarning
 from ..answers.answer_column import NO_CLASS, UNSURE_SPELLINGS, is_decided, read_answers
 from ..cells import BLANKS, PLAIN_NUMBER, named_column, spelling, texts_of
-from ..notices import Notice
 from ..outputs import rearranged
 from ..phrases import count_of, listed
+from ..sentences import worded
 from ..validation import MOST_SINGLE_CLASSES, check_class_count, check_rows
 
 # Unlike among answers, "-" may well be a class here.
@@ -40,7 +41,7 @@ class Ballots:
     raters: tuple[str, ...]
     values: tuple[str, ...]
     classes: np.ndarray  # the value index of each class of ``votes``
-    notices: tuple[Notice, ...]
+    warnings: tuple[NoiseWarning, ...]
     answers: np.ndarray  # by item: a value index, UNCHECKED or NO_CLASS
 
     def with_answers(self, answers: np.ndarray) -> Ballots:
@@ -84,7 +85,7 @@ def read_ballots(
     item_column = None if item is None else named_column(domain, item, "items")
     if rater is None:
         columns = _rater_columns(domain, raters, label)
-        values, cells, notices = _read_labels(data, columns)
+        values, cells, warnings = _read_labels(data, columns)
         names, row_item = [var.name for var in columns], np.arange(len(data))
         by_rater, by_item = np.nonzero(cells >= 0)
         labels, used = cells[by_rater, by_item], [item_column, answers, *columns]
@@ -95,12 +96,12 @@ def read_ballots(
         who, what = named_column(domain, rater, "raters"), _label_column(domain, label)
         if len({who, what, item_column}) < 3:
             raise ValueError("The item, the rater and the label need a column each. Choose different ones.")
-        values, (cells,), notices = _read_labels(data, [what])
+        values, (cells,), warnings = _read_labels(data, [what])
         names, row_rater = _identities(data, who)
         row_item = np.arange(len(data)) if item_column is None else _identities(data, item_column)[1]
         is_vote = (cells >= 0) & (row_item >= 0) & (row_rater >= 0)
         if lost := int(np.sum(cells >= 0) - is_vote.sum()):
-            notices.append(Notice("incomplete_votes", (count_of(lost, "vote"),)))
+            warnings.append(worded("incomplete_votes", count_of(lost, "vote")))
         by_item, by_rater, labels, used = (
             row_item[is_vote],
             row_rater[is_vote],
@@ -120,7 +121,7 @@ def read_ballots(
 
     counts = np.bincount(labels)[classes]
     if len(strays := classes[(counts <= STRAY_VOTES) & (counts * STRAY_RATIO <= counts.max())]) and len(classes) > 2:
-        notices.append(Notice("stray_votes", (listed(values[index] for index in strays),)))
+        warnings.append(worded("stray_votes", listed(values[index] for index in strays)))
     # By name, so that the order of the columns or rows cannot change the result
     order = sorted(range(len(names)), key=lambda index: _natural(names[index]))
     shape = (len(first), len(names), len(classes))
@@ -138,7 +139,7 @@ def read_ballots(
         tuple(names[i] for i in order),
         tuple(values),
         classes,
-        tuple(notices),
+        tuple(warnings),
         votes.answers,
     )
     if answers is None:
@@ -173,7 +174,7 @@ def _natural(text: str) -> tuple[float, list[Any], str]:
     return float(plain) if PLAIN_NUMBER.fullmatch(plain) else np.inf, parts, text
 
 
-def _read_labels(data: Table, columns: Sequence[Variable]) -> tuple[list[str], np.ndarray, list[Notice]]:
+def _read_labels(data: Table, columns: Sequence[Variable]) -> tuple[list[str], np.ndarray, list[NoiseWarning]]:
     """The values of all these columns, and each cell's index among them, (columns, rows); -1 for no vote."""
     read = [texts_of(data, column) for column in columns]
     uses: dict[str, Counter[str]] = defaultdict(Counter)
@@ -194,7 +195,7 @@ def _read_labels(data: Table, columns: Sequence[Variable]) -> tuple[list[str], n
         [np.array([place.get(spelling(text), -1) for text in texts], dtype=np.int16)[index] for texts, index in read]
     )
     alike = [listed(sorted(+uses[key])) for key in keys if len(+uses[key]) > 1]
-    return values, cells, [Notice("matched_spellings", ("; ".join(alike[:5]),))] * bool(alike)
+    return values, cells, [worded("matched_spellings", "; ".join(alike[:5]))] if alike else []
 
 
 def _identities(data: Table, column: Variable) -> tuple[list[str], np.ndarray]:

@@ -96,7 +96,7 @@ def _outlook(study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) 
 
 def _how_to_measure(study: ShareStudy, estimate: ShareEstimate, reach: str) -> str:
     audit = study.audit
-    if audit._state.doubts or audit._n_relabeled:
+    if audit._state.warnings or audit._n_relabeled:
         return "The answers do not measure the shares: see the warning."
     where = "Positive-Unlabeled Prior" if audit._training.labels.is_pool else "Label Issues"
     how = f"answer at least {FEWEST_DRAWS} rows in {where} under the goal Measure; {reach}."

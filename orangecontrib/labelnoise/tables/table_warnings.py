@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,11 @@ import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Table, Variable
 
 from ..core.diagnostics.provenance import FEWEST_GROUPS, marks_related_rows, weights_follow_label
+from ..core.warning import NoiseWarning
 from .cells import PLAIN_NUMBER, spelling
 from .outputs import value_counts
 from .phrases import count_of, listed
+from .sentences import worded
 
 MOST_SEARCHED_CELLS, MOST_SEARCHED_COLUMNS = 5_000_000, 100
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
@@ -21,40 +22,32 @@ UNLABELED = "counted as unlabeled"
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d+([.,' \u00a0\u202f]\d+)*|[.,]\d+)([eE][-+]?\d+)? ?[%$€£]?")
 
 
-@dataclass(frozen=True)
-class Notice:
-    """The code of a warning, and the words that fill the gaps of its sentence."""
-
-    code: str
-    words: tuple[str, ...] = ()
-
-
-def label_notices(variable: DiscreteVariable, labels: np.ndarray, blanks_are: str) -> list[Notice]:
+def label_warnings(variable: DiscreteVariable, labels: np.ndarray, blanks_are: str) -> list[NoiseWarning]:
     """``blanks_are`` says what is done with rows that have no label."""
     found, counts = [], value_counts(variable, labels)
     spellings = defaultdict(list)
     for index in np.flatnonzero(counts):
         spellings[spelling(variable.values[index])].append(variable.values[index])
     if alike := [listed(names) for names in spellings.values() if len(names) > 1]:
-        found.append(Notice("similar_labels", ("; ".join(alike),)))
+        found.append(worded("similar_labels", "; ".join(alike)))
     expected = blanks_are == UNLABELED and np.count_nonzero(counts) < 2  # positives, and blanks for all other rows
     if (blank := len(labels) - int(counts.sum())) and not expected:
-        found.append(Notice("blank_labels", (count_of(blank, "row"), blanks_are)))
+        found.append(worded("blank_labels", count_of(blank, "row"), blanks_are))
     return found
 
 
-def column_notices(data: Table) -> list[Notice]:
+def column_warnings(data: Table) -> list[NoiseWarning]:
     """Columns that Orange's readers probably took for something else than was meant."""
     domain, found = data.domain, []
     categorical = [var for var in domain.attributes if var.is_discrete and len(var.values) > 2]
     misread = [var.name for var in categorical if _misread_numbers(var.values)]
     misread += [var.name for var in domain.metas if var.is_string and _misread_numbers(_some_texts(data, var))]
     if misread:
-        found.append(Notice("misread_numbers", (listed(misread),)))
+        found.append(worded("misread_numbers", listed(misread)))
     if ids := [var.name for var in categorical if len(var.values) > max(20, len(data) / 2) and var.name not in misread]:
-        found.append(Notice("id_feature", (listed(ids),)))
+        found.append(worded("id_feature", listed(ids)))
     if domain.class_var is not None and re.fullmatch(r"Feature \d+", domain.class_var.name):
-        found.append(Notice("no_header"))
+        found.append(worded("no_header"))
     return found
 
 
@@ -71,11 +64,11 @@ def _misread_numbers(texts: Any) -> bool:
     return (words > 0 and len(numbers) >= 10) or not all(map(PLAIN_NUMBER.fullmatch, numbers))
 
 
-def weight_notices(weights: np.ndarray, labels: np.ndarray) -> list[Notice]:
-    return [Notice("weights_follow_label")] if np.ptp(weights) > 0 and weights_follow_label(weights, labels) else []
+def weight_warnings(weights: np.ndarray, labels: np.ndarray) -> list[NoiseWarning]:
+    return [worded("weights_follow_label")] if np.ptp(weights) > 0 and weights_follow_label(weights, labels) else []
 
 
-def related_row_notices(data: Table, kept: np.ndarray, labels: np.ndarray, n_classes: int) -> list[Notice]:
+def related_row_warnings(data: Table, kept: np.ndarray, labels: np.ndarray, n_classes: int) -> list[NoiseWarning]:
     """Columns that seem to name a patient or a site. ``labels`` are those of the ``kept`` rows."""
     features = data.domain.attributes if len(data) * len(data.domain.attributes) <= MOST_SEARCHED_CELLS else ()
     # By place, since a look-up by variable makes Orange index all of a wide table's columns.
@@ -92,7 +85,7 @@ def related_row_notices(data: Table, kept: np.ndarray, labels: np.ndarray, n_cla
         codes = np.where((codes < 0) | (cells == ""), len(codes) + np.arange(len(codes)), codes)
         if marks_related_rows(codes, labels, n_classes, is_ordered=is_ordered):
             names.append(column.name)
-    return [Notice("related_rows", (listed(names, 3),))] * bool(names)
+    return [worded("related_rows", listed(names, 3))] if names else []
 
 
 def _has_fractions(cells: Any) -> bool:

@@ -1,14 +1,11 @@
-"""Warnings, and the sentence for each code."""
+"""The sentence for each code of a warning."""
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from ..core.warning import Doubt
-from ..tables.notices import Notice
-from ..tables.phrases import listed
-from ..tables.training import Training
-from ..tables.validation import REREAD
+from ..core.warning import NoiseWarning
+from .phrases import listed
+from .validation import REREAD
 
 SENTENCES = {
     "no_signal": "The features say too little about the labels, so the amount of {subject} cannot be estimated.",
@@ -192,61 +189,25 @@ SENTENCES = {
 }
 
 
-@dataclass(frozen=True)
-class NoiseWarning:
-    """A reason for care, as found in an estimate's ``warnings``.
+def worded(code: str, *words: str) -> NoiseWarning:
+    """The warning with this code. The words fill the numbered gaps of its sentence."""
+    return NoiseWarning(code, SENTENCES[code].format(*words))
 
-    Parameters
-    ----------
-    code : str
-        Stable from release to release. The manual's page on the method lists the codes.
-    message : str
-        A sentence for the user, which ``str()`` gives too.
 
-    Examples
-    --------
-    >>> noise = NaiveBayesCCCNLearner()(Table("iris")[::3]).noise
-    >>> "few_rows" in [warning.code for warning in noise.warnings]
-    True
-    """
-
-    code: str
-    message: str
-
-    def __str__(self) -> str:
-        return self.message
+def with_names(
+    warning: NoiseWarning, *, features: Sequence[str] = (), classes: Sequence[str] = (), subject: str = "noise"
+) -> NoiseWarning:
+    """A warning from the core, with its message."""
+    message = SENTENCES[warning.code].format(
+        features=listed(features[index] for index in warning._features),
+        classes=listed(classes[index] for index in warning._classes),
+        figure=warning._figure,
+        subject=subject,
+    )
+    return NoiseWarning(warning.code, message)
 
 
 def warn_of(found: Iterable[NoiseWarning]) -> None:
     """For public functions whose result, a table, has no place for warnings."""
     for warning in found:
         warnings.warn(str(warning), stacklevel=3)
-
-
-def from_doubt(doubt: Doubt, features: Sequence[str], classes: Sequence[str], subject: str) -> NoiseWarning:
-    message = SENTENCES[doubt.code].format(
-        features=listed(features[i] for i in doubt.features),
-        classes=listed(classes[i] for i in doubt.classes),
-        figure=doubt.figure,
-        subject=subject,
-    )
-    return NoiseWarning(doubt.code, message)
-
-
-def worded(notice: Notice) -> NoiseWarning:
-    return NoiseWarning(notice.code, SENTENCES[notice.code].format(*notice.words))
-
-
-def explain(training: Training, doubts: tuple[Doubt, ...]) -> tuple[NoiseWarning, ...]:
-    """What was noticed in the table, and these doubts."""
-    if not training.has_features and any(notice.code == "misordered_probabilities" for notice in training.notices):
-        doubts = tuple(doubt for doubt in doubts if doubt.code != "no_signal")
-    features = [var.name for var in training.encoder.features] if doubts else []
-    names = [training.variable.values[index] for index in training.classes]
-    return (
-        *map(worded, training.notices),
-        *(
-            from_doubt(doubt, features, names, "hidden positives" if training.labels.is_pool else "noise")
-            for doubt in doubts
-        ),
-    )
