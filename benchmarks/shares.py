@@ -34,7 +34,9 @@ def held(intervals: np.ndarray, truth: np.ndarray) -> float:
 def with_seed(audit: Audit, seed: int) -> Audit:
     """Other draws, without fitting the base learners again."""
     audit, found = copy(audit), audit._examination
-    audit._examination = replace(found, study=replace(found.study, method=replace(found.study.method, seed=seed)))
+    audit._examination = replace(
+        found, analysis=replace(found.analysis, method=replace(found.analysis.method, seed=seed))
+    )
     return audit
 
 

@@ -8,9 +8,10 @@ from .core.warning import NoiseWarning
 from .lab.corruption import HidePositives, LabelNoise
 from .lab.generated_data import naive_bayes_data
 from .lab.noise_curve import noise_curve
+from .learners.corrected_model import NoiseCorrectedModel
 from .learners.model import NaiveBayesCCCNModel
 from .learners.naive_bayes import NaiveBayesCCCNLearner
-from .learners.noise_corrected import NoiseCorrectedLearner, NoiseCorrectedModel
+from .learners.noise_corrected import NoiseCorrectedLearner
 from .learners.positive_unlabeled import NaiveBayesPULearner, combine_positive_unlabeled, estimate_prior
 from .results.consensus_result import Consensus
 from .results.noise_estimate import NoiseEstimate

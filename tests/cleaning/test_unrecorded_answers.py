@@ -91,14 +91,15 @@ def test_recorded_draws_take_over_once_they_are_the_more(by_people):
 
 
 @pytest.mark.parametrize("count", [1, 5, 30])
-def test_a_few_answers_never_widen_an_interval(count):
+def test_a_few_answers_are_not_taken_for_a_measure(count):
+    """They are all mistakes here, as the first answers often are."""
     clean = independent(1500)
     noisy = flipped(clean, (0.1, 0.1))
-    before, after = (
-        NaiveBayesCCCNLearner(verified=name)(checked(noisy, clean.Y, np.arange(count))).noise
-        for name in ("", "checked")
-    )
-    np.testing.assert_array_equal(after.rate_intervals, before.rate_intervals)
+    noise = NaiveBayesCCCNLearner(verified="checked")(
+        checked(noisy, clean.Y, np.flatnonzero(noisy.Y != clean.Y)[:count])
+    ).noise
+    assert noise.basis == "features" and holds(noise.overall_interval, np.mean(noisy.Y != clean.Y))
+    assert noise.verdict.startswith(f"The answers have found {count} wrong label")
 
 
 def test_answers_improve_the_ranking_and_the_model(by_people):

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+from AnyQt.QtWidgets import QDoubleSpinBox
 from Orange.classification import KNNLearner, SVMLearner
 from Orange.data import Table
 from Orange.preprocess import Impute
@@ -9,7 +10,7 @@ from Orange.widgets.tests.base import WidgetLearnerTestMixin
 from Orange.widgets.visualize.ownomogram import OWNomogram
 from scipy.special import expit, logit
 
-from orangecontrib.labelnoise import HidePositives, NaiveBayesCCCNLearner, NaiveBayesPULearner
+from orangecontrib.labelnoise import HidePositives, NaiveBayesCCCNLearner, NaiveBayesPULearner, NoiseCorrectedLearner
 from orangecontrib.labelnoise.widgets.ownaivebayescccn import OWNaiveBayesCCCN
 from orangecontrib.labelnoise.widgets.ownoisecorrectedlearner import OWNoiseCorrectedLearner
 from tests.data import chances, checked, flipped, with_class
@@ -38,6 +39,24 @@ class LearnerContract(Contract, WidgetLearnerTestMixin):
         self.assertIsNone(self.output("model"))
         self.assertIn("stated for the classes", str(self.widget.Error.failed))
 
+    def test_class_shares_are_suggested_typed_and_kept(self):
+        self.feed(noisy := flipped(self.heart, (0.5, 0.2)))
+        self.assertFalse(self.output("model").noise.determined.all() or self.widget.hint.isHidden())
+        self.widget.controls.knows_shares.click()
+        self.widget.shares_editor.findChildren(QDoubleSpinBox)[1].setValue(45)
+        expected = self.widget.LEARNER(class_shares={"1": 0.45})(noisy)
+        np.testing.assert_allclose(chances(self.output("model"), noisy), chances(expected, noisy))
+        self.assertTrue(self.widget.hint.isHidden())
+        self.reopen()
+        self.process_events(lambda: self.widget.learner)
+        self.assertEqual(self.output("learner").class_shares, {"1": 0.45})
+        self.feed(Table("iris"))
+        self.assertIsNone(self.output("learner").class_shares)
+        self.feed(noisy)
+        self.assertEqual(self.output("learner").class_shares, {"1": 0.45})
+        self.widget.controls.knows_shares.click()
+        self.assertIsNone(self.output("learner").class_shares)
+
     def test_rechecked_rows(self):
         self.feed(checked(flipped(self.heart, (0.1, 0.3)), self.heart.Y, np.arange(100)))
         self.choose("verified", "checked")
@@ -61,6 +80,16 @@ class TestNaiveBayesCCCN(OurWidgetTest, LearnerContract):
             self.choose("method", method)
             self.assertEqual(self.output("model").noise.verdict, self.widget.verdict.line.text())
             self.assertEqual([self.widget.view.pages.tabText(i) for i in range(self.widget.view.pages.count())], pages)
+
+    def test_the_papers_methods_leave_the_class_shares_aside(self):
+        self.widget = self.create_widget(
+            OWNaiveBayesCCCN, stored_settings={"knows_shares": True, "class_shares": {"1": 0.4}}
+        )
+        self.feed(self.heart)
+        self.choose("method", "em")
+        self.assertTrue(
+            self.output("model") and self.widget.hint.isHidden() and not self.widget.shares_editor.isEnabled()
+        )
 
     def test_a_preprocessor_leaves_the_binning_and_no_rows_are_saved(self):
         self.feed(self.heart)
@@ -93,6 +122,13 @@ class TestNoiseCorrectedLearner(OurWidgetTest, LearnerContract):
     def setUp(self):
         self.widget = self.create_widget(OWNoiseCorrectedLearner, stored_settings={"auto_apply": True})
         self.init()
+
+    def test_with_nothing_connected_it_is_the_stack_and_nomogram_can_show_its_base_model(self):
+        self.feed(self.heart)
+        expected, nomogram = NoiseCorrectedLearner()(self.heart), self.create_widget(OWNomogram)
+        np.testing.assert_allclose(chances(self.output("model"), self.heart), chances(expected, self.heart))
+        self.send_signal(nomogram.Inputs.classifier, self.output("base_model"), widget=nomogram)
+        self.assertTrue(len(nomogram.points) == 13 and not nomogram.Error.active)
 
     def test_the_base_learner(self):
         self.feed(self.heart)

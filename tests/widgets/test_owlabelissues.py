@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit
 from orangecontrib.labelnoise.cleaning.corrected_scores import label_checksum
-from orangecontrib.labelnoise.core.stack.base_models import GUEST
+from orangecontrib.labelnoise.core.stack.scores import Kind
 from orangecontrib.labelnoise.tables.answers.row_keys import row_keys
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from tests.data import (
@@ -163,7 +163,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.send("results", results_for(self.noisy))
         found = self.output("annotated_data")
         self.assertGreater(average_precision_score(self.noisy.Y != clean.Y, found.get_column("Suspicion")), 0.8)
-        self.assertTrue(self.widget.shown.update.audit._examination.study.found.panel.places(GUEST))
+        self.assertTrue(self.widget.shown.update.audit._examination.analysis.found.scores.models_of(Kind.EXTERNAL))
 
     def answer_truly(self, truth, count):
         for _ in range(count):

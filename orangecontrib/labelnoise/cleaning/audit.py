@@ -185,7 +185,7 @@ class Audit(AnsweredTable):
         if goal == FIX:
             return self._listed[self._training.answers[self._listed] == UNCHECKED]
         before = self._record.take(kept)
-        record, rows = self._state.to_measure(before, count, self._examination.study.method.seed)
+        record, rows = self._state.to_measure(before, count, self._examination.analysis.method.seed)
         if record is not before:
             self._record = self._record.updated(kept, record)
         return kept[rows]
@@ -201,12 +201,12 @@ class Audit(AnsweredTable):
 
     @cached_property
     def _state(self) -> AuditState:
-        return self._examination.study.audit(self._training, can_measure=not self._n_relabeled)
+        return self._examination.analysis.audit(self._training, can_measure=not self._n_relabeled)
 
     @cached_property
     def _core_noise(self) -> Noise:
         """Answers that measure prevail here even over given noise."""
-        return self._state.noise(self._examination.study.by_features)
+        return self._state.noise(self._examination.analysis.by_features)
 
     @cached_property
     def _ranking(self) -> Ranking:
@@ -253,7 +253,7 @@ class Audit(AnsweredTable):
     @cached_property
     def _trusts_features(self) -> bool:
         found = self._examination
-        return carries_suggestions(estimate_for(found.training, found.study.by_features, found.known))
+        return carries_suggestions(estimate_for(found.training, found.analysis.by_features, found.known))
 
     def _withheld(self, threshold: float = 0.5) -> list[NoiseWarning]:
         """The warning that there are suggestions, and that none was applied."""

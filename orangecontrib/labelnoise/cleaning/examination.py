@@ -15,10 +15,10 @@ from ..core.diagnostics.provenance import look_fitted, misplaced_columns
 from ..core.progress import Progress, silent
 from ..core.setting import NoiseSetting
 from ..core.stack.given import GivenProbabilities
-from ..core.stack.protocol import Scorer
+from ..core.stack.protocol import FoldLearner
 from ..core.warning import NoiseWarning
 from ..learners.connected import ConnectedLearner, check_learner
-from ..learners.method import Method, Study, setting_for
+from ..learners.method import Analysis, Method, setting_for
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
 from ..tables.answers.roles import read_confidence, role_column, unused_columns, with_words
 from ..tables.noise_table import KnownNoise, NoiseLike
@@ -37,12 +37,12 @@ class Examination:
     data: Table  # as it was given
     studied: Table  # the same rows with the features that were used, words included
     training: Training
-    study: Study
+    analysis: Analysis
     known: KnownNoise | None = None
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.studied, self.training, self.study)
+        return Explainer(self.studied, self.training, self.analysis)
 
 
 def examine_labels(data: Table, verified: str | None, groups: str | None = None) -> Examination:
@@ -89,7 +89,7 @@ def examine(
     setting, known = setting_for(training, noise) if positive is None else (NoiseSetting.positive_unlabeled(), None)
 
     two_valued = table if positive is None else with_two_valued_class(table, str(positive))
-    external: list[Scorer] = []
+    external: list[FoldLearner] = []
     if learner is not None:
         # The ranking is made without the answers, which one of our learners would otherwise find.
         unseen = [roles.answers] if getattr(learner, "verified", None) is None else []
@@ -102,9 +102,9 @@ def examine(
     if not training.has_features and not external:
         training = replace(training, warnings=(*training.warnings, *unused_columns(table)))
     by_labeller = None if sureness is None else read_confidence(table, sureness)[training.kept]
-    study = method.study(training, setting, progress, rank=True, guests=external, confidence=by_labeller)
+    analysis = method.analyse(training, setting, progress, rank=True, external=external, confidence=by_labeller)
     progress(1)
-    return Examination(data, table, training, study, known)
+    return Examination(data, table, training, analysis, known)
 
 
 def _amiss(probabilities: np.ndarray, training: Training) -> list[NoiseWarning]:

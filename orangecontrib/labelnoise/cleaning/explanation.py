@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from Orange.data import Table, Variable
 
-from ..learners.method import Study
+from ..learners.method import Analysis
 from ..tables.answers.roles import IS_WORD
 from ..tables.cells import text_in
 from ..tables.outputs import value_counts
@@ -27,7 +27,7 @@ class Explainer:
 
     data: Table
     training: Training
-    study: Study
+    analysis: Analysis
     _typical: dict[tuple[int, Variable], str] = field(default_factory=dict)
 
     def reasons(self, row: int, rival: int, most: int = 3) -> list[str]:
@@ -78,7 +78,7 @@ class Explainer:
         return np.flatnonzero(self.training.codes.take(np.array([row])).count(np.ones(1)) > 0.5)
 
     def _margins(self, row: int, rival: int) -> np.ndarray:
-        table = self.study.resemblance_table[:, self._slots(row)]
+        table = self.analysis.resemblance_table[:, self._slots(row)]
         return table[list(self.training.classes).index(rival)] - table[self.training.labels.by_row[row]]
 
     @cached_property

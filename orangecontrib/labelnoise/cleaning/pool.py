@@ -39,4 +39,4 @@ def examine_pool(
         labels[returned] = 1 - two_class.domain.class_var.values.index(learner.positive)
         two_class = with_labels(two_class, labels)
     table, roles = assign_roles(two_class, learner.verified, learner.groups)
-    return Examination(data, table, *learner._study(table, roles, found, progress, rank=True))
+    return Examination(data, table, *learner._analyse(table, roles, found, progress, rank=True))

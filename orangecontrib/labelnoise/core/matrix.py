@@ -14,9 +14,9 @@ def from_rates(rates: np.ndarray, occurs: np.ndarray | None = None) -> np.ndarra
 
 
 def with_rates(matrix: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    """The matrix with these rates, and its wrong labels going where they went before."""
+    """The matrix with these rates, and its wrong labels going where they went before. Rates can be stacked."""
     wrong = (matrix + TINY) * (1 - np.eye(len(matrix)))
-    return np.diag(1 - rates) + wrong * (rates / wrong.sum(axis=1))[:, None]
+    return np.eye(len(matrix)) * (1 - rates[..., None]) + wrong * (rates / wrong.sum(axis=1))[..., None]
 
 
 def rates_of(matrix: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Progress reports. A caller cancels a fit by raising from its callback."""
 
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 
 Progress = Callable[[float], object]
 
@@ -12,6 +13,12 @@ def silent(_done: float) -> None:
 def part(progress: Progress, start: float, end: float) -> Progress:
     """The callback for a step that spans ``start`` to ``end`` of the whole."""
     return lambda done: progress(start + (end - start) * done)
+
+
+def steps(progress: Progress, *lengths: float) -> list[Progress]:
+    """A callback for each of several steps, which take time in these proportions."""
+    ends = [0.0, *(end / sum(lengths) for end in accumulate(lengths))]
+    return [part(progress, start, end) for start, end in pairwise(ends)]
 
 
 def rising(callback: Progress | None) -> Progress:

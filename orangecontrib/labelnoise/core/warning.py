@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 class NoiseWarning:
     """A reason for care, as found in an estimate's ``warnings``.
 
-    Parameters
+    Attributes
     ----------
     code : str
-        Stable from release to release. The manual's page on the method lists the codes.
+        Stable from release to release. The manual's page on warnings lists the codes.
     message : str
         A sentence for the user, which ``str()`` gives too.
 
@@ -46,6 +46,7 @@ DISCREDITING = frozenset(
         "small_for_formula",
         "related_rows",
         "contradicted",
+        "contradicted_shares",
         "fitted_probabilities",
         "copying_raters",
         "two_raters",

@@ -1,4 +1,4 @@
-"""Any Orange classifier as a scorer of the automatic method."""
+"""Any Orange classifier as a base learner of the automatic method."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def fit_base(learner: Learner, data: Table) -> Model:
 
 @dataclass(frozen=True)
 class ConnectedLearner:
-    """A ``Scorer``, and with ``models`` its fold models. The core's row indices count the training rows only."""
+    """A ``FoldLearner``, and with ``models`` its fold models. The core's indices count the training rows only."""
 
     learner: Learner
     data: Table

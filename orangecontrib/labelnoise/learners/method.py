@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,18 +13,21 @@ from ..core.audit.inputs import Inputs
 from ..core.audit.resemblance import Resemblance
 from ..core.audit.state import AuditState
 from ..core.data.additive import Additive
-from ..core.data.folds import blend_sample
 from ..core.data.merging import merge_alike
 from ..core.matrix import from_joint, surviving_signal
-from ..core.methods.automatic import Automatic, Survey
+from ..core.methods.automatic import Automatic, Estimation
 from ..core.methods.label_only import judge_by_counts
-from ..core.methods.published import PaperMethod, suspects_of
-from ..core.noise.estimate import CHECKED, NO_BASIS, Fit, Noise
+from ..core.methods.published import Fit, PaperMethod, suspects_of
+from ..core.noise.draws import NoiseDraws
+from ..core.noise.estimate import CHECKED, NO_BASIS, Noise
 from ..core.noise.ranking import Suspects
 from ..core.paper.em import Trace
-from ..core.progress import Progress, part
-from ..core.setting import NoiseSetting
-from ..core.stack.protocol import Scorer
+from ..core.progress import Progress, part, steps
+from ..core.setting import KnownShares, NoiseSetting
+from ..core.stack.model import StackModel
+from ..core.stack.protocol import FoldLearner
+from ..core.stack.scores import ADDITIVE, Kind
+from ..tables.class_shares import resolve_shares
 from ..tables.encoder import Encoder
 from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
 from ..tables.phrases import listed
@@ -55,29 +58,29 @@ class Method:
         n_bins = AUTO_BINS if self.name == "auto" else PAPER_BINS
         return prepare(data, labels, roles, n_bins, part(progress, 0, ENCODING_SHARE), needs_features=needs_features)
 
-    def study(
+    def analyse(
         self,
         training: Training,
         setting: NoiseSetting,
         progress: Progress,
         *,
         rank: bool = False,
-        guests: Sequence[Scorer] = (),
+        external: Sequence[FoldLearner] = (),
         confidence: np.ndarray | None = None,
-    ) -> Study:
+    ) -> Analysis:
         """Rows are also ranked where answers will need the ranking."""
         rows, progress = training.blind, part(progress, ENCODING_SHARE, 1)
         rank = rank or (training.has_answers and not setting.is_known)
-        if not training.has_features and not guests:
+        if not training.has_features and not external:
             noise, suspects = judge_by_counts(rows, setting)
-            return Study(self, setting, noise, _inputs(training, suspects, confidence), None)
+            return Analysis(self, setting, noise, _inputs(training, suspects, confidence), None)
         if self.name == "auto":
-            automatic = Automatic(training.positions, setting, self.smoothing, self.seed, training.groups, guests)
-            survey = automatic.survey(rows, progress, rank=rank)
-            return Study(self, setting, survey.noise, _inputs(training, survey.suspects, confidence), survey)
+            automatic = Automatic(training.positions, setting, self.smoothing, self.seed, training.groups, external)
+            found = automatic.estimate(rows, progress, rank=rank)
+            return Analysis(self, setting, found.noise, _inputs(training, found.suspects, confidence), found)
         self._refuse_what_it_cannot_do(training, setting)
         fit = PaperMethod(self.name, setting, self.smoothing, self.seed).fit(rows, progress)
-        return Study(
+        return Analysis(
             self, setting, fit.noise, _inputs(training, suspects_of(fit, rows) if rank else None, confidence), fit
         )
 
@@ -88,6 +91,8 @@ class Method:
                 "The paper's methods take every row as independent, so they cannot use groups. "
                 "Use the automatic method ('auto')."
             )
+        if setting.class_shares is not None:
+            raise ValueError("The paper's methods cannot use known class shares. Use the automatic method ('auto').")
         if self.name == "formula" and not setting.is_known and n_classes > 2:
             raise ValueError(f"The formula estimates the rates of two classes, and the data has {n_classes}. {instead}")
         if self.name != "unlabeled":
@@ -101,14 +106,14 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Study:
+class Analysis:
     """What a method finds without the answers. It stays valid as they come in."""
 
     method: Method
     setting: NoiseSetting
     by_features: Noise
     inputs: Inputs | None  # of the model of the true class, if the rows were ranked
-    found: Survey | Fit | None  # None without features
+    found: Estimation | Fit | None  # None without features
 
     def audit(self, training: Training, *, can_measure: bool = True) -> AuditState:
         assert self.inputs is not None
@@ -121,30 +126,51 @@ class Study:
         return self.audit(training).noise(self.by_features)
 
     def model(self, training: Training, noise: Noise, progress: Progress) -> tuple[Encoder, Additive, Trace | None]:
-        """Through this noise, and with the answers."""
-        method, rows, encoder = self.method, training.rows, training.encoder
-        matrix = from_joint(noise.matrix[: rows.n_classes, : rows.n_classes])
-        if isinstance(self.found, Survey):
-            matrix = matrix if noise.basis == CHECKED else self.found.expected
-            automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed)
-            counts = blend_sample(self.found.folded, method.seed).rows.label_counts.sum(axis=0)
-            model = automatic.model(rows, self.found, matrix, progress)
-            if noise.basis == NO_BASIS:
-                model = model.tempered(surviving_signal(matrix))
-            bins, model = merge_alike(encoder.bins, model, counts)
-            return replace(encoder, bins=bins), model, None
-        fit = self.found
+        """One table per feature, fitted through this noise and with the answers."""
+        if isinstance(self.found, Estimation):
+            return *self._merged(training, *self._stacks(training, noise, [ADDITIVE], progress)), None
+        fit, method = self.found, self.method
         assert fit is not None
         if training.has_answers and method.name != "unlabeled":
-            setting = NoiseSetting.known(matrix) if noise.basis == CHECKED else self.setting
-            fit = PaperMethod(method.name, setting, method.smoothing, method.seed).fit(rows, progress)
-        return encoder, fit.model, fit.trace
+            setting = NoiseSetting.known(_learnable(training, noise)) if noise.basis == CHECKED else self.setting
+            fit = PaperMethod(method.name, setting, method.smoothing, method.seed).fit(training.rows, progress)
+        return training.encoder, fit.model, fit.trace
+
+    def whole_stack(self, training: Training, noise: Noise, progress: Progress) -> tuple[StackModel, Encoder, Additive]:
+        """The stack of all base learners, and what ``model`` gives."""
+        whole, additive = self._stacks(training, noise, [tuple(Kind), ADDITIVE], progress)
+        return whole, *self._merged(training, additive)
+
+    def _stacks(
+        self, training: Training, noise: Noise, kinds: Sequence[Sequence[Kind]], progress: Progress
+    ) -> list[StackModel]:
+        """A model for each list of kinds of base learner. The first list holds the others."""
+        assert isinstance(self.found, Estimation)
+        draws = NoiseDraws.stated(_learnable(training, noise)) if noise.basis == CHECKED else self.found.draws
+        automatic = Automatic(training.positions, self.setting, self.method.smoothing, self.method.seed)
+        fitting, stacking = steps(progress, 3, 1)
+        refitted = automatic.refitted(training.rows, self.found, draws, kinds[0], fitting)
+        models = [refitted.model(some, stacking) for some in kinds]
+        return [model.tempered(surviving_signal(draws.mean)) for model in models] if noise.basis == NO_BASIS else models
+
+    def _merged(self, training: Training, model: StackModel) -> tuple[Encoder, Additive]:
+        assert isinstance(self.found, Estimation)
+        counts = self.found.scores.sample.rows.label_counts.sum(axis=0)
+        bins, additive = merge_alike(training.encoder.bins, model.additive, counts)
+        return replace(training.encoder, bins=bins), additive
 
     @cached_property
     def resemblance_table(self) -> np.ndarray:
         """(classes, slots) of naive Bayes: how much each value speaks for each class."""
         assert self.found is not None
-        return (self.found.panel.averaged(0) if isinstance(self.found, Survey) else self.found.model).table
+        if isinstance(self.found, Estimation):
+            return self.found.scores.models[0].folds.averaged().table
+        return self.found.model.table
+
+
+def _learnable(training: Training, noise: Noise) -> np.ndarray:
+    """The noise matrix without the classes that only answers name."""
+    return from_joint(noise.matrix[: len(training.classes), : len(training.classes)])
 
 
 def _inputs(training: Training, suspects: Suspects | None, confidence: np.ndarray | None) -> Inputs | None:
@@ -155,9 +181,14 @@ def _inputs(training: Training, suspects: Suspects | None, confidence: np.ndarra
     return Inputs(training.blind.labels, suspects, confidence, resemblance)
 
 
-def setting_for(training: Training, noise: NoiseLike) -> tuple[NoiseSetting, KnownNoise | None]:
+def setting_for(
+    training: Training, noise: NoiseLike, class_shares: Mapping[str, float] | None = None
+) -> tuple[NoiseSetting, KnownNoise | None]:
     """``noise`` is None where it is to be estimated."""
-    if noise is None:
-        return NoiseSetting.unknown(len(training.classes)), None
-    known = resolve_noise(noise, training.variable, np.isin(np.arange(len(training.variable.values)), training.classes))
-    return NoiseSetting.known(known.among(training.classes)), known
+    setting, known, variable = NoiseSetting.unknown(len(training.classes)), None, training.variable
+    if noise is not None:
+        known = resolve_noise(noise, variable, np.isin(np.arange(len(variable.values)), training.classes))
+        setting = NoiseSetting.known(known.among(training.classes))
+    if (shares := resolve_shares(class_shares, variable, training.classes)) is not None:
+        setting = replace(setting, class_shares=KnownShares.of(shares, len(training.kept)))
+    return setting, known

@@ -1,15 +1,18 @@
-"""The version of what saved models hold. Format 2 gave an estimate its basis and its overall interval."""
+"""The version of what saved models hold.
+
+Format 1 has no basis or overall interval in an estimate. Formats 1 and 2 have no stack and no version of scikit-learn.
+"""
 
 import pickle
 from typing import Any
 
-FORMAT = 2
+FORMAT = 3
 
 
-class NewerFormat(pickle.UnpicklingError, ValueError):
+class UnreadableModel(pickle.UnpicklingError, ValueError):
     """Load Model catches the first base; scripts expect the second."""
 
 
 def check_format(state: dict[str, Any]) -> None:
     if state["format"] > FORMAT:
-        raise NewerFormat("This model was saved by a newer Orange3-LabelNoise. Upgrade the add-on to open it.")
+        raise UnreadableModel("This model was saved by a newer Orange3-LabelNoise. Upgrade the add-on to open it.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +29,9 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         They assume that the features are independent within each class; ``"auto"`` does not.
     noise : optional
         Known noise, in any form that `NoiseEstimate` lists. By default it is estimated.
+    class_shares : dict, optional
+        The true shares that you know, roughly, as ``{"sick": 0.2}``. Classes that are left out share the rest.
+        They help most on small tables, where the rates are undetermined. Only for the automatic method.
     verified : str, optional
         A column with the right label where someone has checked, and blank or "not sure" elsewhere. By default the
         one that Label Issues marked, if the table has it; ``""`` for none.
@@ -62,6 +66,7 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         method: str = "auto",
         *,
         noise: NoiseLike = None,
+        class_shares: Mapping[str, float] | None = None,
         verified: str | None = None,
         groups: str | None = None,
         smoothing: float = 1.0,
@@ -71,20 +76,23 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         super().__init__(preprocessors=preprocessors)
         Method(method, smoothing, seed)
         self.method, self.noise, self.verified, self.smoothing, self.seed = method, noise, verified, smoothing, seed
-        self.groups = groups
+        self.groups, self.class_shares = groups, class_shares
         self.name = "Naive Bayes (CCCN)"
 
     @property
     def params(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("method", "noise", "verified", "groups", "smoothing", "seed")}
+        return {
+            name: getattr(self, name)
+            for name in ("method", "noise", "class_shares", "verified", "groups", "smoothing", "seed")
+        }
 
     def _fit(self, data: Table, roles: Roles, progress: Progress) -> NaiveBayesCCCNModel:
         method = Method(self.method, self.smoothing, self.seed)
         training = method.prepare(data, class_labels(data, roles), roles, progress)
-        setting, known = setting_for(training, self.noise)
-        study = method.study(training, setting, part(progress, 0, 0.8))
-        noise = study.noise(training)
-        encoder, additive, trace = study.model(training, noise, part(progress, 0.8, 1))
+        setting, known = setting_for(training, self.noise, self.class_shares)
+        analysis = method.analyse(training, setting, part(progress, 0, 0.8))
+        noise = analysis.noise(training)
+        encoder, additive, trace = analysis.model(training, noise, part(progress, 0.8, 1))
         if trace is not None:
             rates = np.zeros((len(trace.rates), len(training.variable.values)))
             rates[:, training.classes] = trace.rates

@@ -21,7 +21,7 @@ from ..tables.training import Roles, Training, assign_roles
 from ..tables.two_class import combine, is_one_table, pool_labels
 from ..tables.validation import labeled_table, number_in
 from .base import NoiseLearner
-from .method import Method, Study
+from .method import Analysis, Method
 from .model import NaiveBayesCCCNModel
 
 
@@ -66,8 +66,8 @@ def estimate_prior(
     if unlabeled is not None:
         data, found = combine(data, unlabeled, positive, aside=(verified, groups))
     data, roles = assign_roles(labeled_table(data), verified, groups)
-    training, study = learner._study(data, roles, found, silent)
-    return prior_for(training, study.noise(training), one_table=is_one_table(data))
+    training, analysis = learner._analyse(data, roles, found, silent)
+    return prior_for(training, analysis.noise(training), one_table=is_one_table(data))
 
 
 def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str) -> Table:
@@ -153,24 +153,26 @@ class NaiveBayesPULearner(NoiseLearner):
         self.name = "Naive Bayes (PU)"
 
     def _fit(self, data: Table, roles: Roles, progress: Progress) -> NaiveBayesCCCNModel:
-        training, study = self._study(data, roles, [], part(progress, 0, 0.8))
-        return pool_model(data, training, study, study.noise(training), part(progress, 0.8, 1))
+        training, analysis = self._analyse(data, roles, [], part(progress, 0, 0.8))
+        return pool_model(data, training, analysis, analysis.noise(training), part(progress, 0.8, 1))
 
-    def _study(
+    def _analyse(
         self, data: Table, roles: Roles, found: list[NoiseWarning], progress: Progress, *, rank: bool = False
-    ) -> tuple[Training, Study]:
+    ) -> tuple[Training, Analysis]:
         method = Method(self.method, self.smoothing, self.seed)
         training = method.prepare(data, pool_labels(data, self.positive, roles, found), roles, progress)
         setting = NoiseSetting.positive_unlabeled()
         if self.unlabeled_share is not None:
             setting = NoiseSetting.known(matrix_from_mixing(1, self.unlabeled_share, training.blind.label_totals))
-        return training, method.study(training, setting, progress, rank=rank)
+        return training, method.analyse(training, setting, progress, rank=rank)
 
 
-def pool_model(data: Table, training: Training, study: Study, noise: Noise, progress: Progress) -> NaiveBayesCCCNModel:
+def pool_model(
+    data: Table, training: Training, analysis: Analysis, noise: Noise, progress: Progress
+) -> NaiveBayesCCCNModel:
     prior, (encoder, additive, _) = (
         prior_for(training, noise, one_table=is_one_table(data)),
-        study.model(training, noise, progress),
+        analysis.model(training, noise, progress),
     )
     if not is_one_table(data):
         additive = Additive(additive.bias + np.array([0, pool_shift(noise.matrix)]), additive.table)

@@ -11,7 +11,7 @@ from Orange.data import Table
 from Orange.data.util import get_unique_names
 
 from ..core.matrix import rates_of
-from ..core.noise.asymptotes import PlateauPlot
+from ..core.noise.asymptotes import FittedCurve
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.shares.by_rates import rate_warnings
 from ..core.warning import BY_CLASS, DISCREDITING, NoiseWarning
@@ -42,6 +42,8 @@ OLD_BASES = {
     "checked rows": CHECKED,
     "nothing": NO_BASIS,
 }
+# And those that formats 1 and 2 had for a curve's asymptotes
+OLD_PLOT_KEYS = {"floor": "lower", "ceiling": "upper"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +89,7 @@ class NoiseEstimate:
     rate_intervals: np.ndarray | None
     warnings: tuple[NoiseWarning, ...] = ()
     _basis: str = STATED
-    _pictures: dict[str, PlateauPlot] = field(default_factory=dict)
+    _pictures: dict[str, FittedCurve] = field(default_factory=dict)
     _overall: tuple[float, float] | None = None
     _is_given: bool = False  # it came on a Noise input, whatever its basis
     _n_answers: int = 0
@@ -145,7 +147,10 @@ class NoiseEstimate:
         return state | {"_pictures": {name: asdict(picture) for name, picture in self._pictures.items()}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        pictures = {name: PlateauPlot(**item) for name, item in state["_pictures"].items()}
+        pictures = {
+            name: FittedCurve(**{OLD_PLOT_KEYS.get(key, key): value for key, value in item.items()})
+            for name, item in state["_pictures"].items()
+        }
         known = {item.name: state[item.name] for item in fields(self) if item.name in state}
         self.__dict__.update(known, _pictures=pictures, _basis=OLD_BASES.get(state["_basis"], state["_basis"]))
 

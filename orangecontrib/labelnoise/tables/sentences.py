@@ -23,7 +23,11 @@ SENTENCES = {
     ),
     "interactions": (
         "The class depends on features in combination. The estimate and the ranking allow for that, but an additive "
-        "model such as Naive Bayes (CCCN) cannot predict it: use Noise-Corrected Learner with a forest."
+        "model such as Naive Bayes (CCCN) cannot predict it: use Noise-Corrected Learner, with nothing connected."
+    ),
+    "contradicted_shares": (
+        "The labels and the features do not fit the class shares that were given, at any noise rates. "
+        "Check the shares, or leave them out."
     ),
     "too_wide": (
         "With this many features for so few rows, EM learns each row's own label and misses {subject}. "

@@ -22,8 +22,14 @@ class OWNaiveBayesCCCN(NoiseLearnerWidget):
 
     def add_main_layout(self) -> None:
         super().add_main_layout()
-        self.fitting.insertRow(0, "Method:", Choice(self, "method", self.settings_changed, METHOD_NAMES.items()))
+        self.fitting.insertRow(0, "Method:", Choice(self, "method", self._method_changed, METHOD_NAMES.items()))
         self.controls.method.setMinimumContentsLength(19)
+        self.shares_editor.setEnabled(self.method == "auto")
+
+    def _method_changed(self) -> None:
+        """The paper's methods cannot use class shares."""
+        self.shares_editor.setEnabled(self.method == "auto")
+        self.settings_changed()
 
     def create_learner(self) -> NaiveBayesCCCNLearner:
         return NaiveBayesCCCNLearner(self.method, **self.shared_arguments())

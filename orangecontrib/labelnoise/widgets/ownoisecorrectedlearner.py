@@ -1,17 +1,17 @@
 """The widget Noise-Corrected Learner."""
 
 from Orange.base import Learner, Model
-from Orange.classification import LogisticRegressionLearner
 from Orange.widgets.widget import Input, Output
 
-from ..learners.noise_corrected import NoiseCorrectedLearner, NoiseCorrectedModel
+from ..learners.corrected_model import NoiseCorrectedModel
+from ..learners.noise_corrected import NoiseCorrectedLearner
 from . import icon
 from .parts.learner_widget import NoiseLearnerWidget
 
 
 class OWNoiseCorrectedLearner(NoiseLearnerWidget):
     name = "Noise-Corrected Learner"
-    description = "Correct any classifier for wrong labels."
+    description = "Learn a strong model through wrong labels, or correct any classifier for them."
     icon = icon("NoiseCorrectedLearner")
     priority = 60
     keywords = "noise-corrected learner, label noise, wrapper, robust, noisy labels"
@@ -27,12 +27,12 @@ class OWNoiseCorrectedLearner(NoiseLearnerWidget):
     settings_version = 1
 
     def __init__(self) -> None:
-        self.base_learner = LogisticRegressionLearner()
+        self.base_learner: Learner | None = None
         super().__init__()
 
     @Inputs.base_learner
     def set_base_learner(self, learner: Learner | None) -> None:
-        self.base_learner = LogisticRegressionLearner() if learner is None else learner
+        self.base_learner = learner
         self.learner = self.model = None
         self.set_default_learner_name("" if learner is None else NoiseCorrectedLearner(learner).name)
 
@@ -48,4 +48,5 @@ class OWNoiseCorrectedLearner(NoiseLearnerWidget):
         self.Outputs.base_model.send(None)
 
     def get_learner_parameters(self) -> list[tuple[str, object]]:
-        return [("Base learner", self.base_learner.name), *super().get_learner_parameters()]
+        base = "none: the whole stack" if self.base_learner is None else self.base_learner.name
+        return [("Base learner", base), *super().get_learner_parameters()]

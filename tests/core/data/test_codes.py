@@ -52,7 +52,7 @@ def test_score_and_count_equal_products_with_the_one_hot_table(seed, n_rows, sto
 
 @pytest.mark.parametrize("cached_cells", [0, 10**9])
 def test_a_table_of_many_blocks_counts_every_row_once(monkeypatch, cached_cells):
-    monkeypatch.setattr(module, "CACHED_CELLS", cached_cells)
+    monkeypatch.setattr(module, "LARGE_BLOCK_CELLS", cached_cells)
     rng = np.random.default_rng(0)
     x, group = rng.integers(3, size=(150_001, 12)).astype(float), rng.integers(6, size=150_001)
     codes = fit_bins(x, np.full(12, 3), np.ones(len(x)), 4)[0].encode(x)

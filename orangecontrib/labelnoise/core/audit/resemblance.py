@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
-from ..data.codes import BLOCK_CELLS, Codes, SparseCodes, blocks
+from ..data.codes import LARGE_BLOCK_CELLS, Codes, SparseCodes, blocks
 from ..data.design import make_design
 from ..data.rows import Rows
 from ..randomness import make_rng
@@ -40,7 +40,7 @@ class Resemblance:
         with one_thread():
             axes, sizes, _ = randomized_svd(design.matrix(fitted.codes), COMPONENTS, random_state=0)
             axes *= np.sqrt(len(fitted) / max(sizes @ sizes, TINY))
-            parts = blocks(len(self.rows), design.n_columns, 16 * BLOCK_CELLS)
+            parts = blocks(len(self.rows), design.n_columns, LARGE_BLOCK_CELLS)
             return np.vstack([design.matrix(self.rows.codes.take(part)).T @ axes for part in parts])
 
     def indicators(self, components: np.ndarray) -> sp.csr_array:

@@ -26,10 +26,6 @@ class Additive:
         """The other classes' scores less the first's. Only those differences matter, which saves a pass."""
         return Additive(self.bias[1:] - self.bias[0], self.table[1:] - self.table[0])
 
-    def tempered(self, factor: float) -> Additive:
-        """The same decisions, with the log-odds scaled."""
-        return Additive(self.bias * factor, self.table * factor)
-
     def of_fold(self, fold: int) -> Additive:
         """One of the models that are stacked along the second axis."""
         return Additive(self.bias[:, fold], self.table[:, fold])

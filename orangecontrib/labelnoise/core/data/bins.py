@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from ..progress import Progress, silent
 from ..randomness import make_rng
 from ..tolerances import ROUNDING
-from .codes import Codes, DenseCodes, Layout, SparseCodes, blocks
+from .codes import SMALL_BLOCK_CELLS, Codes, DenseCodes, Layout, SparseCodes, blocks
 
 Matrix = Any  # a numpy array or a scipy sparse matrix
 QUANTILE_ROWS = 20_000
@@ -39,7 +39,7 @@ class Bins:
         if sp.issparse(x):
             return self._encode_sparse(_canonical(x), progress)
         values = np.empty((len(self.sizes), x.shape[0]), dtype=self.layout.dtype)
-        for rows in blocks(x.shape[0], x.shape[1], cells=1 << 16):
+        for rows in blocks(x.shape[0], x.shape[1], SMALL_BLOCK_CELLS):
             values[:, rows] = self._codes(np.asarray(x[rows], dtype=float), slice(None)).T
             progress(rows.stop / x.shape[0])
         return DenseCodes(values, self.layout)
@@ -64,7 +64,7 @@ class Bins:
         # Most cells of a bag of words only say that a word is there, which takes one look-up.
         cut_at_zero = self.numeric & (self.sizes == 2) & (self.cuts[:1] == 0).all(axis=0)
         present = np.where(cut_at_zero, layout.starts + 1, -1).astype(slots.dtype)
-        for cells in blocks(x.nnz, 1, cells=1 << 16):
+        for cells in blocks(x.nnz, 1, SMALL_BLOCK_CELLS):
             columns, values = x.indices[cells], x.data[cells]
             found = present.take(columns, out=slots[cells], mode="clip")
             others = np.flatnonzero(~((found >= 0) & (values > 0) & (values < np.inf)))

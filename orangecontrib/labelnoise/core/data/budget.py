@@ -29,19 +29,13 @@ class Budget:
         return min(250_000, 20_000_000 // self.n_classes)
 
     @property
-    def blend_rows(self) -> int:
+    def stacking_rows(self) -> int:
         return int(np.clip(200_000 // self.n_classes, 2000, 12_000))
 
     @property
     def n_folds(self) -> int:
-        """Of the additive scorers. More folds keep more rows for training, which only small tables need."""
+        """Of the additive learners. More folds keep more rows for training, which only small tables need."""
         return 10 if self.n_rows <= 1000 and self.n_slots * self.n_classes <= 50_000 else 5
-
-    @property
-    def discriminant_folds(self) -> int:
-        """Its folds are cheap, and with many small classes it carries the blend."""
-        has_small_classes = self.n_rows <= 100 * self.n_classes and self.n_slots * self.n_classes <= 50_000
-        return 20 if has_small_classes else self.n_folds
 
     @property
     def columns(self) -> int:
@@ -82,7 +76,17 @@ class Budget:
         return self._if_enough(2000, 30)
 
     @property
-    def audition_rows(self) -> int:
+    def axes_rows(self) -> int:
+        """For the principal axes, which need not be exact."""
+        return 2000
+
+    @property
+    def is_worth_threads(self) -> bool:
+        """On a smaller table, threads only take turns in the interpreter."""
+        return self.n_rows * self.n_slots > 300_000
+
+    @property
+    def pilot_rows(self) -> int:
         """In a long table, the costly scorers must first show on this many rows that they add to the cheap ones."""
         return 1000 if self.n_rows > 50_000 else 0
 

@@ -11,16 +11,17 @@ import scipy.sparse as sp
 
 from ..tolerances import UNDERFLOW
 
-BLOCK_CELLS = 1 << 18
+# Rows are taken in blocks of so many cells: for many operations on a cell, for a few, and for matrix products.
+SMALL_BLOCK_CELLS, BLOCK_CELLS, LARGE_BLOCK_CELLS = 65_536, 262_144, 4_194_304
+FEWEST_BLOCK_ROWS = 16
 LARGEST_PACK = 1024
-CACHED_CELLS = 1 << 22
 # Packs pay for long tables, and cost a pass for each group that is counted.
 FEWEST_PACKED_ROWS, FEW_GROUPS = 500, 4
 
 
 def blocks(n_rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
     """Runs of rows that are small enough to stay in the processor's cache."""
-    step = max(cells // max(width, 1), 16)
+    step = max(cells // max(width, 1), FEWEST_BLOCK_ROWS)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
@@ -161,7 +162,7 @@ class DenseCodes(Codes):
         return [(rows, matrix, matrix.T) for rows, matrix in self._pack_blocks()]
 
     def _blocks(self) -> Iterator[tuple[slice, sp.csr_array, sp.csc_array]]:
-        if self.n_rows * self._packs.n_packs <= CACHED_CELLS:
+        if self.n_rows * self._packs.n_packs <= LARGE_BLOCK_CELLS:
             return iter(self._kept_blocks)
         return ((rows, matrix, matrix.T) for rows, matrix in self._pack_blocks())
 

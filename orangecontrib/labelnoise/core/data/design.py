@@ -1,13 +1,12 @@
-"""Codes as a matrix of numbers, for the scorers that weigh, compare or split features. It never looks at a label."""
+"""Codes as a matrix of numbers, for learners that weigh, compare or split features. It never looks at a label."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from ..tolerances import TINY, UNDERFLOW
+from ..tolerances import NEGLIGIBLE, TINY, UNDERFLOW
 from .codes import Codes, Layout, blocks
 from .rows import Rows
 
@@ -32,11 +31,6 @@ class Design:
     @property
     def n_columns(self) -> int:
         return int(self.used.sum())
-
-    @cached_property
-    def feature(self) -> np.ndarray:
-        """Of each column."""
-        return np.nonzero(self.used)[1]
 
     def matrix(self, codes: Codes, dtype: type = float) -> np.ndarray:
         """(columns, rows)
@@ -98,3 +92,29 @@ def make_design(rows: Rows, positions: np.ndarray, most_columns: int, most_with_
     used = np.arange(len(layers))[:, None] < n_columns
     layers = layout.centre(layers, shares) * (shares > TINY) if len(features) else layers
     return Design(rows.layout, features, layers, used)
+
+
+@dataclass(frozen=True)
+class PrincipalAxes:
+    """A design, turned so that its columns are uncorrelated. Distances and ridge penalties stay as they are.
+
+    Descents then converge sooner, and a table with more columns than rows keeps only one axis for each row.
+    """
+
+    design: Design
+    axes: np.ndarray  # (axes, the design's columns), orthonormal
+
+    @classmethod
+    def of(cls, design: Design, codes: Codes) -> PrincipalAxes:
+        x = design.matrix(codes)
+        if design.n_columns <= codes.n_rows:
+            return cls(design, np.linalg.eigh(x @ x.T)[1].T)
+        squares, by_row = np.linalg.eigh(x.T @ x)
+        kept = squares > NEGLIGIBLE * squares[-1]
+        return cls(design, (by_row[:, kept] / np.sqrt(squares[kept])).T @ x.T)
+
+    def matrix(self, codes: Codes) -> np.ndarray:
+        return self.axes @ self.design.matrix(codes)
+
+    def table(self, coefficients: np.ndarray) -> np.ndarray:
+        return self.design.table(np.tensordot(coefficients, self.axes, 1))

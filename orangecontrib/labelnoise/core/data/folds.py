@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from ..randomness import make_rng
-from ..tolerances import UNDERFLOW
+from ..tolerances import NEGLIGIBLE, UNDERFLOW
 from .budget import Budget
 from .codes import Codes
 from .groups import Groups
 from .rows import Rows
 
-N_FOLDS = 20  # scorers that cannot afford so many fits join them into fewer
+N_FOLDS = 20  # learners that need a fit for each fold join them into fewer
 # A combination of values that chance alone would show this often is no copy.
 NATURAL_COUNT = 2
 # Beyond this many rows that all differ, they are not worth putting in an order of our own.
@@ -43,7 +43,7 @@ class Folded:
         return self if rows is self.rows else self.take(kept, rows)
 
     def members(self, n_folds: int) -> list[np.ndarray]:
-        """The rows of each of ``n_folds`` joined folds."""
+        """The rows of each fold, once the folds are joined into ``n_folds``."""
         joined = self.fold % n_folds
         return [np.flatnonzero(joined == fold) for fold in range(n_folds)]
 
@@ -63,16 +63,16 @@ class Folded:
 
 
 @dataclass(frozen=True)
-class Dealer:
+class FoldRule:
     """Gives each row its fold by its group, or else by its values, so that the order of the rows plays no part."""
 
     slot_keys: np.ndarray
     group_keys: np.ndarray | None  # by row
 
-    def fold_all(self, rows: Rows, dealt: Folded) -> Folded:
-        """Every row as it stands, to be scored, where ``dealt`` is only a sample."""
+    def fold_all(self, rows: Rows, sample: Folded) -> Folded:
+        """Every row as it stands, to be scored, where only a ``sample`` has been given folds."""
         keys = self._keys(rows) if self.group_keys is None else self.group_keys
-        return Folded(rows, keys % N_FOLDS, keys, np.arange(len(rows)), dealt.by_cluster)
+        return Folded(rows, keys % N_FOLDS, keys, np.arange(len(rows)), sample.by_cluster)
 
     def merge(self, rows: Rows, index: np.ndarray, rng: np.random.Generator) -> tuple[Folded, np.ndarray]:
         """The distinct rows with their summed weights, and the place among them of each given row."""
@@ -87,27 +87,29 @@ class Dealer:
         weights = np.bincount(merged, rows.weights).astype(float)
         natural = _natural_repeats(rows, first, weights) if self.group_keys is None else np.empty(0, dtype=np.intp)
 
-        source, fold, dealt = np.arange(len(first)), keys[first] % N_FOLDS, weights
+        source, fold, in_fold = np.arange(len(first)), keys[first] % N_FOLDS, weights
         if len(natural):
             by_fold = (fold[:, None] == np.arange(N_FOLDS)) * weights[:, None]
             pieces = np.minimum(np.ceil(weights[natural]), 2**40).astype(np.int64)
             drawn = rng.multinomial(pieces, np.full(N_FOLDS, 1 / N_FOLDS))
             by_fold[natural] = drawn * (weights[natural] / pieces)[:, None]
             source, fold = np.nonzero(by_fold)
-            dealt = by_fold[source, fold]
-            # Each given row goes to one of its pattern's folds, in proportion to the weights dealt.
-            place = np.cumsum(weights)[merged] - weights[merged] * rng.spawn(1)[0].uniform(0.001, 0.999, len(merged))
-            merged = np.searchsorted(np.cumsum(dealt), place).clip(max=len(source) - 1)
+            in_fold = by_fold[source, fold]
+            # Each given row goes to one of its pattern's folds, in proportion to the weights there.
+            place = np.cumsum(weights)[merged] - weights[merged] * rng.spawn(1)[0].uniform(
+                NEGLIGIBLE, 1 - NEGLIGIBLE, len(merged)
+            )
+            merged = np.searchsorted(np.cumsum(in_fold), place).clip(max=len(source) - 1)
         # Copies add no evidence: the weights come to one for each distinct row, and to its count for a natural repeat.
         evidence = weights[natural].sum() + len(weights) - len(natural)
-        kept, dealt = first[source], dealt * min(evidence / weights.sum(), 1)
-        return Folded(rows.take(kept, dealt), fold, cluster[kept], index[kept]), merged
+        kept, in_fold = first[source], in_fold * min(evidence / weights.sum(), 1)
+        return Folded(rows.take(kept, in_fold), fold, cluster[kept], index[kept]), merged
 
     def keep_apart(self, rows: Rows, index: np.ndarray, rng: np.random.Generator) -> tuple[Folded, np.ndarray]:
-        """As ``merge``, for scorers that know more of a row than its codes."""
-        merged, home = self.merge(rows, index, rng)
+        """As ``merge``, for external models, which know more of a row than its codes."""
+        merged, places = self.merge(rows, index, rng)
         weights = rows.weights * (merged.rows.weights.sum() / rows.weights.sum())
-        return Folded(replace(rows, weights=weights), merged.fold[home], merged.cluster[home], index), np.arange(
+        return Folded(replace(rows, weights=weights), merged.fold[places], merged.cluster[places], index), np.arange(
             len(rows)
         )
 
@@ -115,27 +117,30 @@ class Dealer:
         return rows.codes.score(self.slot_keys).astype(np.int64)
 
 
-def deal(
-    rows: Rows, groups: Groups | None, seed: int, *, apart: bool = False
-) -> tuple[Dealer, Folded, np.ndarray | None]:
-    """Also each row's place among the folded rows, unless those are only a sample."""
-    rng = make_rng(seed)
+@dataclass(frozen=True)
+class Assignment:
+    rule: FoldRule
+    folded: Folded
+    places: np.ndarray | None  # of each given row among the folded ones, unless those are only a sample
+
+
+def assign_folds(rows: Rows, groups: Groups | None, seed: int, *, merge_copies: bool = True) -> Assignment:
+    rng, layout = make_rng(seed), rows.layout
     # Sums of whole numbers are exact, so equal rows get equal keys however they are stored.
-    layout = rows.layout
     slot_keys = make_rng(seed, 5).integers(2**52 // max(layout.n_features, 64), size=layout.n_slots).astype(float)
     slot_keys[layout.starts] = 0  # so that a constant column plays no part
     slot_keys[layout.starts[layout.sizes == 1] + 1] = 0
-    dealer = Dealer(slot_keys, None if groups is None else rng.permutation(groups.of_row.max() + 1)[groups.of_row])
-    if by_cluster := groups is not None and groups.share_labels:
-        assert groups is not None
+    rule = FoldRule(slot_keys, None if groups is None else rng.permutation(groups.of_row.max() + 1)[groups.of_row])
+    if groups is not None and groups.share_labels:
         rows = replace(rows, weights=rows.weights / np.bincount(groups.of_row, rows.weights)[groups.of_row])
     sample, index = rows.sample(Budget.of(rows).evidence_rows, rng)
-    folded, home = (dealer.keep_apart if apart else dealer.merge)(sample, index, rng)
-    return dealer, replace(folded, by_cluster=by_cluster), home if sample is rows else None
+    folded, places = (rule.merge if merge_copies else rule.keep_apart)(sample, index, rng)
+    folded = replace(folded, by_cluster=groups is not None and groups.share_labels)
+    return Assignment(rule, folded, places if sample is rows else None)
 
 
-def blend_sample(folded: Folded, seed: int) -> Folded:
-    return folded.sample(Budget.of(folded.rows).blend_rows, make_rng(seed, 1))
+def stacking_sample(folded: Folded, seed: int) -> Folded:
+    return folded.sample(Budget.of(folded.rows).stacking_rows, make_rng(seed, 1))
 
 
 def _natural_repeats(rows: Rows, distinct: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def leak_warning(
     if (missed <= FLAWLESS and by_sign_test) or (noise.intervals[:, 0] > intervals[:, 1]).any():
         return [
             NoiseWarning(
-                "leak", features=tuple(columns.tolist()), figure=float(noise.class_shares @ rates_of(noise.matrix))
+                "leak", _features=tuple(columns.tolist()), _figure=float(noise.class_shares @ rates_of(noise.matrix))
             )
         ]
     return []

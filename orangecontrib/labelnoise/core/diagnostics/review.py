@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import chdtrc, xlogy
 
 from ..data.additive import probabilities
-from ..data.folds import Folded
+from ..data.rows import Rows
+from ..intervals import TAIL
 from ..noise.from_scores import Posterior
 from ..randomness import make_rng
 from ..setting import NoiseSetting
-from ..stack.base_models import CLOSED_FORM, FLEXIBLE, GUEST, MIXTURE, THROUGH_NOISE, Panel
-from ..stack.stacking import Blend, fit_blend
-from ..tolerances import ROUNDING, UNDERFLOW
+from ..stack.scores import ADDITIVE, Kind, Scores
+from ..stack.stacking import Stacker
+from ..tolerances import NEGLIGIBLE, ROUNDING, UNDERFLOW
 from ..warning import HOPELESS, NoiseWarning
 from .scarcity import count_distinct_features, few_rows
 from .signal import shuffle_p_value
@@ -26,83 +25,85 @@ SURE_LOG_SIGNAL, TESTED_ROWS = 10, 2000
 FIRM_LEVEL, SIGNAL_LEVEL = 0.002, 0.015
 # Classes overlap when the features leave more than this probability of another class in a typical row.
 OVERLAP = 0.2
-# The same by the blend, which also sees the classes that lie between two others
-BLEND_OVERLAP = 0.3
+# The same by the stack, which also sees the classes that lie between two others
+STACK_OVERLAP = 0.3
 # One feature carries the signal if it explains this part of what all do, and the next one under this part of that.
 LEADING, TRAILING = 0.7, 0.2
-FEW_PATTERNS = 40
-# The additive scorers fall short if they explain less than this part of what all scorers do.
+# A curve is too coarse to show its ends if it has fewer distinct scores than this, with so many rows to each.
+FEW_SCORES, ROWS_PER_SCORE = 40, 5
+# The additive learners fall short if they explain less than this part of what all do.
 ADDITIVE_SHARE = 0.5
+# Known class shares are contradicted if the labels' chi-square for them lies beyond this tail in every draw.
+SHARES_LEVEL = 0.001
 
 
-@dataclass(frozen=True)
-class Evidence:
-    folded: Folded
-    sample: Folded
-    panel: Panel
-    scores: list[np.ndarray]  # of the sample, by each of the panel
-    blend: Blend
-    posterior: Posterior
-    setting: NoiseSetting
-    positions: np.ndarray
+def estimate_warnings(
+    rows: Rows, scores: Scores, posterior: Posterior, setting: NoiseSetting, positions: np.ndarray
+) -> list[NoiseWarning]:
+    warnings = [*_signal(scores, posterior, positions), *few_rows(rows)]
+    if any(warning.code in HOPELESS for warning in warnings):
+        return warnings
+    if classes_may_overlap(scores, posterior):
+        warnings.append(NoiseWarning("overlap"))
+    if needs_interactions(scores, setting):
+        warnings.append(NoiseWarning("interactions"))
+    if contradicts_shares(rows, posterior, setting):
+        warnings.append(NoiseWarning("contradicted_shares"))
+    return warnings + (subgroup_warning(rows) if setting.is_positive_unlabeled else [])
 
 
-def estimate_warnings(evidence: Evidence) -> list[NoiseWarning]:
-    rows = evidence.folded.rows
-    warnings = [*_signal(evidence), *few_rows(rows)]
-    if not any(warning.code in HOPELESS for warning in warnings):
-        warnings += [*_overlap(evidence), *_interactions(evidence)]
-        warnings += subgroup_warning(rows) if evidence.setting.is_positive_unlabeled else []
-    return warnings
-
-
-def _signal(evidence: Evidence) -> list[NoiseWarning]:
-    if not evidence.panel.places(GUEST) and count_distinct_features(evidence.sample.rows, 2) < 2:
+def _signal(scores: Scores, posterior: Posterior, positions: np.ndarray) -> list[NoiseWarning]:
+    if not scores.models_of(Kind.EXTERNAL) and count_distinct_features(scores.sample.rows, 2) < 2:
         return [NoiseWarning("not_identifiable")]
-    if evidence.posterior.log_signal > SURE_LOG_SIGNAL:
+    if posterior.log_signal > SURE_LOG_SIGNAL:
         return []
-    p_value = shuffle_p_value(evidence.sample.sample(TESTED_ROWS, make_rng(0)), evidence.positions, make_rng(0))
-    return (
-        [NoiseWarning("no_signal")]
-        if p_value > SIGNAL_LEVEL
-        else [NoiseWarning("weak_signal")] * (p_value > FIRM_LEVEL)
-    )
+    p_value = shuffle_p_value(scores.sample.sample(TESTED_ROWS, make_rng(0)), positions, make_rng(0))
+    if p_value > SIGNAL_LEVEL:
+        return [NoiseWarning("no_signal")]
+    return [NoiseWarning("weak_signal")] if p_value > FIRM_LEVEL else []
 
 
-def _overlap(evidence: Evidence) -> list[NoiseWarning]:
-    """Only where noise is claimed: its plateaus may as well be classes that the features never part."""
-    posterior, sample = evidence.posterior, evidence.sample
-    if posterior.p_noise <= 0.5 or evidence.panel.places(MIXTURE) == [0]:  # the mixture alone tells the two apart
-        return []
-    confusion = np.array([curve.overlap(floor, rate) for curve, floor, rate in posterior.medians])
+def classes_may_overlap(scores: Scores, posterior: Posterior) -> bool:
+    """Only where noise is claimed: its asymptotes may as well be classes that the features never part."""
+    sample, p_noise = scores.sample, posterior.draws.p_noise
+    if p_noise <= 0.5 or scores.models_of(Kind.MIXTURE) == scores.models:  # an exact mixture tells the two apart
+        return False
+    confusion = np.array([plot.overlap() for plot in posterior.plots])
     blurred = (confusion.max() if len(confusion) == 1 else confusion[:, 1].mean()) > OVERLAP
-    blended = evidence.blend.scores(evidence.scores)
-    unsure = np.average(1 - probabilities(blended).max(axis=0), weights=sample.rows.weights) > BLEND_OVERLAP
-    n_scores = len(np.unique(blended[-1].round(6)))
-    coarse = min(len(np.unique(sample.cluster)), n_scores) < min(FEW_PATTERNS, sample.rows.weights.sum() / 5)
-    may_be_clean = posterior.p_noise < 0.975
-    return [NoiseWarning("overlap")] * bool(
-        blurred or unsure or coarse or may_be_clean or _rests_on_one_feature(evidence)
-    )
+    unsure = np.average(1 - probabilities(scores.stacked).max(axis=0), weights=sample.rows.weights) > STACK_OVERLAP
+    n_scores = min(len(np.unique(sample.cluster)), len(np.unique(np.rint(scores.stacked[-1] / NEGLIGIBLE))))
+    coarse = n_scores < min(FEW_SCORES, sample.rows.weights.sum() / ROWS_PER_SCORE)
+    may_be_clean = p_noise < 1 - TAIL
+    return bool(blurred or unsure or coarse or may_be_clean or _rests_on_one_feature(scores))
 
 
-def _rests_on_one_feature(evidence: Evidence) -> bool:
+def _rests_on_one_feature(scores: Scores) -> bool:
     """The paper's ill-posed case: a step in one feature's risk is the same as noise on a rule."""
-    rows = evidence.sample.rows
+    rows = scores.sample.rows
     counts, layout = rows.label_counts, rows.layout
     expected = np.outer(rows.label_totals, counts.sum(axis=0)) / rows.label_totals.sum()
     by_chance = (layout.sum(counts.sum(axis=0) > ROUNDING) - 1) * (rows.n_classes - 1) / 2
     gains = layout.sum(xlogy(counts, counts / expected.clip(UNDERFLOW)).sum(axis=0)) - by_chance
     second, best = np.sort(np.r_[0, gains])[-2:]
-    return bool(best > LEADING * evidence.blend.explained and second < TRAILING * best)
+    return bool(best > LEADING * scores.stacking.explained and second < TRAILING * best)
 
 
-def _interactions(evidence: Evidence) -> list[NoiseWarning]:
-    panel, rows = evidence.panel, evidence.sample.rows
-    if not evidence.blend.weights[panel.places(FLEXIBLE)].any() or panel.places(GUEST):
-        return []
-    additive = [evidence.scores[place] for place in panel.places(CLOSED_FORM, MIXTURE, THROUGH_NOISE)]
-    explained, by_additive = evidence.blend.explained, fit_blend(additive, rows, evidence.setting).explained
-    return [NoiseWarning("interactions")] * bool(
-        explained > 2 * SURE_LOG_SIGNAL and by_additive < ADDITIVE_SHARE * explained
-    )
+def needs_interactions(scores: Scores, setting: NoiseSetting) -> bool:
+    explained, is_additive = scores.stacking.explained, np.array([m.source.kind in ADDITIVE for m in scores.models])
+    # Each weight, on standardised scores, is its model's part in the stack.
+    parts = scores.stacking.weights * np.nan_to_num(scores.stacker.scale, posinf=0)
+    if (
+        scores.models_of(Kind.EXTERNAL)
+        or explained <= 2 * SURE_LOG_SIGNAL
+        or parts @ ~is_additive <= parts @ is_additive
+    ):
+        return False
+    additive = Stacker([model.scores for model in scores.models_of(*ADDITIVE)], scores.sample.rows)
+    return bool(additive.fit(setting).explained < ADDITIVE_SHARE * explained)
+
+
+def contradicts_shares(rows: Rows, posterior: Posterior, setting: NoiseSetting) -> bool:
+    if (known := setting.class_shares) is None:
+        return False
+    best = known.chi_square(posterior.draws.class_shares(rows.label_totals)).min()
+    return bool(chdtrc(min(np.count_nonzero(known.precision), rows.n_classes - 1), best) < SHARES_LEVEL)

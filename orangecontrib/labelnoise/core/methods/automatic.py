@@ -7,44 +7,68 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.additive import Additive, margins
-from ..data.folds import Folded, blend_sample, deal
+from ..data.additive import margins
+from ..data.folds import Assignment, Folded, assign_folds, stacking_sample
 from ..data.groups import Groups
 from ..data.near_copies import find_near_copies
 from ..data.rows import Rows
 from ..diagnostics.leaks import label_copies, leak_warning
-from ..diagnostics.review import Evidence, estimate_warnings
+from ..diagnostics.review import estimate_warnings
 from ..intervals import central
+from ..noise.draws import NoiseDraws
 from ..noise.estimate import Noise, stated_noise, with_warnings
 from ..noise.from_scores import Posterior, noise_posterior
 from ..noise.ranking import Suspects, find_suspects
-from ..noise.transitions import blend_through_confusions, with_destinations
-from ..progress import Progress, part
+from ..noise.transitions import stack_with_transitions, transitions_given_rates
+from ..paper.independence import is_naive_bayes
+from ..progress import Progress, part, steps
 from ..randomness import make_rng
 from ..setting import NoiseSetting
-from ..stack.base_models import CLOSED_FORM, GUEST, MIXTURE, THROUGH_NOISE, Member, Panel
-from ..stack.protocol import Scorer
-from ..stack.selection import after_audition, our_members
-from ..stack.stacking import ON_UNEVENNESS_OF_A_MODEL, Blend, fit_blend
+from ..stack.model import StackModel
+from ..stack.protocol import FoldLearner
+from ..stack.scores import THROUGH_NOISE, BaseLearner, BaseModel, Kind, Scores, fit_base_learners
+from ..stack.selection import fit_our_learners
+from ..stack.stacking import Stacker, Stacking
 from ..threads import one_thread
 from ..warning import NoiseWarning
 
-# What the blend's log-likelihood owes to its weights having been fitted to the same labels
+# What the stack's log-likelihood owes to its weights having been fitted to the same labels
 FITTED_ADVANTAGE = 1.0
+# A ranking gains from every base learner's view, and a classifier from leaning on the best.
+ON_UNEVENNESS_OF_A_MODEL = 0.7
 
 
 @dataclass(frozen=True)
-class Survey:
+class Estimation:
     """What the features say, without any answer."""
 
     noise: Noise
-    expected: np.ndarray  # the posterior mean of the noise matrix
-    panel: Panel
+    draws: NoiseDraws
+    scores: Scores
     folded: Folded
     groups: Groups | None
     # Only on request, since they take a pass over all rows
     suspects: Suspects | None = None
-    scores: np.ndarray | None = None  # the log-odds of the true classes, (classes, rows)
+    log_odds: np.ndarray | None = None  # of the true classes, (classes, rows)
+
+
+@dataclass(frozen=True)
+class Refitted:
+    models: list[BaseModel]
+    sample: Folded
+    settings: list[NoiseSetting]  # each with a matrix from the posterior
+
+    @one_thread()
+    def model(self, kinds: Sequence[Kind], progress: Progress) -> StackModel:
+        """One reading of rates that the data barely identifies can be far off, so several stacks are averaged."""
+        models = [model for model in self.models if model.source.kind in kinds]
+        stacker, fits = Stacker([model.scores for model in models], self.sample.rows), list[Stacking]()
+        for setting in self.settings:
+            fits.append(
+                stacker.fit(setting, progress, evenness=ON_UNEVENNESS_OF_A_MODEL, start=fits[-1] if fits else None)
+            )
+        mean = Stacking(np.mean([fit.weights for fit in fits], axis=0), np.mean([fit.bias for fit in fits], axis=0))
+        return StackModel.of(models, mean)
 
 
 @dataclass(frozen=True)
@@ -54,93 +78,96 @@ class Automatic:
     smoothing: float
     seed: int
     groups: Groups | None = None
-    guests: Sequence[Scorer] = ()  # a connected learner, or users' own probabilities
+    external: Sequence[FoldLearner] = ()  # a connected learner, or users' own probabilities
 
     @one_thread()
-    def survey(self, rows: Rows, progress: Progress, *, rank: bool) -> Survey:
+    def estimate(self, rows: Rows, progress: Progress, *, rank: bool) -> Estimation:
         rows, setting, seed = rows.without_answers(), self.setting, self.seed
+        folding, fitting, estimating, ranking = steps(progress, 0, 3, 1, 0.5)
         # 1. Folds
-        groups = self.groups or find_near_copies(rows, self.positions, make_rng(seed), part(progress, 0, 0))
-        dealer, folded, home = deal(rows, groups, seed, apart=bool(self.guests))
-        # 2. Held-out scores
-        members = our_members(folded, self.positions, self.smoothing, seed)
-        members = after_audition(members, folded, setting, seed, part(progress, 0.05, 0.1))
-        members += [Member(guest, len(folded), GUEST) for guest in self.guests]
-        panel = Panel.fit(members, folded, setting, seed, part(progress, 0.1, 0.6))
-        sample = blend_sample(folded, seed)
-        scores = panel.scores(sample, part(progress, 0.6, 0.6))
-        # 3. One blend, and 4. one posterior
+        groups = self.groups or find_near_copies(rows, self.positions, make_rng(seed), folding)
+        assigned = assign_folds(rows, groups, seed, merge_copies=not self.external)
+        folded, sample = assigned.folded, stacking_sample(assigned.folded, seed)
+        # 2. Held-out scores, and 3. their stack
+        models = self._base_models(folded, sample, fitting)
         if setting.is_known:
-            if_noisy, p_noise = setting.matrix, 1.0
-            survey = Survey(stated_noise(if_noisy, folded.rows.label_totals), if_noisy, panel, folded, groups)
+            noise, draws = stated_noise(setting.matrix, folded.rows.label_totals), NoiseDraws.stated(setting.matrix)
+            scores = Scores.stack(models, sample, setting, estimating)
         else:
-            blend, confusions = blend_through_confusions(scores, sample.rows, setting, part(progress, 0.6, 0.6))
-            found = self._posterior(folded, sample, panel, scores, blend, part(progress, 0.65, 0.8))
-            posterior, panel, scores, p_noise = found.posterior, found.panel, found.scores, found.posterior.p_noise
-            if_noisy = with_destinations(
-                posterior.rates_if_noisy, confusions, found.blend, scores, sample.rows, part(progress, 0.8, 0.8)
-            )
-            warnings = [
-                *estimate_warnings(found),
-                *self._leak_warning(rows, folded, posterior, part(progress, 0.8, 0.9)),
-            ]
-            is_disputed = margins(found.blend.scores(scores), sample.rows.labels)[0] > 0
-            noise = posterior.summary(if_noisy, folded.rows.label_totals)
-            survey = Survey(
-                with_warnings(replace(noise, disputed=np.average(is_disputed, weights=sample.rows.weights)), warnings),
-                posterior.expected(if_noisy),
-                panel,
-                folded,
-                groups,
-            )
-        if not rank:
-            return survey
+            scores, transitions = stack_with_transitions(models, sample, setting, part(estimating, 0, 0))
+            # 4. The posterior of the noise
+            scores, posterior = self._posterior(folded, scores, transitions, estimating)
+            noise, draws = self._summary(rows, folded, scores, posterior, part(estimating, 1, 1)), posterior.draws
+        found = Estimation(noise, draws, scores, folded, groups)
         # 5. P(wrong)
-        blend = fit_blend(scores, sample.rows, NoiseSetting.known(if_noisy), part(progress, 0.9, 0.9))
-        everyone = dealer.fold_all(rows, folded) if home is None else folded
-        blended, opinions = panel.blended(
-            blend, everyone, part(progress, 0.9, 1), scores if everyone is sample else None
-        )
-        if home is not None:
-            blended, opinions = blended[:, home], opinions[:, home]
-        return replace(
-            survey, suspects=find_suspects(blended, opinions, rows.labels, if_noisy, p_noise), scores=blended
-        )
+        return self._ranked(found, rows, assigned, ranking) if rank else found
 
     @one_thread()
-    def model(self, rows: Rows, survey: Survey, matrix: np.ndarray, progress: Progress) -> Additive:
-        """Step 6: the additive scorers, fitted again through the noise and with the answers, and their blend."""
-        setting, has_answers = NoiseSetting.known(matrix), bool(len(rows.checked))
-        folded = deal(rows, survey.groups, self.seed)[1] if has_answers else survey.folded
-        roles = [CLOSED_FORM] * has_answers + [MIXTURE, THROUGH_NOISE] * (has_answers or not self.setting.is_known)
-        panel = survey.panel.additive().refit(roles, folded, setting, self.seed, part(progress, 0, 0.8))
-        sample, step = blend_sample(folded, self.seed), part(progress, 0.9, 1)
-        return panel.summed(fit_blend(panel.scores(sample, step), sample.rows, setting, step, ON_UNEVENNESS_OF_A_MODEL))
+    def refitted(
+        self, rows: Rows, found: Estimation, draws: NoiseDraws, kinds: Sequence[Kind], progress: Progress
+    ) -> Refitted:
+        """Step 6 begins: the base learners of these kinds, fitted again through the mean noise and with the answers."""
+        folded, sample, models = found.folded, found.scores.sample, found.scores.models_of(*kinds)
+        if len(rows.checked):
+            folded = assign_folds(rows, found.groups, self.seed).folded
+            sample, stale = stacking_sample(folded, self.seed), models
+        else:
+            stale = [] if self.setting.is_known else found.scores.models_of(*THROUGH_NOISE)
+        learners, setting = list(dict.fromkeys(model.source for model in stale)), self.setting.with_matrix(draws.mean)
+        kept = [model for model in models if model not in stale]
+        models = kept + fit_base_learners(learners, folded, sample, setting, self.seed, progress)
+        return Refitted(models, sample, [self.setting.with_matrix(matrix) for matrix in draws.representatives()])
+
+    def _base_models(self, folded: Folded, sample: Folded, progress: Progress) -> list[BaseModel]:
+        ours, theirs = steps(progress, 1, len(self.external))
+        external = [BaseLearner(learner, len(folded), Kind.EXTERNAL) for learner in self.external]
+        models = fit_our_learners(
+            folded, sample, self.setting, ours, positions=self.positions, smoothing=self.smoothing, seed=self.seed
+        )
+        return models + fit_base_learners(external, folded, sample, self.setting, self.seed, theirs)
 
     def _posterior(
-        self, folded: Folded, sample: Folded, panel: Panel, scores: list[np.ndarray], blend: Blend, progress: Progress
-    ) -> Evidence:
-        """From the blend; or from the mixture alone, where it may be exact and the labels bear that out."""
-        setting, waiting = self.setting, part(progress, 0, 0)
-        blended = blend.scores(scores) if sample is folded else panel.blended(blend, folded, waiting)[0]
-        posterior = noise_posterior(blended, folded, setting, make_rng(self.seed), progress)
-        if sample is folded and (place := panel.exact_mixture(folded.rows, setting)) is not None:
-            exact = noise_posterior(scores[place], folded, setting, make_rng(self.seed), progress, exact=True)
-            if exact.log_signal >= posterior.log_signal - FITTED_ADVANTAGE:
-                posterior, panel, scores, blend = (
-                    exact,
-                    panel.only([place]),
-                    [scores[place]],
-                    Blend.of_one(len(blended)),
-                )
-        return Evidence(folded, sample, panel, scores, blend, posterior, setting, self.positions)
+        self, folded: Folded, scores: Scores, transitions: np.ndarray, progress: Progress
+    ) -> tuple[Scores, Posterior]:
+        """From the stack; or from the mixture alone, where it may be exact and the labels bear that out."""
+        setting, waiting, is_whole = self.setting, part(progress, 0, 0), scores.sample is folded
+        stacked = scores.stacked if is_whole else scores.of_rows(folded, waiting)[0]
+        posterior = noise_posterior(stacked, folded, setting, transitions, make_rng(self.seed), progress)
+        for mixture in scores.models_of(Kind.MIXTURE):
+            if is_whole and is_naive_bayes(folded.rows, mixture.folds.averaged(), setting):
+                rng = make_rng(self.seed)
+                exact = noise_posterior(mixture.scores, folded, setting, transitions, rng, progress, exact=True)
+                if exact.log_signal >= posterior.log_signal - FITTED_ADVANTAGE:
+                    scores, posterior = Scores.of_one(mixture, folded), exact
+        transitions = transitions_given_rates(posterior.draws.mean_if_noisy, scores, setting, waiting)
+        return scores, replace(posterior, draws=replace(posterior.draws, transitions=transitions))
+
+    def _summary(self, rows: Rows, folded: Folded, scores: Scores, posterior: Posterior, progress: Progress) -> Noise:
+        sample = scores.sample.rows
+        disputed = np.average(margins(scores.stacked, sample.labels)[0] > 0, weights=sample.weights)
+        warnings = estimate_warnings(folded.rows, scores, posterior, self.setting, self.positions)
+        warnings += self._leak_warning(rows, folded, posterior, progress)
+        return with_warnings(replace(posterior.summary(folded.rows.label_totals), disputed=disputed), warnings)
 
     def _leak_warning(self, rows: Rows, folded: Folded, posterior: Posterior, progress: Progress) -> list[NoiseWarning]:
-        """A column that gives the label away is judged by a survey without it."""
+        """A column that gives the label away is judged by an estimate without it."""
         columns, missed = label_copies(folded.rows, self.positions)
         if not 0 < len(columns) < rows.layout.n_features:
             return []
         hidden = replace(rows, codes=rows.codes.hide(columns))
-        without = replace(self, guests=()).survey(hidden, progress, rank=True)
+        without = replace(self, external=()).estimate(hidden, progress, rank=True)
         assert without.suspects is not None
-        return leak_warning(columns, missed, len(folded), without.noise, without.suspects, central(posterior.rates))
+        intervals = central(posterior.draws.rates)
+        return leak_warning(columns, missed, len(folded), without.noise, without.suspects, intervals)
+
+    def _ranked(self, found: Estimation, rows: Rows, assigned: Assignment, progress: Progress) -> Estimation:
+        scores, if_noisy, p_noise = found.scores, self.setting.matrix, 1.0
+        if not self.setting.is_known:
+            if_noisy, p_noise = found.draws.mean_if_noisy, found.draws.p_noise
+            scores = scores.restacked(self.setting.with_matrix(if_noisy), part(progress, 0, 0))
+        if assigned.places is None:
+            log_odds, against = scores.of_rows(assigned.rule.fold_all(rows, found.folded), progress)
+        else:
+            log_odds, against = (array[:, assigned.places] for array in scores.of_rows(found.folded, progress))
+        suspects = find_suspects(log_odds, against, rows.labels, if_noisy, p_noise)
+        return replace(found, suspects=suspects, log_odds=log_odds)

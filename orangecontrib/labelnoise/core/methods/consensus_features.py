@@ -99,9 +99,9 @@ def _witness(pooled: Pooled, automatic: Automatic, codes: Codes, progress: Progr
     if len(classes) < 2:
         return None
     rows = Rows(codes.take(items), labels, np.ones(len(items)), len(classes), np.full(len(items), UNCHECKED))
-    survey = replace(automatic, setting=NoiseSetting.unknown(len(classes))).survey(rows, progress, rank=True)
-    if survey.noise.basis == NO_BASIS or survey.scores is None:
+    estimation = replace(automatic, setting=NoiseSetting.unknown(len(classes))).estimate(rows, progress, rank=True)
+    if estimation.noise.basis == NO_BASIS or estimation.log_odds is None:
         return None
-    found, witness = probabilities(survey.scores), np.zeros((votes.n_classes, votes.n_items))
+    found, witness = probabilities(estimation.log_odds), np.zeros((votes.n_classes, votes.n_items))
     witness[np.ix_(classes, items)] = np.log(found / found.mean(axis=1, keepdims=True))
     return witness

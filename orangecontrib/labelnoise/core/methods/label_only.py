@@ -6,10 +6,10 @@ from ..data.rows import Rows
 from ..matrix import class_shares
 from ..noise.estimate import FEATURES, Noise, stated_noise, with_warnings
 from ..noise.ranking import Suspects, find_suspects
-from ..setting import NoiseSetting
+from ..setting import TYPICAL_RATE, NoiseSetting
 from ..warning import NoiseWarning
 
-TYPICAL_RATE, P_NOISE = 0.1, 0.5
+P_NOISE = 0.5
 # If all classes lose labels at one rate, a rare label is mostly wrong, and the class shares count in full. If all
 # labels are equally reliable, they count for nothing. Real labellers lie between.
 WEIGHT_OF_SHARES = 1 / 3

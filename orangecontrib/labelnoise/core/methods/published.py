@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from ..data.additive import margins
+from ..data.additive import Additive, margins
 from ..data.rows import Rows
 from ..diagnostics.scarcity import count_distinct_features, few_rows, too_wide_for_em
 from ..diagnostics.signal import labels_follow_features
@@ -15,15 +15,15 @@ from ..diagnostics.subgroups import subgroup_warning
 from ..hidden_positives import rate_intervals
 from ..intervals import TAIL, Z95, share_interval
 from ..matrix import class_shares, from_rates
-from ..noise.estimate import FEATURES, STATED, Fit, Noise, with_warnings
+from ..noise.estimate import FEATURES, STATED, Noise, with_warnings
 from ..noise.ranking import Suspects, find_suspects
-from ..paper.em import CONVERGED, Em, Mixture, mixture_from
+from ..paper.em import CONVERGED, ROUGH_TOLERANCE, Em, Mixture, Trace, mixture_from
 from ..paper.fisher import em_intervals
 from ..paper.formula import formula_matrix, matrix_from_mixing, unlabeled_components, unlabeled_share, unmixed_model
 from ..paper.independence import check_independence
 from ..progress import Progress, part, silent
 from ..randomness import make_rng
-from ..setting import Case, NoiseSetting
+from ..setting import TYPICAL_RATE, Case, NoiseSetting
 from ..tolerances import NEGLIGIBLE
 from ..warning import NoiseWarning
 
@@ -32,6 +32,13 @@ CHECK_ROWS = 20_000
 MOST_CLASSES_WITH_INTERVALS = 20
 # The formula understates lambda by the part of its denominator that is sampling error.
 MOST_INFLATION = 0.25
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Additive
+    noise: Noise
+    trace: Trace | None = None
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,7 @@ class PaperMethod:
         start = self._closed_form(sample, part(progress, 0, 0.2), intervals=False)
         matrix = start.noise.matrix
         if rows.n_classes > 2 and not self.setting.is_known:
-            matrix = from_rates(np.full(rows.n_classes, 0.1))
+            matrix = from_rates(np.full(rows.n_classes, TYPICAL_RATE))
         em = Em(self.smoothing, self.setting)
         mixture, trace = em.fit(
             rows, mixture_from(start.model, matrix, self.setting.free, rows), part(progress, 0.2, 1)
@@ -105,7 +112,7 @@ class PaperMethod:
         sample, _ = rows.sample(CHECK_ROWS, make_rng(self.seed))
         mixture = Mixture(fit.noise.class_shares, np.exp(fit.model.table) * rows.layout.known, fit.noise.matrix)
         if self.method != "em":  # the test needs the best mixture there is, not the formula's rough one
-            em = Em(max(self.smoothing, NEGLIGIBLE), self.setting, tolerance=0.01)
+            em = Em(max(self.smoothing, NEGLIGIBLE), self.setting, ROUGH_TOLERANCE)
             mixture, _ = em.fit(sample, mixture_from(fit.model, fit.noise.matrix, self.setting.free, rows))
         test = check_independence(rows, mixture)
         warnings = [NoiseWarning("dependent", _features=test.worst_pair)] if test.dependent else []

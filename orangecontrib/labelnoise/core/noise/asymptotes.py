@@ -1,7 +1,8 @@
-"""The likelihood of one class's noise: the share of its label along the blended score.
+"""The likelihood of each class's noise, from the curve that the share of its label follows along the stacked score:
 
-The share follows ``floor + (1 - rate - floor) * sigmoid(slope * (score - crossing))``. It levels off below 1 by
-the class's noise rate, and above 0 by the ``floor`` of labels that come from other classes.
+    share = lower + (1 - rate - lower) x sigmoid(slope x (score - crossing)).
+
+It levels off below 1 by the class's noise rate, and above 0 by the labels that come from other classes.
 """
 
 from __future__ import annotations
@@ -11,9 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..tolerances import TINY
-from .label_bins import Tally
-from .sigmoid import OF_ONE_CLASS, VaguePrior
+from ..progress import Progress, silent
+from ..tolerances import TINY, UNDERFLOW
+from .label_bins import LabelBins
+from .sigmoid import OF_ONE_CLASS, Integral, LinePrior, VaguePrior
 
 CELLS, ZOOMS = 14, 4
 # How far a line may be from a known one, as the standard deviations of its slope's logarithm and of its log-odds
@@ -26,127 +28,120 @@ NEGLIGIBLE_LOG_LIKELIHOOD = 9
 
 
 @dataclass(frozen=True)
-class Axis:
-    """The values that a floor or a rate may take: exactly 0, and then a value in each of several cells."""
+class Grid:
+    """The values that each curve's rate or lower asymptote may take: exactly 0, and then one in each cell."""
 
-    edges: np.ndarray
+    edges: np.ndarray  # (curves, cells + 1)
 
     @classmethod
-    def between(cls, low: float, high: float) -> Axis:
+    def between(cls, low: np.ndarray | float, high: np.ndarray, n_cells: int) -> Grid:
         """Small shares are known more closely than large ones, and get narrower cells."""
-        return cls(np.linspace(np.sqrt(low), np.sqrt(high), CELLS + 1 if high else 1) ** 2)
+        return cls(np.linspace(np.sqrt(low), np.sqrt(high), n_cells + 1, axis=1) ** 2)
 
     @property
     def values(self) -> np.ndarray:
-        return np.r_[0, (self.edges[1:] + self.edges[:-1]) / 2]
+        return np.column_stack([np.zeros(len(self.edges)), (self.edges[:, 1:] + self.edges[:, :-1]) / 2])
 
-    def weights(self, value: float) -> np.ndarray:
-        """Of each of the ``values``, in a linear interpolation at this one."""
-        places = np.arange(len(self.edges))
-        return (1 - np.abs(places - np.interp(value, self.values, places))).clip(0)
+    def weights(self, at: np.ndarray) -> np.ndarray:
+        """Of each of the ``values``, in a linear interpolation at one point for each curve."""
+        values = self.values
+        place = ((at[:, None] - values[:, :-1]) / np.diff(values).clip(UNDERFLOW)).clip(0, 1).sum(axis=1)
+        return (1 - np.abs(np.arange(values.shape[1]) - place[:, None])).clip(0)
 
-    def around(self, log_likelihood: np.ndarray) -> Axis:
-        cells = log_likelihood[1:]
-        if not len(cells):
-            return self
-        likely = np.flatnonzero(cells > cells.max() - NEGLIGIBLE_LOG_LIKELIHOOD)
-        return Axis.between(self.edges[max(likely[0] - 1, 0)], self.edges[min(likely[-1] + 2, CELLS)])
+    def around(self, log_likelihood: np.ndarray) -> tuple[Grid, np.ndarray]:
+        """A closer grid over the likely cells and their neighbours, and by curve whether it is twice as fine."""
+        cells, curves = log_likelihood[:, 1:], np.arange(len(self.edges))
+        if not (n_cells := cells.shape[1]):
+            return self, np.zeros(len(curves), dtype=bool)
+        likely = cells > cells.max(axis=1, keepdims=True) - NEGLIGIBLE_LOG_LIKELIHOOD
+        first, last = (likely.argmax(axis=1) - 1).clip(0), n_cells - (likely[:, ::-1].argmax(axis=1) - 1).clip(0)
+        return Grid.between(self.edges[curves, first], self.edges[curves, last], n_cells), 2 * (last - first) < n_cells
 
     def draw(self, index: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """A value within each of these cells."""
-        ends = np.r_[0, self.edges[:-1]][index], np.r_[0, self.edges[1:]][index]
-        return rng.uniform(*ends)
+        """A value for each of these indices among the ``values``, (curves, draws), anywhere within its cell."""
+        low, high = (np.take_along_axis(self.edges, ends, axis=1) for ends in ((index - 1).clip(0), index))
+        return rng.uniform(low, high) * (index > 0)
 
 
 @dataclass(frozen=True)
-class Plateaus:
-    """The likelihood on a grid of (floors, rates), with the sigmoid integrated out. That of a flat line is 1."""
-
-    floors: Axis
-    rates: Axis
-    log_likelihood: np.ndarray
-    lines: np.ndarray  # (floors, rates, 2): the likeliest slope and offset on the score
-    tolls: np.ndarray  # (floors, rates): what the prior on that line took from the likelihood
-    label_share: float
-    points: tuple[np.ndarray, ...]  # score, share and size of groups of rows
-
-    def overlap(self, floor: float, rate: float) -> np.ndarray:
-        """The probability that the sigmoid gives to the wrong side in a typical row: of the rest, and of the class."""
-        plot = self.plot(floor, rate)
-        inside = expit(plot.slope * plot.score + plot.offset).clip(TINY, 1 - TINY)
-        return plot.size @ (inside * (1 - inside)) / (np.array([1 - inside, inside]) @ plot.size)
-
-    def plot(self, floor: float, rate: float) -> PlateauPlot:
-        """The line is interpolated: the nearest cell's would jump as a floor or a rate crosses an edge."""
-        score, share, size = self.points
-        slope, offset = np.einsum("f,r,frl->l", self.floors.weights(floor), self.rates.weights(rate), self.lines)
-        return PlateauPlot(score, share, size, slope, offset, floor, 1 - rate)
-
-
-@dataclass(frozen=True)
-class CommonLine:
-    """The line of all classes' rows together, by the rate that it goes with."""
-
-    curve: Plateaus
-    n_classes: int
-
-    def at(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Slopes, crossings and one class's part of the toll.
-
-        The prior on this line then counts once. Counted for each class, it would outweigh many small ones.
-        """
-        curve = self.curve
-        best = curve.log_likelihood.argmax(axis=0), np.arange(len(curve.rates.values))
-        (slope, offset), toll = curve.lines[best].T, curve.tolls[best]
-        log_slope, crossing, toll = (
-            np.interp(rates, curve.rates.values, values)
-            for values in (np.log(slope), -offset / slope, toll - toll.max())
-        )
-        return np.exp(log_slope), crossing, toll / self.n_classes
-
-
-def fit_plateaus(
-    score: np.ndarray,
-    labeled: np.ndarray,
-    weights: np.ndarray,
-    cluster: np.ndarray,
-    *,
-    has_floor: bool = True,
-    exact: bool = False,
-    common: CommonLine | None = None,
-    vague: VaguePrior = OF_ONE_CLASS,
-) -> Plateaus:
-    """If ``exact``, the score is known to be the log-odds. With ``common``, the line is likely close to that one."""
-    tally = Tally(score, labeled, weights, cluster)
-    floors, rates = Axis.between(0, tally.share * has_floor), Axis.between(0, 1 - tally.share)
-    for zoom in range(ZOOMS):
-        floor, rate = (axis.ravel() for axis in np.meshgrid(floors.values, rates.values, indexing="ij"))
-        found, tolls, lines = tally.integrate(floor, rate, tally.prior_near(1.0, 0.0, EXACT_SDS) if exact else vague)
-        if common is not None:
-            slope, crossing, toll = common.at(rate)
-            alike, _, alike_lines = tally.integrate(floor, rate, tally.prior_near(slope, crossing, COMMON_SDS))
-            found, alike = found + np.log(1 - P_COMMON), alike + toll + np.log(P_COMMON)
-            found, lines = np.logaddexp(found, alike), np.where((alike > found)[:, None], alike_lines, lines)
-        found = np.logaddexp(found + np.log(1 - P_USELESS), np.log(P_USELESS)).reshape(len(floors.values), -1)
-        closer = floors.around(found.max(axis=1)), rates.around(found.max(axis=0))
-        if zoom == ZOOMS - 1 or all(
-            np.ptp(a.edges**0.5) >= 0.5 * np.ptp(b.edges**0.5) for a, b in zip(closer, (floors, rates), strict=True)
-        ):
-            break
-        floors, rates = closer
-    return Plateaus(
-        floors, rates, found, lines.reshape(*found.shape, 2), tolls.reshape(found.shape), tally.share, tally.points()
-    )
-
-
-@dataclass(frozen=True)
-class PlateauPlot:
-    """What a plot of the curve needs. Each point stands for many rows."""
+class FittedCurve:
+    """What a plot of a curve needs. Each point stands for many rows."""
 
     score: np.ndarray
     share: np.ndarray
     size: np.ndarray
     slope: float
     offset: float
-    floor: float
-    ceiling: float
+    lower: float
+    upper: float
+
+    def overlap(self) -> np.ndarray:
+        """The probability that the sigmoid gives to the wrong side in a typical row: of the rest, and of the class."""
+        inside = expit(self.slope * self.score + self.offset).clip(TINY, 1 - TINY)
+        return self.size @ (inside * (1 - inside)) / (np.array([1 - inside, inside]) @ self.size)
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The likelihood by (curve, lower asymptote, rate), with the sigmoid integrated out. That of a flat line is 1."""
+
+    bins: LabelBins
+    lower: Grid
+    rates: Grid
+    log_likelihood: np.ndarray
+    penalty: np.ndarray  # what the prior on the line took from it
+    line: np.ndarray  # the likeliest: its slope's logarithm and its crossing, along a first axis
+
+    def plots(self, lower: np.ndarray, rates: np.ndarray) -> tuple[FittedCurve, ...]:
+        """The lines are interpolated: the nearest cell's would jump as an asymptote crosses an edge."""
+        by_cell = np.exp(self.line[0]), -np.exp(self.line[0]) * self.line[1]
+        slopes, offsets = np.einsum("cl,cr,nclr->nc", self.lower.weights(lower), self.rates.weights(rates), by_cell)
+        lines = zip(slopes, offsets, lower, 1 - rates, strict=True)
+        return tuple(FittedCurve(*self.bins.points(curve), *line) for curve, line in enumerate(lines))
+
+    def line_at(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of a single curve: the likeliest line for each of these rates, and its penalty beyond the smallest."""
+        best = self.log_likelihood[0].argmax(axis=0), np.arange(self.log_likelihood.shape[2])
+        found = [np.interp(rates, self.rates.values[0], one[0][best]) for one in (*self.line, self.penalty)]
+        return np.array(found[:2]), found[2] - self.penalty[0][best].min()
+
+
+def fit_curves(
+    bins: LabelBins,
+    progress: Progress = silent,
+    *,
+    lower_cells: int = CELLS,
+    exact: bool = False,
+    common: Curves | None = None,
+    vague: VaguePrior = OF_ONE_CLASS,
+) -> Curves:
+    """If ``exact``, the score is known to be the log-odds. With ``common``, each line is likely close to that one."""
+    n_curves = len(bins.share)
+    lower, rates = Grid.between(0, bins.share, lower_cells), Grid.between(0, 1 - bins.share, CELLS)
+    found, todo = np.empty((2 + 2, n_curves, lower_cells + 1, CELLS + 1)), np.arange(n_curves)
+    for zoom in range(ZOOMS):
+        progress(zoom / ZOOMS)
+        low, rate = np.repeat(lower.values[todo], CELLS + 1, axis=1), np.tile(rates.values[todo], lower_cells + 1)
+        some = bins.take(todo)
+        own = some.integrate(low, 1 - rate, _near(np.zeros((2, 1, 1)), EXACT_SDS) if exact else vague)
+        if common is not None:
+            # The prior on the common line counts once. Counted for each class, it would outweigh many small ones.
+            line, penalty = common.line_at(rate)
+            own = _mixed(own, some.integrate(low, 1 - rate, _near(line, COMMON_SDS)), penalty / n_curves)
+        log_likelihood = np.logaddexp(own.log_likelihood + np.log(1 - P_USELESS), np.log(P_USELESS))
+        found[:, todo] = np.reshape([log_likelihood, own.penalty, *own.line], found[:, todo].shape)
+        closer_lower, is_finer = lower.around(found[0].max(axis=2))
+        closer_rates, are_finer = rates.around(found[0].max(axis=1))
+        if zoom == ZOOMS - 1 or not len(todo := np.flatnonzero(is_finer | are_finer)):
+            break
+        lower.edges[todo], rates.edges[todo] = closer_lower.edges[todo], closer_rates.edges[todo]
+    return Curves(bins, lower, rates, found[0], found[1], found[2:])
+
+
+def _near(line: np.ndarray, sds: tuple[float, float]) -> LinePrior:
+    return LinePrior(line, np.array([np.full_like(line[0], sds[0]), sds[1] / np.exp(line[0])]))
+
+
+def _mixed(own: Integral, near_common: Integral, penalty: np.ndarray) -> Integral:
+    apart, alike = own.log_likelihood + np.log(1 - P_COMMON), near_common.log_likelihood - penalty + np.log(P_COMMON)
+    return Integral(np.logaddexp(apart, alike), own.penalty, np.where(alike > apart, near_common.line, own.line))

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import rankdata
 
-from ..intervals import TAIL, Z95
-from ..matrix import rates_of, with_rates
+from ..intervals import TAIL
 from ..tolerances import NEGLIGIBLE, ROUNDING, TINY
+from .draws import NoiseDraws
 from .unmixing import PROOF_TAIL
 
 DRAWS = 2000
@@ -66,10 +66,7 @@ def draw_matrices(matrix: np.ndarray, intervals: np.ndarray | None, rng: np.rand
     n_draws = max(DRAWS * 25 // max(len(matrix) ** 2, 25), 100)
     if intervals is None:
         return np.repeat(matrix[None], n_draws, axis=0)
-    rates = rates_of(matrix)
-    z = rng.standard_normal((n_draws, len(rates))) / Z95
-    drawn = rates + z * np.where(z > 0, intervals[:, 1] - rates, rates - intervals[:, 0])
-    return np.array([with_rates(matrix, row) for row in drawn.clip(0, 1)])
+    return NoiseDraws.within(matrix, intervals, n_draws, rng).matrices
 
 
 def correct(tested: Tested, n_distinct: int, matrices: np.ndarray, rng: np.random.Generator) -> Correction:

@@ -1,4 +1,4 @@
-"""What a fit returns, whatever the method."""
+"""The summary of a noise estimate, whatever it rests on."""
 
 from __future__ import annotations
 
@@ -7,11 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.additive import Additive
 from ..matrix import class_shares, rates_of
-from ..paper.em import Trace
 from ..warning import BY_CLASS, DISCREDITING, HOPELESS, NoiseWarning
-from .asymptotes import PlateauPlot
+from .asymptotes import FittedCurve
 
 # What an estimate rests on
 FEATURES, RATERS, CHECKED, STATED, NO_BASIS = "features", "raters", "checked", "stated", "none"
@@ -26,7 +24,7 @@ class Noise:
     intervals: np.ndarray | None = None  # (classes, 2)
     overall_interval: np.ndarray | None = None  # of the share of wrong labels
     warnings: tuple[NoiseWarning, ...] = ()
-    plots: tuple[PlateauPlot, ...] = ()  # one per class; two classes share that of the second
+    plots: tuple[FittedCurve, ...] = ()  # one per class; two classes share that of the second
     disputed: float | None = None  # the share of the labels that the held-out scores do not favour
     n_draws: int = 0  # the random answers so far
 
@@ -39,13 +37,6 @@ class Noise:
         if self.intervals is None or self.basis == STATED:
             return determined
         return determined & (np.ptp(self.intervals, axis=1) <= WIDEST_DETERMINED)
-
-
-@dataclass(frozen=True)
-class Fit:
-    model: Additive
-    noise: Noise
-    trace: Trace | None = None
 
 
 def distrusts(basis: str, codes: Iterable[str]) -> bool:

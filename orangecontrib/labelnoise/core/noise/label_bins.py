@@ -1,72 +1,115 @@
-"""What a curve is fitted to: the share of a label in bins of the score."""
+"""What the curves are fitted to: the share of a label in bins of the score."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..tolerances import NEGLIGIBLE, ROUNDING, UNDERFLOW
-from .sigmoid import VaguePrior, first_guess, integrate_line
+from .sigmoid import Integral, LinePrior, VaguePrior, integrate_line
 
-FEWEST_BINS, MOST_BINS, ROWS_PER_BIN, PLOTTED_BINS = 12, 40, 8, 12
+FEWEST_BINS, MOST_BINS, ROWS_PER_BIN = 12, 40, 8
 
 
-class Tally:
-    """A label's rows and the others, in bins of the score. ``x`` is the score with a spread of 1."""
+class ScoredRows(NamedTuple):
+    """The rows of one curve."""
 
-    def __init__(self, score: np.ndarray, labeled: np.ndarray, weights: np.ndarray, cluster: np.ndarray) -> None:
-        n_bins = int(np.clip(len(score) // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))
-        bin_of = _bins(score, weights, labeled, np.argsort(score), n_bins)
-        sizes, hits, sums = self.totals = [np.bincount(bin_of, weights * values) for values in (1, labeled, score)]
-        self.share = share = np.clip(hits.sum() / sizes.sum(), NEGLIGIBLE, 1 - NEGLIGIBLE)
-        balanced = hits / share + (sizes - hits) / (1 - share)
-        self.balanced = balanced / balanced.sum()
-        self.middle = (sums / sizes) @ self.balanced
-        self.scale = max(np.sqrt((sums / sizes - self.middle) ** 2 @ self.balanced), ROUNDING)
-        self.x = (sums / sizes - self.middle) / self.scale
-        self.counts = np.array([sizes - hits, hits]) / _dispersion(labeled - (hits / sizes)[bin_of], weights, cluster)
-        self.flat = self.counts.sum(axis=1) @ np.log([1 - share, share])
-        self.flat += np.log(2 * np.pi * share * (1 - share) / self.counts.sum()) / 2
+    score: np.ndarray
+    has_label: np.ndarray
+    weights: np.ndarray
+    cluster: np.ndarray
 
-    def prior_near(
-        self, slope: float | np.ndarray, crossing: float | np.ndarray, sds: tuple[float, float]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """From lines on the score as it stands."""
-        slope = np.asarray(slope * self.scale)
-        centre = np.stack([np.log(slope), (crossing - self.middle) / self.scale], axis=-1)
-        return centre, np.stack([np.full(slope.shape, sds[0]), sds[1] / slope], axis=-1)
 
-    def integrate(
-        self, floor: np.ndarray, rate: np.ndarray, prior: tuple[np.ndarray, np.ndarray] | VaguePrior
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The log-likelihoods beyond a flat line's, the prior's tolls, and slopes and offsets on the raw score."""
+@dataclass(frozen=True)
+class LabelBins:
+    """Arrays are (curves, bins), or (curves, 1). A curve with fewer bins than the others ends in empty ones."""
+
+    sizes: np.ndarray
+    hits: np.ndarray  # the rows with the label
+    sums: np.ndarray  # of the scores
+    dispersion: np.ndarray
+
+    @classmethod
+    def of(cls, curves: Sequence[ScoredRows]) -> LabelBins:
+        totals, dispersions = np.zeros((3, len(curves), MOST_BINS)), []
+        for index, rows in enumerate(curves):
+            bin_of = _bins(rows, min(max(len(rows.score) // ROWS_PER_BIN, FEWEST_BINS), MOST_BINS))
+            sizes, hits, _ = found = [
+                np.bincount(bin_of, rows.weights * one) for one in (1, rows.has_label, rows.score)
+            ]
+            totals[:, index, : len(sizes)] = found
+            dispersions.append([_dispersion(rows.has_label - (hits / sizes)[bin_of], rows)])
+        sizes, hits, sums = totals[..., totals[0].any(axis=0)]
+        return cls(sizes, hits, sums, np.array(dispersions))
+
+    @property
+    def share(self) -> np.ndarray:
+        """By curve: of the label."""
+        return (self.hits.sum(axis=1) / self.sizes.sum(axis=1)).clip(NEGLIGIBLE, 1 - NEGLIGIBLE)
+
+    def take(self, curves: np.ndarray) -> LabelBins:
+        return LabelBins(self.sizes[curves], self.hits[curves], self.sums[curves], self.dispersion[curves])
+
+    def integrate(self, lower: np.ndarray, upper: np.ndarray, prior: LinePrior | VaguePrior) -> Integral:
+        """The log-likelihoods beyond a flat line's. Lines, in the prior too, are on the score as it stands."""
+        share, score = self.share[:, None], self.sums / self.sizes.clip(UNDERFLOW)
+        # Both labels count alike in the score's middle and spread.
+        balanced = self.hits / share + (self.sizes - self.hits) / (1 - share)
+        balanced /= balanced.sum(axis=1, keepdims=True)
+        middle = (score * balanced).sum(axis=1, keepdims=True)
+        scale = np.sqrt(((score - middle) ** 2 * balanced).sum(axis=1, keepdims=True)).clip(ROUNDING)
+        x = np.where(self.sizes > 0, (score - middle) / scale, 0)
+
         if isinstance(prior, VaguePrior):
-            prior, start = prior.given(self.x, self.balanced), first_guess(self.x, self.counts, floor, rate)
+            prior, start = prior.given(x, balanced), self._first_guess(x, (share - lower) / (upper - lower))
         else:
-            start = np.broadcast_to(prior[0], (len(rate), 2))
-        found, tolls, lines = integrate_line(self.x, self.counts, floor, rate, prior, start)
-        slope = np.exp(lines[:, 0]) / self.scale
-        return found - self.flat, tolls, np.column_stack([slope, -slope * (self.middle + self.scale * lines[:, 1])])
+            start = np.array([prior.mean[0] + np.log(scale), (prior.mean[1] - middle) / scale])
+            prior = LinePrior(start, np.array([prior.sd[0] + 0 * scale, prior.sd[1] / scale]))
+        counts = np.array([self.sizes - self.hits, self.hits]) / self.dispersion
+        found = integrate_line(x, counts, lower, upper, prior, start)
 
-    def points(self) -> tuple[np.ndarray, ...]:
-        coarse = np.arange(len(self.x)) * PLOTTED_BINS // max(len(self.x), PLOTTED_BINS)
-        size, hits, sums = (np.bincount(coarse, values) for values in self.totals)
-        return (*((total / size.clip(UNDERFLOW))[size > 0] for total in (sums, hits)), size[size > 0])
+        without, with_label = counts.sum(axis=2, keepdims=True)
+        flat = without * np.log(1 - share) + with_label * np.log(share)
+        flat += np.log(2 * np.pi * share * (1 - share) / (without + with_label)) / 2
+        line = np.array([found.line[0] - np.log(scale), middle + scale * found.line[1]])
+        return replace(found, log_likelihood=found.log_likelihood - flat, line=line)
+
+    def _first_guess(self, x: np.ndarray, class_share: np.ndarray) -> np.ndarray:
+        """Lines that cross one half where the share of the class puts it."""
+        below = (np.cumsum(self.sizes, axis=1) - self.sizes / 2) / self.sizes.sum(axis=1, keepdims=True)
+        by_curve = zip(1 - class_share, below, x, self.sizes > 0, strict=True)
+        crossing = np.array(
+            [np.interp(wanted, shares[used], scores[used]) for wanted, shares, scores, used in by_curve]
+        )
+        return np.array([np.ones_like(crossing), crossing])
+
+    def points(self, curve: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For a plot: the score, the label's share and the size of a few joined bins."""
+        n_bins = int(np.count_nonzero(self.sizes[curve]))
+        coarse = np.arange(n_bins) * min(FEWEST_BINS, n_bins) // n_bins
+        size, hits, sums = (np.bincount(coarse, one[curve, :n_bins]) for one in (self.sizes, self.hits, self.sums))
+        return sums / size, hits / size, size
 
 
-def _bins(score: np.ndarray, weights: np.ndarray, labeled: np.ndarray, order: np.ndarray, n_bins: int) -> np.ndarray:
+def _bins(rows: ScoredRows, n_bins: int) -> np.ndarray:
     """Bins that hold equal parts of the two labels together, so that a rare label is still resolved."""
-    balanced = weights / np.where(labeled, weights @ labeled, weights @ ~labeled).clip(UNDERFLOW)
+    (score, has_label, weights, _), order = rows, np.argsort(rows.score)
+    balanced = weights / np.where(has_label, weights @ has_label, weights @ ~has_label).clip(UNDERFLOW)
     mass, rising = np.cumsum(balanced[order]), score[order]
     cuts = rising[np.searchsorted(mass, mass[-1] * (np.arange(1, n_bins) / n_bins + ROUNDING))]
-    sizes = np.diff(np.unique(np.r_[0, np.searchsorted(rising, cuts + ROUNDING, side="right"), len(score)]))
+    ends = np.searchsorted(rising, cuts + ROUNDING, side="right")
+    sizes = np.diff(np.concatenate([[0], ends, [len(score)]]))
     bin_of = np.empty(len(score), dtype=np.intp)
-    bin_of[order] = np.repeat(np.arange(len(sizes)), sizes)
+    bin_of[order] = np.repeat(np.arange(np.count_nonzero(sizes)), sizes[sizes > 0])
     return bin_of
 
 
-def _dispersion(residuals: np.ndarray, weights: np.ndarray, cluster: np.ndarray) -> float:
+def _dispersion(residuals: np.ndarray, rows: ScoredRows) -> float:
     """How many rows it takes to make one row's worth of evidence: 1 unless equal rows err together."""
-    independent = residuals**2 @ weights
+    independent = residuals**2 @ rows.weights
     if independent < ROUNDING:
         return 1.0
-    return max(float((np.bincount(cluster, residuals * weights) ** 2).sum() / independent), 1)
+    return max(float((np.bincount(rows.cluster, residuals * rows.weights) ** 2).sum() / independent), 1)

@@ -1,47 +1,46 @@
-"""Where wrong labels go, with three or more classes: by EM, in turns with the blend."""
+"""Where wrong labels go, with three or more classes: the off-diagonal transitions, by EM in turns with the stack."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
 
 import numpy as np
 
 from ..data.additive import probabilities
+from ..data.folds import Folded
 from ..data.rows import Rows, sum_by_label
 from ..matrix import from_rates, rates_of, with_rates
 from ..progress import Progress
 from ..setting import NoiseSetting
-from ..stack.stacking import Blend, fit_blend
+from ..stack.scores import BaseModel, Scores
 
 # Wrong labels are expected to spread evenly, with the weight of one of these numbers of rows per class.
-EVEN_ROWS = (3, 10, 30, 100, 1000)
+EVEN_ROWS = 3.0 ** np.arange(1, 7)
 STEPS = 6
-STARTING_RATE, PRIOR_ROWS = 0.2, 10  # of the working rates, which only serve to find the destinations
+STARTING_RATE, PRIOR_ROWS = 0.2, 10  # of the working rates, which only serve to find the transitions
 
 
-def blend_through_confusions(
-    scores: Sequence[np.ndarray], rows: Rows, setting: NoiseSetting, progress: Progress
-) -> tuple[Blend, np.ndarray]:
-    """The blend, and a noise matrix with the destinations that it allows for.
+def stack_with_transitions(
+    models: list[BaseModel], sample: Folded, setting: NoiseSetting, progress: Progress
+) -> tuple[Scores, np.ndarray]:
+    """The stack, and a noise matrix with the transitions that it allows for.
 
-    A blend that expects wrong labels to spread evenly takes those that go to one neighbour for doubt between the two.
+    A stack that expects wrong labels to spread evenly takes those that go to one neighbour for doubt between the two.
     """
-    blend, matrix = fit_blend(scores, rows, setting, progress), from_rates(np.full(rows.n_classes, STARTING_RATE))
+    rows, scores = sample.rows, Scores.stack(models, sample, setting, progress)
+    matrix = from_rates(np.full(rows.n_classes, STARTING_RATE))
     if rows.n_classes == 2:
-        return blend, matrix
-    matrix = _fit_matrix(probabilities(blend.scores(scores)), rows, matrix, progress, keep_rates=False)
-    return fit_blend(scores, rows, setting, progress, destinations=matrix, near=blend), matrix
+        return scores, matrix
+    matrix = _fit_matrix(probabilities(scores.stacked), rows, matrix, progress, keep_rates=False)
+    return scores.restacked(setting, progress, transitions=matrix), matrix
 
 
-def with_destinations(
-    rates: np.ndarray, start: np.ndarray, blend: Blend, scores: Sequence[np.ndarray], rows: Rows, progress: Progress
+def transitions_given_rates(
+    matrix: np.ndarray, scores: Scores, setting: NoiseSetting, progress: Progress
 ) -> np.ndarray:
-    """The noise matrix with these rates, and with destinations fitted to them from those in ``start``."""
-    matrix = with_rates(start, rates)
-    if rows.n_classes == 2 or not rates.any():
+    """The noise matrix with the same rates, and with its transitions fitted to them."""
+    if len(matrix) == 2 or not rates_of(matrix).any():
         return matrix
-    blend = fit_blend(scores, rows, NoiseSetting.known(matrix), progress, near=blend)
-    return _fit_matrix(probabilities(blend.scores(scores)), rows, matrix, progress, keep_rates=True)
+    stacked = scores.restacked(setting.with_matrix(matrix), progress).stacked
+    return _fit_matrix(probabilities(stacked), scores.sample.rows, matrix, progress, keep_rates=True)
 
 
 def _fit_matrix(
@@ -63,7 +62,7 @@ def _fit_matrix(
 
 
 def _best_evenness(prior: np.ndarray, posterior: np.ndarray, joint: np.ndarray, rows: Rows, rates: np.ndarray) -> float:
-    """The one under which the other rows' destinations best predict each label. Left in, a row would explain itself."""
+    """The one under which the other rows' transitions best predict each label. Left in, a row would explain itself."""
     own = rows.labels, np.arange(len(rows))
     if_right, if_wrong = prior[own] * (1 - rates[rows.labels]), prior * rates[:, None]
     if_wrong[own] = 0

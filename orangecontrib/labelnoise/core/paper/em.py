@@ -20,6 +20,8 @@ from ..tolerances import TINY, UNDERFLOW
 
 CONVERGED, ITERATION_LIMIT = "converged", "iteration limit"
 MOST_ITERATIONS = 200
+# The gain in log-likelihood at which EM stops: for a model, and for a test of it
+TOLERANCE, ROUGH_TOLERANCE = 0.001, 0.01
 WARM_UP_ROWS = 100_000
 # A pass takes the rows in pieces of this many scores. A few pieces are kept, with their packed codes, between passes.
 PIECE_CELLS, KEPT_PIECES = 1 << 19, 4
@@ -80,7 +82,7 @@ class Em:
 
     smoothing: float
     setting: NoiseSetting
-    tolerance: float = 1e-3
+    tolerance: float = TOLERANCE
 
     @property
     def free(self) -> np.ndarray:

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
+from ..data.additive import Additive, probabilities
 from ..data.codes import DenseCodes, Layout
 from ..data.pairs import pair_counts
 from ..data.rows import Rows
 from ..randomness import make_rng
+from ..setting import TYPICAL_RATE, NoiseSetting
 from ..tolerances import ROUNDING, UNDERFLOW
-from .em import Mixture
+from .em import ROUGH_TOLERANCE, Em, Mixture
 
 MOST_FEATURES = 60
 MOST_VALUES = 6
 SAMPLE_ROWS = 20_000
 LEVEL = 0.002
+TESTABLE_ROWS, ROWS_PER_PARAMETER = 200, 5
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,16 @@ def check_independence(rows: Rows, mixture: Mixture) -> Independence:
     overall = chdtrc(max(freedom.sum(), 1), statistic.sum())
     dependent = min(p_values.min() * len(p_values), overall) < LEVEL
     return Independence(bool(dependent), (int(features[first[worst]]), int(features[second[worst]])))
+
+
+def is_naive_bayes(rows: Rows, model: Additive, setting: NoiseSetting) -> bool:
+    """Whether the features go together, but not within the classes of a mixture that starts from this model."""
+    needed = max(TESTABLE_ROWS, ROWS_PER_PARAMETER * rows.n_classes * (rows.layout.sizes - 1).sum())
+    if rows.layout.n_features < 3 or rows.weights.sum() < needed or not features_covary(rows):
+        return False
+    start = Mixture(probabilities(model.bias), rows.layout.shares(np.exp(model.table)), setting.with_rate(TYPICAL_RATE))
+    mixture, _ = Em(1.0, setting, ROUGH_TOLERANCE).fit(rows, start)
+    return not check_independence(rows, mixture).dependent
 
 
 def features_covary(rows: Rows) -> bool:

@@ -1,1 +1,1 @@
-"""Anything that gives held-out class scores, and the blend of those scores."""
+"""Base learners that give held-out class scores, and the stacking of those scores."""

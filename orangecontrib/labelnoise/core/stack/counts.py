@@ -1,4 +1,4 @@
-"""Naive Bayes as a scorer: from the labels as they are, and after EM has moved the doubtful rows."""
+"""Naive Bayes as a base learner: from the labels as they are, and after EM has moved the doubtful rows."""
 
 from __future__ import annotations
 
@@ -10,12 +10,18 @@ import scipy.sparse as sp
 from ..data.additive import Additive, naive_bayes, normalise, value_shares
 from ..data.codes import Layout
 from ..data.folds import Folded
+from ..data.rows import one_hot
 from ..progress import Progress
-from ..setting import NoiseSetting
-from .fold_noise import FoldNoise
+from ..setting import TYPICAL_RATE, NoiseSetting
 from .protocol import AdditiveFolds
 
 EM_STEPS = 10
+# Each fold's noise matrix is shrunk towards the starting one by this many rows of each class.
+PRIOR_ROWS = 10
+# Each class's counts of a feature are shrunk towards the overall shares by this many rows, times the smoothing.
+SMOOTHING_ROWS, LEAST_SMOOTHING = 4, 0.001
+# A step of blurring moves this part of a bin's count to each neighbour. Classes of n rows get 1 + 40 / sqrt(n) steps.
+BLUR, BLUR_ROWS, MOST_BLUR_STEPS, FEWEST_BLURRED_BINS = 0.3, 40, 7, 5
 
 
 @dataclass(frozen=True)
@@ -30,17 +36,25 @@ class SmoothedCounts:
         blur = _blur(rows.layout, self.positions, rows.weights.sum() / rows.n_classes)
         inside = _counts_by_fold(folded, self.n_folds, progress)
         counts = inside.sum(axis=1, keepdims=True) - inside
-        model, totals = self._model(counts, rows.layout, blur), counts.sum(axis=0)
-        noise = FoldNoise(folded, setting, self.n_folds) if self.em_steps else None
+        model = self._model(counts, rows.layout, blur)
+        if not self.em_steps:
+            return [AdditiveFolds(model)]
+
+        # Each fold has a noise matrix of its own, so that a held-out label has no say in its model.
+        start, totals = setting.with_rate(TYPICAL_RATE)[:, None], counts.sum(axis=0)
+        weights = folded.training_weights(self.n_folds)
+        matrices, labels = np.repeat(start, len(weights), axis=1), one_hot(rows.labels, rows.n_classes).T * 1.0
         for step in range(self.em_steps):
-            assert noise is not None
             progress(step / self.em_steps)
-            # The first class gets no pass of its own: its counts are what the others leave.
-            posterior = np.log(noise.evidence)
+            posterior = np.log(rows.evidence(matrices))
             posterior[1:] += model.beyond_first().scores(rows.codes)
             normalise(posterior)
-            noise.update(posterior)
-            counts = rows.codes.count(posterior[1:] * noise.weights)
+            posterior *= weights
+            if not setting.is_known:
+                joint = posterior @ labels + PRIOR_ROWS * start
+                matrices = joint / joint.sum(axis=2, keepdims=True)
+            # The first class gets no pass of its own: its counts are what the others leave.
+            counts = rows.codes.count(posterior[1:])
             model = self._model(np.concatenate([totals - counts.sum(axis=0, keepdims=True), counts]), rows.layout, blur)
         return [AdditiveFolds(model)]
 
@@ -49,10 +63,10 @@ class SmoothedCounts:
         by_slot = counts.reshape(-1, layout.n_slots).T
         for step in blur:
             by_slot = step @ by_slot
-        counts = by_slot.T.reshape(counts.shape)
+        counts = np.ascontiguousarray(by_slot.T).reshape(counts.shape)
         # Shrink towards the overall shares: Laplace's even ones make every rare value speak for the rare class.
-        overall = value_shares(counts.sum(axis=0), layout, 0.5)
-        return naive_bayes(totals, value_shares(counts, layout, 4 * (self.smoothing + 1e-3) * overall), layout)
+        prior = SMOOTHING_ROWS * (self.smoothing + LEAST_SMOOTHING) * value_shares(counts.sum(axis=0), layout, 0.5)
+        return naive_bayes(totals, value_shares(counts, layout, prior), layout)
 
 
 def _counts_by_fold(folded: Folded, n_folds: int, progress: Progress) -> np.ndarray:
@@ -66,7 +80,7 @@ def _counts_by_fold(folded: Folded, n_folds: int, progress: Progress) -> np.ndar
 
 def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> list[sp.csr_array]:
     """Steps that share counts between neighbouring bins: the fewer the rows, the fewer bins there are in effect."""
-    slots = np.flatnonzero(np.isfinite(positions) & layout.spread(layout.sizes > 4) & layout.known)
+    slots = np.flatnonzero(np.isfinite(positions) & layout.spread(layout.sizes >= FEWEST_BLURRED_BINS) & layout.known)
     if not len(slots):
         return []
     near = np.diff(layout.feature[slots]) == 0
@@ -74,8 +88,8 @@ def _blur(layout: Layout, positions: np.ndarray, rows_per_class: float) -> list[
         slots = slots[np.lexsort((positions[slots], layout.feature[slots]))]
     upper, lower = slots[1:][near], slots[:-1][near]
     every = np.arange(layout.n_slots)
-    kept = 1 - 0.3 * np.bincount(np.r_[upper, lower], minlength=layout.n_slots)
+    kept = 1 - BLUR * np.bincount(np.r_[upper, lower], minlength=layout.n_slots)
     step = sp.csr_array(
-        (np.r_[np.full(2 * len(upper), 0.3), kept], (np.r_[upper, lower, every], np.r_[lower, upper, every]))
+        (np.r_[np.full(2 * len(upper), BLUR), kept], (np.r_[upper, lower, every], np.r_[lower, upper, every]))
     )
-    return [step] * (1 + int(min(40 / np.sqrt(rows_per_class), 6)))
+    return [step] * min(1 + int(BLUR_ROWS / np.sqrt(rows_per_class)), MOST_BLUR_STEPS)

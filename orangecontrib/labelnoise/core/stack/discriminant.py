@@ -7,52 +7,39 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.additive import Additive
-from ..data.design import Design
+from ..data.design import Design, PrincipalAxes
 from ..data.folds import Folded
 from ..data.rows import one_hot
 from ..progress import Progress
 from ..setting import NoiseSetting
-from ..tolerances import NEGLIGIBLE, ROUNDING
+from ..tolerances import ROUNDING
 from .protocol import AdditiveFolds
-
-# The covariance is shrunk as if this many rows per column, with uncorrelated columns, had been added.
-SHRINKAGE = 1.0
 
 
 @dataclass(frozen=True)
 class Discriminant:
-    design: Design
+    design: Design | PrincipalAxes
     n_folds: int
 
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[AdditiveFolds]:
-        rows, folds = folded.rows, folded.codes_by_fold(self.n_folds)
-        # A wide table spans no more directions than it has rows, so the model is fitted along its principal axes.
-        if is_wide := self.design.n_columns > len(rows):
-            wide = self.design.matrix(rows.codes)
-            squares, directions = np.linalg.eigh(wide.T @ wide)
-            kept = squares > NEGLIGIBLE * squares[-1]
-            lengths, directions = np.sqrt(squares[kept]), directions[:, kept]
-            xs = [(directions[members] * lengths).T for members, _ in folds]
-        else:
-            xs = [self.design.matrix(codes) for _, codes in folds]
-        moments = []
-        for x, (members, _) in zip(xs, folds, strict=True):
+        rows, moments = folded.rows, []
+        x = self.design.matrix(rows.codes)
+        for members in folded.members(self.n_folds):
             progress(0)
-            moments.append(_moments(x, rows.best_known[members], rows.weights[members], rows.n_classes))
+            moments.append(_moments(x[:, members], rows.best_known[members], rows.weights[members], rows.n_classes))
         everything = [np.sum(parts, axis=0) for parts in zip(*moments, strict=True)]
-        ridge = (SHRINKAGE * np.trace(everything[2]) / rows.weights.sum() + ROUNDING) * np.eye(len(xs[0]))
+        # The covariance is shrunk as if a row per column, with uncorrelated columns, had been added.
+        ridge = (np.trace(everything[2]) / rows.weights.sum() + ROUNDING) * np.eye(len(x))
 
         biases, slopes = [], []
         for fold, inside in enumerate(moments):
-            progress(fold / self.n_folds)
+            progress(fold / len(moments))
             sizes, sums, products = (whole - piece for whole, piece in zip(everything, inside, strict=True))
             sizes = sizes.clip(0) + 1  # a row at the overall mean keeps a rare class near it
             means = sums / sizes[:, None]
             slopes.append(np.linalg.solve((products - sums.T @ means + ridge) / sizes.sum(), means.T).T)
             biases.append(np.log(sizes) - (slopes[-1] * means).sum(axis=1) / 2)
-        stacked = np.stack(slopes, axis=1)
-        table = self.design.table(np.tensordot(stacked / lengths @ directions.T, wide.T, 1) if is_wide else stacked)
-        return [AdditiveFolds(Additive(np.stack(biases, axis=1), table))]
+        return [AdditiveFolds(Additive(np.stack(biases, axis=1), self.design.table(np.stack(slopes, axis=1))))]
 
 
 def _moments(x: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_classes: int) -> tuple[np.ndarray, ...]:

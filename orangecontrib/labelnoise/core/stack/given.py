@@ -1,4 +1,4 @@
-"""Probabilities that were computed elsewhere, as a scorer."""
+"""Probabilities that were computed elsewhere, as a base learner."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The one interface of our scorers, a connected learner and users' own probabilities."""
+"""The one interface of our base learners, a connected learner and users' own probabilities."""
 
 from __future__ import annotations
 
@@ -21,20 +21,20 @@ class FoldModels(Protocol):
         """Class scores (classes, rows), each row by its own fold's model. Higher is likelier, on any scale."""
 
 
-class Scorer(Protocol):
+class FoldLearner(Protocol):
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> Sequence[FoldModels]:
-        """One set of models, or several for the blend to choose between."""
+        """One set of models, or several for the stacking to choose between."""
 
 
 @dataclass(frozen=True)
 class AdditiveFolds:
-    """Fold models that are one table per feature, stacked as (classes, folds, slots)."""
+    """Fold models that are one table per feature, as (classes, folds, slots)."""
 
-    stacked: Additive
+    by_fold: Additive
 
     def score(self, folded: Folded, progress: Progress) -> np.ndarray:
-        n_classes, n_folds = self.stacked.bias.shape
-        scores, beyond = np.zeros((n_classes, len(folded))), self.stacked.beyond_first()
+        n_classes, n_folds = self.by_fold.bias.shape
+        scores, beyond = np.zeros((n_classes, len(folded))), self.by_fold.beyond_first()
         for fold, (members, codes) in enumerate(folded.codes_by_fold(n_folds)):
             progress(fold / n_folds)
             scores[1:, members] = beyond.of_fold(fold).scores(codes)
@@ -42,4 +42,4 @@ class AdditiveFolds:
 
     def averaged(self) -> Additive:
         """The model of all rows."""
-        return Additive(self.stacked.bias.mean(axis=1), self.stacked.table.mean(axis=1))
+        return Additive(self.by_fold.bias.mean(axis=1), self.by_fold.table.mean(axis=1))

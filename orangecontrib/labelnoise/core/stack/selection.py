@@ -1,67 +1,85 @@
-"""Which scorers a table gets, and on how many rows each is fitted."""
+"""Which base learners a table gets, and on how many rows each is fitted."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from ..data.budget import Budget
-from ..data.design import make_design
-from ..data.folds import Folded, blend_sample
-from ..progress import Progress, silent
+from ..data.design import Design, PrincipalAxes, make_design
+from ..data.folds import Folded
+from ..progress import Progress, silent, steps
 from ..randomness import make_rng
 from ..setting import NoiseSetting
-from .base_models import CLOSED_FORM, FLEXIBLE, MIXTURE, THROUGH_NOISE, Member, Panel
 from .counts import EM_STEPS, SmoothedCounts
 from .discriminant import Discriminant
 from .forest import Forest, columns_tried
 from .kernel import KernelRidge
 from .logistic import RidgeLogistic
-from .stacking import fit_blend
+from .scores import BaseLearner, BaseModel, Kind, fit_base_learners, held_out_scores
+from .stacking import Stacker
 
-AUDITION_TREES = 12
+PILOT_TREES = 12
 # The gain in held-out log-likelihood that is asked for: beyond chance, and as a part of what the closed forms explain
 CHANCE_GAIN, WORTHWHILE_GAIN = 6.0, 0.1
 
 
-def our_members(folded: Folded, positions: np.ndarray, smoothing: float, seed: int) -> list[Member]:
+def fit_our_learners(
+    folded: Folded,
+    sample: Folded,
+    setting: NoiseSetting,
+    progress: Progress,
+    *,
+    positions: np.ndarray,
+    smoothing: float,
+    seed: int,
+) -> list[BaseModel]:
+    """Naive Bayes comes first. A learner that cannot afford enough rows for the classes sits out."""
     budget = Budget.of(folded.rows)
-    rows = blend_sample(folded, seed).rows
-    design = plainer = make_design(rows, positions, budget.columns, budget.columns_with_bends)
-    if budget.discriminant_columns_with_bends < design.n_columns <= budget.columns_with_bends:
-        plainer = make_design(rows, positions, budget.columns, budget.discriminant_columns_with_bends)
-    members = [Member(SmoothedCounts(positions, smoothing, budget.n_folds), len(folded), CLOSED_FORM)]
-    if width := design.n_columns:
-        members += [
-            Member(SmoothedCounts(positions, smoothing, budget.n_folds, EM_STEPS), budget.mixture_rows, MIXTURE),
-            Member(
-                Discriminant(plainer, budget.discriminant_folds),
-                budget.discriminant_rows(plainer.n_columns),
-                CLOSED_FORM,
-            ),
-            Member(RidgeLogistic(design, budget.n_folds), budget.logistic_rows(width), THROUGH_NOISE),
-            Member(Forest(design, budget.n_trees, seed), budget.forest_rows(columns_tried(width)), FLEXIBLE),
-            Member(KernelRidge(design), budget.kernel_rows, FLEXIBLE),
-        ]
-    return [member for member in members if member.most_rows]
+    design = make_design(sample.rows, positions, budget.columns, budget.columns_with_bends)
+
+    def fit(learners: list[BaseLearner], progress: Progress) -> list[BaseModel]:
+        return fit_base_learners([one for one in learners if one.most_rows], folded, sample, setting, seed, progress)
+
+    def counts(em_steps: int) -> SmoothedCounts:
+        return SmoothedCounts(positions, smoothing, budget.n_folds, em_steps)
+
+    @cache
+    def axes() -> PrincipalAxes:
+        return PrincipalAxes.of(design, sample.sample(budget.axes_rows, make_rng(seed)).rows.codes)
+
+    learners, models = [BaseLearner(counts(0), len(folded), Kind.CLOSED_FORM)], []
+    if not (width := design.n_columns):
+        return fit(learners, progress)
+    plainer = design
+    if budget.discriminant_columns_with_bends < width <= budget.columns_with_bends:
+        plainer = make_design(sample.rows, positions, budget.columns, budget.discriminant_columns_with_bends)
+    discriminant = Discriminant(axes() if width > len(folded) else plainer, budget.n_folds)
+    learners.append(BaseLearner(discriminant, budget.discriminant_rows(plainer.n_columns), Kind.CLOSED_FORM))
+
+    if budget.pilot_rows:
+        first, piloting, progress = steps(progress, 1, 1, 2)
+        learners, models, pilot = [], fit(learners, first), sample.sample(budget.pilot_rows, make_rng(seed, 2))
+        if not _pilot_finds_more(models, design, pilot, setting, seed, piloting):
+            return models
+    learners.append(BaseLearner(counts(EM_STEPS), budget.mixture_rows, Kind.MIXTURE))
+    learners.append(BaseLearner(KernelRidge(design), budget.kernel_rows, Kind.FLEXIBLE))
+    if n_rows := budget.logistic_rows(min(width, len(folded))):
+        learners.append(BaseLearner(RidgeLogistic(axes(), budget.n_folds), n_rows, Kind.LOGISTIC))
+    forest = Forest(design, budget.n_trees, seed)
+    learners.append(BaseLearner(forest, budget.forest_rows(columns_tried(width)), Kind.FLEXIBLE))
+    return models + fit(learners, progress)
 
 
-def after_audition(
-    members: list[Member], folded: Folded, setting: NoiseSetting, seed: int, progress: Progress
-) -> list[Member]:
-    """Only the closed forms, where a long table's sample shows that the flexible scorers add little to them."""
-    if not (size := Budget.of(folded.rows).audition_rows):
-        return members
-    sample = folded.sample(size, make_rng(seed, 2))
+def _pilot_finds_more(
+    closed_forms: list[BaseModel], design: Design, pilot: Folded, setting: NoiseSetting, seed: int, progress: Progress
+) -> bool:
+    """Whether trees and kernel ridge, fitted on a few rows, add clearly to the closed forms, which have read all."""
     quick = [
-        replace(m, scorer=replace(m.scorer, n_trees=AUDITION_TREES)) if isinstance(m.scorer, Forest) else m
-        for m in members
-        if m.role in (CLOSED_FORM, FLEXIBLE)
+        BaseLearner(one, len(pilot), Kind.FLEXIBLE) for one in (KernelRidge(design), Forest(design, PILOT_TREES, seed))
     ]
-    panel = Panel.fit(quick, sample, setting, seed, progress)
-    scores = panel.scores(sample, silent)
-    cheap = [scores[place] for place in panel.places(CLOSED_FORM)]
-    by_all, by_cheap = (fit_blend(some, sample.rows, setting).explained for some in (scores, cheap))
-    earned = by_all - by_cheap > CHANCE_GAIN + WORTHWHILE_GAIN * by_cheap
-    return [member for member in members if earned or member.role == CLOSED_FORM]
+    cheap = [held_out_scores(model.folds, pilot, silent) for model in closed_forms]
+    flexible = [model.scores for model in fit_base_learners(quick, pilot, pilot, setting, seed, progress)]
+    by_all, by_cheap = (Stacker(base, pilot.rows).fit(setting).explained for base in (cheap + flexible, cheap))
+    return by_all - by_cheap > CHANCE_GAIN + WORTHWHILE_GAIN * by_cheap

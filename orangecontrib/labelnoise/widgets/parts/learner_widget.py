@@ -10,16 +10,24 @@ from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
+from ...core.noise.estimate import FEATURES, NO_BASIS
 from ...learners.base import NoiseLearner
+from ...results.noise_estimate import NoiseEstimate
+from ...results.verdicts import is_given
 from ...tables.validation import target_problem
 from .background import Background
-from .controls import AnswersChoice, Choice, GroupsChoice, class_values, form_box, seed_spin
+from .controls import AnswersChoice, Choice, GroupsChoice, class_values, form_box, seed_spin, text_label
 from .noise_editor import NoiseEditor, typed_noise
 from .plots.noise_view import NoiseView
+from .shares_editor import SharesEditor
 from .verdict import Verdict
 
 ESTIMATED, TYPED, FROM_INPUT = "estimated", "typed", "input"
 SOURCE_NAMES = {ESTIMATED: "Estimate them from the data", TYPED: "Type them in", FROM_INPUT: "From the Noise input"}
+SHARES_HINT = (
+    "The data leaves a noise rate undetermined. If you know roughly how common each class really is, "
+    "type that in under True class shares. It narrows the rates and improves the model."
+)
 
 
 class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ignore[call-arg]
@@ -43,6 +51,8 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
     typed: dict[str, Any] = Setting(typed_noise(0.1), schema_only=True)
     verified: str = Setting("", schema_only=True)
     groups: str = Setting("", schema_only=True)
+    knows_shares: bool = Setting(False, schema_only=True)
+    class_shares: dict[str, float] = Setting({}, schema_only=True)
     seed: int = Setting(0)
 
     def __init__(self) -> None:
@@ -67,9 +77,15 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         self.editor.edited.connect(lambda: self.settings_changed())
         form.addRow(self.source_choice)
         form.addRow(self.editor)
+        self.shares_editor = SharesEditor(self, self.settings_changed)
+        self.shares_editor.set_classes(self.editor.state["classes"])
+        form_box(self.controlArea, "True class shares").addRow(self.shares_editor)
         self.controlArea.layout().addStretch(1)
         self.verdict, self.view = Verdict("Connect data to see how wrong its labels are."), NoiseView()
+        self.hint = text_label(SHARES_HINT)
         self.mainArea.layout().addWidget(self.verdict)
+        self.mainArea.layout().addWidget(self.hint)
+        self.hint.hide()
         self.mainArea.layout().addWidget(self.view, stretch=1)
         self._offer_sources()
 
@@ -87,10 +103,11 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
     def set_data(self, data: Table | None) -> None:
         self.data = data
         self.editor.set_classes(class_values(data))
+        self.shares_editor.set_classes(self.editor.state["classes"])
         self.verified_choice.offer_from(data)
         self.groups_choice.offer_from(data)
         self.model = None
-        if self.source_choice.key == TYPED or self.verified or self.groups:
+        if self.source_choice.key == TYPED or self.verified or self.groups or self.knows_shares:
             self.learner = None
 
     @Inputs.noise
@@ -101,12 +118,14 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
     def shared_arguments(self) -> dict[str, Any]:
         noise = self.editor.noise() if self.source_choice.key == TYPED else self.noise_table
         roles = {"verified": self.verified_choice.argument, "groups": self.groups_choice.key or None}
-        return {"noise": noise, **roles, "seed": self.seed, "preprocessors": self.preprocessors}
+        known = {"noise": noise, "class_shares": self.shares_editor.shares()}
+        return {**known, **roles, "seed": self.seed, "preprocessors": self.preprocessors}
 
     def update_model(self) -> None:
         self.clear_results()
         self.Error.data_error.clear()
         self.view.show_noise(None)
+        self.hint.hide()
         self.model = None
         if self.data is None or self.learner is None:
             self.send_nothing()
@@ -123,11 +142,18 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         self.model, model.name = model, self.effective_learner_name()
         self.verdict.say(model.noise.verdict, model.noise.warnings)
         self.view.show_noise(model.noise, getattr(model, "trace", None))
+        self.hint.setVisible(self._shares_would_help(model.noise))
         self.show_warnings(model.noise.warnings)
         self.Outputs.model.send(model)
         self.Outputs.noise.send(model.noise.to_table())
 
+    def _shares_would_help(self, noise: NoiseEstimate) -> bool:
+        is_estimated = noise.basis in (FEATURES, NO_BASIS) and not is_given(noise)
+        can_be_given = self.shares_editor.isEnabled() and self.shares_editor.shares() is None
+        return is_estimated and can_be_given and not noise.determined[noise.class_shares > 0].all()
+
     def send_nothing(self) -> None:
+        self.hint.hide()
         self.verdict.say()
         self.view.show_noise(None)
         self.Outputs.model.send(None)
@@ -140,6 +166,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
                 "Noise rates",
                 self.editor.in_words() if source == TYPED else {ESTIMATED: "estimated"}.get(source, "from the input"),
             ),
+            ("True class shares", self.shares_editor.in_words()),
             ("Answers column", self.verified_choice.currentText()),
             ("Groups", self.groups_choice.currentText()),
             ("Seed", self.seed),

@@ -64,7 +64,7 @@ def outlook(update: Update[Audit], margin: float) -> str:
 
 def opened_audit(examination: Examination, index: RowIndex, items: Items, **options: Any) -> Opened[Audit]:
     """With all that the first answer and the first card will need, so that neither has to wait."""
-    inputs = examination.study.inputs
+    inputs = examination.analysis.inputs
     assert inputs is not None
     inputs.prepare()
     if examination.training.has_features:

@@ -84,7 +84,7 @@ class PoolView(View):
     @classmethod
     def of(cls, update: Update[Audit], progress: Progress, *, margin: float) -> PoolView:
         audit, examination, kept = update.audit, update.audit._examination, update.audit._training.kept
-        model = pool_model(examination.studied, audit._training, examination.study, audit._core_noise, progress)
+        model = pool_model(examination.studied, audit._training, examination.analysis, audit._core_noise, progress)
         model.name = "Naive Bayes (PU)"
         is_labeled = audit._training.labels.by_row == 1
         p_positive, order = np.where(is_labeled, 1, audit._ranking.p_wrong), audit._ranking.order

@@ -12,7 +12,7 @@ from AnyQt.QtGui import QColor, QPalette
 from Orange.widgets.visualize.utils.plotutils import AxisItem, PlotWidget
 from scipy.special import expit
 
-from ....core.noise.asymptotes import PlateauPlot
+from ....core.noise.asymptotes import FittedCurve
 from ....core.paper.em import Trace
 from ....results.noise_estimate import NoiseEstimate
 from ....results.verdicts import shown_classes
@@ -76,7 +76,7 @@ class Plot(PlotWidget):
 class CurvePlot(Plot):
     """The share of a label against the held-out score, with the fitted curve and its two asymptotes."""
 
-    def show_picture(self, name: str, picture: PlateauPlot, *, fitted: bool) -> None:
+    def show_picture(self, name: str, picture: FittedCurve, *, fitted: bool) -> None:
         self.reset(f"How much the features speak for '{name}' (held out)", f"Share labeled '{name}'")
         margin = 0.1 * max(np.ptp(picture.score), 1e-3)
         x = np.linspace(picture.score.min() - margin, picture.score.max() + margin, 100)
@@ -90,12 +90,12 @@ class CurvePlot(Plot):
         if fitted:
             self._show_fit(picture, x)
 
-    def _show_fit(self, picture: PlateauPlot, x: np.ndarray) -> None:
-        share = picture.floor + (picture.ceiling - picture.floor) * expit(picture.slope * x + picture.offset)
+    def _show_fit(self, picture: FittedCurve, x: np.ndarray) -> None:
+        share = picture.lower + (picture.upper - picture.lower) * expit(picture.slope * x + picture.offset)
         self.name(self.plot(x, share, pen=pg.mkPen(colour(1), width=2), antialias=True), "Fitted curve")
         ends = (
-            (picture.ceiling, f"{percent(1 - picture.ceiling)} lose this label", 0.02, (0, 0)),
-            (picture.floor, f"{percent(picture.floor)} of others get it", 0.98, (1, 1)),
+            (picture.upper, f"{percent(1 - picture.upper)} lose this label", 0.02, (0, 0)),
+            (picture.lower, f"{percent(picture.lower)} of others get it", 0.98, (1, 1)),
         )
         for level, text, position, anchor in ends:
             options = {"position": position, "color": self.ink, "anchors": [anchor, anchor]}

@@ -11,7 +11,8 @@ from sklearn.metrics import average_precision_score
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
 from orangecontrib.labelnoise.core.data.budget import Budget
 from orangecontrib.labelnoise.core.matrix import from_rates
-from orangecontrib.labelnoise.core.stack.base_models import FLEXIBLE
+from orangecontrib.labelnoise.core.methods import automatic
+from orangecontrib.labelnoise.core.stack.scores import Kind
 from tests.data import accuracy, add_column, blobs, chances, codes, flipped, holds, independent, relabel, table
 
 fit = NaiveBayesCCCNLearner()
@@ -42,7 +43,36 @@ def test_probabilities_are_those_of_the_true_class():
     assert np.abs(chances(fit(flipped(data, (0.1, 0.3))), data)[:, 1] - truth).mean() < 0.05
 
 
-def test_intervals_hold_the_truth():
+def kinds_in(audit):
+    return {model.source.kind for model in audit._examination.analysis.found.scores.models}
+
+
+@pytest.mark.parametrize("rates", [(0.1, 0.3), (0.03, 0.1)])
+def test_the_stacks_intervals_hold_the_truth(rates):
+    """Features that depend on each other, as on real tables, so that no mixture can stand in for the stack."""
+    held, widths = [], []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        labels = rng.random(700) < 0.4
+        x = rng.normal(size=(700, 1)) * rng.uniform(0, 1, 6) + rng.normal(size=(700, 6))
+        audit = Audit(flipped(table(x + np.outer(labels, rng.uniform(0.8, 2.4, 6)), labels, numeric=True), rates, seed))
+        assert len(kinds_in(audit)) > 1
+        held.append(
+            [*holds(audit.noise.rate_intervals, rates), holds(audit.noise.overall_interval, np.dot((0.6, 0.4), rates))]
+        )
+        widths.append(width(audit.noise))
+    assert np.mean(held, axis=0).min() >= 0.86 and np.mean(held) >= 0.92 and np.mean(widths) < 0.2
+
+
+def test_an_exact_mixture_narrows_the_intervals_of_classes_that_overlap(monkeypatch):
+    ones = 0.5 + np.outer([-1, 1], np.linspace(0.1, 0.25, 10))
+    tables = [flipped(independent(1000, seed, ones=ones), (0.1, 0.3), seed) for seed in range(6)]
+    exact = np.mean([width(fit(data).noise) for data in tables])
+    monkeypatch.setattr(automatic, "is_naive_bayes", lambda *_: False)
+    assert exact < 0.7 * np.mean([width(fit(data).noise) for data in tables])
+
+
+def test_an_exact_mixtures_intervals_hold_the_truth():
     fits = [fit(flipped(independent(1000, seed), (0.1, 0.3), seed)).noise for seed in range(25)]
     assert np.mean([holds(noise.rate_intervals, (0.1, 0.3)) for noise in fits]) >= 0.9
     assert np.mean([width(noise) for noise in fits]) < 0.12
@@ -232,7 +262,7 @@ def test_a_class_that_is_the_xor_of_two_features(seed):
 @pytest.mark.parametrize("spread", [0.4, 1.5])
 def test_ordered_grades_get_intervals_that_hold_or_are_undetermined(spread):
     sound = []
-    for seed in range(4):
+    for seed in range(10):
         rng = np.random.default_rng(seed)
         grades = rng.integers(5, size=1000)
         step = np.where(grades == 0, 1, np.where(grades == 4, -1, rng.choice([-1, 1], 1000)))
@@ -273,14 +303,14 @@ def test_columns_that_are_mostly_zero_speak_through_their_amounts(seed):
 
 @pytest.mark.parametrize("rule", ["additive", "xor"])
 def test_a_long_table_is_read_through_samples(monkeypatch, rule):
-    for name, value in ("evidence_rows", 8000), ("blend_rows", 3000), ("audition_rows", 1000), ("kernel_rows", 700):
+    for name, value in ("evidence_rows", 8000), ("stacking_rows", 3000), ("pilot_rows", 1000), ("kernel_rows", 700):
         monkeypatch.setattr(Budget, name, value)
     x = np.random.default_rng(0).normal(size=(15_000, 5))
     clean = table(x, x[:, 0] * x[:, 1] > 0 if rule == "xor" else x.sum(axis=1) > 0, numeric=True)
     audit = Audit(noisy := flipped(clean, (0.1, 0.3)))
     assert np.abs(audit.noise.rates - (0.1, 0.3)).max() < 0.03
     assert audit._ranking.p_wrong.sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
-    assert bool(audit._examination.study.found.panel.places(FLEXIBLE)) == (rule == "xor")
+    assert bool(audit._examination.analysis.found.scores.models_of(Kind.FLEXIBLE)) == (rule == "xor")
 
 
 def test_many_classes_that_overlap_do_not_add_up_to_noise():

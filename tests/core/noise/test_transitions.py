@@ -3,10 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orangecontrib.labelnoise.core.matrix import flip, from_rates, rates_of
-from orangecontrib.labelnoise.core.noise.transitions import blend_through_confusions, with_destinations
+from orangecontrib.labelnoise.core.data.folds import Folded
+from orangecontrib.labelnoise.core.matrix import flip, from_rates, rates_of, with_rates
+from orangecontrib.labelnoise.core.noise.transitions import stack_with_transitions, transitions_given_rates
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
+from orangecontrib.labelnoise.core.stack.scores import BaseModel
 from tests.data import table, training_of
 
 
@@ -17,12 +19,13 @@ def estimated_matrix(truth, seed):
     scores = 3 * (3 * np.eye(30)[:, classes] + rng.normal(size=(30, 1200)))
     labels = flip(classes.astype(float), truth, rng, exact=False).astype(int)
     rows = replace(training_of(table(np.arange(1200)[:, None] % 2, labels)).rows, labels=labels)
-    blend, start = blend_through_confusions([scores], rows, NoiseSetting.unknown(30), silent)
-    return with_destinations(rates_of(truth), start, blend, [scores], rows, silent)
+    folded, setting = Folded(rows, *[np.arange(1200)] * 3), NoiseSetting.unknown(30)
+    stacked, start = stack_with_transitions([BaseModel(None, None, scores)], folded, setting, silent)
+    return transitions_given_rates(with_rates(start, rates_of(truth)), stacked, setting, silent)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_labels_that_scatter_show_no_favourite_destinations(seed):
+def test_labels_that_scatter_show_no_favourite_class(seed):
     truth = from_rates(np.full(30, 0.2))
     assert np.abs(estimated_matrix(truth, seed) - truth).max() < 0.01
 

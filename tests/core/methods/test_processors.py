@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner, find_label_issues
+from orangecontrib.labelnoise import NoiseCorrectedLearner, find_label_issues
 from tests.data import blobs, chances, codes, flipped
 
 # Any processor for which OpenBLAS picks one of these can run the kernels of Nehalem too, which round differently.
@@ -24,9 +24,12 @@ def figures():
         "five classes": flipped(blobs(500, features=20, n_classes=5), 0.7 * np.eye(5) + 0.06),
         "wide": flipped(blobs(80, features=300, apart=0.5), (0.1, 0.2)),
     }.items():
-        model = NaiveBayesCCCNLearner()(data)
+        model = NoiseCorrectedLearner()(data)
         noise, p_wrong = model.noise, find_label_issues(data).get_column("P(wrong)")
-        numbers = np.concatenate([noise.matrix, noise.rate_intervals, p_wrong, chances(model, data)], axis=None)
+        numbers = np.concatenate(
+            [noise.matrix, noise.rate_intervals, p_wrong, chances(model, data), chances(model.base_model, data)],
+            axis=None,
+        )
         found[name] = noise.verdict, codes(noise), numbers
     return found
 
@@ -40,7 +43,7 @@ def test_an_older_processor_gives_the_same_figures(tmp_path):
     subprocess.run(
         [sys.executable, "-c", script, tmp_path / "figures"],
         env=os.environ | {"OPENBLAS_CORETYPE": "Nehalem"},
-        cwd=Path(__file__).parents[2],
+        cwd=Path(__file__).parents[3],
         check=True,
     )
     older = pickle.loads((tmp_path / "figures").read_bytes())
