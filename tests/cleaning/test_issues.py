@@ -155,7 +155,7 @@ def test_a_thousand_classes_and_more_that_are_only_declared():
 
 def test_a_label_is_replaced_only_by_a_likelier_class():
     """Among ten classes that overlap, a label may be probably wrong while no other class is a better bet."""
-    mended, promised, by_every_rival = [], [], []
+    mended, promised, by_every_competitor = [], [], []
     for seed in range(4):
         clean = blobs(1000, seed, features=8, n_classes=10, apart=0.6)
         audit = Audit(noisy := flipped(clean, matrix := from_rates(np.full(10, 0.4)), seed), noise=matrix)
@@ -163,6 +163,8 @@ def test_a_label_is_replaced_only_by_a_likelier_class():
         assert likely[changed].all() and changed.sum() < likely.sum()
         right_before = np.sum(noisy.Y == clean.Y)
         mended.append(np.sum(audit._ranking.suggested == clean.Y) - right_before)
-        by_every_rival.append(np.sum(np.where(likely, audit._ranking.rival, noisy.Y) == clean.Y) - right_before)
+        by_every_competitor.append(
+            np.sum(np.where(likely, audit._ranking.competitor, noisy.Y) == clean.Y) - right_before
+        )
         promised.append(audit._ranking.gain[changed].sum())
-    assert sum(mended) > sum(by_every_rival) and sum(promised) == pytest.approx(sum(mended), rel=0.2)
+    assert sum(mended) > sum(by_every_competitor) and sum(promised) == pytest.approx(sum(mended), rel=0.2)

@@ -120,7 +120,7 @@ def test_drawing_like_items_together_keeps_the_intervals(monkeypatch):
     votes, truth = planted_votes(0, [(0.15, 0.15)] * 3, n_items=600)
     data, found = wide(votes, np.random.default_rng(1).normal(size=(600, 3)) + truth[:, None]), []
     consensus = combine_raters(data)
-    assert consensus._pooled.witness is not None
+    assert consensus._pooled.evidence_term is not None
     for size in (1, 1000):
         monkeypatch.setattr(gibbs, "ITEMS_A_SET", size)
         noises = gibbs.rater_noise(consensus._pooled, np.random.default_rng(0), silent, keep_matrices=False)
@@ -229,7 +229,7 @@ def test_no_answer_fits_the_features_again(monkeypatch):
     opened._copy().consensus()
     monkeypatch.delattr(FeatureEvidence, "of")
     opened.answer([0, 1], ["yes", "no class"])
-    assert opened.consensus()._pooled.witness is not None
+    assert opened.consensus()._pooled.evidence_term is not None
 
 
 @pytest.mark.parametrize("method", RATER_METHODS)

@@ -222,7 +222,7 @@ class Audit(AnsweredTable):
             log_odds=by_row(ranking.log_odds),
             p_wrong=by_row(ranking.p_wrong),
             suspicion=by_row(ranking.suspicion),
-            rival=by_row(values[ranking.rival]),
+            competitor=by_row(values[ranking.competitor]),
             gain=by_row(ranking.gain),
             suggested=by_row(values[ranking.suggested]),
             order=kept[ranking.order],
@@ -248,7 +248,7 @@ class Audit(AnsweredTable):
             return rows
         if not self._training.has_answers:
             return rows[:0]
-        return rows[self._state.teaching.convinces_a_sceptic(np.searchsorted(self._training.kept, rows))]
+        return rows[self._state.true_class.convinces_a_sceptic(np.searchsorted(self._training.kept, rows))]
 
     @cached_property
     def _trusts_features(self) -> bool:

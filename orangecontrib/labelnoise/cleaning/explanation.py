@@ -30,11 +30,11 @@ class Explainer:
     analysis: Analysis
     _typical: dict[tuple[int, Variable], str] = field(default_factory=dict)
 
-    def reasons(self, row: int, rival: int, most: int = 3) -> list[str]:
-        """The row's values that speak most for the rival class and against its label."""
-        if not self.training.has_features or not self.knows(rival):
+    def reasons(self, row: int, competitor: int, most: int = 3) -> list[str]:
+        """The row's values that speak most for the competing class and against its label."""
+        if not self.training.has_features or not self.knows(competitor):
             return []
-        margins = self._margins(row, rival) * (
+        margins = self._margins(row, competitor) * (
             ~self._is_word | (self.training.codes.layout.value[self._slots(row)] > 0)
         )
         strongest = [index for index in np.argsort(-margins, kind="stable")[:most] if margins[index] > FAINTEST_REASON]
@@ -43,13 +43,13 @@ class Explainer:
             for var in self._columns(strongest)
         ]
 
-    def features(self, row: int, rival: int | None, most: int) -> list[Variable]:
-        """Those that speak most for the rival first. Without one, those in which the row is unusual, if too many."""
+    def features(self, row: int, competitor: int | None, most: int) -> list[Variable]:
+        """Those that speak most for the competitor first. Without one, the most unusual, if there are too many."""
         if not self.training.has_features:
             return []
         own = np.flatnonzero(~self._is_word)
-        if rival is not None:
-            return self._columns(own[np.argsort(-self._margins(row, rival)[own], kind="stable")[:most]])
+        if competitor is not None:
+            return self._columns(own[np.argsort(-self._margins(row, competitor)[own], kind="stable")[:most]])
         rarity = self._shares[self._slots(row)[own]] if len(own) > most else np.zeros(len(own))
         return self._columns(np.sort(own[np.argsort(rarity, kind="stable")[:most]]))
 
@@ -77,9 +77,9 @@ class Explainer:
     def _slots(self, row: int) -> np.ndarray:
         return np.flatnonzero(self.training.codes.take(np.array([row])).count(np.ones(1)) > 0.5)
 
-    def _margins(self, row: int, rival: int) -> np.ndarray:
+    def _margins(self, row: int, competitor: int) -> np.ndarray:
         table = self.analysis.resemblance_table[:, self._slots(row)]
-        return table[list(self.training.classes).index(rival)] - table[self.training.labels.by_row[row]]
+        return table[list(self.training.classes).index(competitor)] - table[self.training.labels.by_row[row]]
 
     @cached_property
     def _is_word(self) -> np.ndarray:

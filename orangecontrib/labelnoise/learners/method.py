@@ -36,7 +36,8 @@ from ..tables.validation import number_in, seed_of
 
 METHODS = ("auto", "em", "formula", "unlabeled")
 # The paper's methods get Orange's four bins. The automatic one smooths across bins, and can afford more.
-PAPER_BINS, AUTO_BINS = 4, 16
+# Beyond 5,000 features it gets fewer again, since so many features make up for coarse bins.
+PAPER_BINS, AUTO_BINS, ALL_BINS = 4, 16, 80_000
 ENCODING_SHARE = 0.15
 
 
@@ -55,7 +56,8 @@ class Method:
     def prepare(
         self, data: Table, labels: Labels, roles: Roles, progress: Progress, *, needs_features: bool = True
     ) -> Training:
-        n_bins = AUTO_BINS if self.name == "auto" else PAPER_BINS
+        affordable = min(max(ALL_BINS // max(len(data.domain.attributes), 1), PAPER_BINS), AUTO_BINS)
+        n_bins = affordable if self.name == "auto" else PAPER_BINS
         return prepare(data, labels, roles, n_bins, part(progress, 0, ENCODING_SHARE), needs_features=needs_features)
 
     def analyse(

@@ -17,7 +17,6 @@ from Orange.preprocess.score import LearnerScorer
 from ..core.noise.estimate import with_warnings
 from ..core.noise.ranking import relabel
 from ..core.progress import Progress, part, silent, steps
-from ..core.randomness import make_rng
 from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..tables.noise_table import NoiseLike
@@ -140,7 +139,7 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
     def _relabeled(
         self, learner: Learner, data: Table, roles: Roles, progress: Progress
     ) -> tuple[list[Table], NoiseEstimate]:
-        """Tables to train on: with weighted copies of the doubtful rows, and with labels drawn for them."""
+        """Tables to train on: with weighted copies of the doubtful rows, and with each row's likeliest class."""
         method = Method(seed=self.seed)
         training = method.prepare(data, class_labels(data, roles), roles, progress)
         setting, known = setting_for(training, self.noise, self.class_shares)
@@ -149,8 +148,8 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
         audit = analysis.audit(training)
         noise = analysis.by_features if setting.is_known else audit.noise(analysis.by_features)
         tables = []
-        for rng in [None] * _heeds_weights(learner, data) + [make_rng(self.seed)]:
-            rows, classes, shares = relabel(audit.ranking, training.blind.labels, rng)
+        for weighted in (True, False) if _heeds_weights(learner, data) else (False,):
+            rows, classes, shares = relabel(audit.ranking, training.blind.labels, weighted=weighted)
             belongs = classes < len(training.all_classes)
             rows, classes, shares = rows[belongs], classes[belongs], shares[belongs]
             if len(np.unique(classes)) < 2:

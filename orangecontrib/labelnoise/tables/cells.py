@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from .phrases import listed
 
 BLANKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "null", "-"})
 PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
+_COLUMNS_BY_NAME: dict[int, dict[str, Variable]] = {}
 
 
 def named_column(domain: Domain, name: object, purpose: str) -> Variable:
@@ -28,8 +30,11 @@ def named_column(domain: Domain, name: object, purpose: str) -> Variable:
 
 def column_called(domain: Domain, name: str) -> Variable | None:
     """The meta or feature with this name, in any letter case."""
-    wanted = name.lower()
-    return next((var for var in domain.metas + domain.attributes if var.name.strip().lower() == wanted), None)
+    # Kept by identity, since reading 50,000 names takes long, and so does hashing their domain.
+    if (key := id(domain)) not in _COLUMNS_BY_NAME:
+        _COLUMNS_BY_NAME[key] = {var.name.strip().lower(): var for var in reversed(domain.metas + domain.attributes)}
+        weakref.finalize(domain, _COLUMNS_BY_NAME.pop, key, None)
+    return _COLUMNS_BY_NAME[key].get(name.lower())
 
 
 def texts_of(data: Table, column: Variable) -> tuple[list[str], np.ndarray]:

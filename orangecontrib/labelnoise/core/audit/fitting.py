@@ -24,7 +24,7 @@ MOST_CELLS, FEWEST_ROWS = 10_000, 300
 
 
 @dataclass(frozen=True)
-class Teaching:
+class TrueClassFit:
     """Arrays are by row."""
 
     inputs: Inputs
@@ -37,7 +37,7 @@ class Teaching:
     def against_label(self) -> tuple[np.ndarray, np.ndarray]:
         """The log-odds that each label is wrong, and each class's log-probability if it is."""
         if not len(self._rows):
-            return self.inputs.log_odds, self.inputs.suspects.rivals
+            return self.inputs.log_odds, self.inputs.suspects.competitors
         logits = self._fit(self.inputs.terms, self._rows, MOST_STEPS).logits(self.inputs.terms)
         return against_label(logits if self.unit is None else pooled(logits, self.unit), self.inputs.labels)
 

@@ -28,13 +28,13 @@ class Terms:
 
     labels: np.ndarray
     log_odds: np.ndarray  # the prior's, that the label is wrong
-    rivals: np.ndarray  # (classes, rows): the prior's log-probabilities if it is, and 0 for the label
+    competitors: np.ndarray  # (classes, rows): the prior's log-probabilities if it is, and 0 for the label
     dense: np.ndarray  # (rows, terms): the confidence, the stack's doubt, each base learner's, and the components
     n_learners: int
     indicators: sp.csr_array
 
     def take(self, rows: np.ndarray) -> Terms:
-        by_row = self.labels[rows], self.log_odds[rows], self.rivals.take(rows, axis=1), self.dense[rows]
+        by_row = self.labels[rows], self.log_odds[rows], self.competitors.take(rows, axis=1), self.dense[rows]
         return Terms(*by_row, self.n_learners, self.indicators[rows])
 
 
@@ -60,17 +60,17 @@ class Inputs:
 
     @cached_property
     def terms(self) -> Terms:
-        if_noisy, opinions = _softened(self.suspects.if_noisy), self.suspects.opinions
-        columns = [self.confidence_score, if_noisy - if_noisy.mean(), *map(_standardised, opinions)]
+        if_noisy, base_margins = _softened(self.suspects.if_noisy), self.suspects.base_margins
+        columns = [self.confidence_score, if_noisy - if_noisy.mean(), *map(_standardised, base_margins)]
         dense = np.column_stack([*columns, self.resemblance.components()]).astype(np.float32)
-        rivals = np.maximum(self.suspects.rivals, -SURE, order="C")
-        rivals[self.labels, np.arange(len(self.labels))] = 0
+        competitors = np.maximum(self.suspects.competitors, -SURE, order="C")
+        competitors[self.labels, np.arange(len(self.labels))] = 0
         return Terms(
             self.labels,
             _softened(self.log_odds),
-            rivals,
+            competitors,
             dense,
-            len(opinions),
+            len(base_margins),
             self.resemblance.indicators(dense[:, len(columns) :]),
         )
 

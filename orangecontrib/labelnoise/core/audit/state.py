@@ -16,7 +16,7 @@ from ..tolerances import TINY, UNDERFLOW
 from ..warning import NoiseWarning
 from .assumed import assumed_weights
 from .estimator import Estimator
-from .fitting import Teaching
+from .fitting import TrueClassFit
 from .inputs import Inputs
 from .noise import measure_noise
 from .record import BY_HAND, NOT_PICKED, Record, Sampler
@@ -56,15 +56,15 @@ class AuditState:
 
     @cached_property
     def ranking(self) -> Ranking:
-        answers, (log_odds, rivals) = self.answers, self.teaching.against_label()
+        answers, (log_odds, competitors) = self.answers, self.true_class.against_label()
         # Only an answer can say that a row has no class.
         return rank_rows(
-            log_odds, rivals[: answers.n_classes - answers.has_no_class], self.inputs.labels, answers.classes
+            log_odds, competitors[: answers.n_classes - answers.has_no_class], self.inputs.labels, answers.classes
         )
 
     @cached_property
-    def teaching(self) -> Teaching:
-        return Teaching(self.inputs, self.answers.classes, self._by_hand, self.answers.n_classes, self.answers.unit)
+    def true_class(self) -> TrueClassFit:
+        return TrueClassFit(self.inputs, self.answers.classes, self._by_hand, self.answers.n_classes, self.answers.unit)
 
     @cached_property
     def to_fix(self) -> np.ndarray:
@@ -109,7 +109,7 @@ class AuditState:
         sample = Sample.without_draws(len(rows)) if self.sample is None else self.sample.take(rows)
         weights, predictions = self.weights[rows], self._predictions.take(rows, axis=1)
         sample = sample.calibrated(weights) if calibrated else sample
-        labels, n_labels = self.inputs.labels[rows], len(self.inputs.suspects.rivals)
+        labels, n_labels = self.inputs.labels[rows], len(self.inputs.suspects.competitors)
         return Estimator.of(predictions, self._known[rows], weights, sample, labels, n_labels)
 
     def noise(self, by_features: Noise) -> Noise:
@@ -153,7 +153,7 @@ class AuditState:
 
     @cached_property
     def _measured(self) -> Noise:
-        by_label = self.estimator(self.inputs.labels, len(self.inputs.suspects.rivals))
+        by_label = self.estimator(self.inputs.labels, len(self.inputs.suspects.competitors))
         return replace(measure_noise(by_label, self.answers.has_no_class), n_draws=len(np.unique(by_label.draw)))
 
     @cached_property
@@ -180,7 +180,7 @@ class AuditState:
         as_labeled = one_hot(self.inputs.labels, self.answers.n_classes) * 1.0
         if self.sample is None or not self.sample.n_draws:
             return as_labeled
-        departures = (self.teaching.cross_fitted() - as_labeled) * self.answers.in_doubt
+        departures = (self.true_class.cross_fitted() - as_labeled) * self.answers.in_doubt
         drawn = np.flatnonzero((self.sample.random_weight > 0) & (self._known != UNCHECKED))
         found = one_hot(self._known[drawn], self.answers.n_classes) - as_labeled[:, drawn]
         weighted = departures[:, drawn] * (self.weights * self.sample.random_weight)[drawn] ** 2

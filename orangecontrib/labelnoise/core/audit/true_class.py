@@ -21,7 +21,7 @@ from .inputs import Terms
 LEVEL_SDS, PAIR_SDS = (0, 2.5), (1.0, 0)
 CONFIDENCE_SDS, STACK_SDS, LEARNER_SDS = (0.4, 0.6), (0, 0.15), (0, 0.35)
 COMPONENT_SDS, INDICATOR_SDS = (0.8, 0.4), (0.6, 0.3)
-RIVALS_SD = 0.2
+COMPETITORS_SD = 0.2
 # Most words and categories say nothing about mistakes, and a few say much. Far from 0, their prior is wider by this.
 TAIL = 2.2
 # The prior has half of its width at this many answers, so that one surprise cannot overturn the features.
@@ -36,14 +36,14 @@ class TrueClassModel:
     dense: np.ndarray
     indicators: np.ndarray
     pairs: np.ndarray  # by label
-    rivals: float  # scales the prior's log-odds among the other classes
+    competitors: float  # scales the prior's log-odds among the other classes
 
     def logits(self, terms: Terms) -> np.ndarray:
         """(classes, rows)"""
         sums = terms.indicators @ self.indicators
         sums += terms.dense @ self.dense.astype(np.float32)
         sums += self.pairs.take(terms.labels, axis=0)
-        logits = self.rivals * _rivals(terms, len(self.pairs))
+        logits = self.competitors * _competitors(terms, len(self.pairs))
         logits += sums[:, :-1].T
         logits[terms.labels, np.arange(len(sums))] += sums[:, -1] - terms.log_odds
         return logits
@@ -68,14 +68,14 @@ def fit_true_class(
     widening = len(answers) / (len(answers) + HALF_WIDTH_ANSWERS)
     tails = np.r_[np.zeros(n_dense), TAIL / terms.indicators.data[first]]
     prior = _Prior(widening * np.repeat(by_term, [n_classes, 1], axis=1), tails[:, None])
-    at_prior, own, true = _rivals(terms, n_classes).copy(), (terms.labels, turns), (answers, turns)
-    by_rivals = widening * RIVALS_SD * at_prior
+    at_prior, own, true = _competitors(terms, n_classes).copy(), (terms.labels, turns), (answers, turns)
+    by_competitors = widening * COMPETITORS_SD * at_prior
     at_prior[own] = -terms.log_odds
 
     def loss(standard: np.ndarray) -> tuple[float, np.ndarray]:
         coefficients, slopes = prior.coefficients(standard[1:])
         sums = dense @ coefficients[:n_dense] + sparse @ coefficients[n_dense:]
-        residuals = at_prior + standard[0] * by_rivals
+        residuals = at_prior + standard[0] * by_competitors
         residuals += sums[:, :-1].T
         residuals[own] += sums[:, -1]
         log_likelihood = residuals[true].sum()
@@ -83,7 +83,9 @@ def fit_true_class(
         residuals[true] -= 1
         sums[:, :-1], sums[:, -1] = residuals.T, residuals[own]
         gradient = np.concatenate([dense.T @ sums, transposed @ sums]) * slopes
-        return standard @ standard / 2 - log_likelihood, standard + np.append(np.vdot(residuals, by_rivals), gradient)
+        return standard @ standard / 2 - log_likelihood, standard + np.append(
+            np.vdot(residuals, by_competitors), gradient
+        )
 
     options = {"ftol": TOLERANCE, "maxiter": most_steps}
     mode = minimize(loss, np.zeros(1 + prior.sds.size), jac=True, method="L-BFGS-B", options=options).x
@@ -93,14 +95,14 @@ def fit_true_class(
     all_pairs[pairs[pairs < n_classes]] += by_pair[pairs < n_classes]
     all_indicators = np.zeros((terms.indicators.shape[1], n_classes + 1))
     all_indicators[seen] = by_indicator
-    return TrueClassModel(by_dense, all_indicators, all_pairs, 1 + widening * RIVALS_SD * mode[0])
+    return TrueClassModel(by_dense, all_indicators, all_pairs, 1 + widening * COMPETITORS_SD * mode[0])
 
 
-def _rivals(terms: Terms, n_classes: int) -> np.ndarray:
+def _competitors(terms: Terms, n_classes: int) -> np.ndarray:
     """A class that only answers name starts as likely as an average other."""
-    if not (n_new := n_classes - len(terms.rivals)):
-        return terms.rivals
-    return np.vstack([terms.rivals, np.full((n_new, len(terms.labels)), -np.log(n_classes))])
+    if not (n_new := n_classes - len(terms.competitors)):
+        return terms.competitors
+    return np.vstack([terms.competitors, np.full((n_new, len(terms.labels)), -np.log(n_classes))])
 
 
 @dataclass(frozen=True)

@@ -66,5 +66,5 @@ def margins(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndar
         return (scores[1] - scores[0]) * (1 - 2 * labels), 1 - labels
     rows, others = np.arange(len(labels)), scores.copy()
     others[labels, rows] = -np.inf
-    rival = others.argmax(axis=0)
-    return scores[rival, rows] - scores[labels, rows], rival
+    competitor = others.argmax(axis=0)
+    return scores[competitor, rows] - scores[labels, rows], competitor

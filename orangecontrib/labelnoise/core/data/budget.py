@@ -67,13 +67,8 @@ class Budget:
         return self._if_enough(min(5000, 3_000_000 // (n_tried * (self.n_classes + 5))), 60)
 
     @property
-    def n_trees(self) -> int:
-        """In a small table the forest counts for little, and each tree's fixed cost for much."""
-        return 40 if self.n_rows < 500 else 64
-
-    @property
     def kernel_rows(self) -> int:
-        return self._if_enough(2000, 30)
+        return self._if_enough(1500, 30)
 
     @property
     def axes_rows(self) -> int:
@@ -87,7 +82,7 @@ class Budget:
 
     @property
     def pilot_rows(self) -> int:
-        """In a long table, the costly scorers must first show on this many rows that they add to the cheap ones."""
+        """In a long table, the costly learners must first show on this many rows that they add to the cheap ones."""
         return 1000 if self.n_rows > 50_000 else 0
 
     @property

@@ -25,7 +25,7 @@ CERTAINTY = 0.3
 def rater_warnings(pooled: Pooled, noises: Sequence[Noise]) -> list[NoiseWarning]:
     votes, warnings = pooled.votes, []
     sizes = votes.by_rater.sum(axis=1)
-    if pooled.witness is None and not (votes.answers != UNCHECKED).sum() >= FEWEST_SHARED:
+    if pooled.evidence_term is None and not (votes.answers != UNCHECKED).sum() >= FEWEST_SHARED:
         most = np.diff(votes.cast.indptr).max(initial=0) if not votes.abstain else np.count_nonzero(sizes)
         if most < 2:
             warnings.append(NoiseWarning("one_vote"))
@@ -78,7 +78,7 @@ def _copying(pooled: Pooled) -> list[NoiseWarning]:
     for place in np.argsort(apart.min(axis=1), kind="stable")[:MOST_REFITS]:
         if suspect[place].any() and not copying[place].any():
             rest = votes.without(raters[suspect[place]].tolist())
-            own = rest.tally(shrunk_em(rest, pooled.witness, silent).probabilities)[raters[place]]
+            own = rest.tally(shrunk_em(rest, pooled.evidence_term, silent).probabilities)[raters[place]]
             error = 1 - np.trace(own) / own.sum()
             spread = np.sqrt(error * (1 - error) * (1 / shared[place].clip(1) + 1 / (CERTAINTY * own.sum())))
             copying[place] = suspect[place] & (apart[place] < error - Z95 * spread)

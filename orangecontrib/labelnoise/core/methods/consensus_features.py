@@ -27,23 +27,23 @@ MOST_STEPS = 60
 
 @dataclass(frozen=True)
 class FeatureEvidence:
-    witness: np.ndarray | None  # (classes, items): the log-likelihood ratios, if the features tell anything
+    evidence_term: np.ndarray | None  # (classes, items): the log-likelihood ratios, if the features tell anything
     components: np.ndarray  # (items, components)
     is_consensus: np.ndarray  # (classes, items): the consensus before any answer
 
     @classmethod
     def of(cls, votes: Votes, automatic: Automatic, codes: Codes, progress: Progress) -> FeatureEvidence:
         """``votes`` have no answers."""
-        votes, witness, n_items = votes.once_each(), None, votes.n_items
+        votes, evidence_term, n_items = votes.once_each(), None, votes.n_items
         for done in range(FEATURE_ROUNDS):
             step = part(progress, done / FEATURE_ROUNDS, (done + 1) / FEATURE_ROUNDS)
-            pooled = shrunk_em(votes, witness, part(step, 0, 0.1))
-            if (found := _witness(pooled, automatic, codes, part(step, 0.1, 1))) is None:
+            pooled = shrunk_em(votes, evidence_term, part(step, 0, 0.1))
+            if (found := _evidence_term(pooled, automatic, codes, part(step, 0.1, 1))) is None:
                 break
-            witness = found
-        labels = shrunk_em(votes, witness, part(progress, 1, 1)).probabilities.argmax(axis=0)
+            evidence_term = found
+        labels = shrunk_em(votes, evidence_term, part(progress, 1, 1)).probabilities.argmax(axis=0)
         rows = Rows(codes, np.zeros(n_items, dtype=np.intp), np.ones(n_items), 1, votes.answers)
-        return cls(witness, Resemblance(rows, automatic.positions).components(), one_hot(labels, votes.n_classes))
+        return cls(evidence_term, Resemblance(rows, automatic.positions).components(), one_hot(labels, votes.n_classes))
 
     def take(self, items: np.ndarray, places: np.ndarray, n_classes: int) -> FeatureEvidence:
         """For these items, with the classes at ``places`` among ``n_classes``. Of the others it says nothing."""
@@ -53,12 +53,12 @@ class FeatureEvidence:
             wider[places] = values[:, items]
             return wider
 
-        witness = None if self.witness is None else placed(self.witness)
-        return FeatureEvidence(witness, self.components[items], placed(self.is_consensus))
+        evidence_term = None if self.evidence_term is None else placed(self.evidence_term)
+        return FeatureEvidence(evidence_term, self.components[items], placed(self.is_consensus))
 
 
 def with_features(votes: Votes, evidence: FeatureEvidence, progress: Progress) -> Pooled:
-    pooled = tempered(votes, evidence.witness, progress)
+    pooled = tempered(votes, evidence.evidence_term, progress)
     items = np.flatnonzero((votes.answers != UNCHECKED) & votes.is_open[votes.answers])
     if not len(items):
         return pooled
@@ -92,7 +92,7 @@ def _fit_correction(scores: np.ndarray, terms: np.ndarray, is_consensus: np.ndar
     return mode[1:].reshape(len(scores), -1)
 
 
-def _witness(pooled: Pooled, automatic: Automatic, codes: Codes, progress: Progress) -> np.ndarray | None:
+def _evidence_term(pooled: Pooled, automatic: Automatic, codes: Codes, progress: Progress) -> np.ndarray | None:
     """What the features say of each item, held out from the current consensus."""
     votes, items = pooled.votes, np.flatnonzero(pooled.votes.by_class.any(axis=0))
     classes, labels = np.unique(pooled.probabilities[:, items].argmax(axis=0), return_inverse=True)
@@ -102,6 +102,6 @@ def _witness(pooled: Pooled, automatic: Automatic, codes: Codes, progress: Progr
     estimation = replace(automatic, setting=NoiseSetting.unknown(len(classes))).estimate(rows, progress, rank=True)
     if estimation.noise.basis == NO_BASIS or estimation.log_odds is None:
         return None
-    found, witness = probabilities(estimation.log_odds), np.zeros((votes.n_classes, votes.n_items))
-    witness[np.ix_(classes, items)] = np.log(found / found.mean(axis=1, keepdims=True))
-    return witness
+    found, evidence_term = probabilities(estimation.log_odds), np.zeros((votes.n_classes, votes.n_items))
+    evidence_term[np.ix_(classes, items)] = np.log(found / found.mean(axis=1, keepdims=True))
+    return evidence_term

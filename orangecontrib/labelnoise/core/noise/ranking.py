@@ -21,9 +21,9 @@ class Suspects:
 
     if_noisy: np.ndarray  # the log-odds that the label is wrong, if any are
     p_noise: float  # that any are
-    rivals: np.ndarray  # (classes, rows): the log-probability of each class, if the label is wrong
+    competitors: np.ndarray  # (classes, rows): the log-probability of each class, if the label is wrong
     margin: np.ndarray  # the log-odds of the features' favourite other class, without the label's evidence
-    opinions: np.ndarray  # (base learners, rows): the same by each, on its own scale
+    base_margins: np.ndarray  # (base learners, rows): the same by each, on its own scale
 
     def log_odds(self, most_noise: float = 1) -> np.ndarray:
         """That the label is wrong, with ``p_noise`` held to at most ``most_noise``."""
@@ -38,19 +38,19 @@ class Ranking:
     log_odds: np.ndarray
     p_wrong: np.ndarray
     suspicion: np.ndarray  # the share of the unchecked rows that are no more likely to be wrong
-    rival: np.ndarray  # the likeliest other class
-    gain: np.ndarray  # how much likelier the rival is than the label
+    competitor: np.ndarray  # the likeliest other class
+    gain: np.ndarray  # how much likelier the competitor is than the label
     suggested: np.ndarray  # the likeliest class
     order: np.ndarray  # the unchecked rows, from the most suspect
 
 
 def find_suspects(
-    scores: np.ndarray, opinions: np.ndarray, labels: np.ndarray, matrix: np.ndarray, p_noise: float
+    scores: np.ndarray, base_margins: np.ndarray, labels: np.ndarray, matrix: np.ndarray, p_noise: float
 ) -> Suspects:
     """Bayes' rule. ``matrix`` is the noise if there is any, which has the probability ``p_noise``."""
     # Rates of 0 leave P(wrong) at next to nothing, and the rows still in the order of their scores.
-    if_noisy, rivals = against_label(scores + np.log(np.maximum(matrix, NEVER))[:, labels], labels)
-    return Suspects(if_noisy, p_noise, rivals, margins(scores, labels)[0], opinions)
+    if_noisy, competitors = against_label(scores + np.log(np.maximum(matrix, NEVER))[:, labels], labels)
+    return Suspects(if_noisy, p_noise, competitors, margins(scores, labels)[0], base_margins)
 
 
 def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -63,18 +63,18 @@ def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, n
     return normalise(logits) - if_right, np.log(logits, out=logits)
 
 
-def rank_rows(log_odds: np.ndarray, rivals: np.ndarray, labels: np.ndarray, answers: np.ndarray) -> Ranking:
+def rank_rows(log_odds: np.ndarray, competitors: np.ndarray, labels: np.ndarray, answers: np.ndarray) -> Ranking:
     is_open = answers == UNCHECKED
-    rival = 1 - labels if len(rivals) == 2 else rivals.argmax(axis=0)
+    competitor = 1 - labels if len(competitors) == 2 else competitors.argmax(axis=0)
     order = np.flatnonzero(is_open)[_falling(log_odds[is_open])]
     # Equal rows share the place of the first of them.
     places = np.maximum.accumulate(np.arange(len(order)) * (np.diff(log_odds[order], prepend=np.inf) != 0))
     suspicion = np.zeros(len(labels))
     suspicion[order] = 1 - places / max(len(order), 1)
     p_wrong = np.where(is_open, expit(log_odds), answers != labels)
-    gain = p_wrong * np.exp(rivals.max(axis=0)) - (1 - p_wrong)
-    suggested = np.where(is_open, np.where(gain > 0, rival, labels), answers)
-    return Ranking(log_odds, p_wrong, suspicion, rival, gain, suggested, order)
+    gain = p_wrong * np.exp(competitors.max(axis=0)) - (1 - p_wrong)
+    suggested = np.where(is_open, np.where(gain > 0, competitor, labels), answers)
+    return Ranking(log_odds, p_wrong, suspicion, competitor, gain, suggested, order)
 
 
 def _falling(values: np.ndarray) -> np.ndarray:
@@ -83,14 +83,18 @@ def _falling(values: np.ndarray) -> np.ndarray:
     return order if np.diff(values[order]).all() else np.argsort(-values, kind="stable")
 
 
-def relabel(ranking: Ranking, labels: np.ndarray, rng: np.random.Generator | None) -> tuple[np.ndarray, ...]:
-    """Rows, classes and weights: a copy of each row for its label and for its rival, or with ``rng`` one drawn."""
-    other = np.where(ranking.suggested != labels, ranking.suggested, ranking.rival)
-    share = np.where(
-        ranking.p_wrong < FAINTEST_COPY, 0, np.where(ranking.p_wrong > 1 - FAINTEST_COPY, 1, ranking.p_wrong)
+def relabel(ranking: Ranking, labels: np.ndarray, *, weighted: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, classes and weights to train on.
+
+    If ``weighted``, a row has a copy for its label and one for its likeliest other class, each with its probability.
+    Otherwise it has the one of them that is likelier than not, if any.
+    """
+    is_open = ranking.suspicion > 0
+    p_other = np.where(is_open, ranking.gain + 1 - ranking.p_wrong, ranking.p_wrong)
+    other = np.where(is_open, ranking.competitor, ranking.suggested)
+    shares = np.column_stack([1 - ranking.p_wrong, p_other])
+    weights = (
+        np.where(shares > 1 - FAINTEST_COPY, 1, shares * (shares > FAINTEST_COPY)) if weighted else (shares > 0.5) * 1.0
     )
-    if rng is not None:
-        share = (rng.random(len(labels)) < share).astype(float)
-    shares = np.column_stack([1 - share, share])
-    rows, side = np.nonzero(shares)
-    return rows, np.where(side, other[rows], labels[rows]), shares[rows, side]
+    rows, side = np.nonzero(weights)
+    return rows, np.where(side, other[rows], labels[rows]), weights[rows, side]

@@ -26,7 +26,7 @@ class Pooled:
     probabilities: np.ndarray  # (classes, items)
     class_shares: np.ndarray
     matrices: np.ndarray
-    witness: np.ndarray | None = None  # (classes, items): the features' log-likelihood ratios
+    evidence_term: np.ndarray | None = None  # (classes, items): the features' log-likelihood ratios
     log_likelihood: float | None = None
     converged: bool = True
 
@@ -55,30 +55,35 @@ def by_likelihood(votes: Votes, progress: Progress) -> Pooled:
     return Pooled(votes, posterior.take(pattern, axis=1), shares, matrices, None, likelihood, converged)
 
 
-def tempered(votes: Votes, witness: np.ndarray | None, progress: Progress) -> Pooled:
-    pooled = shrunk_em(votes.once_each(), witness, progress)
+def tempered(votes: Votes, evidence_term: np.ndarray | None, progress: Progress) -> Pooled:
+    pooled = shrunk_em(votes.once_each(), evidence_term, progress)
     return replace(pooled, probabilities=probabilities(tempered_scores(pooled)))
 
 
 def tempered_scores(pooled: Pooled) -> np.ndarray:
     """Raters err on the same hard items, so n votes are worth about the square root of n."""
     votes = pooled.votes
-    scores = votes.log_likelihood(pooled.matrices) + np.log(pooled.class_shares)[:, None] + _or_zero(pooled.witness)
+    scores = (
+        votes.log_likelihood(pooled.matrices) + np.log(pooled.class_shares)[:, None] + _or_zero(pooled.evidence_term)
+    )
     return scores / np.sqrt(votes.by_class.sum(axis=0).clip(1))
 
 
-def shrunk_em(votes: Votes, witness: np.ndarray | None, progress: Progress) -> Pooled:
+def shrunk_em(votes: Votes, evidence_term: np.ndarray | None, progress: Progress) -> Pooled:
     posterior = votes.shares
     for step in range(STEPS):
         progress(step / STEPS)
         mixed = (1 - VOTE_SHARE) * posterior + VOTE_SHARE * votes.shares
         counts, shares = votes.tally(mixed), _class_shares(votes, mixed)
         matrices = _normalised(counts + SHRINKING_VOTES * expected_matrices(votes, counts))
-        before, posterior = posterior, votes.log_likelihood(matrices) + np.log(shares)[:, None] + _or_zero(witness)
+        before, posterior = (
+            posterior,
+            votes.log_likelihood(matrices) + np.log(shares)[:, None] + _or_zero(evidence_term),
+        )
         normalise(posterior)
         if np.abs(posterior - before).sum() <= TOLERANCE * posterior.size:
             break
-    return Pooled(votes, posterior, shares, matrices, witness)
+    return Pooled(votes, posterior, shares, matrices, evidence_term)
 
 
 def expected_matrices(votes: Votes, counts: np.ndarray) -> np.ndarray:
@@ -120,5 +125,5 @@ def _normalised(counts: np.ndarray) -> np.ndarray:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
-def _or_zero(witness: np.ndarray | None) -> np.ndarray | int:
-    return 0 if witness is None else witness
+def _or_zero(evidence_term: np.ndarray | None) -> np.ndarray | int:
+    return 0 if evidence_term is None else evidence_term

@@ -22,7 +22,7 @@ BURN_IN, FEWEST_SWEEPS, MOST_SWEEPS, SWEPT_CELLS = 10, 30, 1000, 100_000_000
 TOLERANCE = 0.01
 CHECKED_SWEEPS = frozenset(round(50 * 1.15**step) for step in range(22))
 # Like items are drawn together if there are this many to a set. Log-odds within one step count as alike.
-ITEMS_A_SET, WITNESS_STEP = 8, 0.2
+ITEMS_A_SET, EVIDENCE_STEP = 8, 0.2
 
 
 def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool) -> list[Noise]:
@@ -82,7 +82,7 @@ def _chain(
     pooled: Pooled, prior: np.ndarray, rng: np.random.Generator, group: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The raters' tallies, and the groups' items by class, for one draw of the true classes after another."""
-    items, witness, sizes = _alike(pooled, group, rng)
+    items, evidence_term, sizes = _alike(pooled, group, rng)
     votes, group, n_groups = pooled.votes.take(items), group[items], group.max(initial=0) + 1
     members = sp.csr_array((np.ones(len(items)), (group, np.arange(len(items)))), shape=(n_groups, len(items)))
     # A small group's shares must not be drawn towards equal ones by a whole item of each class.
@@ -91,7 +91,7 @@ def _chain(
     (for_items,), matrices = rng.spawn(1), pooled.matrices
     while True:
         scores = votes.log_likelihood(matrices)
-        scores += witness
+        scores += evidence_term
         scores += np.log(shares).T if n_groups == 1 else np.log(shares).T.take(group, axis=1)
         if sizes is None:
             truth = np.eye(len(scores)).take(_drawn(scores, for_items), axis=0)
@@ -108,19 +108,19 @@ def _chain(
 def _alike(
     pooled: Pooled, group: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray | int, np.ndarray | None]:
-    """One item, the witness and the size of each set of like items; or all items, with no sizes, if few are alike.
+    """One item, the evidence and the size of each set of like items; or all items, with no sizes, if few are alike.
 
     Few raters and weak features need the most sweeps, and make the fewest sets.
     """
-    votes, witness = pooled.votes, pooled.witness
-    steps = [] if witness is None else [np.rint((witness - witness[0]) / WITNESS_STEP)]
+    votes, evidence_term = pooled.votes, pooled.evidence_term
+    steps = [] if evidence_term is None else [np.rint((evidence_term - evidence_term[0]) / EVIDENCE_STEP)]
     first, pattern, sizes = votes.patterns(np.vstack([*steps, group]))
     if len(first) * ITEMS_A_SET <= votes.n_items:
-        means = 0 if witness is None else np.array([np.bincount(pattern, row) for row in witness]) / sizes
+        means = 0 if evidence_term is None else np.array([np.bincount(pattern, row) for row in evidence_term]) / sizes
         return first, means, sizes
     # In an order of their own, so that the order of the table's rows cannot change the draws
     order = np.lexsort((group, votes.counts @ rng.random(votes.counts.shape[1])))
-    return order, 0 if witness is None else witness.take(order, axis=1), None
+    return order, 0 if evidence_term is None else evidence_term.take(order, axis=1), None
 
 
 def _drawn(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:

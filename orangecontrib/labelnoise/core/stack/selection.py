@@ -20,7 +20,7 @@ from .logistic import RidgeLogistic
 from .scores import BaseLearner, BaseModel, Kind, fit_base_learners, held_out_scores
 from .stacking import Stacker
 
-PILOT_TREES = 12
+N_TREES, PILOT_TREES = 32, 12
 # The gain in held-out log-likelihood that is asked for: beyond chance, and as a part of what the closed forms explain
 CHANCE_GAIN, WORTHWHILE_GAIN = 6.0, 0.1
 
@@ -67,7 +67,7 @@ def fit_our_learners(
     learners.append(BaseLearner(KernelRidge(design), budget.kernel_rows, Kind.FLEXIBLE))
     if n_rows := budget.logistic_rows(min(width, len(folded))):
         learners.append(BaseLearner(RidgeLogistic(axes(), budget.n_folds), n_rows, Kind.LOGISTIC))
-    forest = Forest(design, budget.n_trees, seed)
+    forest = Forest(design, N_TREES, seed)
     learners.append(BaseLearner(forest, budget.forest_rows(columns_tried(width)), Kind.FLEXIBLE))
     return models + fit(learners, progress)
 

@@ -161,14 +161,14 @@ class IssuesView(View):
         listed, ranking = audit._listed, audit._ranking
         rows = listed[: max(np.sum(ranking.p_wrong[listed] > 0.5), min(FEWEST_IN_THE_GRID, len(listed) // 5))]
         columns = [*self._leading_columns(), number_column(P_WRONG, ranking.p_wrong, ".2f")]
-        return Suspects(rows, audit._table.Y, ranking.rival, self.update.values, columns)
+        return Suspects(rows, audit._table.Y, ranking.competitor, self.update.values, columns)
 
     def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.update.audit._table.Y[rows], self.update.audit._ranking.suggested[rows]
 
     def _reasons(self, row: int) -> list[str]:
         audit, data = self.update.audit, self.update.audit._table
-        reasons = audit._examination.explainer.reasons(row, int(audit._ranking.rival[row]))
+        reasons = audit._examination.explainer.reasons(row, int(audit._ranking.competitor[row]))
         if audit._state.inputs.confidence_score[np.searchsorted(audit._training.kept, row)] < 0:
             return [f"{self.confidence_column}: {text_in(data, data.domain[self.confidence_column], row)}", *reasons]
         return reasons
@@ -178,7 +178,7 @@ class IssuesView(View):
         update, audit = self.update, self.update.audit
         data, values, remark, ranking = audit._table, update.values, self.conflict_in(row), audit._ranking
         name, explainer = update.name_of(row), audit._examination.explainer
-        if np.isnan(ranking.rival[row]):
+        if np.isnan(ranking.competitor[row]):
             return Card(name, remark=remark)
         if audit._training.unit is not None:
             group = self.group_column
@@ -187,17 +187,21 @@ class IssuesView(View):
             return Card(
                 f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, update.opened.items.swaying)
             )
-        label, rival = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.rival[row])
-        if rival is not None:
+        label, competitor = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.competitor[row])
+        if competitor is not None:
             remark += f"P(wrong) is {ranking.p_wrong[row]:.2f}. " if update.answers[row] < 0 else ""
             reasons = "" if update.opened.items.pictures else ", ".join(self._reasons(row))
             remark += (
-                f"What speaks for '{values[rival]}': {reasons}."
+                f"What speaks for '{values[competitor]}': {reasons}."
                 if reasons
-                else f"The likeliest other class is '{values[rival]}'."
+                else f"The likeliest other class is '{values[competitor]}'."
             )
         return Card(
-            f"{name} is labeled '{values[label]}'", label, rival, remark, feature_grid(explainer, row, rival, values)
+            f"{name} is labeled '{values[label]}'",
+            label,
+            competitor,
+            remark,
+            feature_grid(explainer, row, competitor, values),
         )
 
     def for_a_manager(self) -> list[tuple[str, object]]:

@@ -14,12 +14,12 @@ def plain_grid(explainer: Explainer, row: int, hidden: Collection[str]) -> list[
     return [["", "This row"], *([var.name, text_in(explainer.data, var, row)] for var in features)] if features else []
 
 
-def feature_grid(explainer: Explainer, row: int, rival: int | None, names: Sequence[str]) -> list[list[str]]:
-    """The row's values, beside what is typical of its label and of the rival class."""
-    rival = rival if rival is not None and explainer.knows(rival) else None
-    if not (features := explainer.features(row, rival, MOST_SHOWN_FEATURES)):
+def feature_grid(explainer: Explainer, row: int, competitor: int | None, names: Sequence[str]) -> list[list[str]]:
+    """The row's values, beside what is typical of its label and of the competing class."""
+    competitor = competitor if competitor is not None and explainer.knows(competitor) else None
+    if not (features := explainer.features(row, competitor, MOST_SHOWN_FEATURES)):
         return []
-    classes = [explainer.label(row)] if rival is None else [explainer.label(row), rival]
+    classes = [explainer.label(row)] if competitor is None else [explainer.label(row), competitor]
     return [
         ["", "This row", *(f"Typical of {names[index]}" for index in classes)],
         *(

@@ -30,7 +30,7 @@ PICTURE_TILE, TEXT_TILE, MARGIN, MOST_PAIRS = QSize(104, 116), QSize(280, 116), 
 class Suspects:
     rows: np.ndarray  # by falling suspicion
     labels: np.ndarray  # by row of the table
-    rivals: np.ndarray
+    competitors: np.ndarray
     classes: Sequence[str]
     columns: Sequence[Column]  # the name, the picture or the texts, and last the probability
 
@@ -114,7 +114,7 @@ class GridPage(QWidget):
         if suspects is None:
             self.pair = None
         else:
-            cells = np.column_stack([suspects.labels[suspects.rows], suspects.rivals[suspects.rows]]).astype(int)
+            cells = np.column_stack([suspects.labels[suspects.rows], suspects.competitors[suspects.rows]]).astype(int)
             pairs, sizes = np.unique(cells, axis=0, return_counts=True)
             counts = {tuple(pairs[i].tolist()): sizes[i] for i in np.argsort(-sizes, kind="stable")[:MOST_PAIRS]}
             self.pair = self.pair if self.isVisible() and self.pair else next(iter(counts), None)
@@ -140,7 +140,9 @@ class GridPage(QWidget):
     def _show_pair(self) -> None:
         found, rows = self.suspects, NO_ROWS
         if found is not None and self.pair is not None:
-            rows = found.rows[(found.labels[found.rows] == self.pair[0]) & (found.rivals[found.rows] == self.pair[1])]
+            rows = found.rows[
+                (found.labels[found.rows] == self.pair[0]) & (found.competitors[found.rows] == self.pair[1])
+            ]
         self.tiles.rearranging(lambda: self.tiles.rows.set_rows([] if found is None else found.columns, rows, []))
 
     @property
