@@ -1,4 +1,4 @@
-"""Whole base learners run side by side. BLAS gets one thread, since our matrices are too small to share out."""
+"""Whole jobs run side by side. BLAS gets one thread, since our matrices are too small to share out."""
 
 import os
 import threading

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ import scipy.sparse as sp
 
 from ..progress import Progress, silent
 from ..randomness import make_rng
+from ..threads import run_all
 from ..tolerances import ROUNDING
-from .codes import SMALL_BLOCK_CELLS, Codes, DenseCodes, Layout, SparseCodes, blocks
+from .codes import LARGE_BLOCK_CELLS, SMALL_BLOCK_CELLS, Codes, DenseCodes, Layout, SparseCodes, blocks
 
 Matrix = Any  # a numpy array or a scipy sparse matrix
 QUANTILE_ROWS = 20_000
@@ -39,9 +40,15 @@ class Bins:
         if sp.issparse(x):
             return self._encode_sparse(_canonical(x), progress)
         values = np.empty((len(self.sizes), x.shape[0]), dtype=self.layout.dtype)
-        for rows in blocks(x.shape[0], x.shape[1], SMALL_BLOCK_CELLS):
-            values[:, rows] = self._codes(np.asarray(x[rows], dtype=float), slice(None)).T
-            progress(rows.stop / x.shape[0])
+
+        def encode_run(run: slice, progress: Progress) -> None:
+            cells, codes = x[run], values[:, run]
+            for rows in blocks(len(cells), x.shape[1], SMALL_BLOCK_CELLS):
+                codes[:, rows] = self._codes(np.asarray(cells[rows], dtype=float), slice(None)).T
+                progress(rows.stop / len(cells))
+
+        runs = blocks(x.shape[0], x.shape[1], LARGE_BLOCK_CELLS)
+        run_all([partial(encode_run, run) for run in runs], progress, parallel=True)
         return DenseCodes(values, self.layout)
 
     def _codes(self, cells: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:

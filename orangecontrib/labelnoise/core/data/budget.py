@@ -52,7 +52,7 @@ class Budget:
         return min(self.columns_with_bends, self.n_rows // (4 * self.n_classes))
 
     def discriminant_rows(self, n_columns: int) -> int:
-        return max(5_000_000 // n_columns, 20 * self.n_classes)
+        return max(3_000_000 // n_columns, 20 * self.n_classes)
 
     @property
     def mixture_rows(self) -> int:

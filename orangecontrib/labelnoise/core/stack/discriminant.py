@@ -23,10 +23,10 @@ class Discriminant:
 
     def fit(self, folded: Folded, setting: NoiseSetting, progress: Progress) -> list[AdditiveFolds]:
         rows, moments = folded.rows, []
-        x = self.design.matrix(rows.codes)
-        for members in folded.members(self.n_folds):
+        for members, codes in folded.codes_by_fold(self.n_folds):
             progress(0)
-            moments.append(_moments(x[:, members], rows.best_known[members], rows.weights[members], rows.n_classes))
+            x = self.design.matrix(codes)
+            moments.append(_moments(x, rows.best_known[members], rows.weights[members], rows.n_classes))
         everything = [np.sum(parts, axis=0) for parts in zip(*moments, strict=True)]
         # The covariance is shrunk as if a row per column, with uncorrelated columns, had been added.
         ridge = (np.trace(everything[2]) / rows.weights.sum() + ROUNDING) * np.eye(len(x))
