@@ -12,6 +12,10 @@ from scipy.special import logsumexp
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesCCCNModel, naive_bayes_data
+from orangecontrib.labelnoise.core.paper.formula import _root_pairs, matrix_from_mixing
+from orangecontrib.labelnoise.core.progress import silent
+from orangecontrib.labelnoise.learners.method import Method
+from orangecontrib.labelnoise.tables.training import Roles, class_labels
 
 LEARNERS = {
     "NB": NaiveBayesCCCNLearner("formula", noise=0),
@@ -99,8 +103,36 @@ def uci(folder: Path) -> None:
             print(f"| {'' if index else name} | {setting} | {' | '.join(cells)} |", flush=True)
 
 
+def other_root(folder: Path) -> None:
+    """NB-CCCN with the roots that make the larger class the majority of both labels, when it loses half."""
+    rng = np.random.default_rng(0)
+    print(
+        "\n| Set | Folds with such roots | Accuracy | Log-likelihood | Rates | Called the larger class | Published |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for name, data in tables(folder, "paper"):
+        larger, found = int(data.Y.mean() >= 0.5), []
+        for train, test in RepeatedStratifiedKFold(n_splits=10, n_repeats=5, random_state=0).split(data.Y, data.Y):
+            noisy = corrupted(data[train], two_class_matrix(data.Y, 0.2, 0.5), rng)
+            training = Method("formula").prepare(noisy, class_labels(noisy, Roles()), Roles(), silent)
+            rows, side = training.rows, 1 if training.classes[1] == larger else -1
+            alpha, beta = max(_root_pairs(rows, silent)[0], key=lambda pair: side * sum(pair))
+            if min(side * (alpha - 0.5), side * (beta - 0.5)) <= 0:
+                continue  # the other roots would leave the labels worse than chance
+            matrix = matrix_from_mixing(alpha, beta, rows.label_totals)[np.ix_(*[np.argsort(training.classes)] * 2)]
+            model = NaiveBayesCCCNLearner("formula", noise=matrix)(noisy)
+            predicted, rates = model(data[test]), model.noise.rates[[1 - larger, larger]]
+            accuracy = np.mean(predicted == data.Y[test])
+            found.append([accuracy, log_likelihood(model, noisy), *rates, np.mean(predicted == larger)])
+        if name in PUBLISHED:
+            cells = "{:.3f} | {:.0f} | ({:.2f}, {:.2f}) | {:.2f}".format(*np.mean(found, axis=0)).replace("0.", ".")
+            print(f"| {name} | {len(found)} | {cells} | {PUBLISHED[name][1][2]} |", flush=True)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = data_folder(__doc__)
     artificial(Path("artificial.png"))
     uci(folder)
+    other_root(folder)

@@ -25,7 +25,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import OneHotEncoder
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner, estimate_prior
+from orangecontrib.labelnoise import NoiseCorrectedLearner, estimate_prior
 
 
 def peer_models(data: Table) -> dict[str, tuple]:
@@ -41,9 +41,10 @@ def learning(folder: Path, *kinds: str) -> Iterator[dict]:
     for name, data in tables(folder, *kinds):
         peers = peer_models(data)
         for rates, noisy, train, test in noisy_folds(data, 3):
-            model = NaiveBayesCCCNLearner()(noisy)
+            model = NoiseCorrectedLearner()(noisy)  # its base model is that of NaiveBayesCCCNLearner
             low, high = model.noise.rate_intervals.T
-            answers = {"ours": model(data[test]), "Orange NB": NaiveBayesLearner()(noisy)(data[test])}
+            models = {"our stack": model, "our NB": model.base_model, "Orange NB": NaiveBayesLearner()(noisy)}
+            answers = {key: one(data[test]) for key, one in models.items()}
             estimates = {"ours": model.noise.rates}
             for peer, (classifier, x) in peers.items():
                 fitted = clean_learning(classifier).fit(x[train], noisy.Y.astype(int))
@@ -87,7 +88,7 @@ def priors(folder: Path) -> Iterator[dict]:
 
 
 def main(folder: Path) -> None:
-    accuracies = ["ours", "Orange NB", "cleanlab NB", "cleanlab LR", "cleanlab forest"]
+    accuracies = ["our stack", "our NB", "Orange NB", "cleanlab NB", "cleanlab LR", "cleanlab forest"]
     for title, kinds in ("Two classes", ("paper", "binary")), ("More classes", ("multiclass",)):
         frame = pd.DataFrame(learning(folder, *kinds))
         show(f"{title}: accuracy under noise", frame[frame.noisy][["set", *accuracies]])

@@ -46,11 +46,6 @@ class Budget:
     def columns_with_bends(self) -> int:
         return 600
 
-    @property
-    def discriminant_columns_with_bends(self) -> int:
-        """It has no penalty to tell it which bends are noise, so they need rows to spare."""
-        return min(self.columns_with_bends, self.n_rows // (4 * self.n_classes))
-
     def discriminant_rows(self, n_columns: int) -> int:
         return max(3_000_000 // n_columns, 20 * self.n_classes)
 

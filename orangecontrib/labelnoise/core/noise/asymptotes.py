@@ -22,8 +22,6 @@ CELLS, ZOOMS = 14, 4
 # at the crossing: where the score is exact, and where it follows the line of all classes together
 EXACT_SDS, COMMON_SDS = (0.1, 0.2), (0.1, 0.15)
 P_COMMON = 0.7
-# The prior probability that the score says nothing about the class, which leaves every rate as likely as before
-P_USELESS = 0.03
 NEGLIGIBLE_LOG_LIKELIHOOD = 9
 
 
@@ -128,8 +126,7 @@ def fit_curves(
             # The prior on the common line counts once. Counted for each class, it would outweigh many small ones.
             line, penalty = common.line_at(rate)
             own = _mixed(own, some.integrate(low, 1 - rate, _near(line, COMMON_SDS)), penalty / n_curves)
-        log_likelihood = np.logaddexp(own.log_likelihood + np.log(1 - P_USELESS), np.log(P_USELESS))
-        found[:, todo] = np.reshape([log_likelihood, own.penalty, *own.line], found[:, todo].shape)
+        found[:, todo] = np.reshape([own.log_likelihood, own.penalty, *own.line], found[:, todo].shape)
         closer_lower, is_finer = lower.around(found[0].max(axis=2))
         closer_rates, are_finer = rates.around(found[0].max(axis=1))
         if zoom == ZOOMS - 1 or not len(todo := np.flatnonzero(is_finer | are_finer)):
