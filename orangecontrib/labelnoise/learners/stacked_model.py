@@ -1,4 +1,4 @@
-"""The whole stack as a model. It is saved as plain arrays, among them the bins of up to 2,000 training rows."""
+"""The whole stack as a model. It is saved as plain arrays, among them the bins of the kernel's training rows."""
 
 from __future__ import annotations
 
