@@ -17,8 +17,6 @@ from .true_class import TrueClassModel, fit_true_class
 
 # The measure is valid with any model, so its cross-fits stop early.
 MOST_STEPS, CROSS_FIT_STEPS = 60, 8
-# The posterior mode overstates its case, so a sceptic asks for log-odds above this.
-CONVINCING = 0.3
 # A fit reads at most so many answers times classes, but no fewer answers than the second number.
 MOST_CELLS, FEWEST_ROWS = 10_000, 300
 
@@ -47,7 +45,7 @@ class TrueClassFit:
         terms = self.inputs.sceptical_terms
         logits = self._fit(terms, self._rows, MOST_STEPS).logits(terms.take(rows))
         logits = logits if self.unit is None else pooled(logits, self.unit[rows])
-        return against_label(logits, terms.labels[rows])[0] > CONVINCING
+        return against_label(logits, terms.labels[rows])[0] > 0
 
     @one_thread()
     def cross_fitted(self) -> np.ndarray:

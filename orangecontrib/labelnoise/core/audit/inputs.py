@@ -15,7 +15,7 @@ from ..tolerances import NEGLIGIBLE
 from .resemblance import Resemblance
 
 # With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
-CONFIDENCE_MEAN = 0.8
+CONFIDENCE_MEAN = 1.2
 # Where the features' noise cannot be trusted, suggestions must hold even if it is this unlikely to be real.
 SCEPTICAL_P_NOISE = 0.1
 SURE = 12  # log-odds beyond this are a matter of the stack's tails, which answers must be able to overrule
