@@ -10,8 +10,8 @@ from orangecontrib.labelnoise import Audit
 def anew(audit, seed=0):
     """The audit as it began, with other draws. Its base learners are not fitted again."""
     examination = audit._examination
-    study = replace(examination.analysis, method=replace(examination.analysis.method, seed=seed))
-    return Audit._of(replace(examination, analysis=study))
+    analysis = replace(examination.analysis, method=replace(examination.analysis.method, seed=seed))
+    return Audit._of(replace(examination, analysis=analysis))
 
 
 def tell(audit, truth, rows):

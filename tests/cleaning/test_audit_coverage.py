@@ -166,8 +166,10 @@ def test_fix_picks_by_the_users_own_probabilities_measure_nothing_downstream():
     audit = work(Audit(data, probabilities=np.column_stack([1 - sure, sure])), truth, ("fix", 120))
     assert np.nansum(column(audit, "P(wrong)") == 1) > 110
     assert NaiveBayesCCCNLearner()(audit.data).noise.basis != "checked"
-    measured = NaiveBayesCCCNLearner()(work(audit, truth, ("measure", 100)).data).noise
-    assert measured.basis == "checked" and holds(measured.overall_interval, share_wrong(audit, truth))
+    drawn = (work(Audit(audit.data, seed=seed), truth, ("measure", 100)).data for seed in range(10))
+    measured = [NaiveBayesCCCNLearner()(answered).noise for answered in drawn]
+    assert {noise.basis for noise in measured} == {"checked"}
+    assert np.mean([holds(noise.overall_interval, share_wrong(audit, truth)) for noise in measured]) >= 0.8
 
 
 def test_answers_that_find_nothing_measure_zero(by_people):

@@ -3,6 +3,7 @@
 import ast
 import json
 import pickle
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -73,10 +74,13 @@ def test_a_workflow_with_every_widget_opens_and_can_be_saved_again(tmp_path):
         assert_whole(workflow)
 
 
-@pytest.mark.parametrize("kind", ["auto", "checked", "em", "pu", "corrected"])
-def test_a_saved_model_of_format_2(heart, kind):
-    model = pickle.loads((STORED / f"{kind}-2.pkcls").read_bytes())
-    expected = json.loads((STORED / "models-2.json").read_text())[kind]
+@pytest.mark.parametrize(
+    "version, kind",
+    [*product([2], ["auto", "checked", "em", "pu", "corrected"]), *product([3], ["auto", "stack", "corrected"])],
+)
+def test_a_saved_model_of_a_later_format(heart, version, kind):
+    model = pickle.loads((STORED / f"{kind}-{version}.pkcls").read_bytes())
+    expected = json.loads((STORED / f"models-{version}.json").read_text())[kind]
     np.testing.assert_allclose(chances(model, heart[:5])[:, 1], expected["probabilities"], atol=1e-6)
     np.testing.assert_allclose(model.noise.rates, expected["rates"], atol=1e-6)
     np.testing.assert_allclose(model.noise.overall_interval, expected["overall interval"], atol=1e-6)
@@ -125,6 +129,14 @@ def test_a_sheet_that_went_out_with_a_stored_workflow_comes_back():
         answers = widget.shown.update.answers
         assert np.sum(answers == widget.data.get_column("True label")) == np.sum(answers >= 0) == 60
         assert widget.shown.update.audit.noise.basis == "checked"
+
+
+@pytest.mark.usefixtures("qapp")
+def test_stored_class_shares_reach_the_stack(heart):
+    with running(STORED / "class-shares-1.ows") as workflow:
+        widget = workflow["Noise-Corrected Learner"]
+        assert widget.learner.class_shares == {"1": 0.45} and widget.learner.base_learner is None
+        assert np.mean(widget.model(heart) == heart.Y) > 0.75
 
 
 @pytest.mark.usefixtures("qapp")

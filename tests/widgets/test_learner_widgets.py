@@ -1,6 +1,8 @@
 import pickle
 
 import numpy as np
+from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QDoubleSpinBox
 from Orange.classification import KNNLearner, SVMLearner
 from Orange.data import Table
@@ -43,7 +45,10 @@ class LearnerContract(Contract, WidgetLearnerTestMixin):
         self.feed(noisy := flipped(self.heart, (0.5, 0.2)))
         self.assertFalse(self.output("model").noise.determined.all() or self.widget.hint.isHidden())
         self.widget.controls.knows_shares.click()
-        self.widget.shares_editor.findChildren(QDoubleSpinBox)[1].setValue(45)
+        spin = self.widget.shares_editor.findChildren(QDoubleSpinBox)[1]
+        spin.lineEdit().setCursorPosition(3)  # as after a click on "not known"
+        QTest.keyClicks(spin, "45")
+        QTest.keyClick(spin, Qt.Key_Return)
         expected = self.widget.LEARNER(class_shares={"1": 0.45})(noisy)
         np.testing.assert_allclose(chances(self.output("model"), noisy), chances(expected, noisy))
         self.assertTrue(self.widget.hint.isHidden())

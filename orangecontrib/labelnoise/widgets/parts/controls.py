@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtGui import QWheelEvent
+from AnyQt.QtGui import QKeyEvent, QWheelEvent
 from AnyQt.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
@@ -54,7 +54,11 @@ class SpinBox(NoWheel, QSpinBox):
 
 
 class DoubleSpinBox(NoWheel, QDoubleSpinBox):
-    pass
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Qt would refuse a digit that is typed into the middle of words such as "not known"."""
+        if event.text().isdigit() and self.text() == self.specialValueText():
+            self.selectAll()
+        super().keyPressEvent(event)
 
 
 def text_label(text: str = "", *, bold: bool = False) -> QLabel:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
-from AnyQt.QtWidgets import QFormLayout, QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 from Orange.widgets import gui
 
 from ...tables.phrases import percent
@@ -20,10 +22,13 @@ class SharesEditor(QWidget):
     def __init__(self, widget: Any, changed: Callable[[], object]) -> None:
         super().__init__()
         self._widget, self._changed, self._classes = widget, changed, list[str]()
-        QVBoxLayout(self).setContentsMargins(0, 0, 0, 0)
+        self.setLayout(QVBoxLayout())
+        self.layout().setContentsMargins(0, 0, 0, 0)
         tooltip = "How common each class really is, whatever the labels say. The nearest 5% is close enough."
-        gui.checkBox(self, widget, "knows_shares", "I know them roughly", callback=self._toggled, tooltip=tooltip)
-        self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
+        self.box = gui.checkBox(
+            self, widget, "knows_shares", "I know them roughly", callback=self._toggled, tooltip=tooltip
+        )
+        self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame, focusPolicy=Qt.NoFocus)
         self.area.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
         self.area.viewport().setAutoFillBackground(False)
         self.layout().addWidget(self.area)
@@ -59,6 +64,8 @@ class SharesEditor(QWidget):
             spin.setMinimumWidth(spin.fontMetrics().horizontalAdvance("not known") * 3 // 2)
             form.addRow(text_label(f"Truly {name}:"), spin)
         self.area.setWidget(fields)
+        for before, after in pairwise([self.box, *fields.findChildren(QDoubleSpinBox)]):
+            QWidget.setTabOrder(before, after)
         fields.setAutoFillBackground(False)
         self.area.setFixedHeight(min(fields.sizeHint().height() + 2, TALLEST))
         self.area.setVisible(self._widget.knows_shares)
