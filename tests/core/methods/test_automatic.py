@@ -238,7 +238,24 @@ def outcomes(seed):
     return table(x, rng.random(300) < np.where(x[:, 2] > 3, 0.5, 0.15), numeric=True)
 
 
-@pytest.mark.parametrize("make", [by_a_rule, outcomes, lambda _: Table("titanic"), lambda _: Table("heart_disease")])
+def a_risk_that_several_features_show(seed):
+    """Right labels, which are four times as common in one subgroup, as in the set wilms."""
+    rng = np.random.default_rng(seed)
+    at_risk = rng.random(3000) < 0.15
+    x = np.column_stack([at_risk, 3 * at_risk + rng.normal(size=3000), rng.normal(size=(3000, 2))])
+    return table(x, rng.random(3000) < np.where(at_risk, 0.28, 0.07), numeric=True)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        by_a_rule,
+        outcomes,
+        a_risk_that_several_features_show,
+        lambda _: Table("titanic"),
+        lambda _: Table("heart_disease"),
+    ],
+)
 def test_clean_labels_get_no_claim_of_noise_unless_overlap_is_named(make):
     for seed in range(5):
         noise = NaiveBayesCCCNLearner(seed=seed)(make(seed)).noise

@@ -18,6 +18,16 @@ def test_the_overlap_does_not_jump_between_cells_of_the_grid():
     assert np.abs(np.diff(overlaps, axis=0)).max() < 0.002
 
 
+def test_copies_that_err_together_count_once():
+    rows = scored_rows(500)
+    copies = ScoredRows(*(np.repeat(one, 4) for one in rows))
+    once, as_copies, as_new_rows = (
+        fit_curves(LabelBins.of([one])).log_likelihood.max()
+        for one in (rows, copies, copies._replace(cluster=np.arange(2000)))
+    )
+    assert abs(as_copies - once) < 0.1 * once and as_new_rows > 3 * once
+
+
 def test_curves_that_are_fitted_together_do_not_affect_each_other():
     rows = [scored_rows(n_rows, seed) for seed, n_rows in enumerate([60, 200, 20_000])]
     together = fit_curves(LabelBins.of(rows))

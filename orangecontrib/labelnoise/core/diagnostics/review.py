@@ -27,6 +27,8 @@ FIRM_LEVEL, SIGNAL_LEVEL = 0.002, 0.015
 OVERLAP = 0.2
 # The same by the stack, which also sees the classes that lie between two others
 STACK_OVERLAP = 0.3
+# A label that stays below this share even in its own class's clearest rows may as well be a risk, such as a relapse.
+PREVAILING = 0.4
 # One feature carries the signal if it explains this part of what all do, and the next one under this part of that.
 LEADING, TRAILING = 0.7, 0.2
 # A curve is too coarse to show its ends if it has fewer distinct scores than this, with so many rows to each.
@@ -43,7 +45,7 @@ def estimate_warnings(
     warnings = [*_signal(scores, posterior, positions), *few_rows(rows)]
     if any(warning.code in HOPELESS for warning in warnings):
         return warnings
-    if classes_may_overlap(scores, posterior):
+    if classes_may_overlap(scores, posterior, setting):
         warnings.append(NoiseWarning("overlap"))
     if needs_interactions(scores, setting):
         warnings.append(NoiseWarning("interactions"))
@@ -63,9 +65,11 @@ def _signal(scores: Scores, posterior: Posterior, positions: np.ndarray) -> list
     return [NoiseWarning("weak_signal")] if p_value > FIRM_LEVEL else []
 
 
-def classes_may_overlap(scores: Scores, posterior: Posterior) -> bool:
+def classes_may_overlap(scores: Scores, posterior: Posterior, setting: NoiseSetting) -> bool:
     """Only where noise is claimed: its asymptotes may as well be classes that the features never part."""
     sample, p_noise = scores.sample, posterior.draws.p_noise
+    if not setting.is_positive_unlabeled and 1 - np.median(posterior.draws.rates, axis=1).max() < PREVAILING:
+        return True
     if p_noise <= 0.5 or scores.models_of(Kind.MIXTURE) == scores.models:  # an exact mixture tells the two apart
         return False
     confusion = np.array([plot.overlap() for plot in posterior.plots])

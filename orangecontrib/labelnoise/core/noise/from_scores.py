@@ -30,7 +30,8 @@ SCATTERS, P_SCATTERS = (0.12, 0.6, 1.5), (0.35, 0.15, 0.5)
 # With more than two classes, the noise may also spare most of them.
 P_PATCHY, P_SPARED, PATCHY_SCATTER = 0.25, 0.75, 1.0
 LEVELS = np.arange(-7, 1, 0.15)
-# Two classes' true shares have a beta prior of this shape. Noise seldom makes up all the labels of a class.
+# Noise seldom makes up all the labels of a class, so two shares that are less even than the labels' have a beta prior
+# of this shape. More even ones get no reward, which would invent noise for every rare label.
 SHARE_SHAPE = 3
 # A curve reads this many rows for each one with its label. Far classes would add a third level below the neighbours'.
 NEAR, FEWEST_NEAR = 1.8, 30
@@ -149,7 +150,7 @@ def _share_prior(curves: Curves) -> np.ndarray:
     """By cell: the prior density of the true share that it implies, over that of the labels' own share."""
     label_share, lower = curves.bins.share[0], curves.lower.values[..., None]
     share = (label_share - lower) / (1 - lower - curves.rates.values[:, None])
-    return (share * (1 - share) / (label_share * (1 - label_share))) ** (SHARE_SHAPE - 1)
+    return np.minimum(share * (1 - share) / (label_share * (1 - label_share)), 1) ** (SHARE_SHAPE - 1)
 
 
 def _rate_prior(grid: Grid, scatters: tuple[float, ...]) -> np.ndarray:
