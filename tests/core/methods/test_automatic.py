@@ -341,6 +341,15 @@ def test_many_classes_that_overlap_do_not_add_up_to_noise():
     assert np.mean(errors) < 0.04 and max(errors) < 0.1
 
 
+def test_many_small_classes_rank_better_without_bends(monkeypatch):
+    hidden = blobs(3000, features=20, n_classes=80, apart=0.7)
+    clean = table(hidden.X @ np.random.default_rng(0).normal(size=(20, 20)), hidden.Y, numeric=True)
+    noisy = flipped(clean, from_rates(np.full(80, 0.1)))
+    straight = average_precision_score(noisy.Y != clean.Y, Audit(noisy)._ranking.suspicion)
+    monkeypatch.setattr(Budget, "discriminant_columns_with_bends", 600)
+    assert straight > average_precision_score(noisy.Y != clean.Y, Audit(noisy)._ranking.suspicion) + 0.03
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_one_class_of_ten_that_is_taken_for_another(seed):
     matrix = np.eye(10)

@@ -46,6 +46,12 @@ class Budget:
     def columns_with_bends(self) -> int:
         return 600
 
+    @property
+    def discriminant_columns_with_bends(self) -> int:
+        """With many classes it works almost alone, and has no penalty to tell it which bends are noise."""
+        has_regression = self.logistic_rows(self.columns_with_bends) > 0
+        return self.columns_with_bends if has_regression else self.n_rows // (4 * self.n_classes)
+
     def discriminant_rows(self, n_columns: int) -> int:
         return max(3_000_000 // n_columns, 20 * self.n_classes)
 

@@ -52,8 +52,11 @@ def fit_our_learners(
     learners, models = [BaseLearner(counts(0), len(folded), Kind.CLOSED_FORM)], []
     if not (width := design.n_columns):
         return fit(learners, progress)
-    discriminant = Discriminant(axes() if width > len(folded) else design, budget.n_folds)
-    learners.append(BaseLearner(discriminant, budget.discriminant_rows(width), Kind.CLOSED_FORM))
+    plainer = design
+    if budget.discriminant_columns_with_bends < width <= budget.columns_with_bends:
+        plainer = make_design(sample.rows, positions, budget.columns, budget.discriminant_columns_with_bends)
+    discriminant = Discriminant(axes() if plainer.n_columns > len(folded) else plainer, budget.n_folds)
+    learners.append(BaseLearner(discriminant, budget.discriminant_rows(plainer.n_columns), Kind.CLOSED_FORM))
 
     if budget.pilot_rows:
         first, piloting, progress = steps(progress, 1, 1, 2)
