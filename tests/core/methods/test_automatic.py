@@ -51,7 +51,7 @@ def kinds_in(audit):
 def test_the_stacks_intervals_hold_the_truth(rates):
     """Features that depend on each other, as on real tables, so that no mixture can stand in for the stack."""
     held, widths = [], []
-    for seed in range(30):
+    for seed in range(80):
         rng = np.random.default_rng(seed)
         labels = rng.random(700) < 0.4
         x = rng.normal(size=(700, 1)) * rng.uniform(0, 1, 6) + rng.normal(size=(700, 6))
