@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
+from ..data.codes import blocks
 from ..intervals import Z95
 from ..matrix import rates_of, with_rates
 from ..setting import KnownShares
@@ -36,7 +36,7 @@ class NoiseDraws:
         rates, z = rates_of(matrix), rng.standard_normal((n_draws, len(matrix))) / Z95
         return cls((rates + z * np.where(z > 0, intervals[:, 1] - rates, rates - intervals[:, 0])).clip(0, 1).T, matrix)
 
-    @cached_property
+    @property
     def matrices(self) -> np.ndarray:
         """(draws, classes, classes)"""
         return with_rates(self.transitions, self.rates.T)
@@ -56,7 +56,10 @@ class NoiseDraws:
 
     def class_shares(self, label_totals: np.ndarray) -> np.ndarray:
         """(classes, draws): the shares of the true classes that would give these label counts."""
-        totals = np.linalg.solve(self.matrices.swapaxes(1, 2), label_totals[None, :, None])[..., 0].T.clip(0)
+        # In blocks, since all matrices of 1,000 classes would take gigabytes.
+        parts = (self.take(draws).matrices for draws in blocks(self.rates.shape[1], self.transitions.size))
+        solved = [np.linalg.solve(part.swapaxes(1, 2), label_totals[None, :, None]) for part in parts]
+        totals = np.concatenate(solved)[..., 0].T.clip(0)
         return totals / totals.sum(axis=0)
 
     def given(self, known: KnownShares, label_totals: np.ndarray) -> np.ndarray:
@@ -69,7 +72,7 @@ class NoiseDraws:
         power = 1 if spare_draws(1) >= 0 else brentq(spare_draws, 0, 1)
         return np.searchsorted(np.cumsum(softmax(power * log_weights)), (np.arange(n_draws) + 0.5) / n_draws)
 
-    def take(self, draws: np.ndarray) -> NoiseDraws:
+    def take(self, draws: np.ndarray | slice) -> NoiseDraws:
         return replace(self, rates=self.rates[:, draws])
 
     def representatives(self) -> np.ndarray:
