@@ -11,7 +11,6 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from ..noise.ranking import Suspects
-from ..tolerances import NEGLIGIBLE
 from .resemblance import Resemblance
 
 # With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
@@ -29,13 +28,12 @@ class Terms:
     labels: np.ndarray
     log_odds: np.ndarray  # the prior's, that the label is wrong
     competitors: np.ndarray  # (classes, rows): the prior's log-probabilities if it is, and 0 for the label
-    dense: np.ndarray  # (rows, terms): the confidence, the stack's doubt, each base learner's, and the components
-    n_learners: int
+    dense: np.ndarray  # (rows, terms): the confidence, the stack's doubt, and the components
     indicators: sp.csr_array
 
     def take(self, rows: np.ndarray) -> Terms:
         by_row = self.labels[rows], self.log_odds[rows], self.competitors.take(rows, axis=1), self.dense[rows]
-        return Terms(*by_row, self.n_learners, self.indicators[rows])
+        return Terms(*by_row, self.indicators[rows])
 
 
 @dataclass(frozen=True)
@@ -60,19 +58,11 @@ class Inputs:
 
     @cached_property
     def terms(self) -> Terms:
-        if_noisy, base_margins = _softened(self.suspects.if_noisy), self.suspects.base_margins
-        columns = [self.confidence_score, if_noisy - if_noisy.mean(), *map(_standardised, base_margins)]
-        dense = np.column_stack([*columns, self.resemblance.components()]).astype(np.float32)
+        if_noisy, components = _softened(self.suspects.if_noisy), self.resemblance.components().astype(np.float32)
+        dense = np.column_stack([self.confidence_score, if_noisy - if_noisy.mean(), components]).astype(np.float32)
         competitors = np.maximum(self.suspects.competitors, -SURE, order="C")
         competitors[self.labels, np.arange(len(self.labels))] = 0
-        return Terms(
-            self.labels,
-            _softened(self.log_odds),
-            competitors,
-            dense,
-            len(base_margins),
-            self.resemblance.indicators(dense[:, len(columns) :]),
-        )
+        return Terms(self.labels, _softened(self.log_odds), competitors, dense, self.resemblance.indicators(components))
 
     @cached_property
     def sceptical_terms(self) -> Terms:
@@ -92,7 +82,3 @@ class Inputs:
 
 def _softened(log_odds: np.ndarray) -> np.ndarray:
     return 2 * SURE * np.tanh(log_odds / (2 * SURE))
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / max(values.std(), NEGLIGIBLE)

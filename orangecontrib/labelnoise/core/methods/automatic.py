@@ -131,7 +131,7 @@ class Automatic:
     ) -> tuple[Scores, Posterior]:
         """From the stack; or from the mixture alone, where it may be exact and the labels bear that out."""
         setting, waiting, is_whole = self.setting, part(progress, 0, 0), scores.sample is folded
-        stacked = scores.stacked if is_whole else scores.of_rows(folded, waiting)[0]
+        stacked = scores.of_rows(folded, waiting)
         posterior = noise_posterior(stacked, folded, setting, transitions, make_rng(self.seed), progress)
         for mixture in scores.models_of(Kind.MIXTURE):
             if is_whole and is_naive_bayes(folded.rows, mixture.folds.averaged(), setting):
@@ -166,8 +166,8 @@ class Automatic:
             if_noisy, p_noise = found.draws.mean_if_noisy, found.draws.p_noise
             scores = scores.restacked(self.setting.with_matrix(if_noisy), part(progress, 0, 0))
         if assigned.places is None:
-            log_odds, against = scores.of_rows(assigned.rule.fold_all(rows, found.folded), progress)
+            log_odds = scores.of_rows(assigned.rule.fold_all(rows, found.folded), progress)
         else:
-            log_odds, against = (array[:, assigned.places] for array in scores.of_rows(found.folded, progress))
-        suspects = find_suspects(log_odds, against, rows.labels, if_noisy, p_noise)
+            log_odds = scores.of_rows(found.folded, progress)[:, assigned.places]
+        suspects = find_suspects(log_odds, rows.labels, if_noisy, p_noise)
         return replace(found, suspects=suspects, log_odds=log_odds)

@@ -28,4 +28,4 @@ def judge_by_counts(rows: Rows, setting: NoiseSetting) -> tuple[Noise, Suspects]
             P_NOISE,
         )
     by_row = np.repeat(scores[:, None], len(rows), axis=1)
-    return noise, find_suspects(by_row, np.empty((0, len(rows))), rows.labels, matrix, p_noise)
+    return noise, find_suspects(by_row, rows.labels, matrix, p_noise)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from ..data.additive import Additive, margins
+from ..data.additive import Additive
 from ..data.rows import Rows
 from ..diagnostics.scarcity import count_distinct_features, few_rows, too_wide_for_em
 from ..diagnostics.signal import labels_follow_features
@@ -132,4 +132,4 @@ class PaperMethod:
 def suspects_of(fit: Fit, rows: Rows) -> Suspects:
     """These methods hold no row out, so each row has had a small part in its own score."""
     scores = fit.model.scores(rows.codes)
-    return find_suspects(scores, margins(scores, rows.labels)[0][None], rows.labels, fit.noise.matrix, 1)
+    return find_suspects(scores, rows.labels, fit.noise.matrix, 1)

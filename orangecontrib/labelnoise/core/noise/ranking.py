@@ -23,7 +23,6 @@ class Suspects:
     p_noise: float  # that any are
     competitors: np.ndarray  # (classes, rows): the log-probability of each class, if the label is wrong
     margin: np.ndarray  # the log-odds of the features' favourite other class, without the label's evidence
-    base_margins: np.ndarray  # (base learners, rows): the same by each, on its own scale
 
     def log_odds(self, most_noise: float = 1) -> np.ndarray:
         """That the label is wrong, with ``p_noise`` held to at most ``most_noise``."""
@@ -44,13 +43,11 @@ class Ranking:
     order: np.ndarray  # the unchecked rows, from the most suspect
 
 
-def find_suspects(
-    scores: np.ndarray, base_margins: np.ndarray, labels: np.ndarray, matrix: np.ndarray, p_noise: float
-) -> Suspects:
+def find_suspects(scores: np.ndarray, labels: np.ndarray, matrix: np.ndarray, p_noise: float) -> Suspects:
     """Bayes' rule. ``matrix`` is the noise if there is any, which has the probability ``p_noise``."""
     # Rates of 0 leave P(wrong) at next to nothing, and the rows still in the order of their scores.
     if_noisy, competitors = against_label(scores + np.log(np.maximum(matrix, NEVER))[:, labels], labels)
-    return Suspects(if_noisy, p_noise, competitors, margins(scores, labels)[0], base_margins)
+    return Suspects(if_noisy, p_noise, competitors, margins(scores, labels)[0])
 
 
 def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

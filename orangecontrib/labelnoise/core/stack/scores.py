@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ..data.additive import margins
 from ..data.budget import Budget
 from ..data.folds import Folded
 from ..data.groups import pooled
@@ -103,13 +102,12 @@ class Scores:
         """The log-odds of the true classes in the sample: (classes, rows)."""
         return self.stacking.scores([model.scores for model in self.models])
 
-    def of_rows(self, folded: Folded, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """The same for any rows, and each base model's margin against their labels: (models, rows)."""
-        stacked, against = np.repeat(self.stacking.bias[:, None], len(folded), axis=1), []
+    def of_rows(self, folded: Folded, progress: Progress) -> np.ndarray:
+        """The same for any rows."""
+        if folded is self.sample:
+            return self.stacked
+        stacked = np.repeat(self.stacking.bias[:, None], len(folded), axis=1)
         for weight, model in zip(self.stacking.weights, self.models, strict=True):
-            if weight or model.source.kind is not Kind.FLEXIBLE:  # those are too dear to score for nothing
-                is_known = folded is self.sample
-                scores = model.scores if is_known else held_out_scores(model.folds, folded, part(progress, 0, 0))
-                against.append(margins(scores, folded.rows.labels)[0].astype(np.float32))
-                stacked += weight * scores
-        return stacked, np.array(against)
+            if weight:
+                stacked += weight * held_out_scores(model.folds, folded, part(progress, 0, 0))
+        return stacked
