@@ -178,6 +178,28 @@ def test_features_tell_which_site_is_careless(seed):
     assert found.raters["A"].overall_rate < 0.08 and np.mean(found.table.Y != clean.Y) < 0.6 * wrong.mean()
 
 
+def test_two_raters_with_a_common_habit_do_not_take_over():
+    """Tallied against the posterior alone, they pass for the best raters, and 78% of the labels are right."""
+    right = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        truth, habit = rng.integers(2, size=600), rng.integers(2, size=600)
+        votes = truth[:, None] ^ (rng.random((600, 5)) < 0.3)
+        votes[:, :2] = np.where(rng.random((600, 2)) < 0.55, habit[:, None], truth[:, None])
+        right.append(np.mean(truth == combine_raters(wide(votes * 1.0)).table.Y))
+    assert np.mean(right) > 0.79
+
+
+def test_the_features_learn_again_from_the_consensus_that_they_improved():
+    """After one round, 90% of the labels are right."""
+    right = []
+    for seed in range(10):
+        votes, truth = planted_votes(seed, [(0.35, 0.35)] * 2, n_items=400, blanks=0)
+        x = np.random.default_rng([seed, 1]).normal(size=(400, 20)) + 0.8 * truth[:, None]
+        right.append(np.mean(truth == combine_raters(wide(votes, x)).table.Y))
+    assert np.mean(right) > 0.92
+
+
 def test_answers_anchor_the_estimate():
     votes, truth = planted_votes(0, [(0.05, 0.05), (0.3, 0.3)], blanks=0)
     assert "two_raters" in codes(combine_raters(wide(votes)))
