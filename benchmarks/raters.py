@@ -15,7 +15,6 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from orangecontrib.labelnoise import Consensus, combine_raters
 from orangecontrib.labelnoise.cleaning.rater_consensus import ConsensusAudit
 from orangecontrib.labelnoise.results.consensus_result import rater_table
-from orangecontrib.labelnoise.tables.votes.ballots import read_ballots
 
 COLUMNS = ["item", "rater", "label"]
 
@@ -66,6 +65,7 @@ def scale(n_votes: int, n_raters: int = 5000) -> None:
     votes = pd.DataFrame({"item": item, "rater": rater, "label": truth[item] ^ wrong})
     start = time.perf_counter()
     consensus = combined(votes)
+    len(consensus.agreements)
     pooled, judged = time.perf_counter() - start, len(consensus.raters)
     whole = time.perf_counter() - start
     tracemalloc.start()
@@ -73,7 +73,7 @@ def scale(n_votes: int, n_raters: int = 5000) -> None:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     print(
-        f"{n_votes:,} votes: consensus {pooled:.1f} s; with {judged:,} raters' intervals "
+        f"{n_votes:,} votes: consensus and agreement {pooled:.1f} s; with {judged:,} raters' intervals "
         f"{whole:.1f} s, {peak / 1e9:.2f} GB"
     )
 
@@ -88,7 +88,7 @@ def after_an_answer(n_raters: int, n_features: int, n_classes: int, n_items: int
     features = [ContinuousVariable(f"x{index}") for index in range(n_features)]
     raters = [DiscreteVariable(f"rater {index}", values) for index in range(n_raters)]
     data = Table.from_numpy(Domain(features, raters), x, votes.astype(float))
-    audit, seconds = ConsensusAudit(read_ballots(data, None, None, None, None, None, False), "auto", 0), []
+    audit, seconds = ConsensusAudit(combine_raters(data, method="majority")._ballots, "auto", 0), []
     rows = audit.next_rows(1, "fix")
     for _ in range(30):
         start = np.array([time.perf_counter(), time.process_time()])

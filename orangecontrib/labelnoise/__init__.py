@@ -1,9 +1,9 @@
 """Learning from wrong or missing class labels, for Orange. Only the names in ``__all__`` are public."""
 
 from .cleaning.audit import Audit
+from .cleaning.combining import combine_questions, combine_raters
 from .cleaning.corrected_scores import corrected_scores
 from .cleaning.issues import find_label_issues, mend_labels, rows_to_check
-from .cleaning.rater_consensus import combine_raters
 from .core.warning import NoiseWarning
 from .lab.corruption import HidePositives, LabelNoise
 from .lab.generated_data import naive_bayes_data
@@ -16,6 +16,7 @@ from .learners.positive_unlabeled import NaiveBayesPULearner, combine_positive_u
 from .results.consensus_result import Consensus
 from .results.noise_estimate import NoiseEstimate
 from .results.prior_estimate import PriorEstimate
+from .results.question_consensus import QuestionConsensus
 from .results.share_estimate import ShareEstimate
 
 __all__ = [
@@ -31,8 +32,10 @@ __all__ = [
     "NoiseEstimate",
     "NoiseWarning",
     "PriorEstimate",
+    "QuestionConsensus",
     "ShareEstimate",
     "combine_positive_unlabeled",
+    "combine_questions",
     "combine_raters",
     "corrected_scores",
     "estimate_prior",

@@ -278,3 +278,25 @@ class TestLabelIssues(OurWidgetTest, Contract):
             self.answer_truly(self.clean.Y, 2)
             audits.append(weakref.ref(self.widget.shown.update.audit))
         self.assertEqual([audit() is not None for audit in audits], [False] * 5 + [True])
+
+
+class TestTags(OurWidgetTest):
+    def test_one_tag_is_checked_at_a_time(self):
+        self.widget, rng, iris = self.create_widget(OWLabelIssues), np.random.default_rng(0), Table("iris")
+        has = {"long": iris.X[:, 2] > 2.5, "wide": iris.X[:, 3] > 1.7, "any": np.ones(150, dtype=bool)}
+        lists = ["; ".join(rng.permutation([tag for tag in has if has[tag][row]])) for row in range(150)]
+        values, labels = np.unique(lists, return_inverse=True)
+        self.send(
+            "data",
+            Table.from_numpy(Domain(iris.domain.attributes, DiscreteVariable("tags", values.tolist())), iris.X, labels),
+        )
+        for tag in ("long", "wide"):
+            self.choose("tag", tag)
+            mended = self.output("mended_data")
+            self.assertEqual((mended.domain.class_var.name, mended.Y.tolist()), (f"tags: {tag}", has[tag].tolist()))
+            self.assertTrue(self.widget.tally.text().startswith("No answers yet"))
+            self.assertIn("tags", self.widget.shown.update.opened.items.swaying)
+            self.answer(int(has[tag][self.widget.desk.row]))
+        self.choose("tag", "long")
+        self.wait_until_finished(timeout=60_000)
+        self.assertTrue(self.widget.tally.text().startswith("1 answer, 1 kept for another question."))

@@ -1,13 +1,17 @@
+import numpy as np
 from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QApplication
 from Orange.data import Domain, Table
 
+from orangecontrib.labelnoise import combine_raters
 from orangecontrib.labelnoise.lab.simulated_raters import with_raters
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
+from tests.exports import TOOLS, labels, read, tagged, two_questions, votes
 from tests.widgets.base import Contract, OurWidgetTest
 
 
 class TestRaterConsensus(OurWidgetTest, Contract):
-    results = ("data", "raters", "noise")
+    results = ("data", "raters", "noise", "agreement")
 
     def setUp(self):
         self.widget = self.create_widget(OWRaterConsensus)
@@ -20,7 +24,7 @@ class TestRaterConsensus(OurWidgetTest, Contract):
         self.feed(Table("iris"))
         self.assertIsNotNone(self.output("data"))
         self.feed(Table("iris").transform(Domain(Table("iris").domain.attributes)))
-        self.assertEqual([self.output(name) for name in self.results], [None] * 3)
+        self.assertEqual([self.output(name) for name in self.results], [None] * 4)
         self.assertIn("Tick the columns", " ".join(map(str, self.widget.Error.active)))
         self.assertNotIn("Connect", self.widget.verdict.line.text())
 
@@ -51,7 +55,73 @@ class TestRaterConsensus(OurWidgetTest, Contract):
 
     def test_the_columns_can_be_changed(self):
         self.feed(Table("heart_disease"))
+        self.wait_until_finished(timeout=60_000)
         self.widget.columns.raters.item(0).setCheckState(Qt.Unchecked)
         self.reopen()
         self.feed(Table("heart_disease"))
         self.assertEqual(set(self.output("raters").get_column("Rater")), {"Rater 2", "Rater 3"})
+
+    def test_each_tools_export_needs_no_control(self):
+        frame, truth = votes(wrong=0.1)
+        for tool, roles in TOOLS.items():
+            self.send("data", read(tool(frame)))
+            self.assertGreater(np.mean(labels(self.output("data")) == truth), 0.95)
+            form = self.widget.columns.form
+            self.assertEqual((form.item, form.rater, form.label), roles)
+            self.assertTrue(self.widget.verdict.line.text().startswith("1,200 votes by 3 raters on 400 items."))
+            self.assertFalse(self.widget.Warning.active)
+
+    def test_gold_answers_are_offered_and_features_can_be_chosen(self):
+        frame, truth = votes(classes=(1, 2, 3))
+        self.send("data", read(frame.assign(size=frame["item"] % 7, gold=truth[frame["item"] - 100])))
+        self.assertLess(np.mean(labels(self.output("data")) == truth.astype(str)), 0.9)
+        self.assertIn("'gold'", self.widget.gold.text.text())
+        self.assertEqual(self.widget.feature_list.names, ["size", "gold"])
+        model = self.widget.feature_list.table.model()
+        model.setData(model.index(0, 0), None, Qt.CheckStateRole)
+        self.assertFalse(self.output("data").domain.attributes)
+        self.widget.gold.buttons[0].click()
+        data = self.widget.data
+        self.reopen()
+        self.send("data", data)
+        self.assertEqual(labels(self.output("data")).tolist(), truth.astype(str).tolist())
+        self.assertFalse(self.output("data").domain.attributes or self.widget.gold.text.text())
+
+    def test_the_scale_reaches_the_agreement(self):
+        self.send("data", data := read(votes(classes=(1, 2, 3, 4))[0]))
+        self.choose("scale", "ordinal")
+        expected = combine_raters(data, item="item", rater="rater", label="vote", scale="ordinal")
+        np.testing.assert_array_equal(self.output("agreement").X, expected.agreements.X)
+        self.widget.agreement.sentence.buttons[0].click()
+        self.assertIn(f"alpha was {expected.agreement:.2f} (95% CI", QApplication.clipboard().text())
+        self.assertEqual(
+            [len(one.rows.rows) for one in (self.widget.agreement.classes, self.widget.agreement.pairs)], [4, 3]
+        )
+
+    def test_each_question_keeps_its_own_answers(self):
+        for frame, truth in two_questions(), tagged():
+            self.widget = self.create_widget(OWRaterConsensus)
+            self.send("data", data := read(frame))
+            before, expected = self.output("data"), self.output("data").Y.copy()
+            self.assertEqual([var.name for var in before.domain.class_vars], list(truth))
+            for place, name in enumerate(truth):
+                self.choose("question", name)
+                self.wait_until_finished(timeout=60_000)
+                self.widget.workspace.open_row(place)
+                expected[place, place] = 1 - expected[place, place]
+                self.answer(int(expected[place, place]))
+                self.look_at_everything()
+            self.reopen()
+            self.send("data", data)
+            np.testing.assert_array_equal(self.output("data").Y, expected)
+            self.assertEqual(len(self.output("agreement")), 4 * len(truth))
+
+    def test_answers_from_before_tags_were_read_stay_in_use(self):
+        self.widget = self.create_widget(OWRaterConsensus, stored_settings={"as_one_question": True})
+        self.send("data", data := read(tagged()[0]))
+        self.wait_until_finished(timeout=60_000)
+        self.answer(0)
+        stored = {name: value for name, value in self.settings().items() if name != "as_one_question"}
+        self.widget = self.create_widget(OWRaterConsensus, stored_settings=stored | {"__version__": 4})
+        self.send("data", data)
+        self.assertEqual(np.sum(self.output("data").get_column("Answer") == 0), 1)

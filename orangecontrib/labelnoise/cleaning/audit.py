@@ -55,6 +55,9 @@ class Audit(AnsweredTable):
         As for `NaiveBayesCCCNLearner`.
     positive : str, optional
         The data is positive and unlabeled, and this is the positive class. Only unlabeled rows are picked.
+    tag : str, optional
+        The labels are lists of tags, such as "sport; politics", and this one is checked. The target of every table
+        that comes back is then "no" or "yes" for it, and the lists are a meta.
 
     Attributes
     ----------
@@ -88,9 +91,16 @@ class Audit(AnsweredTable):
         groups: str | None = None,
         positive: str | None = None,
         seed: int = 0,
+        tag: str | None = None,
     ) -> None:
         given = () if probabilities is None else (probabilities,)
-        columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+        columns: dict[str, Any] = {
+            "verified": verified,
+            "confidence": confidence,
+            "text": text,
+            "groups": groups,
+            "tag": tag,
+        }
         self._begin(
             examine(data, **columns, probabilities=given, learner=learner, noise=noise, positive=positive, seed=seed)
         )

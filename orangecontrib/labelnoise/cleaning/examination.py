@@ -29,6 +29,7 @@ from ..tables.sentences import worded
 from ..tables.training import Training, assign_roles, class_labels
 from ..tables.two_class import pool_labels, with_two_valued_class
 from ..tables.validation import labeled_table
+from ..tables.votes.tags import with_tag_as_target
 from .explanation import Explainer
 
 
@@ -65,11 +66,12 @@ def examine(
     noise: NoiseLike = None,
     groups: str | None = None,
     positive: str | None = None,
+    tag: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Examination:
     """The options are `Audit`'s, but for ``probabilities``, which holds those of any number of models."""
-    data, method = labeled_table(data), Method(seed=seed)
+    data, method = labeled_table(data if tag is None else with_tag_as_target(data, tag)), Method(seed=seed)
     if learner is not None:
         check_learner(learner)
     if isinstance(learner, NaiveBayesCCCNLearner):

@@ -30,6 +30,7 @@ def find_label_issues(
     text: str | None = None,
     seed: int = 0,
     progress_callback: Progress | None = None,
+    tag: str | None = None,
 ) -> Table:
     """Say of each row how likely its label is to be wrong. Doubts about that raise Python warnings.
 
@@ -43,7 +44,7 @@ def find_label_issues(
     probabilities : (rows, classes) array or list of str, optional
         Your own model's held-out probabilities, which join in the same way.
         Columns are matched to classes by the end of their names, as in ``"Model (yes)"``.
-    confidence, text
+    confidence, text, tag
         As for `Audit`.
     progress_callback : callable, optional
 
@@ -64,7 +65,13 @@ def find_label_issues(
     10
     """
     given = () if probabilities is None else (probabilities,)
-    columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+    columns: dict[str, Any] = {
+        "verified": verified,
+        "confidence": confidence,
+        "text": text,
+        "groups": groups,
+        "tag": tag,
+    }
     progress = rising(progress_callback)
     audit = Audit._of(
         examine(data, **columns, probabilities=given, learner=learner, noise=noise, seed=seed, progress=progress)
@@ -87,6 +94,7 @@ def rows_to_check(
     confidence: str | None = None,
     text: str | None = None,
     seed: int = 0,
+    tag: str | None = None,
 ) -> np.ndarray:
     """Choose the rows that someone should check next.
 
@@ -104,7 +112,7 @@ def rows_to_check(
         Of a group that shares its label one row is chosen, and its answer stands for the group.
     positive : str, optional
         The data is positive and unlabeled, and this is the positive class. The rows come from the unlabeled ones.
-    learner, noise, probabilities, confidence, text
+    learner, noise, probabilities, confidence, text, tag
         As for `find_label_issues`.
 
     Returns
@@ -120,7 +128,13 @@ def rows_to_check(
     >>> int((noisy.Y[rows] != iris.Y[rows]).sum())
     5
     """
-    columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+    columns: dict[str, Any] = {
+        "verified": verified,
+        "confidence": confidence,
+        "text": text,
+        "groups": groups,
+        "tag": tag,
+    }
     audit = Audit(
         data, **columns, probabilities=probabilities, learner=learner, noise=noise, positive=positive, seed=seed
     )
@@ -139,6 +153,7 @@ def mend_labels(
     confidence: str | None = None,
     text: str | None = None,
     seed: int = 0,
+    tag: str | None = None,
 ) -> Table:
     """Apply every answer, and the suggested label where the label is probably wrong.
 
@@ -152,7 +167,7 @@ def mend_labels(
     threshold : float or None
         Rows without an answer get their suggested label where P(wrong) is above this. The suggestion is the
         likeliest class, so below 0.5 it is the label itself. With None, only the answers are applied.
-    learner, probabilities, confidence, text
+    learner, probabilities, confidence, text, tag
         As for `find_label_issues`.
 
     Returns
@@ -168,12 +183,18 @@ def mend_labels(
     >>> int((noisy.Y != iris.Y).sum()), bool((mend_labels(noisy).Y != iris.Y).sum() < 8)
     (30, True)
     """
-    if threshold is None and groups is None:
+    if threshold is None and groups is None and tag is None:
         data = labeled_table(data)
         column = answer_column(data.domain, verified)
         warn_of(answer_warnings(data.domain, column))
         return mended_table(data, read_answers(data, column, data.domain.class_var), data.Y)
-    columns: dict[str, Any] = {"verified": verified, "confidence": confidence, "text": text, "groups": groups}
+    columns: dict[str, Any] = {
+        "verified": verified,
+        "confidence": confidence,
+        "text": text,
+        "groups": groups,
+        "tag": tag,
+    }
     audit = Audit(data, **columns, probabilities=probabilities, learner=learner, noise=noise, seed=seed)
     warn_of(audit.noise.warnings)
     return audit.mended(threshold)

@@ -50,6 +50,7 @@ DISCREDITING = frozenset(
         "fitted_probabilities",
         "copying_raters",
         "two_raters",
+        "tags_as_labels",
     }
 )
 BY_CLASS = frozenset({"few_of_a_class"})  # these discredit only the classes that they name

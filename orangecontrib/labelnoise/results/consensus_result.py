@@ -13,19 +13,18 @@ from ..core.progress import Progress, silent
 from ..core.randomness import make_rng
 from ..core.raters.consensus import Pooled, worth_of_a_vote
 from ..core.raters.gibbs import rater_noise
+from ..core.tolerances import ROUNDING
 from ..core.warning import NoiseWarning
 from ..tables.noise_table import CODES
 from ..tables.outputs import from_records
-from ..tables.phrases import count_of, percent, span
+from ..tables.phrases import percent, span
 from ..tables.sentences import with_names
 from ..tables.votes.ballots import Ballots
+from .agreement_result import RaterAgreement
 from .consensus_shares import consensus_shares
 from .noise_estimate import NoiseEstimate, estimate_of
 from .share_estimate import ShareEstimate
 from .verdicts import is_distrusted
-
-# Krippendorff's own marks for data that can be relied on, and that allows tentative conclusions; then ours
-AGREEMENT_WORDS = ((0.8, "well"), (0.667, "fairly well"), (0.4, "only in part"), (0.1, "poorly"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +35,7 @@ class Consensus:
     ----------
     table : Table
         A row per item, with its features, the target ``Consensus``, and the metas ``Confidence``, ``Votes``
-        and ``Worth of a vote`` (the bits that one more vote would tell).
+        and ``Worth of a vote`` (the bits that one more vote would tell). An item with a tie has no consensus.
     classes : tuple of str
     probabilities : (items, classes) array
         All zero for an item that was answered with "no class".
@@ -45,7 +44,11 @@ class Consensus:
     raters : dict of str to NoiseEstimate
         From the worst to the best. They are computed at first use, as are the warnings.
     agreement : float
-        Krippendorff's alpha; NaN if no item has two votes.
+        Krippendorff's alpha on the chosen scale; NaN if no item has two votes.
+    agreements : Table
+        ``Measure``, ``Value``, and ``Low`` and ``High`` of the 95% interval, for percent agreement (from 0 to 1),
+        Krippendorff's alpha, Fleiss' kappa, Gwet's AC1 and, with two raters, Cohen's kappa. On an ordinal scale alpha
+        has Krippendorff's ordinal distance, and the others have quadratic weights.
     log_likelihood : float or None
         For ``method="em"``.
     verdict : str
@@ -64,9 +67,9 @@ class Consensus:
     classes: tuple[str, ...]
     probabilities: np.ndarray
     class_shares: np.ndarray
-    agreement: float
     log_likelihood: float | None
     _ballots: Ballots
+    _agreement: RaterAgreement
     _pooled: Pooled
     _method: str
     _seed: int
@@ -81,17 +84,18 @@ class Consensus:
         return judge_raters(self)[1]
 
     @property
+    def agreement(self) -> float:
+        return float(self._agreement.core.alpha.value)
+
+    @property
+    def agreements(self) -> Table:
+        return self._agreement.to_table()
+
+    @property
     def verdict(self) -> str:
-        votes = self._ballots.kept_votes
-        n_junk = len(self.table) - votes.n_items
-        counted = (
-            f"{count_of(int(votes.counts.sum()), 'vote')} by {count_of(len(self.raters), 'rater')} "
-            f"on {count_of(votes.n_items, 'item')}{f', leaving out {n_junk:,} of no class' * bool(n_junk)}."
-        )
-        if np.isnan(self.agreement):
-            return f"{counted} No item has two votes, so there is no agreement to measure."
-        how = next((words for mark, words in AGREEMENT_WORDS if self.agreement >= mark), "no better than chance")
-        return f"{counted} The raters agree {how} (Krippendorff's alpha {self.agreement:z.2f})."
+        n_junk = len(self.table) - len(self._ballots.kept)
+        junk = f", leaving out {n_junk:,} of no class" * bool(n_junk)
+        return f"{self._agreement.counted}{junk}. {self._agreement.verdict}"
 
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
         """As ``Audit.shares``, on the assumption that the raters err independently. Real ones seldom do."""
@@ -113,6 +117,8 @@ def judge_raters(
     ballots, pooled = consensus._ballots, consensus._pooled
     noises = rater_noise(pooled, make_rng(consensus._seed), progress, keep_matrices=consensus._method != "auto")
     warnings, estimates = rater_warnings(pooled, noises), {}
+    if any(warning.code == "transposed" for warning in ballots.warnings):  # which is what makes them look alike
+        warnings = [warning for warning in warnings if warning.code not in ("copying_raters", "constant_raters")]
     found = [with_names(warning, features=ballots.raters) for warning in warnings]
     for index in np.flatnonzero(ballots.votes.by_rater.any(axis=1)):
         own = [place for place, warning in enumerate(warnings) if index in warning._features or not warning._features]
@@ -123,13 +129,13 @@ def judge_raters(
             noise, ballots.values, ballots.classes, tuple(found[place] for place in own)
         )
     ranked = dict(sorted(estimates.items(), key=lambda pair: (pair[1].basis == NO_BASIS, -pair[1].overall_rate)))
-    consensus._judged.append((ranked, (*ballots.warnings, *found)))
+    consensus._judged.append((ranked, (*ballots.warnings, *consensus._agreement.warnings, *found)))
     return consensus._judged[0]
 
 
 def votes_by_rater(consensus: Consensus) -> dict[str, int]:
     ballots = consensus._ballots
-    return dict(zip(ballots.raters, ballots.kept_votes.by_rater.sum(axis=1).astype(int).tolist(), strict=True))
+    return dict(zip(ballots.raters, ballots.kept_votes.by_rater.sum(axis=1).round().astype(int).tolist(), strict=True))
 
 
 def error_in_words(noise: NoiseEstimate) -> str:
@@ -162,5 +168,5 @@ def disputed_items(consensus: Consensus) -> np.ndarray:
     """Those with fewer than two votes, or with one against the consensus; from the one most worth another vote."""
     pooled, votes = consensus._pooled, consensus._ballots.kept_votes.by_class
     total, agreeing = votes.sum(axis=0), np.take_along_axis(votes, pooled.probabilities.argmax(axis=0)[None], 0)[0]
-    items = np.flatnonzero((agreeing < total) | (total < 2))
+    items = np.flatnonzero((agreeing < total - ROUNDING) | (total.round() < 2))
     return consensus._ballots.kept[items[np.argsort(-worth_of_a_vote(pooled)[items], kind="stable")]]

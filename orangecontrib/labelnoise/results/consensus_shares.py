@@ -28,9 +28,10 @@ UNJUDGED = frozenset({"one_vote", "two_raters", "copying_raters"})
 def consensus_shares(
     consensus: Consensus, by: object, period: str, population: bool, progress: Progress = silent
 ) -> ShareEstimate:
-    """Items without a consensus are left out."""
+    """Items without a vote are left out. Those with a tie count."""
     ballots, pooled = consensus._ballots, consensus._pooled
-    has_label, labels = ~np.isnan(consensus.table.Y[ballots.kept]), pooled.probabilities.argmax(axis=0)
+    confidence = np.asarray(consensus.table.get_column(consensus.table.domain.metas[-3]), dtype=float)
+    has_label, labels = ~np.isnan(confidence[ballots.kept]), pooled.probabilities.argmax(axis=0)
     grouping = None if by is None else Grouping.of(consensus.table, by, period, ballots.kept, has_label)
     is_judged = not UNJUDGED & {warning.code for warning in consensus.warnings}
 

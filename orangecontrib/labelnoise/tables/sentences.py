@@ -76,6 +76,56 @@ SENTENCES = {
     ),
     "items_without_votes": "{0} without a vote: left without a label.",
     "incomplete_votes": "{0} without an item or a rater: left out.",
+    "cut_votes": "Some votes were cut short when the file was read, such as {0}. Read it with CSV File Import.",
+    "votes_without_question": "{0} without a question: left out.",
+    "blank_votes": (
+        "{0} without a vote in '{1}': left out. Orange reads NA as a blank, so if that is an answer, write it out in "
+        "the file, as in 'not applicable'."
+    ),
+    "uncounted_votes": (
+        "Taken for no vote: {0} with {1}. If that is an answer of its own, rename it in Edit Domain, for example to "
+        "'not applicable'."
+    ),
+    "repeated_votes": (
+        "{1} voted on some items more than once ({0} too many). A rater's repeats do not count as agreement. If the "
+        "rows answer different questions, choose the column of the question."
+    ),
+    "rounded_ids": (
+        "The IDs in '{0}' were read as numbers, in which {1}, so different IDs may have become one. Read the file "
+        "with CSV File Import, and set that column's type to Text."
+    ),
+    "tied_votes": (
+        "{0} with a tie between classes: left without a consensus. Settle them under Disputed items, or add votes."
+    ),
+    "gold_column": (
+        "{0} seems to hold labels of its own, such as gold answers, and is not used as a feature. If those labels are "
+        "right, use it as the answers."
+    ),
+    "varying_features": (
+        "{0} differs between the rows of a few items, and is left out. If it describes the items, correct the file."
+    ),
+    "transposed": (
+        "The votes agree down the columns and not across the rows, so the raters seem to be in the rows. Choose "
+        "'A row for each rater', or in a script give the columns as items=."
+    ),
+    "tags_as_votes": (
+        "The votes look like lists of tags, and each list counts as a class of its own. Tick 'A vote is a list of "
+        "tags', or in a script call combine_questions with tags=True."
+    ),
+    "tags_as_labels": (
+        "The labels look like lists of tags, and each list counts as a class of its own. Check one tag at a time: "
+        "choose it in Label Issues, or in a script give it as tag=."
+    ),
+    "unanimous_questions": "Left out, because all their votes are the same: {0}.",
+    "graded_votes": (
+        "The votes look like grades: raters who differ are mostly close. On the ordinal scale, which allows for that, "
+        "Krippendorff's alpha is {0}. Choose that scale if they are grades."
+    ),
+    "misordered_grades": (
+        "The grades are taken in the order {0}, but neighbours in it are not confused more often than others. "
+        "Put the values in order with Edit Domain, or choose the nominal scale."
+    ),
+    "guessed_columns": "The columns were guessed: {0}. Name them if that is wrong.",
     "similar_labels": (
         "Some labels differ only in case or spaces and count as different classes: {0}. Merge them with Edit Domain."
     ),

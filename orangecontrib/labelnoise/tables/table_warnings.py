@@ -15,6 +15,7 @@ from .cells import PLAIN_NUMBER, spelling
 from .outputs import value_counts
 from .phrases import count_of, listed
 from .sentences import worded
+from .votes.tags import holds_tags, tag_source
 
 MOST_SEARCHED_CELLS, MOST_SEARCHED_COLUMNS = 5_000_000, 100
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
@@ -30,6 +31,8 @@ def label_warnings(variable: DiscreteVariable, labels: np.ndarray, blanks_are: s
         spellings[spelling(variable.values[index])].append(variable.values[index])
     if alike := [listed(names) for names in spellings.values() if len(names) > 1]:
         found.append(worded("similar_labels", "; ".join(alike)))
+    if holds_tags([variable.values[index] for index in np.flatnonzero(counts)]):
+        found.append(worded("tags_as_labels"))
     expected = blanks_are == UNLABELED and np.count_nonzero(counts) < 2  # positives, and blanks for all other rows
     if (blank := len(labels) - int(counts.sum())) and not expected:
         found.append(worded("blank_labels", count_of(blank, "row"), blanks_are))
@@ -72,7 +75,9 @@ def related_row_warnings(data: Table, kept: np.ndarray, labels: np.ndarray, n_cl
     """Columns that seem to name a patient or a site. ``labels`` are those of the ``kept`` rows."""
     features = data.domain.attributes if len(data) * len(data.domain.attributes) <= MOST_SEARCHED_CELLS else ()
     # By place, since a look-up by variable makes Orange index all of a wide table's columns.
-    places = [(var, data.metas, index) for index, var in enumerate(data.domain.metas)]
+    places = [
+        (var, data.metas, index) for index, var in enumerate(data.domain.metas) if var.name != tag_source(data.domain)
+    ]
     places += [(var, data.X, index) for index, var in enumerate(features[:MOST_SEARCHED_COLUMNS])]
     candidates = [place for place in places if not place[0].is_discrete or len(place[0].values) >= FEWEST_GROUPS]
     names = []

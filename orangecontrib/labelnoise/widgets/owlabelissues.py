@@ -27,12 +27,13 @@ from ..cleaning.selection import (
     Selection,
 )
 from ..tables.two_class import as_target
+from ..tables.votes.tags import tag_column, tags_in, with_tag_as_target
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
 from .parts.audits.checking_widget import GOAL_NAMES, CheckingWidget
 from .parts.audits.issues_view import IssuesView, open_table
 from .parts.audits.view import report_html
-from .parts.controls import Choice, bound_percent, bound_spin, form_box, same, show_row, text_label
+from .parts.controls import NONE, Choice, bound_percent, bound_spin, form_box, same, show_row, text_label
 from .parts.desk.grid_page import GridPage
 from .parts.desk.list_page import ListPage
 from .parts.plots.noise_view import NoiseView
@@ -69,7 +70,7 @@ class OWLabelIssues(CheckingWidget):
     WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
     TABLES = ("data", "noise")
 
-    settings_version = 4
+    settings_version = 5
     rule: str = Setting(LIKELY, schema_only=True)
     top: int = Setting(20)
     threshold: float = Setting(0.5)
@@ -77,6 +78,7 @@ class OWLabelIssues(CheckingWidget):
     remedy: str = Setting(RELABEL)
     keep_sparse: bool = Setting(False, schema_only=True)
     target: str = Setting("", schema_only=True)
+    tag: str = Setting("", schema_only=True)  # the first, if empty
     text: str = Setting(AUTOMATIC, schema_only=True)
     confidence: str = Setting(AUTOMATIC, schema_only=True)
     probabilities: str = Setting(AUTOMATIC, schema_only=True)
@@ -89,10 +91,13 @@ class OWLabelIssues(CheckingWidget):
             settings.update({role: settings.get(role, "") for role in ROLES})
         if (version or 0) < 4:  # whatever follows Mended Data has had a sparse table
             settings.setdefault("keep_sparse", True)
+        if (version or 0) < 5 and settings.get("answers"):  # they are about whole lists of tags
+            settings.setdefault("tag", NONE)
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Table | None = None  # with the chosen target
+        self.targeted: Table | None = None  # with the chosen target
+        self.rows: Table | None = None  # and with the chosen tag in its place
         self.learner: Learner | None = None
         self.results: Results | None = None
         self.add_checking_box(GOAL_NAMES)
@@ -109,6 +114,8 @@ class OWLabelIssues(CheckingWidget):
         self.form.addRow(self.summary)
         self.columns_form = form = form_box(self.controlArea, "Columns")
         form.addRow("Target:", Choice(self, "target", self._target_changed))
+        form.addRow("Tag:", Choice(self, "tag", self._tag_changed))
+        self.controls.tag.setToolTip("The labels are lists of tags. Each tag is checked by itself, as a yes or a no.")
         self.roles = RoleChoices(self, form, self.refit)
         self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
@@ -163,7 +170,17 @@ class OWLabelIssues(CheckingWidget):
 
     def _target_changed(self) -> None:
         data, name = self._given, self.controls.target.key
-        self.rows = data = as_target(data, data.domain[name]) if data is not None and name and len(data) else data
+        self.targeted = data = as_target(data, data.domain[name]) if data is not None and name and len(data) else data
+        column = None if data is None or not len(data) else tag_column(data)
+        self.controls.tag.offer(
+            [] if column is None else [*same(tags_in(data, column)), (NONE, "(each list as one class)")]
+        )
+        show_row(self.columns_form, self.controls.tag, column is not None)
+        self._tag_changed()
+
+    def _tag_changed(self) -> None:
+        tag = self.controls.tag.key
+        self.rows = data = self.targeted if tag in ("", NONE) else with_tag_as_target(self.targeted, tag)
         self.controls.keep_sparse.setVisible(data is not None and sp.issparse(data.X))
         self.roles.offer_from(data)
         self.verified_choice.offer_from(data)

@@ -15,18 +15,24 @@ from Orange.widgets.widget import Input, MultiInput, Output
 from ..cleaning.answered_table import AnsweredTable
 from ..cleaning.answers.storage import picked_rows, stored_picks
 from ..results.consensus_result import rater_table
-from ..tables.cells import texts_of
-from ..tables.votes.vote_forms import LONG, WIDE, VoteForm, guess_form, possible_columns
+from ..tables.phrases import listed
+from ..tables.votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
-from .parts.audits.consensus_view import ConsensusView, open_votes
 from .parts.audits.view import report_html
-from .parts.controls import AnswersChoice, Choice, form_box, seed_spin
+from .parts.controls import AnswersChoice, Choice, form_box, same, seed_spin, show_row
+from .parts.desk.answer_bar import Button
 from .parts.desk.list_page import ListPage
-from .parts.plots.rater_view import RaterView
-from .parts.vote_columns import VoteColumns
+from .parts.desk.row_list import RowList
+from .parts.desk.workspace import Offer
+from .parts.votes.agreement_view import AgreementView
+from .parts.votes.consensus_view import ConsensusView
+from .parts.votes.feature_list import FeatureList
+from .parts.votes.opened_votes import Guesser, OpenedVotes
+from .parts.votes.rater_view import RaterView
+from .parts.votes.vote_columns import VoteColumns
 
-FORM_TITLES = {WIDE: "A column for each rater", LONG: "A row for each vote"}
+SCALE_NAMES = {NOMINAL: "Nominal (classes)", ORDINAL: "Ordinal (grades)"}
 RATER_METHOD_NAMES = {"auto": "Automatic (recommended)", "em": "EM (Dawid and Skene)", "majority": "Majority"}
 REPORTED_RATERS, REPORTED_ITEMS = 50, 10
 
@@ -36,7 +42,7 @@ class OWRaterConsensus(AnsweringWidget):
     description = "Combine several raters' votes into one label, and see whom to trust."
     icon = icon("RaterConsensus")
     priority = 20
-    keywords = "rater consensus, annotators, crowd, votes, agreement, dawid skene, krippendorff, weak supervision"
+    keywords = "rater consensus, annotators, crowd, agreement, kappa, krippendorff, dawid skene, weak supervision"
 
     class Inputs:
         data = Input("Data", Table, default=True)
@@ -46,6 +52,7 @@ class OWRaterConsensus(AnsweringWidget):
         data = Output("Data", Table, default=True)
         selected_data = Output("Selected Data", Table)
         raters = Output("Raters", Table)
+        agreement = Output("Agreement", Table)
         noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
@@ -53,8 +60,12 @@ class OWRaterConsensus(AnsweringWidget):
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 
-    settings_version = 4
+    settings_version = 5
     chosen: dict[str, Any] = Setting({}, schema_only=True)  # a VoteForm; empty while the guess stands
+    as_one_question: bool = Setting(False, schema_only=True)  # no question column or tags are guessed
+    features: dict[str, bool] = Setting({}, schema_only=True)  # where the user has overruled the guess
+    scale: str = Setting(NOMINAL, schema_only=True)
+    question: str = Setting("", schema_only=True)
     abstain: bool = Setting(False, schema_only=True)
     method: str = Setting("auto")
     verified: str = Setting("", schema_only=True)
@@ -62,15 +73,28 @@ class OWRaterConsensus(AnsweringWidget):
     positive: str = Setting("", schema_only=True)
     picked: dict[str, Any] = Setting({}, schema_only=True)
 
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
+        if (version or 0) < 5 and settings.get("answers"):  # they are about the whole column of votes
+            settings.setdefault("as_one_question", True)
+
     def __init__(self) -> None:
         super().__init__()
-        self.columns = VoteColumns(FORM_TITLES)
+        self._guesser: Guesser | None = None
+        self._votes: OpenedVotes | None = None
+        self._offered: OpenedVotes | None = None  # what the controls were last filled from
+        self._form: VoteForm | None = None  # while the guess stands
+        self.columns = VoteColumns()
         self.columns.edited.connect(self._columns_edited)
         form = form_box(self.controlArea, "Votes")
         form.addRow(self.columns)
         hint = "For rules or tests that fire or stay blank, where a blank says something about the class."
         form.addRow(gui.checkBox(None, self, "abstain", "A blank is an abstention", callback=self.refit, tooltip=hint))
-        form = form_box(self.controlArea, "Fitting")
+        form.addRow("Scale:", Choice(self, "scale", self.refit, SCALE_NAMES.items()))
+        self.controls.scale.setToolTip("On an ordinal scale, grades that are close count as partly agreeing.")
+        form.addRow("Show:", Choice(self, "question", super().refit))
+        self.controls.question.setToolTip("The question or tag that the tabs show, and that you answer.")
+        self.votes_form, form = form, form_box(self.controlArea, "Fitting")
         form.addRow("Method:", Choice(self, "method", self.refit, RATER_METHOD_NAMES.items()))
         self.controls.method.setMinimumContentsLength(19)
         self.verified_choice = AnswersChoice(self, self.refit)
@@ -85,8 +109,21 @@ class OWRaterConsensus(AnsweringWidget):
         self.raters.chosen.connect(self._choose_rater)
         self.table.ticked.connect(self._picked)
         self.table.opened.connect(self.workspace.open_row)
-        self.workspace.add_pages(("Raters", self.raters), ("Disputed items", disputed), ("Check", self.desk))
-        self.refit()
+        self.agreement, self.overview, self.feature_list = AgreementView(), RowList(), FeatureList()
+        self.overview.setToolTip("Double-click a question to see its raters and its items.")
+        self.overview.opened.connect(self._open_question)
+        self.feature_list.changed.connect(self._choose_features)
+        self.gold = Offer(Button("Use as the Answers", self._use_gold))
+        self.mainArea.layout().insertWidget(1, self.gold)
+        self.workspace.add_pages(
+            ("Raters", self.raters),
+            ("Agreement", self.agreement),
+            ("All questions", self.overview),
+            ("Disputed items", disputed),
+            ("Check", self.desk),
+            ("Features", self.feature_list),
+        )
+        self.offer_columns()
 
     def sizeHint(self) -> QSize:
         return QSize(1120, 620)
@@ -102,44 +139,80 @@ class OWRaterConsensus(AnsweringWidget):
 
     def offer_columns(self) -> None:
         data, form = self.data, VoteForm(**self.chosen)
-        if data is not None and len(data) and not (self.chosen and form.fits(data.domain)):
-            form = guess_form(data)
-        self.columns.offer([] if data is None else [var.name for var in possible_columns(data.domain)], form)
+        self._guesser = None if data is None else Guesser(data, self.as_one_question)
+        self._form = form if self.chosen and (data is None or form.fits(data.domain)) else None
+        self._offer_form(self._form or VoteForm())
+        self.columns.setEnabled(self._form is not None)
+        self.verified_choice.offer_from(data, [])
+        self.feature_list.show_items(None)
+        self._offer_questions([])
         self.offer_ids(data)
         self.refit()
 
+    def _offer_form(self, form: VoteForm) -> None:
+        self.columns.offer([] if self.data is None else [var.name for var in possible_columns(self.data)], form)
+
+    def _show_guess(self, classes: list[str]) -> None:
+        if self._form is None and self._guesser is not None and (guess := self._guesser.made) is not None:
+            self._offer_form(guess.form)
+        self.columns.setEnabled(True)
+        gold = [] if self.shown is None else self.shown.votes.export.items.gold
+        self.verified_choice.offer_from(self.data, classes, gold)
+
+    def _offer_questions(self, names: list[str]) -> None:
+        self.controls.question.offer(same(names))
+        show_row(self.votes_form, self.controls.question, bool(names))
+        self.tabs.setTabVisible(self.tabs.indexOf(self.overview), bool(names))
+
     def _columns_edited(self) -> None:
-        self.chosen = asdict(self.columns.form)
+        self._form = self.columns.form
+        self.chosen = asdict(self._form)
+        self.refit()
+
+    def _open_question(self, row: int) -> None:
+        self.question = list(self.shown.questions)[row]
+        self.tabs.setCurrentWidget(self.raters)
+        super().refit()
+
+    def _choose_features(self, ticks: dict[str, bool]) -> None:
+        self.features = self.features | ticks
+        self.refit()
+
+    def _use_gold(self) -> None:
+        self.verified = self.shown.votes.export.items.gold[0]
         self.refit()
 
     def refit(self) -> None:
-        form, data, votes = self.columns.form, self.data, []
-        if data is not None:
-            names = filter(None, form.raters[:5] if form.form == WIDE else [form.label])
-            votes = [text for name in names for text in texts_of(data[:1000], data.domain[name])[0]]
-        self.verified_choice.offer_from(data, votes)
+        """Showing another question needs no more than the base class's refit, and keeps what was read."""
+        self._votes = self._offered = None
+        if self._guesser is not None:
+            ticked = frozenset(name for name, is_on in self.features.items() if is_on)
+            verified = self.verified_choice.argument
+            reading = Reading(verified, self.abstain, self.scale, ticked, frozenset(self.features) - ticked)
+            self._votes = OpenedVotes(self._guesser, self._form, reading, self.id_argument, self.method, self.seed)
         super().refit()
 
     def steps(self) -> tuple[Opener, Viewer] | None:
-        if self.data is None:
+        if (votes := self._votes) is None:
             return None
-        opener = partial(
-            open_votes,
-            self.data,
-            form=self.columns.form,
-            verified=self.verified_choice.argument,
-            abstain=self.abstain,
-            id_column=self.id_argument,
-            method=self.method,
-            seed=self.seed,
-        )
-        return opener, ConsensusView.of
+        return partial(votes.open, self.question), partial(ConsensusView.of, votes=votes, wanted=self.question)
 
     def show_view(self, view: ConsensusView, *, is_new: bool) -> None:
         consensus = view.consensus
         self.raters.show_raters(consensus)
         self.table.show_rows(view.columns(), view.update.queue, view.searches)
+        self.agreement.show_figures(view.agreement)
+        self.overview.show_rows(view.agreement.questions.columns, view.agreement.questions.rows)
+        items = view.votes.export.items
+        if view.votes is not self._offered:  # and not after every answer
+            self._offered = view.votes
+            self._offer_questions(list(view.questions) if view.question else [])
+            self._show_guess([value for one in view.questions.values() for value in one.classes])
+            self.feature_list.show_items(items)
+        gold = listed(items.gold[:1]) if not view.votes.reading.verified else ""
+        self.gold.say(gold and f"{gold} seems to hold labels of its own, and is not used. Are they the right answers?")
         self.Outputs.data.send(view.table)
+        self.Outputs.agreement.send(view.questions.agreements if view.question else consensus.agreements)
         self.Outputs.raters.send(rater_table(consensus))
         self._show_rater()
         self._send_selection()
@@ -167,14 +240,29 @@ class OWRaterConsensus(AnsweringWidget):
     def clear_view(self) -> None:
         self.raters.show_raters(None)
         self.table.show_rows()
+        self.agreement.show_figures(None)
+        self.overview.show_rows()
+        self.gold.say("")
+
+    def show_failure(self, reason: str) -> None:
+        super().show_failure(reason)
+        self._show_guess([])
+        self._offer_questions([])
+        self.feature_list.show_items(None)
 
     def send_report(self) -> None:
         blanks = "abstentions" if self.abstain else "missing votes"
-        self.report_text("Settings", [("Method", RATER_METHOD_NAMES[self.method]), ("Blanks", blanks)])
+        settings = [("Method", RATER_METHOD_NAMES[self.method]), ("Scale", SCALE_NAMES[self.scale]), ("Blanks", blanks)]
+        self.report_text("Settings", settings)
         if self.shown is not None:
-            notes = [("Verdict", self.shown.consensus.verdict), ("Items", self.tally.text())]
+            notes = [("Verdict", self.shown.verdict), ("Items", self.tally.text())]
             self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.shown.warnings)])
+            self.report_text("Agreement", [("For a paper", self.shown.agreement.for_a_paper)])
+            lists = {"All questions": self.overview} if self.shown.question else {}
+            for title, table in (lists | {"Classes": self.agreement.classes, "Pairs": self.agreement.pairs}).items():
+                self.report_grid(title, table.rows.grid(REPORTED_RATERS))
             self.report_grid("Raters", self.raters.table.rows.grid(REPORTED_RATERS))
             self.report_raw(
-                "Most worth another vote", report_html(self.table.rows, REPORTED_ITEMS, self.workspace.pictures)
+                "Where one more vote would help most",
+                report_html(self.table.rows, REPORTED_ITEMS, self.workspace.pictures),
             )

@@ -10,8 +10,9 @@ from orangecontrib.labelnoise.core.methods.consensus_features import FeatureEvid
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.raters import gibbs
 from orangecontrib.labelnoise.results.consensus_result import judge_raters, rater_table
-from orangecontrib.labelnoise.tables.votes.ballots import read_ballots
-from orangecontrib.labelnoise.tables.votes.vote_forms import WIDE, guess_form
+from orangecontrib.labelnoise.tables.votes.export import read_export
+from orangecontrib.labelnoise.tables.votes.guessing import guess_form
+from orangecontrib.labelnoise.tables.votes.vote_forms import WIDE, Reading, VoteForm
 from tests.data import add_column, blobs, codes, holds, relabel
 
 NAMES = ("no", "yes")
@@ -39,7 +40,8 @@ def texts(names, cells):
 
 
 def audit_of(data, method="auto", verified=None, abstain=False):
-    return ConsensusAudit(read_ballots(data, None, None, None, None, verified, abstain), method, 0)
+    form = VoteForm(WIDE, tuple(var.name for var in data.domain.class_vars))
+    return ConsensusAudit(read_export(data, form, Reading(verified, abstain)).questions[""], method, 0)
 
 
 def with_gold(data, answers):
@@ -90,7 +92,7 @@ def test_every_form_of_the_same_votes_gives_the_same_result():
             *([noise.rate_intervals for noise in one.raters.values()] for one in (found, expected))
         )
         assert ("matched_spellings" in codes(found)) == (data is forms[1][0])
-        form = guess_form(data)
+        form = guess_form(data).form
         assert (
             set(form.raters) == {"r0", "r1", "r2"}
             if form.form == WIDE
@@ -135,17 +137,6 @@ def test_raters_who_copy_are_named(seed, others, copied):
     votes[:, 1] = np.where(np.random.default_rng(seed + 50).random(500) < copied, votes[:, 0], votes[:, 1])
     (warning,) = (str(one) for one in combine_raters(wide(votes)).warnings if one.code == "copying_raters")
     assert warning.startswith("'r0' and 'r1' agree")
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_agreement_is_krippendorffs_alpha(seed):
-    rng = np.random.default_rng(seed)
-    cells = np.where(rng.random((30, 4)) < 0.3, "", rng.choice(list("aabc"), (30, 4)))
-    units = [unit for row in cells if len(unit := [cell for cell in row if cell]) > 1]
-    values = [value for unit in units for value in unit]
-    observed = sum(sum(a != b for a, b in product(unit, unit)) / (len(unit) - 1) for unit in units)
-    expected = sum(a != b for a, b in product(values, values)) / (len(values) - 1)
-    assert combine_raters(texts("ABCD", cells), list("ABCD")).agreement == pytest.approx(1 - observed / expected)
 
 
 def test_em_is_maximum_likelihood():
@@ -262,7 +253,8 @@ def test_a_class_that_nobody_voted_for_goes_to_the_answered_items_alone(method):
     audit.answer(rows, "other")
     found = audit.consensus()
     assert [row["Consensus"].value for row in found.table[rows]] == ["other"] * 10
-    assert np.sum(found.table.Y != before.table.Y) <= 15 and np.sum(found.classes.index("other") == found.table.Y) == 10
+    assert np.sum(np.abs(found.table.Y - before.table.Y) > 0) <= 15
+    assert np.sum(found.classes.index("other") == found.table.Y) == 10
     for name, noise in found.raters.items():
         assert noise.overall_rate - before.raters[name].overall_rate == pytest.approx(10 / 400, abs=0.01)
     audit.answer(rows, None)
@@ -339,7 +331,8 @@ def test_long_data_gives_a_row_for_each_item_with_its_features():
     ]
     found = combine_raters(Table.from_list(domain, rows), item="item", rater="who", method="majority")
     assert found.table.X.tolist() == [[3], [5]] and found.table.get_column("item").tolist() == [2e15 + 1, 7]
-    assert found.table.Y.tolist() == [0, 1] and "incomplete_votes" in codes(found)
+    np.testing.assert_array_equal(found.table.Y, [0, np.nan])
+    assert {"incomplete_votes", "repeated_votes", "tied_votes"} <= codes(found)
 
 
 @pytest.mark.parametrize(

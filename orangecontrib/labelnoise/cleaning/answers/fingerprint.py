@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...tables.answers.row_keys import mix
+from ...core.randomness import mix
 
 ANY_TWIN = -1
 

@@ -34,7 +34,7 @@ class FeatureEvidence:
     @classmethod
     def of(cls, votes: Votes, automatic: Automatic, codes: Codes, progress: Progress) -> FeatureEvidence:
         """``votes`` have no answers."""
-        votes, evidence_term, n_items = votes.once_each(), None, votes.n_items
+        evidence_term, n_items = None, votes.n_items
         for done in range(FEATURE_ROUNDS):
             step = part(progress, done / FEATURE_ROUNDS, (done + 1) / FEATURE_ROUNDS)
             pooled = shrunk_em(votes, evidence_term, part(step, 0, 0.1))

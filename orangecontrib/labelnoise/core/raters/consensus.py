@@ -56,7 +56,7 @@ def by_likelihood(votes: Votes, progress: Progress) -> Pooled:
 
 
 def tempered(votes: Votes, evidence_term: np.ndarray | None, progress: Progress) -> Pooled:
-    pooled = shrunk_em(votes.once_each(), evidence_term, progress)
+    pooled = shrunk_em(votes, evidence_term, progress)
     return replace(pooled, probabilities=probabilities(tempered_scores(pooled)))
 
 
@@ -106,15 +106,6 @@ def worth_of_a_vote(pooled: Pooled) -> np.ndarray:
     matrix = _normalised((pooled.matrices * pooled.votes.by_rater.sum(axis=1)[:, None, None]).sum(axis=0) + TINY)
     bits = entr(matrix.T @ pooled.probabilities).sum(axis=0) - entr(matrix).sum(axis=1) @ pooled.probabilities
     return bits.clip(0) / np.log(2)
-
-
-def agreement(votes: Votes) -> float:
-    """Krippendorff's alpha for categories; NaN where no item has two votes."""
-    counts = votes.by_class[:, votes.by_class.sum(axis=0) > 1]
-    sizes, totals = counts.sum(axis=0), counts.sum(axis=1)
-    if not (expected := totals.sum() ** 2 - totals @ totals):
-        return float("nan")
-    return float(1 - (totals.sum() - 1) * ((sizes**2 - (counts**2).sum(axis=0)) / (sizes - 1)).sum() / expected)
 
 
 def _class_shares(votes: Votes, posterior: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Each rater's noise, by a Gibbs sampler, whose intervals allow for not knowing the true classes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -14,9 +15,13 @@ from ..noise.estimate import RATERS, Noise
 from ..progress import Progress
 from ..tolerances import ROUNDING, TINY, UNDERFLOW
 from .consensus import Pooled, expected_matrices
+from .order import Order
 
 # The sampler's prior is the tempered method's, with the weight of fewer votes.
 PRIOR_VOTES = 3
+# The true classes are drawn as if each had this many more right votes, shared among the raters. Otherwise a class
+# that hardly anyone votes for could hold any number of the items, all missed by everyone.
+RIGHT_VOTES = 10
 BURN_IN, FEWEST_SWEEPS, MOST_SWEEPS, SWEPT_CELLS = 10, 30, 1000, 100_000_000
 # The sampler stops once its own error has this part of the variance of the rates, on average.
 TOLERANCE = 0.01
@@ -27,8 +32,8 @@ ITEMS_A_SET, EVIDENCE_STEP = 8, 0.2
 
 def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool) -> list[Noise]:
     """Of the votes that each rater gave. With ``keep_matrices`` the sampler supplies only the intervals."""
-    n_classes = pooled.votes.n_classes
-    counts, mean, variance = _sample(pooled, rng, progress)
+    n_classes, order = pooled.votes.n_classes, Order.of(pooled.votes)
+    counts, mean, variance = map(order.inverse().of_raters, _sample(_in_order(pooled, order), rng, progress))
     if keep_matrices:
         counts = pooled.matrices * pooled.votes.tally(pooled.probabilities).sum(axis=2, keepdims=True)
     counts = counts[..., :n_classes] + TINY
@@ -43,11 +48,23 @@ def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *,
 
 def draw_class_totals(pooled: Pooled, group: np.ndarray, rng: np.random.Generator, progress: Progress) -> np.ndarray:
     """(draws, groups, classes): the items of each true class. Each group of items has class shares of its own."""
+    pooled = _in_order(pooled, order := Order.of(pooled.votes))
     (prior, most), draws = _prior_and_sweeps(pooled), []
     for sweep, (_, totals) in enumerate(islice(_chain(pooled, prior, rng, group), BURN_IN, BURN_IN + most)):
         progress(sweep / most)
         draws.append(totals)
-    return np.array(draws)
+    return np.array(draws)[..., order.inverse().classes]
+
+
+def _in_order(pooled: Pooled, order: Order) -> Pooled:
+    return replace(
+        pooled,
+        votes=order.applied_to(pooled.votes),
+        probabilities=pooled.probabilities[order.classes],
+        class_shares=pooled.class_shares[order.classes],
+        matrices=order.of_raters(pooled.matrices),
+        evidence_term=None if pooled.evidence_term is None else pooled.evidence_term[order.classes],
+    )
 
 
 def _prior_and_sweeps(pooled: Pooled) -> tuple[np.ndarray, int]:
@@ -89,6 +106,7 @@ def _chain(
     shares, prior_items = np.tile(pooled.class_shares, (n_groups, 1)), 1 if n_groups == 1 else 1 / votes.n_classes
     # With a stream of their own, the items get the same random numbers after an answer, and the figures jitter less.
     (for_items,), matrices = rng.spawn(1), pooled.matrices
+    prior = prior + np.eye(*prior.shape[1:]) * RIGHT_VOTES / votes.n_raters * (not votes.abstain)
     while True:
         scores = votes.log_likelihood(matrices)
         scores += evidence_term
@@ -119,7 +137,8 @@ def _alike(
         means = 0 if evidence_term is None else np.array([np.bincount(pattern, row) for row in evidence_term]) / sizes
         return first, means, sizes
     # In an order of their own, so that the order of the table's rows cannot change the draws
-    order = np.lexsort((group, votes.counts @ rng.random(votes.counts.shape[1])))
+    by_evidence = [] if evidence_term is None else [evidence_term[0]]
+    order = np.lexsort((*by_evidence, votes.answers, group, votes.counts @ rng.random(votes.counts.shape[1])))
     return order, 0 if evidence_term is None else evidence_term.take(order, axis=1), None
 
 

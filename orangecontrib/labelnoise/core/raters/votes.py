@@ -36,12 +36,8 @@ class Votes:
         """``shape`` is (items, raters, classes)."""
         n_items, n_raters, n_classes = shape
         cells = (item.astype(np.int32), (rater * n_classes + label).astype(np.int32))
-        return cls(
-            sp.csr_array((np.ones(len(item)), cells), shape=(n_items, n_raters * n_classes)),
-            n_classes,
-            answers,
-            abstain,
-        )
+        counts = sp.csr_array((np.ones(len(item)), cells), shape=(n_items, n_raters * n_classes))
+        return cls(counts, n_classes, answers, abstain)
 
     @property
     def n_items(self) -> int:
@@ -103,13 +99,9 @@ class Votes:
         keys += codes[: len(marks)] @ marks.astype(np.int64).view(np.uint64)
         return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
-    def once_each(self) -> Votes:
-        """A rater's repeated votes on an item share one vote."""
-        if self.cast.nnz == self.counts.sum():
-            return self
-        counts, cells = self.counts.copy(), self.counts.tocoo()
-        counts.data = cells.data / self.cast[cells.row, cells.col // self.n_classes]
-        return replace(self, counts=counts)
+    def with_weights(self, weights: np.ndarray) -> Votes:
+        """One for each stored cell of ``counts``."""
+        return replace(self, counts=sp.csr_array((weights, self.counts.indices, self.counts.indptr), self.counts.shape))
 
     def take(self, items: np.ndarray) -> Votes:
         return replace(self, counts=self.counts[items], answers=self.answers[items])

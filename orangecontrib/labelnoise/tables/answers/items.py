@@ -11,7 +11,8 @@ from Orange.data import Table, Variable
 
 from ..cells import BLANKS, spelling, text_in, texts_of
 from ..table_warnings import holds_images
-from ..votes.vote_forms import RATER_NAME
+from ..votes.names import RATER_NAME
+from ..votes.tags import tag_source
 from .answer_column import ANSWERS_FOR
 from .roles import GUESSED_FROM_ROWS, holds_sentences, text_columns
 from .row_keys import PASSING, model_outputs
@@ -35,7 +36,8 @@ class Items:
         domain, some = data.domain, data[:: len(data) // GUESSED_FROM_ROWS + 1]
         voters = [var for var in domain.attributes[:MOST_SEARCHED_FEATURES] if RATER_NAME.search(var.name)]
         hidden = {var.name for var in (*domain.metas, *voters) if _holds_classes(some, var, classes)}
-        hidden |= {*filter(None, swaying), *model_outputs(domain, classes), *(var.name for var in domain.class_vars)}
+        hidden |= {*filter(None, [*swaying, tag_source(domain)])}
+        hidden |= {*model_outputs(domain, classes), *(var.name for var in domain.class_vars)}
         hidden |= {var.name for var in domain.metas if ANSWERS_FOR in var.attributes or PASSING.fullmatch(var.name)}
         words = [var for var in text_columns(domain) if var.name not in hidden]
         pictures = [var for var in words if holds_images(some, var)]

@@ -16,6 +16,7 @@ from ..outputs import rebuilt
 from ..phrases import listed
 from ..sentences import worded
 from ..table_warnings import holds_images
+from ..votes.tags import tag_source
 from .row_keys import PASSING
 
 # Chinese and Japanese have no spaces, so there each character is a word. Marks belong to the letter before them.
@@ -80,7 +81,7 @@ def guess_text(data: Table) -> str:
     lengths = {
         var.name: _typical_length(some.get_column(var).astype(str))
         for var in text_columns(data.domain)
-        if var.is_string and not holds_images(some, var)
+        if var.is_string and not holds_images(some, var) and var.name != tag_source(data.domain)
     }
     return max(
         (name for name, length in lengths.items() if length >= WORDS_IN_A_TEXT), key=lengths.__getitem__, default=""

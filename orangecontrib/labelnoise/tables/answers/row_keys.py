@@ -15,6 +15,7 @@ import pandas as pd
 import scipy.sparse as sp
 from Orange.data import Domain, Table, Variable
 
+from ...core.randomness import mix
 from ..cells import PLAIN_NUMBER, texts_of
 from .answer_column import ANSWERS_FOR
 
@@ -133,13 +134,6 @@ def _number_bits(numbers: np.ndarray) -> np.ndarray:
 def _term(bits: np.ndarray, salt: Any) -> np.ndarray:
     """Zeros add nothing, so that sparse and dense tables agree."""
     return mix(mix(bits) ^ salt) * (bits != 0)
-
-
-def mix(bits: np.ndarray) -> np.ndarray:
-    """The finaliser of SplitMix64."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
 
 
 def digest(text: str) -> int:

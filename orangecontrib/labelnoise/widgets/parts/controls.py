@@ -185,8 +185,8 @@ class AnswersChoice(Choice):
         self.setToolTip("A column with the right label where someone has checked, and empty elsewhere.")
         self.offer_from(None)
 
-    def offer_from(self, data: Table | None, values: Sequence[str] | None = None) -> None:
-        """Without data, the stored column still reaches a learner."""
+    def offer_from(self, data: Table | None, values: Sequence[str] | None = None, others: Sequence[str] = ()) -> None:
+        """The ``others`` are offered whatever they hold. Without data, the stored column still reaches a learner."""
         if data is None:
             self.offer([("", "(marked by Label Issues)"), (NONE, "(none)"), *same({self._stored()} - {"", NONE})])
             return
@@ -199,6 +199,9 @@ class AnswersChoice(Choice):
             var
             for var in data.domain.metas + data.domain.attributes
             if var.is_discrete and (not var.values or spelled & {*map(spelling, var.values[:50])})
+        ]
+        columns += [
+            data.domain[name] for name in (*others, self._stored()) if name in data.domain and values is not None
         ]
         first = [("", "(none)")] if marked is None else [("", marked.name), (NONE, "(none)")]
         self.offer([*first, *same(dict.fromkeys(var.name for var in columns if var is not marked))])

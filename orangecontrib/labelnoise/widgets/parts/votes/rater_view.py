@@ -15,7 +15,7 @@ from ....tables.phrases import percent, span
 from ..controls import Choice, same, text_label
 from ..desk.columns import Column, number_column
 from ..desk.row_list import RowList
-from .matrix_picture import MatrixPicture
+from ..plots.matrix_picture import MatrixPicture
 
 
 class RaterView(QWidget):

@@ -1,0 +1,167 @@
+"""A table of votes as people have it, read into the ballots of each of its questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from Orange.data import DiscreteVariable, Table
+
+from ...core.data.rows import UNCHECKED
+from ...core.raters.repeats import Repeats
+from ...core.raters.votes import Votes
+from ...core.warning import NoiseWarning
+from ..answers.answer_column import decode_answers, is_decided, read_answers
+from ..cells import named_column, spelling, texts_of
+from ..phrases import count_of, listed
+from ..sentences import worded
+from ..validation import check_rows
+from .ballots import Ballots
+from .classes import NO_VOTE, Classes, natural, read_classes
+from .item_table import ItemTable, items_of_columns, items_of_rows
+from .tags import MOST_TAGS, NO_YES, holds_tags, split_tags, tag_table
+from .vote_cells import VoteCells, identities, read_cells
+from .vote_forms import LONG, ORDINAL, TRANSPOSED, WIDE, Reading, VoteForm
+
+# Raters x classes x classes, and items x classes
+MOST_MATRIX_CELLS, MOST_ITEM_CELLS = 10_000_000, 50_000_000
+
+
+@dataclass(frozen=True)
+class Export:
+    items: ItemTable
+    questions: dict[str, Ballots]  # a lone question has the name ""
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    cells: np.ndarray  # indices
+    classes: Classes
+    rows: np.ndarray | slice  # of the table
+    tag: str = ""
+
+
+def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
+    check_rows(data)
+    form = _as_used(form)
+    answers = named_column(data.domain, reading.verified, "re-checked labels") if reading.verified else None
+    if answers is not None and form.form == TRANSPOSED:
+        raise ValueError("With a row for each rater, no column can hold the items' answers. Choose none.")
+    cells = read_cells(data, form, reading)
+    n_items = len(cells.columns) if cells.row_item is None else int(cells.row_item.max()) + 1
+    questions, unanimous = [], []
+    for question in _questions(data, form, reading, cells):
+        labels = question.classes.of_text[cells.text[question.cells]]
+        if len(classes := np.flatnonzero(np.bincount(labels[labels >= 0]))) > 1:
+            questions.append((question, classes, _votes(cells, question, classes, n_items, reading.abstain)))
+        else:
+            found = f"Every vote is '{question.classes.values[classes[0]]}'" if len(classes) else "There are no votes"
+            unanimous.append((question.name, found))
+    if not questions:
+        found = unanimous[0][1] if unanimous else "There are no votes"
+        raise ValueError(f"{found}, and two classes are needed. Check which columns hold the votes.")
+
+    if cells.row_item is None:
+        items = items_of_columns(cells.columns)
+    else:
+        named = [data.domain[name] for name in (form.rater, form.question) if name]
+        used = [*([] if answers is None else [answers]), *named, *cells.columns]
+        voted = [(found.once_each, [one.classes.values[k] for k in classes]) for one, classes, found in questions]
+        items = items_of_rows(data, cells.row_item, data.domain[form.item] if form.item else None, used, reading, voted)
+    shared = [*cells.warnings, *items.warnings]
+    shared += [worded("unanimous_questions", listed(name for name, _ in unanimous))] if unanimous else []
+    if not form.tags and holds_tags(cells.texts):
+        shared.append(worded("tags_as_votes"))
+
+    by_name = {}
+    for question, classes, repeats in questions:
+        votes, names = repeats.once_each, tuple(cells.raters)
+        warnings = (*shared, *question.classes.warnings, *_repeat_warnings(repeats, names))
+        values, is_ordinal = question.classes.values, reading.scale == ORDINAL and not form.tags
+        ballots = Ballots(
+            items.table, votes, names, values, classes, warnings, votes.answers, repeats.readings, is_ordinal
+        )
+        if answers is not None:
+            ballots = ballots.with_answers(_answers(data, answers.name, question, cells, n_items))
+        by_name[question.name] = ballots
+    return Export(items, by_name)
+
+
+def _as_used(form: VoteForm) -> VoteForm:
+    """A form keeps the columns that were chosen under another form."""
+    if form.form == WIDE:
+        return replace(form, rater="")
+    return replace(form, item="", question="") if form.form == TRANSPOSED else form
+
+
+def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) -> Iterator[Question]:
+    names, of_row = [""], np.zeros(len(data), dtype=int)
+    if form.question:
+        names, of_row = identities(data, data.domain[form.question])
+        if len(names) > MOST_TAGS:
+            raise ValueError(
+                f"'{form.question}' has {len(names):,} values, and the limit is {MOST_TAGS} questions. "
+                "If it names the items, choose it as the item."
+            )
+    unasked = int(np.sum(of_row[cells.row] < 0))
+    lost = (worded("votes_without_question", count_of(unasked, "vote")),) if unasked else ()
+    for name in sorted(names, key=natural):
+        is_own = of_row == names.index(name)
+        own, rows = np.flatnonzero(is_own[cells.row]), np.flatnonzero(is_own) if form.question else slice(None)
+        counts = np.bincount(cells.text[own], minlength=len(cells.texts))
+        if form.tags:
+            texts = [text if count else "" for text, count in zip(cells.texts, counts, strict=True)]
+            is_unsure = np.array([spelling(text) in NO_VOTE - {"", "n/a"} for text in texts])
+            listing = ["" if unsure else text for text, unsure in zip(texts, is_unsure, strict=True)]
+            for tag, has_tag in tag_table(listing, cells.columns[0].name).items():
+                classes = Classes(NO_YES, np.where(is_unsure, -1, has_tag), lost)
+                yield Question(f"{name}: {tag}" if name else tag, own, classes, rows, tag)
+        else:
+            classes = read_classes(
+                cells.texts,
+                counts,
+                cells.columns,
+                is_ordinal=reading.scale == ORDINAL,
+                rows_are_votes=form.form == LONG,
+                with_unused=not form.question,
+            )
+            yield Question(name, own, replace(classes, warnings=(*lost, *classes.warnings)), rows)
+
+
+def _votes(cells: VoteCells, question: Question, classes: np.ndarray, n_items: int, abstain: bool) -> Repeats:
+    n_raters, n_classes = len(cells.raters), len(classes)
+    if n_raters * n_classes**2 > MOST_MATRIX_CELLS or n_items * n_classes > MOST_ITEM_CELLS:
+        most = int(min(np.sqrt(MOST_MATRIX_CELLS / n_raters), MOST_ITEM_CELLS / n_items))
+        raise ValueError(
+            f"{n_classes:,} classes are too many: with {count_of(n_raters, 'rater')} and {count_of(n_items, 'item')} "
+            f"the limit is {most:,}. Check that no column is an ID, or merge the rare classes with Edit Domain."
+        )
+    labels = question.classes.of_text[cells.text[question.cells]]
+    own, labels = question.cells[labels >= 0], np.searchsorted(classes, labels[labels >= 0])
+    shape = (n_items, n_raters, n_classes)
+    return Repeats.of(Votes.of(cells.item[own], cells.rater[own], labels, shape, np.full(n_items, UNCHECKED), abstain))
+
+
+def _repeat_warnings(repeats: Repeats, raters: tuple[str, ...]) -> list[NoiseWarning]:
+    names = listed((raters[index] for index in np.flatnonzero(repeats.by_rater)), 3)
+    return [worded("repeated_votes", count_of(int(repeats.by_rater.sum()), "vote"), names)] if names else []
+
+
+def _answers(data: Table, name: str, question: Question, cells: VoteCells, n_items: int) -> np.ndarray:
+    """By item."""
+    assert cells.row_item is not None
+    own, item = data[question.rows], cells.row_item[question.rows]
+    if question.tag:
+        texts, index = texts_of(own, own.domain[name])
+        has_tag = (spelling(question.tag) in map(spelling, tags) for tags in split_tags(texts))
+        pairs = zip(decode_answers(texts, ()), has_tag, strict=True)
+        given = np.array([int(has) if special is None else special for special, has in pairs])[index]
+    else:
+        given = read_answers(own, own.domain[name], DiscreteVariable("the votes", question.classes.values))
+    rows, answers = np.flatnonzero(is_decided(given) & (item >= 0)), np.full(n_items, UNCHECKED)
+    answers[item[rows]] = given[rows]
+    if (answers[item[rows]] != given[rows]).any():
+        raise ValueError(f"Rows of one item have different answers in '{name}'. Give each item one answer.")
+    return answers

@@ -1,0 +1,23 @@
+"""What the name of a column says of its role. The tools are Mechanical Turk, CrowdFlower and Label Studio."""
+
+import re
+
+TOOLS_RATER = re.compile(r"^(WorkerId|_worker_id|annotator|completed_by)$", re.I)
+TOOLS_ITEM = re.compile(r"^(HITId|_unit_id)$", re.I)
+PERSON_NAME = re.compile(r"rater|annotator|worker|judge|coder|label+er|reviewer|reader|observer|expert", re.I)
+RATER_NAME = re.compile(PERSON_NAME.pattern + r"|rule|user|site|source", re.I)
+ITEM_NAME = re.compile(r"item|task|question|example|sample|image|doc|case|patient|subject|unit|(^|[\W_])id$", re.I)
+LABEL_NAME = re.compile(r"label|vote|answer|rating|class|category|response|choice|grade|tags?$|score", re.I)
+QUESTION_NAME = re.compile(r"question|criterion|aspect|dimension|from_name", re.I)
+REMARK_NAME = re.compile(r"comment|feedback|note|remark|reason|confidence|certainty", re.I)
+TRUTH_NAME = re.compile(r"(?<![a-z])(true|truth|gold)(?![a-z])|groundtruth", re.I)
+CHECKED_NAME = re.compile(TRUTH_NAME.pattern + r"|verified|checked", re.I)
+# About the work, and not about the item
+BOOKKEEPING = re.compile(
+    r"^_|_at$|^Unnamed: \d+$|^(index|row|Reward|Title|Description|Keywords|MaxAssignments|RequesterAnnotation"
+    r"|Expiration|NumberOfSimilarHITs|AssignmentStatus|RequesterFeedback|Approve|Reject|lead_time|updated_by"
+    r"|was_cancelled|work[\W_]?time|time_?stamp|split|batch)$"
+    r"|(InSeconds|ApprovalRate|(Creation|Accept|Submit|Approval|Rejection)Time)$",
+    re.I,
+)
+ID_NAME = re.compile(r"(^|[\W_])(id|Id|ID)$|[a-zT]Id$|[a-z]ID$")

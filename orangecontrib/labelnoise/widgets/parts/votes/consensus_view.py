@@ -1,0 +1,121 @@
+"""An update as Rater Consensus shows it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from Orange.data import Table
+
+from ....cleaning.rater_consensus import CONFIDENCE, CONSENSUS, VOTES, ConsensusAudit
+from ....core.progress import Progress, steps
+from ....results.consensus_result import Consensus, judge_raters
+from ....results.question_consensus import QuestionConsensus
+from ....tables.answers.answer_column import with_applied_answers
+from ....tables.cells import text_in
+from ....tables.phrases import count_of, listed
+from ..audits.audit_job import Update
+from ..audits.view import View
+from ..desk.cards import MOST_SHOWN_FEATURES
+from ..desk.columns import Column, class_column, name_columns, number_column
+from ..desk.row_page import Card
+from .agreement_view import AgreementFigures
+from .opened_votes import OpenedVotes
+
+MOST_NAMED_VOTES = 30
+
+
+@dataclass(frozen=True)
+class ConsensusView(View):
+    update: Update[ConsensusAudit]
+    votes: OpenedVotes
+    question: str
+    questions: QuestionConsensus
+    table: Table  # with the answers, or with every question
+    agreement: AgreementFigures
+    verdict: str
+    outlook: str
+
+    @classmethod
+    def of(
+        cls, update: Update[ConsensusAudit], progress: Progress, *, votes: OpenedVotes, wanted: str
+    ) -> ConsensusView:
+        question, names = votes.question(wanted), votes.export.questions
+        judging, *parts = steps(progress, 1, *(name != question for name in names))
+        judge_raters(consensus := update.audit.consensus(), judging)
+        questions = QuestionConsensus(
+            {
+                name: consensus if name == question else votes.consensus_on(name, update.log, step)
+                for name, step in zip(names, parts, strict=True)
+            }
+        )
+        table, verdict = with_applied_answers(consensus.table, update.answers), consensus.verdict
+        if question:
+            kind = "tag" if votes.form.tags else "question"
+            table, verdict = questions.table, f"'{question}', one of {count_of(len(names), kind)}: {verdict}"
+        outlook = f"The raters disagree on {count_of(len(update.queue), 'item')}, or gave them under two votes."
+        return cls(
+            update, votes, question, questions, table, AgreementFigures.of(questions, question), verdict, outlook
+        )
+
+    @property
+    def consensus(self) -> Consensus:
+        return self.questions[self.question]
+
+    @property
+    def warnings(self) -> list[object]:
+        """Gold answers have a button of their own."""
+        found: list[object] = [one for one in self.consensus.warnings if one.code != "gold_column"]
+        if self.votes.chosen is None and (others := self.votes.guesser.guess().other_votes):
+            found.append(
+                f"The votes were taken from '{self.votes.form.label}', but {listed(others)} may hold votes too. "
+                "To combine those, choose the column as the Vote."
+            )
+        return [*found, *self.update.notes]
+
+    def votes_on(self, item: int) -> list[tuple[str, str]]:
+        ballots = self.update.audit.ballots
+        cells = ballots.votes.counts[[item]].tocoo()
+        raters, labels = np.divmod(cells.col, ballots.votes.n_classes)
+        return [
+            (ballots.raters[rater], ballots.values[ballots.classes[label]])
+            for rater, label in zip(raters, labels, strict=True)
+        ]
+
+    def _votes_in_words(self, item: int) -> str:
+        return ", ".join(": ".join(vote) for vote in self.votes_on(item)[:MOST_NAMED_VOTES]) or "none"
+
+    def columns(self) -> list[Column]:
+        table = self.consensus.table
+        confidence, _, worth = (table.get_column(var).astype(float) for var in table.domain.metas[-3:])
+        return [
+            *name_columns(table, [self.update.id_column]),
+            *self.item_columns,
+            class_column(CONSENSUS, table.Y, self.consensus.classes),
+            number_column(CONFIDENCE, confidence, ".2f"),
+            number_column("Gain from one more vote", worth, ".2f"),
+            Column(VOTES, self._votes_in_words, search=self._is_voted),
+        ]
+
+    def _is_voted(self, word: str) -> np.ndarray:
+        """By a rater, or for a class, whose name has the word."""
+        ballots = self.update.audit.ballots
+        by_rater = np.array([word in name.casefold() for name in ballots.raters])
+        for_class = np.array([word in ballots.values[value].casefold() for value in ballots.classes])
+        return ballots.votes.counts @ (by_rater[:, None] | for_class).ravel().astype(float) > 0
+
+    def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.consensus.table.Y[rows], self.consensus.table.Y[rows]
+
+    def card(self, item: int) -> Card:
+        update, table, values = self.update, self.consensus.table, self.consensus.classes
+        hidden = update.opened.items.swaying if update.request.is_blind else ()
+        features = [var for var in table.domain.attributes[:MOST_SHOWN_FEATURES] if var.name not in hidden]
+        grid = [["", "This item"], *([var.name, text_in(table, var, item)] for var in features)] if features else []
+        name, remark = update.name_of(item), self.conflict_in(item)
+        asked = f" in '{self.question}'" if self.question else ""
+        if update.request.is_blind:
+            return Card(f"Which class is {name}{asked}?", remark=remark, grid=grid)
+        label = None if np.isnan(table.Y[item]) else int(table.Y[item])
+        title = name + asked + (": there is no consensus" if label is None else f": the consensus is '{values[label]}'")
+        return Card(title, label, label, f"{remark}Votes: {self._votes_in_words(item)}", grid)
