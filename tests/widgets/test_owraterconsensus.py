@@ -125,3 +125,16 @@ class TestRaterConsensus(OurWidgetTest, Contract):
         self.widget = self.create_widget(OWRaterConsensus, stored_settings=stored | {"__version__": 4})
         self.send("data", data)
         self.assertEqual(np.sum(self.output("data").get_column("Answer") == 0), 1)
+
+    def test_a_sheet_names_its_question_and_answers_no_other(self):
+        self.send("data", read(tagged()[0]))
+        sheet, before = self.output("batch").copy(), self.output("data").Y
+        self.assertEqual(set(sheet.get_column("Asked about")), {"money"})
+        with sheet.unlocked():
+            sheet.set_column("Answer", "yes")
+        self.choose("question", "sport")
+        self.send("answers", sheet, 0)
+        np.testing.assert_array_equal(self.output("data").Y, before)
+        self.assertIn("It asks about vote: money", self.widget.verdict.notes.text())
+        self.choose("question", "money")
+        self.assertGreater(self.output("data").Y[:, 0].sum(), before[:, 0].sum() + 5)

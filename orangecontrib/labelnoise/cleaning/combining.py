@@ -182,6 +182,8 @@ def _form(
         return replace(form, form=WIDE, raters=names), []
     if raters is None and item is None and label is None and (form := guess_form(data).form).is_complete:
         return form, [worded("guessed_columns", _in_words(form))]
+    if form.form == LONG:
+        raise ValueError(f"No column is plainly the vote, though {_in_words(form)}. Name all three.")
     raise ValueError(f"The raters are not named. {FORMS_OF_VOTES}")
 
 

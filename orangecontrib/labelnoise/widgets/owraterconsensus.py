@@ -23,9 +23,8 @@ from .parts.audits.view import report_html
 from .parts.controls import AnswersChoice, Choice, form_box, same, seed_spin, show_row
 from .parts.desk.answer_bar import Button
 from .parts.desk.list_page import ListPage
-from .parts.desk.row_list import RowList
 from .parts.desk.workspace import Offer
-from .parts.votes.agreement_view import AgreementView
+from .parts.votes.agreement_view import AgreementView, Overview
 from .parts.votes.consensus_view import ConsensusView
 from .parts.votes.feature_list import FeatureList
 from .parts.votes.opened_votes import Guesser, OpenedVotes
@@ -109,9 +108,8 @@ class OWRaterConsensus(AnsweringWidget):
         self.raters.chosen.connect(self._choose_rater)
         self.table.ticked.connect(self._picked)
         self.table.opened.connect(self.workspace.open_row)
-        self.agreement, self.overview, self.feature_list = AgreementView(), RowList(), FeatureList()
-        self.overview.setToolTip("Double-click a question to see its raters and its items.")
-        self.overview.opened.connect(self._open_question)
+        self.agreement, self.overview, self.feature_list = AgreementView(), Overview(), FeatureList()
+        self.overview.table.opened.connect(self._open_question)
         self.feature_list.changed.connect(self._choose_features)
         self.gold = Offer(Button("Use as the Answers", self._use_gold))
         self.mainArea.layout().insertWidget(1, self.gold)
@@ -202,7 +200,7 @@ class OWRaterConsensus(AnsweringWidget):
         self.raters.show_raters(consensus)
         self.table.show_rows(view.columns(), view.update.queue, view.searches)
         self.agreement.show_figures(view.agreement)
-        self.overview.show_rows(view.agreement.questions.columns, view.agreement.questions.rows)
+        self.overview.table.show_rows(view.agreement.questions.columns, view.agreement.questions.rows)
         items = view.votes.export.items
         if view.votes is not self._offered:  # and not after every answer
             self._offered = view.votes
@@ -241,7 +239,7 @@ class OWRaterConsensus(AnsweringWidget):
         self.raters.show_raters(None)
         self.table.show_rows()
         self.agreement.show_figures(None)
-        self.overview.show_rows()
+        self.overview.table.show_rows()
         self.gold.say("")
 
     def show_failure(self, reason: str) -> None:
@@ -258,7 +256,7 @@ class OWRaterConsensus(AnsweringWidget):
             notes = [("Verdict", self.shown.verdict), ("Items", self.tally.text())]
             self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.shown.warnings)])
             self.report_text("Agreement", [("For a paper", self.shown.agreement.for_a_paper)])
-            lists = {"All questions": self.overview} if self.shown.question else {}
+            lists = {"All questions": self.overview.table} if self.shown.question else {}
             for title, table in (lists | {"Classes": self.agreement.classes, "Pairs": self.agreement.pairs}).items():
                 self.report_grid(title, table.rows.grid(REPORTED_RATERS))
             self.report_grid("Raters", self.raters.table.rows.grid(REPORTED_RATERS))

@@ -14,7 +14,7 @@ from orangecontrib.labelnoise.tables.votes.guessing import guess_form
 from orangecontrib.labelnoise.tables.votes.tags import holds_tags
 from orangecontrib.labelnoise.tables.votes.vote_forms import LONG, TRANSPOSED, WIDE
 from tests.data import codes, holds
-from tests.exports import TOOLS, as_json, labels, read, tagged, two_questions, votes
+from tests.exports import TOOLS, as_json, label_studio, labels, read, tagged, two_questions, votes
 
 COLUMNS = {"item": "item", "rater": "rater", "label": "vote"}
 
@@ -116,15 +116,22 @@ def test_columns_without_telling_names_are_found_by_their_structure(n_raters, cl
 
 
 def test_where_no_column_is_plainly_the_vote_the_user_is_asked():
-    (_, _, studio), frame = TOOLS, votes()[0]
-    assert roles(studio(frame).drop(columns="sentiment")) == ("id", "annotator", "")
-    guess = guess_form(read(studio(frame).assign(topic=votes(1, wrong=0.3)[0].vote)))
+    frame = votes()[0]
+    assert roles(label_studio(frame).drop(columns="sentiment")) == ("id", "annotator", "")
+    guess = guess_form(read(label_studio(frame).assign(topic=votes(1, wrong=0.3)[0].vote)))
     assert {guess.form.label, *guess.other_votes} == {"sentiment", "topic"}
 
 
+@pytest.mark.parametrize("column", ["part", "text"])
+@pytest.mark.parametrize("n_items", [20, 200])
+def test_a_typing_error_does_not_make_an_items_column_the_vote(column, n_items):
+    export = label_studio(votes(0, n_items, wrong=0.1)[0])
+    export.loc[0, column] += "."
+    assert roles(export) == TOOLS[label_studio]
+
+
 def test_a_tidy_table_is_not_taken_for_an_export():
-    heart = Table("heart_disease")
-    assert not guess_form(heart).form.item
+    assert not any(guess_form(Table(name)).form.is_complete for name in ("heart_disease", "zoo", "titanic"))
     frame = votes(n_raters=12, each=5)[0].pivot(index="item", columns="rater", values="vote").reset_index()
     form = guess_form(read(frame.assign(doc=frame["item"] // 10))).form
     assert form.form == WIDE and set(form.raters) == set(frame.columns[1:])

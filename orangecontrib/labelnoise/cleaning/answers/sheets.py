@@ -17,7 +17,7 @@ from ...tables.outputs import rearranged, with_metas
 from .fingerprint import Fingerprint, Mark
 from .row_index import RowIndex
 
-COMMENT = "Comment on the answer"
+COMMENT, ASKED = "Comment on the answer", "Asked about"
 # The row's key; then, since format 4, a check, the table, the row's position, and "t" if it has a twin.
 # The first letter keeps a spreadsheet from taking it for a number. Sheets that are out must still be read later.
 KEY_FORM = re.compile(r"k([0-9a-f]{16})(?:-([0-9a-f]{4})([0-9a-f]{10})-(\d+)(t?))?", re.IGNORECASE)
@@ -52,7 +52,7 @@ def is_sheet(table: Table) -> bool:
     return any(map(KEY_FORM.fullmatch, texts)) or (is_narrow and answers_in(table) is not None)
 
 
-def sheet_table(index: RowIndex, rows: np.ndarray, hidden: Collection[str] = ()) -> Table | None:
+def sheet_table(index: RowIndex, rows: np.ndarray, hidden: Collection[str] = (), question: str = "") -> Table | None:
     """With empty columns for the answer and a comment, and without any suggestion.
 
     A bag of words is left out: nobody reads it, and Save Data could not write it.
@@ -77,8 +77,10 @@ def sheet_table(index: RowIndex, rows: np.ndarray, hidden: Collection[str] = ())
         [key_text(table, mark, has_twin=bool(mark.twins)) for mark in index.short_marks(rows)], dtype=object
     )
     blank = np.full(len(rows), "", dtype=object)
+    asked = [(StringVariable(ASKED), np.full(len(rows), question, dtype=object))] if question else []
     batch = with_metas(
-        batch, [(StringVariable(ROW_KEY), keys), (StringVariable(ANSWER), blank), (StringVariable(COMMENT), blank)]
+        batch,
+        [*asked, (StringVariable(ROW_KEY), keys), (StringVariable(ANSWER), blank), (StringVariable(COMMENT), blank)],
     )
     batch.name = "Rows to check"
     return batch

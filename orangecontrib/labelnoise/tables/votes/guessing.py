@@ -25,6 +25,9 @@ MOST_VALUES, MOST_TRIED, MOST_TRIED_VOTES = 50, 8, 40
 DISTINCT = 0.9
 # Within one of several questions, the votes on an item agree better than across them by this much kappa.
 CLEARER = 0.1
+TOO_ALIKE = 0.95
+# Beside a target, columns with like values are mostly features. They are raters if they agree by this much kappa.
+LIKE_RATERS = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def guess_form(data: Table) -> Guess:
     targets = [one for one in columns if one.variable in data.domain.class_vars]
     few = [one for one in columns if one.size <= MOST_VALUES and one.values and not names.BOOKKEEPING.search(one.name)]
     named_raters = targets if len(targets) > 1 else _family(_named(few, names.RATER_NAME))
-    raters = named_raters or _unnamed_raters(few)
+    raters = named_raters or _unnamed_raters(few, has_target=bool(targets))
     if len(data.domain.class_vars) > 1:
         return Guess(_with_tags(VoteForm(WIDE, tuple(var.name for var in data.domain.class_vars)), targets))
 
@@ -53,7 +56,8 @@ def guess_form(data: Table) -> Guess:
         votes = targets or _votes(columns, item, rater, is_named)
         if is_named or (votes and kappa_within(item.codes, votes[0].codes)):
             return _long(replace(wide, form=LONG, item=item.name, rater=rater.name), others, item, rater, votes)
-    if not named_raters and (turned := _transposed(columns, few, len(data))) is not None:
+    turned = None if named_raters else _transposed(columns, few, len(data))
+    if turned is not None and (not targets or names.PERSON_NAME.search(turned.rater)):
         return Guess(turned)
     giver = next((one for one in _named(others, names.RATER_NAME) if one not in raters and one.size < len(data)), None)
     label = next(iter(targets or [one for one in _named(few, names.LABEL_NAME) if one is not giver]), None)
@@ -89,11 +93,23 @@ def _family(columns: Sequence[Coded]) -> list[Coded]:
     return [one for one in columns if fits(one.values, best)] if sizes[best] > 1 else []
 
 
-def _unnamed_raters(few: Sequence[Coded]) -> list[Coded]:
+def _unnamed_raters(few: Sequence[Coded], *, has_target: bool) -> list[Coded]:
     """By preference those with blanks. Other columns with the very same words are raters too."""
     family = _family([one for one in few if (one.codes < 0).any() or len(one.values) < one.size]) or _family(few)
     words = {one.values for one in family if not all(text.isdigit() for text in one.values)}
-    return [one for one in few if one in family or one.values in words]
+    family = [one for one in few if one in family or one.values in words]
+    if all(len(one.values) == 1 for one in family) or not has_target:
+        return family
+    _, row, codes = _cells(family)
+    return family if kappa_within(row, codes) >= LIKE_RATERS else []
+
+
+def _cells(columns: Sequence[Coded]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The column, the row and the code of each vote, with one code for a value in any column."""
+    place = {value: index for index, value in enumerate(sorted({value for one in columns for value in one.values}))}
+    cells = np.array([np.array([*(place.get(spelling(t), -1) for t in one.texts), -1])[one.codes] for one in columns])
+    column, row = np.nonzero(cells >= 0)
+    return column, row, cells[column, row]
 
 
 def _items_and_raters(
@@ -133,20 +149,15 @@ def _votes(columns: Sequence[Coded], item: Coded, rater: Coded, by_name_too: boo
     varying = [
         one
         for one in sorted(possible, key=lambda one: one not in named)
-        if (one in named or one.size <= MOST_CLASSES) and varies_within(item.codes, one.codes)
+        if (one in named or one.size <= min(MOST_CLASSES, item.size / 2)) and varies_within(item.codes, one.codes)
     ]
-    kappa = {
-        one: kappa_within(item.codes, one.codes) * np.mean(one.codes >= 0)
-        for one in varying[:MOST_TRIED_VOTES]
-        if varies_within(rater.codes, one.codes)
-    }
-    if agreeing := sorted(filter(kappa.__getitem__, kappa), key=lambda one: (one not in named, -kappa[one])):
+    varying = [one for one in varying[:MOST_TRIED_VOTES] if varies_within(rater.codes, one.codes)]
+    kappa = {one: kappa_within(item.codes, one.codes) for one in varying}
+    # An item's own column with a typing error agrees too well.
+    rank = {one: (one not in named, kappa[one] > TOO_ALIKE, -kappa[one] * np.mean(one.codes >= 0)) for one in varying}
+    if (agreeing := sorted(filter(kappa.__getitem__, varying), key=rank.__getitem__)) or not by_name_too:
         return agreeing
-    if not by_name_too:
-        return []
-    if len(possible) == 1 and possible[0].size <= MOST_VALUES and possible[0] in varying:
-        return possible
-    return sorted(named, key=lambda one: (one not in varying, one.size))[:1]
+    return sorted(named, key=lambda one: (one not in varying, one.size))[:1] or varying * (len(varying) == 1)
 
 
 def _long(form: VoteForm, columns: Sequence[Coded], item: Coded, rater: Coded, votes: Sequence[Coded]) -> Guess:
@@ -180,9 +191,7 @@ def _transposed(columns: Sequence[Coded], few: Sequence[Coded], n_rows: int) -> 
     items = [one for one in items if one is not rater]
     if len(items) < (2 if rater and names.PERSON_NAME.search(rater.name) else FEWEST_TURNED_COLUMNS):
         return None
-    place = {value: index for index, value in enumerate(uses)}
-    cells = np.array([np.array([*(place.get(spelling(t), -1) for t in one.texts), -1])[one.codes] for one in items])
-    column, row = np.nonzero(cells >= 0)
-    if not agree_down_the_columns(row, column, cells[column, row]):
+    column, row, codes = _cells(items)
+    if not agree_down_the_columns(row, column, codes):
         return None
     return VoteForm(TRANSPOSED, tuple(one.name for one in items), rater=rater.name if rater else "")

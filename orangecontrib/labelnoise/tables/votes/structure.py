@@ -13,7 +13,7 @@ from ..cells import cell_text, spelling
 from .classes import NO_VOTE
 
 # Agreement counts from this kappa, if it is also so many standard errors above chance.
-FAINTEST_KAPPA, BEYOND_CHANCE = 0.05, 4
+FAINTEST_KAPPA, BEYOND_CHANCE = 0.05, 3
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,7 @@ class Opened(Generic[AnyAudit]):
     items: Items
     has_own_labels: bool = False  # so that a later change of one matters
     synonyms: Mapping[str, int] = field(default_factory=dict)  # other words for the classes, in a returned sheet
+    question: str = ""  # its name, if it is one of several
 
     def answers(self, located: Located) -> np.ndarray:
         """The log's beat those that came with the table."""
@@ -130,7 +131,9 @@ def update_audit(
         stored = stored.updated(audit._record, index, located.matches, located.rows_by_key)
         log = replace(log, records=with_record(log.records, place, stored))
         place = len(log.records) - 1
-    sheet = sheet_table(index, queue[: request.batch], opened.items.swaying if request.is_blind else ())
+    sheet = sheet_table(
+        index, queue[: request.batch], opened.items.swaying if request.is_blind else (), opened.question
+    )
     return Update(opened, request, audit, log, place, located, notes, queue, sheet, answers_table(located))
 
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from AnyQt.QtWidgets import QApplication, QGridLayout, QWidget
+from AnyQt.QtWidgets import QApplication, QGridLayout, QVBoxLayout, QWidget
 
 from ....core.raters.agreement import Coefficient
 from ....results.agreement_result import PERCENT, RaterAgreement, how_well, in_words
 from ....results.question_consensus import QuestionConsensus
+from ..controls import text_label
 from ..desk.answer_bar import Button
 from ..desk.columns import Column, number_column
 from ..desk.row_list import RowList
@@ -107,3 +108,11 @@ class AgreementView(QWidget):
         lists = () if figures is None else (figures.measures, figures.classes, figures.pairs)
         for place, table in enumerate((self.measures, self.classes, self.pairs)):
             table.show_rows(*((lists[place].columns, lists[place].rows) if lists else ()))
+
+
+class Overview(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, layout = RowList(), QVBoxLayout(self)
+        layout.addWidget(text_label("Double-click one to see its raters and its items. The output Data has them all."))
+        layout.addWidget(self.table, 1)

@@ -53,7 +53,9 @@ class ConsensusView(View):
         if question:
             kind = "tag" if votes.form.tags else "question"
             table, verdict = questions.table, f"'{question}', one of {count_of(len(names), kind)}: {verdict}"
-        outlook = f"The raters disagree on {count_of(len(update.queue), 'item')}, or gave them under two votes."
+        outlook = (
+            f"Still to settle: {count_of(len(update.queue), 'item')} with differing votes, or with fewer than two."
+        )
         return cls(
             update, votes, question, questions, table, AgreementFigures.of(questions, question), verdict, outlook
         )

@@ -119,4 +119,4 @@ class OpenedVotes:
         )
         swaying = [verified, *form.vote_columns, *self.export.items.gold]
         items = Items.of(ballots.items, ballots.values, index.fingerprint.id_column, swaying=swaying)
-        return Opened(self._audit(name), index, items)
+        return Opened(self._audit(name), index, items, question=name)
