@@ -184,7 +184,8 @@ def _form(
         return form, [worded("guessed_columns", _in_words(form))]
     if form.form == LONG:
         raise ValueError(f"No column is plainly the vote, though {_in_words(form)}. Name all three.")
-    raise ValueError(f"The raters are not named. {FORMS_OF_VOTES}")
+    misread = " If the table's columns look wrong, remove what stands above the file's header."
+    raise ValueError(f"The raters are not named. {FORMS_OF_VOTES}{misread}")
 
 
 def _in_words(form: VoteForm) -> str:

@@ -15,7 +15,7 @@ from ..answers.row_keys import PASSING
 from ..cells import spelling
 from ..validation import MOST_CLASSES, check_rows
 from . import names
-from .structure import Coded, agree_down_the_columns, combined, kappa_within, n_distinct, varies_within
+from .structure import Coded, agree_down_the_columns, combined, kappa_within, n_differing, n_distinct, varies_within
 from .tags import MOST_TAGS, holds_tags
 from .vote_cells import FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS
 from .vote_forms import LONG, TRANSPOSED, WIDE, VoteForm, possible_columns
@@ -25,7 +25,7 @@ MOST_VALUES, MOST_TRIED, MOST_TRIED_VOTES = 50, 8, 40
 DISTINCT = 0.9
 # Within one of several questions, the votes on an item agree better than across them by this much kappa.
 CLEARER = 0.1
-TOO_ALIKE = 0.95
+SLIPS = 0.01
 # Beside a target, columns with like values are mostly features. They are raters if they agree by this much kappa.
 LIKE_RATERS = 0.2
 
@@ -153,8 +153,12 @@ def _votes(columns: Sequence[Coded], item: Coded, rater: Coded, by_name_too: boo
     ]
     varying = [one for one in varying[:MOST_TRIED_VOTES] if varies_within(rater.codes, one.codes)]
     kappa = {one: kappa_within(item.codes, one.codes) for one in varying}
-    # An item's own column with a typing error agrees too well.
-    rank = {one: (one not in named, kappa[one] > TOO_ALIKE, -kappa[one] * np.mean(one.codes >= 0)) for one in varying}
+    # An item's own column with a typing error or two agrees too well.
+    most_slips = max(2, SLIPS * item.size)
+    varying = [
+        one for one in varying if one in named or not kappa[one] or n_differing(item.codes, one.codes) > most_slips
+    ]
+    rank = {one: (one not in named, -kappa[one] * np.mean(one.codes >= 0)) for one in varying}
     if (agreeing := sorted(filter(kappa.__getitem__, varying), key=rank.__getitem__)) or not by_name_too:
         return agreeing
     return sorted(named, key=lambda one: (one not in varying, one.size))[:1] or varying * (len(varying) == 1)

@@ -60,8 +60,13 @@ def n_distinct(codes: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(codes[codes >= 0])))
 
 
+def n_differing(groups: np.ndarray, codes: np.ndarray) -> int:
+    """The values beyond one that the groups have, together."""
+    return n_distinct(combined(groups, codes)) - n_distinct(groups[codes >= 0])
+
+
 def varies_within(groups: np.ndarray, codes: np.ndarray) -> bool:
-    return n_distinct(combined(groups, codes)) > n_distinct(groups[codes >= 0])
+    return n_differing(groups, codes) > 0
 
 
 def kappa_within(groups: np.ndarray, codes: np.ndarray) -> float:
