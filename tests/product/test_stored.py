@@ -146,3 +146,14 @@ def test_stored_rates_still_give_the_shares_by_group(heart):
         assert not workflow.errors() and widget.population and widget.margin == 0.08
         assert ill.get_column("Group").tolist()[1:] == ["female", "male"]
         assert ill[0]["True share"] == pytest.approx(heart.Y.mean(), abs=0.01)
+
+
+@pytest.mark.usefixtures("qapp")
+def test_stored_answers_about_a_tag_stay_with_that_tag():
+    """In each widget, the rows 3, 5 and 8 were answered with yes for the tag 'sport'."""
+    with running(STORED / "tags-5.ows") as workflow:
+        assert not workflow.errors()
+        for title, setting in (("Rater Consensus", "question"), ("Label Issues", "tag")):
+            widget = workflow[title]
+            assert getattr(widget.controls, setting).key == "sport"
+            assert np.flatnonzero(widget.shown.update.answers == 1).tolist() == [3, 5, 8]
