@@ -19,6 +19,7 @@ from orangewidget.utils.filedialogs import RecentPath
 from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, NoiseCorrectedLearner
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.ownoisecorrectedlearner import OWNoiseCorrectedLearner
+from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
 
 
 class TestInOrange(WidgetTest):
@@ -62,3 +63,20 @@ class TestInOrange(WidgetTest):
         self.send_signal(viewer.Inputs.corpus, selected, widget=viewer)
         self.assertEqual(viewer.doc_list.model().rowCount(), len(selected))
         self.assertEqual(len(selected.tokens), len(selected))
+
+    def test_two_corpora_that_are_joined_stay_a_corpus(self):
+        text = pytest.importorskip("orangecontrib.text", reason="tests/installs.py runs this with Orange3-Text")
+        from orangecontrib.text.vectorization import BowVectorizer
+        from orangecontrib.text.widgets.owcorpusviewer import OWCorpusViewer
+
+        prior, viewer = map(self.create_widget, (OWPositiveUnlabeledPrior, OWCorpusViewer))
+        corpus = BowVectorizer().transform(text.Corpus.from_file("book-excerpts"))
+        is_known = (corpus.Y == 1) & (np.arange(len(corpus)) % 2 == 0)
+        self.send_signals(
+            [(prior.Inputs.data, corpus[is_known]), (prior.Inputs.unlabeled, corpus[~is_known])], widget=prior
+        )
+        candidates = self.get_output(prior.Outputs.candidates, prior, wait=60_000)
+        self.assertEqual(candidates.language, corpus.language)
+        self.assertCountEqual(candidates.documents, corpus[~is_known].documents)
+        self.send_signal(viewer.Inputs.corpus, candidates, widget=viewer)
+        self.assertEqual(viewer.doc_list.model().rowCount(), len(candidates))

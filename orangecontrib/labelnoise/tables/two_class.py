@@ -92,14 +92,14 @@ def combine(
         marked = is_positive if is_positive.any() else np.isnan(own)
     index = variable.values.index(positive)
     labels = np.r_[np.where(marked, index, 1 - index), np.full(len(unlabeled), 1 - index)].astype(float)
-    combined = Table.from_numpy(
+    combined = type(unlabeled).from_numpy(  # a Corpus stays one, with its language
         Domain(features, variable, metas),
         _stacked([columns_of(table, features) for table in tables]),
         labels,
         np.vstack([table.transform(Domain([], metas=metas)).to_dense().metas for table in tables]),
         np.concatenate([row_weights(table) for table in tables]) if any(t.has_weights() for t in tables) else None,
-        {TWO_TABLES: True},
-        np.r_[positives.ids, unlabeled.ids],
+        attributes=unlabeled.attributes | {TWO_TABLES: True},
+        ids=np.r_[positives.ids, unlabeled.ids],
     )
     return combined, [worded("unmatched_columns", listed(unmatched, 10))] if unmatched else []
 
