@@ -2,6 +2,7 @@
 
 python run.py           open Orange on the main workflow; with no display, print its result
 python run.py test      run the tests; further arguments go to pytest
+python run.py wheel     build the file in dist/ that Orange's Add-ons dialog installs
 python run.py lint      run ruff, mypy and the check of the layers
 """
 
@@ -40,6 +41,16 @@ def run(*arguments: object) -> None:
         sys.exit(status)
 
 
+def create_environment() -> None:
+    # With links, as `python -m venv` makes it: some of macOS's interpreters do not start as copies.
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+
+
+def ensure_environment() -> None:
+    if not list(python_of(ENVIRONMENT).parent.glob("pip*")):
+        create_environment()
+
+
 def set_up(*extras: str) -> None:
     """Install the add-on from this folder, unless that was done since its requirements last changed."""
     stamps = [ENVIRONMENT / f"installed-{extra}" for extra in extras or [""]]
@@ -47,8 +58,7 @@ def set_up(*extras: str) -> None:
     if all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
         return
     print(f"Installing into {ENVIRONMENT}; the first time takes a few minutes.", flush=True)
-    if not list(python_of(ENVIRONMENT).parent.glob("pip*")):
-        venv.create(ENVIRONMENT, with_pip=True)
+    ensure_environment()
     project = f".[{','.join(extras)}]" if extras else "."
     run("-m", "pip", "install", "--quiet", "--editable", project, "PyQt6", "PyQt6-WebEngine")
     for stamp in stamps:
@@ -73,7 +83,7 @@ def check_python() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"This needs Python 3.11 or newer, not {version}. Run it with one, as in `python3.12 run.py`.")
     if sys.version_info[:2] > NEWEST_TESTED and not list(ENVIRONMENT.glob("installed-*")):
-        venv.create(ENVIRONMENT, with_pip=True)
+        create_environment()
         command = [
             python_of(ENVIRONMENT),
             "-m",
@@ -102,7 +112,13 @@ def main(task: str = "open", *arguments: str) -> None:
     elif task == "test":
         set_up("test")
         check_qt(QT_QPA_PLATFORM="offscreen")
-        run("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
+        run("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments)
+    elif task == "wheel":
+        ensure_environment()
+        shutil.rmtree(ROOT / "build" / "lib", ignore_errors=True)  # setuptools would pack what an earlier build left
+        run("-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", "dist", ".")
+        wheel = max((ROOT / "dist").glob("*.whl"), key=os.path.getmtime)
+        print(f"Built {wheel}\nIn Orange, choose Options > Add-ons, and drop this file on the dialog.")
     elif task == "lint":
         set_up("lint")
         run("-m", "ruff", "check", ".")

@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 
@@ -30,3 +31,7 @@ def heart():
 @pytest.fixture
 def iris():
     return Table("iris")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or else every full collection walks through all that was imported

@@ -1,6 +1,6 @@
 """Install the committed source as users would, into fresh environments, and run the tests in each.
 
-python tests/installs.py [wheel] [sdist] [git]
+python tests/installs.py [wheel] [installer] [sdist] [git]
 """
 
 import os
@@ -14,9 +14,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # With PyQt5 5.15.12, importing Orange itself crashes.
 QT5, QT6 = ["PyQt5!=5.15.12", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
+# What Orange's own installers of December 2025 come with
+INSTALLERS_LIBRARIES = ["numpy==2.1.*", "scipy==1.13.*", "scikit-learn==1.5.*", "pandas==2.2.*", "pyqtgraph==0.13.*"]
 # By where the add-on comes from: the Python, what is installed before it, and the Qt binding
 MATRIX = {
     "wheel": ("3.13", ["orange3", "Orange3-Educational"], QT6),
+    "installer": ("3.12", ["orange3", *INSTALLERS_LIBRARIES], QT6),
     "sdist": ("3.11", ["orange3", "Orange3-Text"], QT5),
     "git": (
         "3.11",
@@ -47,8 +50,10 @@ def build(scratch):
     clone, python = scratch / "clone", new_python(scratch / "builder", sys.executable)
     run("git", "clone", ROOT, clone)
     run(python, "-m", "pip", "install", "build")
-    run(python, "-m", "build", "--outdir", scratch, clone)
-    sources = {"wheel": next(scratch.glob("*.whl")), "sdist": next(scratch.glob("*.tar.gz"))}
+    run(python, "-m", "build", "--sdist", "--outdir", scratch, clone)
+    run(sys.executable, "run.py", "wheel", cwd=clone)
+    wheel = next(clone.glob("dist/*.whl"))
+    sources = {"wheel": wheel, "installer": wheel, "sdist": next(scratch.glob("*.tar.gz"))}
     return clone, sources | {"git": f"git+{clone.as_uri()}"}
 
 
