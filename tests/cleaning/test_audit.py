@@ -30,7 +30,7 @@ def test_without_answers_nothing_says_that_the_labels_are_right(judged):
         lead, *rest = noise.verdict.split(". ")
         assert "%" not in lead and "no wrong" not in str(noise) and "at least 50 random rows" in rest[-1]
         assert "random noise" in noise.verdict.lower()
-    assert audit.noise.verdict.startswith(f"The features dispute about {audit.noise._n_disputed} of the 1,000 labels")
+    assert audit.noise.verdict.startswith(f"About {audit.noise._n_disputed} of the 1,000 labels do not fit")
     assert "no hidden" not in estimate_prior(clean, "1").verdict and "To measure" in estimate_prior(clean, "1").verdict
 
 
@@ -68,7 +68,7 @@ def test_classes_that_overlap_are_not_mended(seed):
     data = table(x, rng.random(1500) < 0.08 + 0.45 * expit(5 * (x[:, 0] - 1)), numeric=True)
     audit = Audit(data)
     assert np.sum(column(audit, "Suggested label") != data.Y) > 30
-    with pytest.warns(UserWarning, match="has the answers alone"):
+    with pytest.warns(UserWarning, match="Only your answers are applied"):
         np.testing.assert_array_equal(audit.mended().Y, data.Y)
     assert [mistakes_left(work(audit, data.Y, ("fix", count)), data.Y) for count in (1, 30)] == [0, 0]
 

@@ -94,15 +94,15 @@ def test_nothing_is_clipped_or_withheld_in_silence():
         for row, figure in zip(corrected.scores_table(), corrected.models[0][1].scores.values(), strict=True):
             assert (row["Note"] == "") == (row["Corrected"] == figure.corrected)
             notes.add(row["Note"].value[:12])
-    assert {"The formula ", "Withheld: to"} <= notes
+    assert {"The formula ", "Withheld: th"} <= notes
 
 
 def test_clean_test_labels_are_noticed():
     data = independent(3000)
     results = CrossValidation(k=3, store_data=True)(data, [NaiveBayesLearner()], preprocessor=LabelNoise(0.3))
-    with pytest.warns(UserWarning, match="rates or the noise model are wrong"):
+    with pytest.warns(UserWarning, match="so all are withheld"):
         row = corrected_scores(results, 0.3)[0]
-    assert np.isnan(row["Corrected"]) and "rates or the noise model are wrong" in row["Note"].value
+    assert np.isnan(row["Corrected"]) and "the rates are wrong" in row["Note"].value
     estimate = NaiveBayesCCCNLearner()(flipped(data, (0, 0.3))).noise
     assert correct_results(results, estimate, None).warnings[0].code == "clean_test_labels"
 

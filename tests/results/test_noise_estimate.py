@@ -31,7 +31,7 @@ def test_on_the_features_nothing_is_worded_as_a_ceiling(heart):
 def test_the_commonest_mistake_and_the_worst_class_come_first():
     matrix = np.array([[0.95, 0.05, 0], [0, 1, 0], [0, 0.33, 0.67]])
     noise = NoiseEstimate(("one", "four", "seven"), matrix, np.full(3, 1 / 3), np.ones(3, bool), None)
-    assert confusions_in_words(noise)[0] == "'seven' is taken for 'four' in 33%"
+    assert confusions_in_words(noise)[0] == "33% of the true 'seven' are labeled 'four'"
     assert [line.split(":")[0].strip() for line in str(noise).splitlines()[1:]] == ["seven", "one", "four"]
 
 

@@ -1,9 +1,21 @@
 from contextlib import nullcontext
 
 import pytest
+from AnyQt.QtCore import Qt
 from Orange.data import Table
+from Orange.widgets.utils.itemmodels import TableModel
 
-from orangecontrib.labelnoise import LabelNoise, combine_raters, find_label_issues, mend_labels
+from orangecontrib.labelnoise import (
+    HidePositives,
+    LabelNoise,
+    NaiveBayesCCCNLearner,
+    combine_raters,
+    estimate_prior,
+    find_label_issues,
+    mend_labels,
+)
+from orangecontrib.labelnoise.tables.noise_table import rates_first
+from orangecontrib.labelnoise.tables.two_class import combine
 
 JOBS = [find_label_issues, mend_labels, LabelNoise(0.1), lambda data: combine_raters(data, ["iris"]).table]
 
@@ -29,3 +41,32 @@ def test_writing_to_an_output_never_reaches_the_input(monkeypatch, job, is_big):
     with pytest.raises(ValueError, match="read-only") if is_big else nullcontext(), (result := job(data)).unlocked():
         result.X[0, 0] = -1
     assert data.X[0, 0] == 5.1
+
+
+def first_shown(table, count):
+    """As Data Table shows the first row."""
+    model = TableModel(table)
+    return [
+        (model.headerData(column, Qt.Horizontal, Qt.DisplayRole), model.index(0, column).data())
+        for column in range(count)
+    ]
+
+
+def test_a_sent_noise_table_leads_with_the_rounded_rate_and_is_read_again(qapp):
+    noisy = LabelNoise({"0": 0.1, "1": 0.4})(Table("heart_disease"))
+    table = NaiveBayesCCCNLearner(noise={"0": 1 / 9, "1": 0.4})(noisy).noise.to_table()
+    assert first_shown(rates_first(table), 2) == [("True class", "0"), ("Noise rate", "0.111")]
+    assert table.X[0, :3] == pytest.approx([8 / 9, 1 / 9, 1 / 9])  # as released scripts may read it
+    assert NaiveBayesCCCNLearner(noise=rates_first(table))(noisy).noise.rates == pytest.approx([1 / 9, 0.4])
+    prior = estimate_prior(HidePositives("1", 0.5, as_unknown=True)(Table("heart_disease")), "1").to_table()
+    assert [name for name, _ in first_shown(rates_first(prior), 2)] == ["True class", "Unlabeled share"]
+
+
+def test_two_tables_that_are_joined_keep_the_pools_type_and_attributes():
+    class Subclass(Table):
+        pass
+
+    iris = Subclass.from_table(Table("iris").domain, Table("iris"))
+    iris.attributes = {"language": "en"}
+    joined, _ = combine(iris[:20], iris[20:], "Iris-setosa")
+    assert type(joined) is Subclass and joined.attributes["language"] == "en" and iris.attributes == {"language": "en"}

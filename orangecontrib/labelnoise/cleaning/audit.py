@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import ContinuousVariable, Table
+from Orange.data import Table
 
 from ..core.audit.record import BY_HAND, Record
 from ..core.audit.state import AuditState
@@ -23,7 +23,7 @@ from ..results.verdicts import carries_suggestions
 from ..tables.answers.answer_column import with_answers
 from ..tables.answers.mended_table import is_mended, mended_table
 from ..tables.noise_table import NoiseLike
-from ..tables.outputs import labels_like, ranking_column, with_metas
+from ..tables.outputs import labels_like, ranking_column, rounded_column, with_metas
 from ..tables.phrases import count_of
 from ..tables.sentences import warn_of, worded
 from ..tables.training import Training
@@ -163,7 +163,7 @@ class Audit(AnsweredTable):
     def _with_ranking(self, table: Table) -> Table:
         columns = [
             (ranking_column(SUSPICION, len(self._table)), self._ranking.suspicion),
-            (ContinuousVariable(P_WRONG, number_of_decimals=6), self._ranking.p_wrong),
+            (rounded_column(P_WRONG), self._ranking.p_wrong),
             (labels_like(self._variable, SUGGESTED), self._ranking.suggested),
         ]
         return with_metas(table, columns)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
-from Orange.data import ContinuousVariable, DiscreteVariable, Table, Variable
+from Orange.data import DiscreteVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..core.audit.record import Record
@@ -22,7 +22,7 @@ from ..results.consensus_result import Consensus, disputed_items
 from ..tables.answers.answer_column import NO_CLASS
 from ..tables.answers.row_keys import content_hashes
 from ..tables.encoder import encode_features, usable_features
-from ..tables.outputs import with_labels, with_metas
+from ..tables.outputs import rounded_column, with_labels, with_metas
 from ..tables.phrases import count_of
 from ..tables.sentences import worded
 from ..tables.votes.ballots import Ballots
@@ -61,9 +61,9 @@ def _pool(
 
     target = DiscreteVariable(get_unique_names(ballots.items.domain, CONSENSUS), ballots.values)
     columns = [
-        (ContinuousVariable(CONFIDENCE, number_of_decimals=6), np.where(is_blank, np.nan, best)),
-        (ContinuousVariable(VOTES, number_of_decimals=0), n_votes),
-        (ContinuousVariable(WORTH, number_of_decimals=6), worth),
+        (rounded_column(CONFIDENCE), np.where(is_blank, np.nan, best)),
+        (rounded_column(VOTES, 0), n_votes),
+        (rounded_column(WORTH), worth),
     ]
     table = with_labels(ballots.items, np.where(is_blank | is_tied, np.nan, found.argmax(axis=1)), target)
     figures = found, shares, pooled.log_likelihood

@@ -98,7 +98,7 @@ class Sweep:
         records = (
             (names[p.learner], p.failure, p.rate, p.size, *np.column_stack([p.mean, p.error]).ravel()) for p in points
         )
-        return from_records("Noise curve", ("Learner", "Failure"), columns, records)
+        return from_records("Noise curve", ("Learner", "Failure"), columns, records, decimals={"Training rows": 0})
 
     @property
     def warnings(self) -> list[NoiseWarning]:

@@ -140,10 +140,10 @@ def votes_by_rater(consensus: Consensus) -> dict[str, int]:
 
 def error_in_words(noise: NoiseEstimate) -> str:
     if noise.basis == NO_BASIS or noise.overall_interval is None:
-        return "cannot be judged"
+        return "cannot be judged from these votes"
     return (
         f"{percent(noise.overall_rate)} wrong "
-        f"({span(noise.overall_interval)}){', not to be trusted' * is_distrusted(noise)}"
+        f"({span(noise.overall_interval)}){'; this estimate is unreliable' * is_distrusted(noise)}"
     )
 
 
@@ -161,7 +161,7 @@ def rater_table(consensus: Consensus) -> Table:
         "Error high",
         *(f"Error rate in true {name}" for name in consensus.classes),
     ]
-    return from_records("Raters", ("Rater", CODES), columns, records)
+    return from_records("Raters", ("Rater", CODES), columns, records, {"Votes": 0})
 
 
 def disputed_items(consensus: Consensus) -> np.ndarray:

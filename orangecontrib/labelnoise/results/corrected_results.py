@@ -18,10 +18,10 @@ COLUMNS = ("Observed", "Corrected", "Low", "High")
 OF_THE_TARGET = ("Recall", "Specificity", "Precision", "F1")
 NOTES = {
     SOUND: "",
-    CLIPPED: "The formula gives {:.3f}, within chance of the limit that is shown.",
-    TOO_WIDE: "Withheld: too few rows, or too uncertain rates, to say more than the range.",
-    IMPOSSIBLE: "Withheld: the formula gives {:.2f}, so the rates or the noise model are wrong.",
-    UNFOUNDED: "Withheld: the rates or the noise model are wrong, or cannot be trusted.",
+    CLIPPED: "The formula gives {:.3f}, which is past the limit by no more than chance, so the limit is shown.",
+    TOO_WIDE: "Withheld: the rows are too few or the rates too uncertain, so only the range is given.",
+    IMPOSSIBLE: "Withheld: the formula gives {:.2f}, so the rates are wrong or the mistakes are not random.",
+    UNFOUNDED: "Withheld: the noise rates do not fit these labels, or cannot be trusted.",
     UNDEFINED: "Not defined for these test rows.",
 }
 
@@ -65,7 +65,8 @@ class CorrectedResults:
             for actual, row in zip(self.classes, correction.confusion, strict=True)
             for predicted, figure in zip(self.classes, row, strict=True)
         )
-        return from_records("Corrected confusion", ("Model", "Actual", "Predicted", "Note"), COLUMNS, records)
+        texts, decimals = ("Model", "Actual", "Predicted", "Note"), dict.fromkeys(COLUMNS, 2)
+        return from_records("Corrected confusion", texts, COLUMNS, records, decimals)
 
 
 def lead_in_words(best: str, other: str, lead: Figure) -> str:

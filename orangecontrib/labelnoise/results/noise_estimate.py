@@ -140,7 +140,9 @@ class NoiseEstimate:
         figures = np.column_stack([self.matrix, self.rates, ends, self.class_shares])
         notes = " ".join(warning.code for warning in self.warnings), BETWEEN_WARNINGS.join(map(str, self.warnings))
         records = ((name, self.basis, *notes, *row) for name, row in zip(labels, figures, strict=True))
-        return from_records("Noise", texts, labels + numbers, records)
+        # A saved matrix is read again, and its rows must still sum to 1.
+        decimals = dict.fromkeys([*labels, numbers[-1]], 4)
+        return from_records("Noise", texts, labels + numbers, records, decimals)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {item.name: getattr(self, item.name) for item in fields(self)}

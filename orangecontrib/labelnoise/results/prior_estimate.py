@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from Orange.data import ContinuousVariable, Table
+from Orange.data import Table
 
 from ..core.hidden_positives import pool_share
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.warning import NoiseWarning
-from ..tables.outputs import with_metas
+from ..tables.outputs import rounded_column, with_metas
 from ..tables.phrases import count_of, percent
 from ..tables.training import Training
 from .noise_estimate import NoiseEstimate, estimate_for
@@ -110,7 +110,7 @@ class PriorEstimate:
             figures["Label frequency"] = np.array([self._frequency(share) for share in shares[[0, 2, 1]]])
         row = np.where(np.array(self._noise.classes) == self.positive, 1, np.nan)
         columns = [
-            (ContinuousVariable(name + end, number_of_decimals=4), row * value)
+            (rounded_column(name + end, 0 if name == "Hidden positives" else 4), row * value)
             for name, values in figures.items()
             for end, value in zip(("", " low", " high"), values, strict=True)
         ]
@@ -123,16 +123,20 @@ def prior_verdict(prior: PriorEstimate, where: str = "in Positive-Unlabeled Prio
         return f"The share is given, not estimated: {share} of the unlabeled rows are taken to be positive."
     if prior.basis == CHECKED:
         return measure_in_words(noise, f"{share} of the unlabeled rows are positive", interval)
-    sentences = [f"The answers have found {count_of(noise._n_found, 'hit')} so far."] if noise._n_found else []
+    sentences = (
+        [f"The answers have found {count_of(noise._n_found, 'hidden positive')} so far."] if noise._n_found else []
+    )
     if "contradicted" in warning_codes(noise):
-        sentences.append("More positives hide than the features show.")
+        sentences.append("That is more than the features had shown, so their estimate was too low.")
     elif prior.basis == NO_BASIS or interval[1] - interval[0] > WIDEST_WITH_A_POINT:
         sentences.append(f"The features cannot tell how many unlabeled rows are positive{bounds_of(interval)}.")
     elif is_distrusted(noise):
-        sentences.append(f"Do not trust this estimate ({share} of the unlabeled rows are positive): see the warning.")
+        sentences.append(
+            f"Do not trust this estimate ({share} of the unlabeled rows are positive). The warning says why."
+        )
     else:
-        seen = f"about {share} of the unlabeled rows{bounds_of(interval)}" if prior.unlabeled_share else "none show"
-        sentences.append(f"The features can see only positives that are like the labeled ones: {seen}.")
+        seen = f"about {share} of the unlabeled rows{bounds_of(interval)}" if prior.unlabeled_share else "no others"
+        sentences.append(f"If the hidden positives resemble the labeled ones, {seen} are positive.")
     return " ".join([*sentences, how_to_measure(noise, "how many positives hide", where)])
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.data import DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names
 
-from ..tables.outputs import from_records, rebuilt, with_metas
+from ..tables.outputs import from_records, rebuilt, rounded_column, with_metas
 from .agreement_result import FIGURES
 from .consensus_result import Consensus
 
@@ -56,7 +56,7 @@ class QuestionConsensus(Mapping[str, Consensus]):
         domain = Domain(items.domain.attributes, targets, items.domain.metas)
         table = rebuilt(items, domain, labels if len(targets) > 1 else labels[:, 0], items.metas)
         columns = [
-            (ContinuousVariable(f"Confidence ({target.name})", number_of_decimals=3), one.table.metas[:, -3])
+            (rounded_column(f"Confidence ({target.name})"), one.table.metas[:, -3])
             for target, one in zip(targets, self.values(), strict=True)
         ]
         return with_metas(table, columns)

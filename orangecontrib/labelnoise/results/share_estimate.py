@@ -98,7 +98,8 @@ class ShareEstimate:
                 texts = name, value, part.basis, "; ".join(lower), notes if place < 0 else ""
                 figures = part.label_shares[index], shares[index], *part.intervals[index]
                 records.append((*texts, *figures, part._n_rows, part._n_answers))
-        return from_records("True shares", TEXTS, NUMBERS, records, counts=NUMBERS[-2:])
+        decimals = dict.fromkeys(NUMBERS[:-2], 4) | dict.fromkeys(NUMBERS[-2:], 0)
+        return from_records("True shares", TEXTS, NUMBERS, records, decimals)
 
     def __str__(self) -> str:
         lines = [self.verdict]

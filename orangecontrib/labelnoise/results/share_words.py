@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 PREMISES = {
     STATED: "If the given rates are right",
-    RATERS: "If the raters err independently",
+    RATERS: "If the raters do not share their mistakes",
     FEATURES: "If the labeled positives are a random sample of all",
 }
 MOST_NAMED = 3
@@ -76,7 +76,7 @@ def differences_in_words(estimate: ShareEstimate, index: int | None = None) -> s
         index = index if index in differing or not len(differing) else int(differing[0])
     among = f"the {n_estimated} groups of '{estimate._breakdown.column}'"
     if not len(differing):
-        return f"The data supports no difference between {among}, which does not show that there is none."
+        return f"The data supports no difference between {among}, though more data might show one."
     others = listed((estimate.classes[other] for other in differing if other != index), MOST_NAMED)
     others = f" Groups differ in {others}." if others and len(estimate.classes) > 2 else ""
     if index not in differing:

@@ -26,13 +26,13 @@ def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
         return f"About {overall} of this rater's votes are wrong{bounds}, unless all raters share their mistakes."
     sentences = [f"The answers have found {count_of(noise._n_found, 'wrong label')} so far."] if noise._n_found else []
     if "few_rows" in codes:
-        sentences.append("Too few rows: the noise cannot be estimated without answers.")
+        sentences.append("Too few rows: the share of wrong labels cannot be estimated without answers.")
     elif noise.basis == NO_BASIS or "weak_signal" in codes:
-        sentences.append("The noise cannot be estimated from this table without answers.")
+        sentences.append("The share of wrong labels cannot be estimated from this table alone.")
     elif "contradicted" in codes:
-        sentences.append("That is more than the random noise that the features show.")
+        sentences.append("That is more than the features had shown, so their estimate was too low.")
     elif is_distrusted(noise):
-        sentences.append(f"Do not trust this estimate ({overall} random noise): see the warning.")
+        sentences.append(f"Do not trust this estimate ({overall} of the labels wrong at random). The warning says why.")
     else:
         sentences += [_disputes_in_words(noise), _random_noise_in_words(noise)]
     if noise._n_rows:
@@ -42,23 +42,24 @@ def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
 
 def _disputes_in_words(noise: NoiseEstimate) -> str:
     if noise._n_disputed is None:
-        return "The features alone cannot tell how many labels are wrong."
+        return "The features show only some kinds of wrong labels."
     if not noise._n_disputed:
-        return f"The features dispute none of the {noise._n_rows:,} labels, but cannot see a mistake that follows them."
+        return f"All {noise._n_rows:,} labels fit their rows' features, though a wrong label can do that too."
     return (
-        f"The features dispute about {noise._n_disputed:,} of the {noise._n_rows:,} labels, which are worth checking."
+        f"About {noise._n_disputed:,} of the {noise._n_rows:,} labels do not fit their rows' features, "
+        "and are worth checking."
     )
 
 
 def _random_noise_in_words(noise: NoiseEstimate) -> str:
-    amount = f"about {percent(noise.overall_rate)}{bounds_of(noise.overall_interval)}"
+    amount = f"about {percent(noise.overall_rate)} of the labels{bounds_of(noise.overall_interval)}"
     if noise.overall_interval is None:
-        return f"If they are independent, random noise is {amount}."
+        return f"If the features are independent within each class, random noise has changed {amount}."
     if not noise.overall_rate:
-        return "They show no random noise, but most real mistakes are not random."
+        return "We found no random noise, but most real mistakes are not random."
     if "overlap" in warning_codes(noise):
-        return f"Random noise is {amount}, unless the classes overlap."
-    return f"Random noise is {amount}; other mistakes come on top."
+        return f"Random noise may have changed {amount}, but classes that overlap would look the same."
+    return f"Random noise has changed {amount}, and there may be other mistakes too."
 
 
 def bounds_of(interval: tuple[float, float] | None) -> str:
@@ -76,9 +77,9 @@ def how_to_measure(noise: NoiseEstimate, subject: str, where: str) -> str:
     if noise._n_draws >= FEWEST_DRAWS or "relabeled_since" in warning_codes(noise):
         return f"The answers do not measure {subject}: see the warning."
     if noise._n_rows <= FEWEST_DRAWS:
-        return f"To measure {subject}, answer the rows {where}."
+        return f"To measure {subject}, check the rows {where}."
     rows = count_of(FEWEST_DRAWS - noise._n_draws, "more random row" if noise._n_draws else "random row")
-    return f"To measure {subject}, answer at least {rows} {where}."
+    return f"To measure {subject}, check at least {rows} {where}."
 
 
 def warning_codes(noise: NoiseEstimate) -> set[str]:
@@ -107,7 +108,7 @@ def shown_classes(noise: NoiseEstimate) -> np.ndarray:
 
 
 def rate_in_words(noise: NoiseEstimate, index: int) -> str:
-    rate, share = percent(noise.rates[index]), f"{percent(noise.class_shares[index])} of the rows"
+    rate, share = percent(noise.rates[index]), f"this class is {percent(noise.class_shares[index])} of the rows"
     is_random = noise.basis == FEATURES and not is_given(noise)
     if is_random and not noise.rates[index] and noise.determined[index]:
         return f"no random noise found; {share}"
@@ -116,19 +117,19 @@ def rate_in_words(noise: NoiseEstimate, index: int) -> str:
         known = noise.determined[index] or is_given(noise)
         return f"{rate}{'' if known else ' (undetermined)'}; {share}"
     if not noise.determined[index]:
-        return f"undetermined ({span(noise.rate_intervals[index])}); {share}"
+        return f"undetermined, perhaps {span(noise.rate_intervals[index])} mislabeled; {share}"
     return f"{rate} ({span(noise.rate_intervals[index])}); {share}"
 
 
 def confusions_in_words(noise: NoiseEstimate, most: int = 3) -> list[str]:
-    """The commonest mistakes, such as "'one' is taken for 'seven' in 33%"."""
+    """The commonest mistakes, such as "33% of the true 'one' are labeled 'seven'"."""
     wrong = (
         noise.matrix * (1 - np.eye(len(noise.matrix))) * (noise.class_shares > 0)[:, None] * (noise.basis != NO_BASIS)
     )
     cells = zip(*np.unravel_index(np.argsort(-wrong, axis=None, kind="stable")[:most], wrong.shape), strict=True)
     names = noise.classes
     return [
-        f"'{names[true]}' is taken for '{names[label]}' in {percent(wrong[true, label])}"
+        f"{percent(wrong[true, label])} of the true '{names[true]}' are labeled '{names[label]}'"
         for true, label in cells
         if wrong[true, label] >= 0.005
     ]

@@ -13,7 +13,7 @@ from Orange.data import DiscreteVariable, Table, Variable
 from ..core.matrix import from_joint, from_rates, rates_of, why_unlearnable
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
 from .cells import cell_text, matcher, numbers_of, spelling, texts_of
-from .outputs import value_counts
+from .outputs import leading_with, value_counts
 from .phrases import listed, percent, span
 from .validation import number_in, value_index
 
@@ -148,7 +148,8 @@ def _class_names(table: Table, others: list[Variable], values: list[str]) -> lis
             return names
     raise ValueError(
         f"This is not a noise table for {listed(values)}. It needs a row for each class, named in the column "
-        f"'{TRUE_CLASS}', and a column for each label, as Label Noise and Naive Bayes (CCCN) send it."
+        f"'{TRUE_CLASS}', and a column for each label, as Label Noise and Naive Bayes (CCCN) send it. "
+        "If a widget sent it, double-click the link and choose the output Noise."
     )
 
 
@@ -176,3 +177,9 @@ def _provenance(table: Table, *columns: Variable | None) -> tuple[str, tuple[tup
     basis, codes, messages = ("" if var is None else max(texts_of(table, var)[0], key=len) for var in columns)
     known = basis if basis in (FEATURES, RATERS, CHECKED, NO_BASIS) else STATED
     return known, tuple(zip(codes.split(), messages.split(BETWEEN_WARNINGS, len(codes.split()) - 1), strict=False))
+
+
+def rates_first(table: Table) -> Table:
+    """A noise table as a widget sends it. The metas after the four texts are a pool's shares."""
+    metas = table.domain.metas
+    return leading_with(table, [metas[0], *metas[4:], *table.domain.attributes[-4:]])

@@ -1,6 +1,6 @@
 """Building output tables. Inputs are never changed, and cannot be changed through an output."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any
 
@@ -54,7 +54,8 @@ def rearranged(data: Table, domain: Domain, x: Any) -> Table:
     metas = np.empty((len(data), len(domain.metas)), dtype=object)
     for index, variable in enumerate(domain.metas):
         metas[:, index] = data.get_column(variable)
-    labels = np.array([data.get_column(variable) for variable in domain.class_vars], dtype=float).reshape(-1, len(data))
+    labels = np.array([data.get_column(variable) for variable in domain.class_vars], dtype=float)
+    labels = labels.reshape(len(domain.class_vars), len(data))
     return rebuilt(data, domain, labels[0] if len(labels) == 1 else labels.T, metas, x)
 
 
@@ -99,15 +100,32 @@ def labels_like(variable: DiscreteVariable, name: str) -> DiscreteVariable:
 
 
 def from_records(
-    name: str, texts: Sequence[str], numbers: Sequence[str], records: Iterable[Sequence], counts: Sequence[str] = ()
+    name: str,
+    texts: Sequence[str],
+    numbers: Sequence[str],
+    records: Iterable[Sequence],
+    decimals: Mapping[str, int] | None = None,
 ) -> Table:
-    """A table from records that hold the ``texts`` (metas), then the ``numbers``, some of which may be ``counts``."""
+    """A table from records that hold the ``texts`` (metas), then the ``numbers``, with three decimals unless stated."""
     cells = np.array(list(records), dtype=object).reshape(-1, len(texts) + len(numbers))
-    columns = [ContinuousVariable(title, number_of_decimals=0 if title in counts else 4) for title in numbers]
+    columns = [rounded_column(title, (decimals or {}).get(title, 3)) for title in numbers]
     domain = Domain(columns, metas=[*map(StringVariable, texts)])
     table = Table.from_numpy(domain, cells[:, len(texts) :].astype(float), metas=cells[:, : len(texts)].copy())
     table.name = name
     return table
+
+
+def leading_with(data: Table, first: Sequence[Variable | str]) -> Table:
+    """For a widget's output: Orange shows metas before features, so these columns become the first metas.
+
+    Scripts get their tables without this, since they may read ``X`` by position.
+    """
+    domain, leading = data.domain, [data.domain[column] for column in first]
+    metas = [*leading, *(var for var in domain.metas if var not in leading)]
+    if all(domain.index(var) < 0 for var in leading):
+        return rearranged(data, Domain(domain.attributes, domain.class_vars, metas), data.X)
+    kept = [place for place, var in enumerate(domain.attributes) if var not in leading]
+    return rearranged(data, Domain([domain[place] for place in kept], domain.class_vars, metas), data.X[:, kept])
 
 
 def without_metas(data: Table, unwanted: Sequence[Variable | None]) -> Table:
@@ -116,6 +134,11 @@ def without_metas(data: Table, unwanted: Sequence[Variable | None]) -> Table:
     return rebuilt(data, domain, data.Y, data.metas[:, kept])
 
 
+def rounded_column(name: str, decimals: int = 3) -> ContinuousVariable:
+    """Shown and saved with these decimals. Orange adds two to the stated ones wherever those would round a value."""
+    return ContinuousVariable(name, number_of_decimals=max(decimals - 2, 0))
+
+
 def ranking_column(name: str, n_rows: int) -> ContinuousVariable:
     """Save Data rounds to a column's decimals, and these keep every two rows apart."""
-    return ContinuousVariable(name, number_of_decimals=len(str(n_rows)) + 1)
+    return rounded_column(name, len(str(n_rows)) + 1)

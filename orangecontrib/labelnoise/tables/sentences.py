@@ -8,22 +8,31 @@ from .phrases import listed
 from .validation import REREAD
 
 SENTENCES = {
-    "no_signal": "The features say too little about the labels, so the amount of {subject} cannot be estimated.",
-    "weak_signal": "The features say so little about the labels that the estimate is no more than a guess.",
+    "no_signal": (
+        "The features say too little about the labels, so the amount of {subject} cannot be estimated. Add features, "
+        "or check random rows to measure it."
+    ),
+    "weak_signal": (
+        "The features say so little about the labels that the estimate is no more than a guess. Add features, or check "
+        "random rows."
+    ),
     "not_identifiable": (
-        "The amount of {subject} is not identifiable from one feature (copies of it do not count), because "
+        "The amount of {subject} cannot be told from one feature (copies of it do not count), because "
         "overlapping classes look the same. Add features, or type in what you know."
     ),
-    "two_features": "With only two features, the estimate rests on an independence that cannot be tested.",
-    "few_rows": "There are too few rows ({figure:.0f}) to tell the amount of {subject}.",
+    "two_features": (
+        "This method assumes that the features are independent, which cannot be tested with only two. Add features."
+    ),
+    "few_rows": "There are too few rows ({figure:.0f}) to tell the amount of {subject}. Add rows, or check them all.",
     "few_of_a_class": "There are too few rows labeled {classes} to tell how often that label is wrong or missing.",
     "overlap": (
-        "Overlapping classes look the same as {subject}, and these may overlap, so the figure may be too high. "
-        "It may also be too low, since the features cannot judge borderline rows."
+        "The classes may overlap: rows that look alike may truly belong to different ones. That looks the same as "
+        "{subject}, so the estimate may be too high. It may also be too low, since the features cannot judge "
+        "borderline rows. Check random rows to measure it."
     ),
     "interactions": (
-        "The class depends on features in combination. The estimate and the ranking allow for that, but an additive "
-        "model such as Naive Bayes (CCCN) cannot predict it: use Noise-Corrected Learner, with nothing connected."
+        "The class depends on features in combination. The estimate and the ranking allow for that, but Naive Bayes "
+        "(CCCN) cannot predict such a class. For a model, use Noise-Corrected Learner with no base learner."
     ),
     "contradicted_shares": (
         "The labels and the features do not fit the class shares that were given, at any noise rates. "
@@ -44,11 +53,11 @@ SENTENCES = {
         "The features are not independent within the classes (the worst pair is {features}), so this method "
         "can invent {subject} and lose accuracy. Use the automatic method."
     ),
-    "not_converged": "EM stopped at its iteration limit, before it had converged.",
-    "uncorrected": "The learner is not corrected for this estimate, because all rows would then have one class.",
+    "not_converged": "EM had not converged when it reached its limit of iterations. Use the automatic method.",
+    "uncorrected": "The learner got the labels as they are, because correcting them would give all rows one class.",
     "contradicted": (
         "The answers have already found more {subject} than the features show. "
-        "The rest probably lies in borderline rows, which only answers can judge."
+        "The others are probably borderline rows, which the features cannot judge. Check random rows to measure."
     ),
     "subgroup": (
         "The labeled positives never take some common values of {features}, though such rows look positive. "
@@ -62,13 +71,15 @@ SENTENCES = {
     ),
     "empty_raters": "No votes came from {features}.",
     "constant_raters": (
-        "The votes of {features} are always the same. For rules that fire or stay blank, count blanks as abstentions."
+        "The votes of {features} are always the same. For rules that fire or stay blank, tick 'A blank is an "
+        "abstention'."
     ),
     "contrary_raters": (
         "The votes of {features} are mostly the opposite of the others'. Perhaps the values are swapped."
     ),
     "copying_raters": (
-        "{features} agree more than raters who work apart would, as if they copy. They then look too good: keep one."
+        "{features} agree more than raters who work apart would, as if they copy each other. They then look better "
+        "than they are, so keep only one of them."
     ),
     "matched_spellings": "Votes that differ only in case or spaces count as the same: {0}.",
     "stray_votes": (
@@ -87,7 +98,7 @@ SENTENCES = {
         "'not applicable'."
     ),
     "repeated_votes": (
-        "{1} voted on some items more than once ({0} too many). A rater's repeats do not count as agreement. If the "
+        "{1} voted on some items more than once ({0} too many). Such repeats do not count as agreement. If the "
         "rows answer different questions, choose the column of the question."
     ),
     "rounded_ids": (
@@ -141,15 +152,15 @@ SENTENCES = {
         "Make it a meta with Select Columns."
     ),
     "related_rows": (
-        "Rows with the same {0} have the same label, as a patient's or a site's do. Related rows vouch for each other, "
-        "and hide their mistakes. Choose that column as the groups."
+        "Rows with the same {0} have the same label, as a patient's or a site's do. Such rows share their mistakes, "
+        "which hides them. Choose that column as the Groups."
     ),
     "weights_follow_label": (
         "The row weights follow the label, as when classes are balanced. The figures then describe the weighted table, "
         "in which a wrong label also changes a row's weight. Drop the weights to describe the rows."
     ),
     "fitted_probabilities": (
-        "The probabilities hit nearly every label, as if their model was fitted on these rows. It would then have "
+        "The probabilities predict nearly every label, as if their model was fitted on these rows. It would then have "
         "learned the mistakes. Use probabilities from cross-validation."
     ),
     "misordered_probabilities": (
@@ -165,20 +176,21 @@ SENTENCES = {
         "Connect the labels as they were."
     ),
     "impossible_scores": (
-        "Some corrected figures fall far outside their possible range, so the rates or the noise model are wrong: "
-        "the test labels are cleaner than stated, or the mistakes follow the features. All are withheld."
+        "Some corrected figures fall far outside their possible range, so all are withheld. "
+        "Either the test labels are cleaner than the rates say, or the mistakes are not random."
     ),
     "clean_test_labels": (
         "The test labels do not seem to carry this noise, as when Label Noise is on Test and Score's Preprocessor "
         "input. If they are clean, the observed scores are already the right ones."
     ),
     "assumed_noise": (
-        "The corrected scores assume that mistakes are random within each class, and people's seldom are. "
-        "To measure the scores, check rows in Label Issues and test on its Data."
+        "The corrected scores assume that mistakes are random within each class, and real ones seldom are. "
+        "To measure the scores, check rows in Label Issues, and give its output Data to Test and Score."
     ),
     "untrusted_noise": "The corrected scores are withheld, because the estimate of the noise cannot be trusted.",
     "few_answers": (
-        "The answers do not yet measure the table. Check more rows in Label Issues, with the goal of measuring."
+        "There are too few random answers to measure the scores. Check more rows in Label Issues, with the goal "
+        "Measure."
     ),
     "assumed_picks": (
         "The answers have no record of how their rows were picked. The figures assume that it was by label, by this "
@@ -188,12 +200,12 @@ SENTENCES = {
         "The column 'How picked' {0}, so the answers count for their own rows only. Restore it, or measure again."
     ),
     "unanswered_picks": (
-        "Rows that were skipped or answered with 'not sure' stand for {figure:.0%} of the table. An interval must "
-        "allow for any class in them, which widens it or leaves none. Answer them to narrow it."
+        "Rows that were skipped or answered with 'not sure' stand for {figure:.0%} of the table. Their class "
+        "could be any, so the interval is wider, or is not given. Answer them to narrow it."
     ),
     "undrawn_rows": (
-        "No random answer stands for {figure:.0%} of the rows, as when rows are added after measuring. An interval "
-        "must allow for any class in them, which widens it or leaves none. Go on measuring: they come up first."
+        "The random sample does not cover {figure:.0%} of the rows, perhaps because they were added later. So the "
+        "interval is wider, or is not given. Go on checking with the goal Measure, and they come up first."
     ),
     "filtered_by_answers": (
         "Rows were removed in a way that seems to follow the answers, so the remaining answers no longer stand for "
@@ -206,16 +218,16 @@ SENTENCES = {
     "unused_text": "The words in {0} are not used. Choose it as the Text, or in a script give it as text=.",
     "unused_images": "To use the images in {0}, install the add-on Image Analytics and put Image Embedding first.",
     "answers_only": (
-        "The mended table has the answers alone. Here the features cannot tell wrong labels from classes that "
-        "overlap, so suggested labels could do harm. They are applied once answers bear them out."
+        "Only your answers are applied in the mended table. Here the features cannot tell wrong labels from classes "
+        "that overlap, so suggested labels could do harm. They are applied once your answers confirm them."
     ),
     "ruled_out": (
-        "The labels rule out the given rates: only {figure:.1%} of the rows are labeled {classes}, and the rates' "
-        "mistakes alone would give that label to more. Check the rates, or measure by answers in Label Issues."
+        "The labels rule out the given rates. Only {figure:.1%} of the rows are labeled {classes}, but at those rates "
+        "more would get that label by mistake alone. Correct the rates, or check random rows in Label Issues."
     ),
     "share_at_zero": (
-        "The given rates' mistakes alone explain the {figure:.1%} of the rows that are labeled {classes}, so the true "
-        "share is put at 0. Either it is small, or the rates are too high."
+        "At the given rates, mistakes alone explain the {figure:.1%} of the rows that are labeled {classes}, so the "
+        "true share is put at 0. Either it is small, or the rates are too high."
     ),
     "ruled_out_in_groups": (
         "The labels of {0} rule out the rates, so the noise is not the same in all groups. Those have no figure, and "
@@ -223,11 +235,11 @@ SENTENCES = {
     ),
     "random_noise_only": (
         "These rates were estimated from features, which see only random noise. Most real mistakes are not random, "
-        "so the shares may be far outside their intervals. To measure them, answer rows in Label Issues."
+        "so the shares may be far outside their intervals. To measure them, check rows in Label Issues."
     ),
     "shared_mistakes": (
         "Real raters often make the same mistakes, and the true shares then lie outside these intervals. To measure "
-        "them, connect Rater Consensus to Label Issues, and answer random rows there."
+        "them, connect Rater Consensus to Label Issues, and check random rows there."
     ),
     "unmeasured_groups": "{0} without a random answer, and so not measured: {1}.",
     "similar_groups": (
@@ -239,7 +251,9 @@ SENTENCES = {
     ),
     "one_class": "Only one class occurs, so there is no other label to give.",
     "unlearnable": "{0}",
-    "unmatched_columns": "Left out, because the two tables do not both have it with the same type: {0}.",
+    "unmatched_columns": (
+        "These columns are left out, because the two tables do not both have them with the same type: {0}."
+    ),
 }
 
 

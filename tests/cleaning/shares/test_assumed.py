@@ -70,7 +70,7 @@ def test_rates_that_the_labels_rule_out_are_named():
     audit = Audit(with_positives(30), noise=RATES)
     estimate = audit.shares()
     assert (estimate.basis, codes(estimate)) == ("none", {"ruled_out"}) and "ruled_out" in codes(audit.noise)
-    assert "only 3.0% of the rows are labeled '1'" in str(estimate.warnings[0])
+    assert "Only 3.0% of the rows are labeled '1'" in str(estimate.warnings[0])
     assert np.isnan(estimate.to_table().get_column("True share")).all()
 
 
@@ -143,7 +143,7 @@ def test_raters_who_err_independently_give_shares_that_their_majority_misses():
         held.append([is_within(part.intervals[1], own.mean()) for part, own in wanted])
         assert estimate.label_shares[1] < truth.mean() - 0.04 and "'yes' is more common in 's1'" in estimate.verdict
     assert np.sum(held, axis=0).min() >= fewest_held(20)
-    assert (estimate.basis, codes(estimate)) == ("raters", {"shared_mistakes"})
+    assert (estimate.basis, codes(estimate)) == ("raters", {"shared_mistakes", "tied_votes"})
 
 
 def test_two_raters_give_no_share():
