@@ -59,13 +59,7 @@ class Workflow:
 
 
 @contextmanager
-def running(path):
-    scheme = WidgetsScheme()
-    scheme.signal_manager.pause()
-    # The policy under which the canvas opens a file without asking about executable code
-    policy = {"pickle_fallback": readwrite.PickleFallback.RESTRICTED} if hasattr(readwrite, "PickleFallback") else {}
-    with open(path, "rb") as stream:
-        scheme.load_from(stream, registry=registry(), **policy)
+def started(scheme):
     workflow = Workflow(scheme)
     scheme.signal_manager.resume()
     try:
@@ -74,6 +68,20 @@ def running(path):
     finally:
         scheme.clear()
         QApplication.sendEvent(scheme, QEvent(QEvent.Close))
+
+
+def running(path, settings=lambda _node: {}):
+    """``settings`` gives those of a node that replace the stored ones."""
+    scheme = WidgetsScheme()
+    scheme.signal_manager.pause()
+    scheme.set_runtime_env("basedir", str(Path(path).parent))
+    # The policy under which the canvas opens a file without asking about executable code
+    policy = {"pickle_fallback": readwrite.PickleFallback.RESTRICTED} if hasattr(readwrite, "PickleFallback") else {}
+    with open(path, "rb") as stream:
+        scheme.load_from(stream, registry=registry(), **policy)
+    for node in scheme.nodes:
+        node.properties = node.properties | settings(node)
+    return started(scheme)
 
 
 def count_links():

@@ -112,7 +112,7 @@ def test_a_saved_workflow_survives_crash_after_crash(start, path):
 def test_answers_survive_a_crash_that_follows_at_once(start, path):
     canvas = start().build()
     noise, issues = canvas.node("Noise"), canvas.document.createNewNode(registry().widget(ISSUES), "Issues")
-    canvas.document.addLink(SchemeLink(noise, noise.output_channels()[0], issues, issues.input_channels()[0]))
+    canvas.document.addLink(SchemeLink(noise, noise.output_channel("Noisy Data"), issues, issues.input_channels()[0]))
     canvas.flow().finish()
     canvas.save_as(path)
     given = {}

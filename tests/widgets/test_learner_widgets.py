@@ -78,9 +78,9 @@ class TestNaiveBayesCCCN(OurWidgetTest, LearnerContract):
     def test_each_method_has_its_picture(self):
         self.feed(flipped(self.heart, (0.1, 0.3)))
         for method, pages in (
-            ("em", ["EM by iteration"]),
-            ("formula", ["Which for which"]),
-            ("auto", ["Behind the estimate"]),
+            ("em", ["Progress of EM"]),
+            ("formula", ["Which classes are confused"]),
+            ("auto", ["How the rates were found"]),
         ):
             self.choose("method", method)
             self.assertEqual(self.output("model").noise.verdict, self.widget.verdict.line.text())

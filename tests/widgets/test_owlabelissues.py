@@ -131,14 +131,14 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.choose("goal", "measure")
         self.wait_until_finished()
         self.assertEqual((self.widget.desk.card.remark, self.widget.desk.card.grid[0]), ("", ["", "This row"]))
-        self.assertIn("more answers would measure", self.widget.tally.text())
+        self.assertIn("more answers would give a precision", self.widget.tally.text())
         for _ in range(100):
             self.answer(int(truth[self.widget.desk.row]))
         mended = self.output("mended_data")
         self.assertEqual(set(self.output("noise").get_column("Basis")), {"checked"})
         self.assertTrue(holds(self.widget.shown.mending.still_wrong[1:], np.sum(truth != mended.Y)))
         self.widget.create_report_html()
-        for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "is taken for"):
+        for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "of the true "):
             self.assertIn(words, self.widget.report_html)
         self.feed(relabel(data, mended.Y))
         self.assertEqual(set(self.output("noise").get_column("Basis")), {"features"})
@@ -202,8 +202,8 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(by_a_model(500)[0])
         self.wait_until_finished(timeout=60_000)
         self.widget.create_report_html()
-        self.assertTrue(self.widget.verdict.line.text().startswith("The features dispute about"))
-        self.assertIn("Mended Data has the answers alone", self.widget.summary.text())
+        self.assertRegex(self.widget.verdict.line.text(), r"^About \d+ of the [\d,]+ labels do not fit")
+        self.assertIn("Mended Data has only your answers applied", self.widget.summary.text())
         for words in ("no wrong", "no label is", "reveal"):
             self.assertNotIn(words, self.widget.report_html + self.widget.summary.text())
 
@@ -228,7 +228,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         np.testing.assert_array_equal(self.output("annotated_data").get_column("How picked"), picks[::-1])
         self.feed(data)
         self.wait_until_finished(timeout=60_000)
-        self.assertIn("No random answer stands for 10% of the rows", self.widget.verdict.notes.text())
+        self.assertIn("The random sample does not cover 10% of the rows", self.widget.verdict.notes.text())
         self.assertGreaterEqual(self.widget.shown.update.queue[:6].min(), 540)
         self.answer_truly(truth, 10)
         self.assertEqual(self.widget.verdict.notes.text(), "")

@@ -29,7 +29,8 @@ class TestCorrectedScores(OurWidgetTest, Contract):
         self.type_in("per class", 10, 30)
         self.choose("target", "0")
         expected = corrected_scores(results, {"0": 0.1, "1": 0.3}, target="0")
-        np.testing.assert_array_equal(self.output("scores").X, expected.X)
+        np.testing.assert_array_equal(self.output("scores").transform(expected.domain).X, expected.X)
+        self.assertEqual([var.name for var in self.output("scores").domain.metas[:3]], ["Model", "Score", "Corrected"])
         self.assertIn("of the class '0'. Test and Score shows their average", self.widget.footnotes.text())
         self.assertEqual(
             self.widget.scores.item(0, 0).text(), "{:.3f} → {:.3f}\n({:.3f} to {:.3f})".format(*expected.X[0])

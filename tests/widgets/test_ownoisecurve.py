@@ -33,7 +33,7 @@ class TestNoiseCurve(OurWidgetTest, Contract):
         np.testing.assert_array_equal(self.output("scores").X, expected.X)
         self.assertEqual(self.legend(), ["naive bayes", "&lt;b&gt;&amp;&quot;x"])
         self.choose("measure", "Estimated rate")
-        self.assertEqual(self.legend(), ["Injected rate", "&lt;b&gt;&amp;&quot;x"])
+        self.assertEqual(self.legend(), ["The rate that was used", "&lt;b&gt;&amp;&quot;x"])
 
     def test_sizes(self):
         self.feed(independent(600))

@@ -85,7 +85,7 @@ class TestPrior(OurWidgetTest, Contract):
         self.assertEqual(len(self.output("candidates")), 540 - 120)
         first, moved = self.widget.shown.prior, confirmed | np.isin(data.get_column("id"), hits)
         self.assertTrue(first.basis == "checked" and holds(first.unlabeled_interval, data.Y[~confirmed].mean()))
-        self.assertRegex(self.widget.hits.text(), r"The top 120 should hold about \d+ hits\.")
+        self.assertRegex(self.widget.hits.text(), r"The top 120 rows should hold about \d+ positives\.")
         for pool in (~moved, ~confirmed):
             self.send("data", plain[moved])
             self.send("unlabeled", plain[pool])

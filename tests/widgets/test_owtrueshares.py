@@ -5,6 +5,7 @@ import pyqtgraph as pg
 from Orange.data import StringVariable, Table, TimeVariable
 
 from orangecontrib.labelnoise import Audit
+from orangecontrib.labelnoise.results.share_estimate import NUMBERS
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
@@ -27,6 +28,12 @@ class TestTrueShares(OurWidgetTest, Contract):
     def setUp(self):
         self.widget = self.create_widget(OWTrueShares)
 
+    def figures(self):
+        """In the order of the script's table."""
+        sent = self.output("shares")
+        self.assertEqual([var.name for var in sent.domain.metas[:3]], ["Group", "Class", "True share"])
+        return np.column_stack([sent.get_column(name) for name in NUMBERS])
+
     def said(self):
         self.wait_until_finished(timeout=60_000)
         return self.widget.verdict.line.text()
@@ -44,9 +51,12 @@ class TestTrueShares(OurWidgetTest, Contract):
         self.send("audit", audit := answered())
         self.choose("by", "source")
         expected = audit.shares(by="source")
-        np.testing.assert_array_equal(self.output("shares").X, expected.to_table().X)
+        np.testing.assert_array_equal(self.figures(), expected.to_table().X)
         self.assertEqual(f"{self.said()} {self.widget.differences.text()}", expected.verdict)
-        self.assertRegex(self.widget.outlook.text(), r"These 150 answers count as about \d+ drawn plainly\. To reach")
+        self.assertRegex(
+            self.widget.outlook.text(),
+            r"These 150 answers tell as much as about \d+ rows of a simple random sample\. To reach",
+        )
         self.assertEqual(self.ticks("left"), ["(all rows)", "s0", "s1", "s2"])
         self.choose("shown_class", "0")
         (bars,) = (item.opts for item in self.widget.plot.plotItem.items if isinstance(item, pg.ErrorBarItem))
@@ -58,15 +68,15 @@ class TestTrueShares(OurWidgetTest, Contract):
         data, truth = by_a_model(600)
         audit = work(Audit(data, text="text", confidence="confidence"), truth, ("measure", 60))
         self.send("data", audit.data)
-        np.testing.assert_allclose(self.output("shares").X, audit.shares().to_table().X, atol=1e-6)
+        np.testing.assert_allclose(self.figures(), audit.shares().to_table().X, atol=1e-6)
         with patch.object(shares_view, "examine", side_effect=AssertionError):
             self.widget.controls.population.click()
-            np.testing.assert_allclose(self.output("shares").X, audit.shares(population=True).to_table().X, atol=1e-6)
+            np.testing.assert_allclose(self.figures(), audit.shares(population=True).to_table().X, atol=1e-6)
 
     def test_without_answers_it_says_how_to_measure_and_takes_known_noise(self):
         self.send("data", data := by_source(np.arange(1000) < 280, np.zeros(1000, dtype=int)))
         self.assertIn("not measured", self.said())
-        self.assertIn("answer at least 50 rows in Label Issues", self.widget.outlook.text())
+        self.assertIn("check at least 50 rows in Label Issues", self.widget.outlook.text())
         self.assertEqual(self.ticks("right"), ["not measured"] * 2)
         self.widget.controls.noise_is_known.click()
         self.type_in("sensitivity", 70, 90)
@@ -122,7 +132,7 @@ class TestTrueShares(OurWidgetTest, Contract):
         source.create_report_html()
         for text in (source.verdict.line.text(), source.report_html):
             self.assertTrue(
-                all(figure in text for figure in self.ticks("right")) and "Do not count Mended Data" in text
+                all(figure in text for figure in self.ticks("right")) and "not counts of Mended Data" in text
             )
         self.send("audit", None)
         self.send("data", self.get_output(source.Outputs.mended_data, widget=source))
@@ -133,12 +143,12 @@ class TestTrueShares(OurWidgetTest, Contract):
         data = blobs(1000, apart=2)
         self.send("audit", self.audit_from(OWPositiveUnlabeledPrior, relabel(data, data.Y * (np.arange(1000) % 2))))
         self.assertIn("If the labeled positives are a random sample", self.said())
-        self.assertTrue(is_within(self.output("shares").X[1, 2:4], 0.5))
+        self.assertTrue(is_within(self.figures()[1, 2:4], 0.5))
 
     def test_a_consensus(self):
         votes, truth = imperfect_tests(0)
         self.send("audit", self.audit_from(OWRaterConsensus, votes))
         self.choose("by", "source")
-        self.assertIn("If the raters err independently", self.said())
-        self.assertTrue(is_within(self.output("shares").X[5, 2:4], truth[400:].mean()))
+        self.assertIn("If the raters do not share their mistakes", self.said())
+        self.assertTrue(is_within(self.figures()[5, 2:4], truth[400:].mean()))
         self.assertIn("Real raters often make the same mistakes", self.widget.verdict.notes.text())

@@ -26,6 +26,7 @@ from ..cleaning.selection import (
     TOP,
     Selection,
 )
+from ..tables.noise_table import rates_first
 from ..tables.two_class import as_target
 from ..tables.votes.tags import tag_column, tags_in, with_tag_as_target
 from . import icon
@@ -38,10 +39,24 @@ from .parts.desk.grid_page import GridPage
 from .parts.desk.list_page import ListPage
 from .parts.plots.noise_view import NoiseView
 from .parts.role_choices import AUTOMATIC, ROLES, RoleChoices
+from .parts.wiring import TEST_AND_SCORE, LinkWatcher, WrongLink
 
-RULE_NAMES = {LIKELY: "Likely errors", TOP: "The most suspect", ABOVE: "Above a probability", BY_HAND: "By hand"}
+RULE_NAMES = {
+    LIKELY: "Likely errors",
+    TOP: "The most suspect rows",
+    ABOVE: "Above a probability",
+    BY_HAND: "The rows that I tick",
+}
 REMEDY_NAMES = {RELABEL: "Give them the suggested label", REMOVE: "Remove them", KEEP: "Leave them as they are"}
 REPORTED_ROWS = 10
+NOT_TO_TEST_ON = (
+    "Test and Score tests on Mended Data, whose labels were changed to suit the features, so its scores will be too "
+    "good. Double-click the link, and connect Data to Data. Noise-Corrected Scores then gives the true scores."
+)
+WRONG_LINKS = (
+    WrongLink("mended_data", TEST_AND_SCORE, "train_data", NOT_TO_TEST_ON, meant_with=(("", "test_data"),)),
+    WrongLink("mended_data", TEST_AND_SCORE, "test_data", NOT_TO_TEST_ON),
+)
 
 
 class OWLabelIssues(CheckingWidget):
@@ -54,15 +69,15 @@ class OWLabelIssues(CheckingWidget):
     class Inputs:
         data = Input("Data", Table, default=True)
         learner = Input("Learner", Learner)
-        noise = Input("Noise", Table)
-        results = Input("Evaluation Results", Results)
+        noise = Input("Noise", Table, explicit=True)
+        results = Input("Evaluation Results", Results, default=True)
         answers = MultiInput("Answers", Table)
 
     class Outputs:
+        noise = Output("Noise", Table)  # first, for a drag to Noise-Corrected Scores
         selected_data = Output("Selected Data", Table)
         annotated_data = Output("Data", Table)
         mended_data = Output("Mended Data", Table, default=True)
-        noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
         audit = Output("Audit", AnsweredTable, dynamic=False)
@@ -101,12 +116,12 @@ class OWLabelIssues(CheckingWidget):
         self.learner: Learner | None = None
         self.results: Results | None = None
         self.add_checking_box(GOAL_NAMES)
-        self.form = form_box(self.controlArea, "Select and mend the other rows")
+        self.form = form_box(self.controlArea, "Mend the rows that you have not checked")
         self.form.addRow(Choice(self, "rule", self.commit, RULE_NAMES.items()))
-        self.form.addRow("Rows:", bound_spin(self, "top", 1, 10**8, self.commit, step=10))
+        self.form.addRow("Number of rows:", bound_spin(self, "top", 1, 10**8, self.commit, step=10))
         self.form.addRow("P(wrong) above:", bound_percent(self, "threshold", self.commit))
         self.form.addRow(Choice(self, "remedy", self.commit, REMEDY_NAMES.items()))
-        hint = "Quicker for learners, but Save Data then writes neither CSV nor Excel."
+        hint = "A sparse table is quicker for learners, but Save Data cannot write it as CSV or Excel."
         self.form.addRow(
             gui.checkBox(None, self, "keep_sparse", "Keep Mended Data sparse", callback=self.commit, tooltip=hint)
         )
@@ -120,7 +135,9 @@ class OWLabelIssues(CheckingWidget):
         self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
 
-        suspects = ListPage(self.workspace.pictures, "Ticked rows are selected. Double-click a row to see it in full.")
+        suspects = ListPage(
+            self.workspace.pictures, "Ticked rows are selected for mending. Double-click a row to see it in full."
+        )
         self.table, self.grid, self.view = suspects.table, GridPage(self.workspace.pictures), NoiseView()
         self.table.ticked.connect(self._picked)
         self.table.opened.connect(self.workspace.open_row)
@@ -129,6 +146,7 @@ class OWLabelIssues(CheckingWidget):
             ("Suspects", suspects), ("Grid", self.grid), ("Check", self.desk), ("Noise", self.view)
         )
         self.tabs.setTabVisible(self.tabs.indexOf(self.grid), False)
+        LinkWatcher(self, WRONG_LINKS)
         self.handleNewSignals()
 
     def sizeHint(self) -> QSize:
@@ -225,7 +243,7 @@ class OWLabelIssues(CheckingWidget):
             self.grid.show_suspects(view.suspects())
             self.tabs.setTabVisible(self.tabs.indexOf(self.grid), bool(view.item_columns))
             self.view.show_noise(audit.noise)
-            self.Outputs.noise.send(audit.noise.to_table())
+            self.Outputs.noise.send(rates_first(audit.noise.to_table()))
         self.table.tick(view.rows, len(view.annotated))
         self.summary.setText(view.summary)
         self.Outputs.selected_data.send(view.selected)

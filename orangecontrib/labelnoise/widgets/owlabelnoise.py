@@ -15,6 +15,7 @@ from Orange.widgets.widget import Input, Output
 from ..lab.corruption import HidePositives, LabelNoise
 from ..lab.ground_truth import GroundTruth, with_ground_truth
 from ..lab.simulated_raters import RatedTable, with_raters
+from ..tables.noise_table import rates_first
 from ..tables.phrases import percent
 from . import icon
 from .parts.background import BackgroundWidget
@@ -33,9 +34,33 @@ from .parts.controls import (
 )
 from .parts.noise_editor import NoiseEditor, typed_noise
 from .parts.verdict import Verdict
+from .parts.wiring import TEST_AND_SCORE, LinkWatcher, WrongLink
 
 FLIP, HIDE, SIMULATE = "flip", "hide", "raters"
 ACTION_NAMES = {FLIP: "Flip labels", HIDE: "Hide positives", SIMULATE: "Simulate raters"}
+ONLY_IN_TESTING = (
+    "Test and Score takes the noisy table as its Test Data, so its learners still train on clean labels. "
+    "To train them on noisy ones, double-click the link, and connect Preprocessor to Preprocessor instead."
+)
+ON_A_LEARNER = (
+    "On this learner, the Preprocessor replaces the learner's own preprocessing, which it may need. Double-click "
+    "the link, and connect Noisy Data to Data instead. To compare learners, give the Preprocessor to Test and Score."
+)
+NOISE_TWICE = "Noise Curve adds noise itself, and takes its data to be clean. Connect it to the clean table instead."
+NOISY_TRAINING = (("OWLabelNoise", "train_data"), ("OWLabelNoise", "preprocessor"))
+WRONG_LINKS = (
+    WrongLink("data", TEST_AND_SCORE, "test_data", ONLY_IN_TESTING, meant_with=NOISY_TRAINING),
+    WrongLink("preprocessor", "OWNaiveBayes", "preprocessor", ON_A_LEARNER),
+    WrongLink("preprocessor", "OWLogisticRegression", "preprocessor", ON_A_LEARNER),
+    WrongLink("data", "OWNoiseCurve", "data", NOISE_TWICE),
+    WrongLink("data", "OWNoiseCurve", "test_data", NOISE_TWICE),
+)
+WIRING = (
+    "Two ways to use this with Test and Score:\n"
+    "• Noisy Data → Data: learners are trained and tested on noisy labels, as in real life.\n"
+    "• Preprocessor → Preprocessor, with the clean table as Data: they are trained on noisy labels and tested on "
+    "clean ones. Double-click the link to choose this."
+)
 
 
 class OWLabelNoise(BackgroundWidget):
@@ -49,10 +74,10 @@ class OWLabelNoise(BackgroundWidget):
         data = Input("Data", Table)
 
     class Outputs:
+        noise = Output("Noise", Table)  # first, for a drag to Noise-Corrected Scores
         data = Output("Noisy Data", Table, default=True)
         preprocessor = Output("Preprocessor", Preprocess, dynamic=False)
-        results = Output("Evaluation Results", Results)
-        noise = Output("Noise", Table)
+        results = Output("Evaluation Results", Results, explicit=True)
 
     settings_version = 1
     action: str = Setting(FLIP)
@@ -76,12 +101,14 @@ class OWLabelNoise(BackgroundWidget):
         self.form.addRow(self.editor)
         self.positive_choice = Choice(self, "positive", self._changed, same(filter(None, [self.positive])))
         self.form.addRow("Positive class:", self.positive_choice)
-        self.form.addRow("Keep labeled:", bound_percent(self, "label_frequency", self._changed))
+        self.form.addRow("Positives left labeled:", bound_percent(self, "label_frequency", self._changed))
         self.form.addRow("Raters:", bound_spin(self, "n_raters", 2, 100, self._changed))
-        self.controls.n_raters.setToolTip("Their noise runs from a quarter of the rates above to nearly twice those.")
+        self.controls.n_raters.setToolTip(
+            "The best rater errs at a quarter of the rates above, and the worst at nearly twice those rates."
+        )
         self.form.addRow("Blank votes:", bound_percent(self, "blanks", self._changed, highest=0.95))
-        chance = form_box(self.controlArea, "Chance")
-        hint = "Change round(rate × class size) rows of each class. Otherwise each row is drawn independently."
+        chance = form_box(self.controlArea, "Randomness")
+        hint = "Change exactly the given share of each class. Otherwise each row has that chance, and the counts vary."
         chance.addRow(gui.checkBox(None, self, "exact", "Exact counts", callback=self._changed, tooltip=hint))
         chance.addRow("Seed:", seed_spin(self, self._changed))
         gui.rubber(self.controlArea)
@@ -89,14 +116,14 @@ class OWLabelNoise(BackgroundWidget):
         gui.auto_apply(self.buttonsArea, self)
 
         self.verdict, self.table = Verdict("Connect data to see how many labels change."), read_only_table()
-        tip = text_label("To test on clean labels, connect the Preprocessor output, not the data, to Test and Score.")
-        for part in (self.verdict, self.table, tip):
+        for part in (self.verdict, self.table, text_label(WIRING)):
             self.mainArea.layout().addWidget(part)
+        LinkWatcher(self, WRONG_LINKS)
         self._show_controls()
         self.commit.now()
 
     def sizeHint(self) -> QSize:
-        return QSize(700, 380)
+        return QSize(760, 400)
 
     @Inputs.data
     @check_sql_input
@@ -155,7 +182,7 @@ class OWLabelNoise(BackgroundWidget):
         self.show_warnings(truth.warnings)
         self.Outputs.data.send(truth.data)
         self.Outputs.results.send(truth.results)
-        self.Outputs.noise.send(truth.noise)
+        self.Outputs.noise.send(rates_first(truth.noise))
 
     def _send_raters(self, rated: RatedTable) -> None:
         self.verdict.say(f"{len(rated.n_votes)} raters gave {rated.n_votes.sum():,} votes.")
@@ -181,9 +208,7 @@ class OWLabelNoise(BackgroundWidget):
             self.verdict.say(f"{truth.changed.sum():,} of {truth.rows.sum():,} labels {done}.", truth.warnings)
             classes = zip(truth.data.domain.class_var.values, truth.rows, truth.changed, strict=True)
             self.counts = [["", "Rows", done.capitalize(), "Share"]]
-            self.counts += [
-                [f"Class {name}", f"{rows:,}", f"{n:,}", percent(n / rows)] for name, rows, n in classes if rows
-            ]
+            self.counts += [[name, f"{rows:,}", f"{n:,}", percent(n / rows)] for name, rows, n in classes if rows]
         fill_table(self.table, self.counts)
 
     def send_report(self) -> None:

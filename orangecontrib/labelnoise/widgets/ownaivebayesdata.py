@@ -59,14 +59,19 @@ class OWNaiveBayesData(BackgroundWidget):
             form.addRow(f"{text}:", bound_spin(self, setting, low, high, changed, step))
         form = form_box(self.controlArea, "Distribution")
         fixed = gui.checkBox(
-            None, self, "share_is_fixed", "Share of class 0:", callback=changed, tooltip="Otherwise it is random."
+            None,
+            self,
+            "share_is_fixed",
+            "Share of class 0:",
+            callback=changed,
+            tooltip="If this is not ticked, the share is random.",
         )
         form.addRow(fixed, bound_percent(self, "class_share", changed, highest=0.999))
         form.addRow("Separation:", bound_percent(self, "separation", changed, highest=5))
         form.addRow("Dependence:", bound_percent(self, "dependence", changed))
         form.addRow("Seed:", seed_spin(self, changed))
         self.controls.separation.setToolTip(
-            "At 0 the features say nothing about the class; 100% is the paper's setting."
+            "How much the classes differ. At 0 the features say nothing about the class; the paper uses 100%."
         )
         self.controls.dependence.setToolTip(
             "Above 0, neighbouring features tend to agree, which breaks the naive Bayes assumption."

@@ -22,7 +22,7 @@ class OWNoiseCorrectedLearner(NoiseLearnerWidget):
         base_learner = Input("Base Learner", Learner)
 
     class Outputs(NoiseLearnerWidget.Outputs):
-        base_model = Output("Base Model", Model)
+        base_model = Output("Base Model", Model, explicit=True)
 
     settings_version = 1
 
@@ -48,5 +48,5 @@ class OWNoiseCorrectedLearner(NoiseLearnerWidget):
         self.Outputs.base_model.send(None)
 
     def get_learner_parameters(self) -> list[tuple[str, object]]:
-        base = "none: the whole stack" if self.base_learner is None else self.base_learner.name
+        base = "none: our own blend of learners" if self.base_learner is None else self.base_learner.name
         return [("Base learner", base), *super().get_learner_parameters()]

@@ -16,6 +16,7 @@ from ..cleaning.corrected_scores import correct_results
 from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, UNFOUNDED, Figure
 from ..core.noise.estimate import CHECKED
 from ..results.corrected_results import ASSUMED, CorrectedResults, lead_in_words, note, shown
+from ..tables.outputs import leading_with
 from ..tables.predictions.evaluation import results_class
 from . import icon
 from .parts.background import BackgroundWidget
@@ -24,24 +25,25 @@ from .parts.noise_editor import NoiseEditor, typed_noise
 from .parts.verdict import Verdict
 
 PREMISES = {
-    CHECKED: "Measured by the answers in the tested table.",
+    CHECKED: "These scores are measured by the answers in the tested table.",
     ASSUMED: (
-        "Not measured: these scores assume the given noise, random within each class. To measure them, check "
-        "rows in Label Issues and test on its Data."
+        "These scores are not measured: they assume that labels are wrong at random, at the given rates. To measure "
+        "them, check rows in Label Issues, and give its output Data to Test and Score."
     ),
 }
-LEGEND = "Each cell: observed → as clean labels would give (95% interval)."
+LEGEND = "Each cell has the score on your labels → the score that clean labels would give (95% interval)."
 FOOTNOTES = {
-    CLIPPED: ("*", "The formula went past 0 or 1 by no more than chance; the limit is shown."),
-    TOO_WIDE: ("?", "Withheld: too few rows, or too uncertain rates, to say more than the range."),
+    CLIPPED: ("*", "The corrected score came out just past 0 or 1, as can happen by chance, so that limit is shown."),
+    TOO_WIDE: ("?", "Withheld: the rows are too few or the rates too uncertain, so only the range is given."),
     UNFOUNDED: ("–", "Withheld: see the warning."),
-    IMPOSSIBLE: ("!", "Withheld: far outside the possible range, so the rates or the noise model are wrong."),
+    IMPOSSIBLE: ("!", "Withheld: the result is impossible, so the rates are wrong or the mistakes are not random."),
 }
 OF_ONE_CLASS = (
     "Recall, specificity, precision and F1 are those of the class '{}'. "
     "Test and Score shows their average over the classes, unless you choose that class there."
 )
 MOST_SHOWN_CLASSES = 30
+FIGURES = ("Corrected", "Low", "High", "Observed")
 
 
 def cell(figure: Figure, scale: float = 1) -> str:
@@ -63,7 +65,8 @@ class OWNoiseCorrectedScores(BackgroundWidget):
 
     class Inputs:
         results = Input("Evaluation Results", Results, default=True)
-        noise = Input("Noise", Table)
+        # Explicit, or else a drag would bring the sender's main table. Now it proposes the sender's first output.
+        noise = Input("Noise", Table, explicit=True)
 
     class Outputs:
         scores = Output("Scores", Table, default=True)
@@ -81,7 +84,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.noise_table: Table | None = None
         self.corrected: CorrectedResults | None = None
         self.verified_choice = AnswersChoice(self, self.commit)
-        form_box(self.controlArea, "Measure by answers").addRow("Column:", self.verified_choice)
+        form_box(self.controlArea, "Measure by answers").addRow("Answers column:", self.verified_choice)
         form = form_box(self.controlArea, "Or assume this noise")
         self.editor, self.from_input = NoiseEditor(self, "typed"), text_label("From the Noise input")
         self.editor.edited.connect(self.commit)
@@ -91,10 +94,10 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.target_choice = Choice(self, "target", self.commit)
         self.model_choice = Choice(self, "shown_model", self._show_confusion)
         form.addRow("Target class:", self.target_choice)
-        form.addRow("Matrix of:", self.model_choice)
+        form.addRow("Confusion matrix of:", self.model_choice)
         gui.rubber(self.controlArea)
 
-        self.verdict = Verdict("Connect the results of Test and Score on noisy labels.")
+        self.verdict = Verdict("Connect the Evaluation Results of Test and Score or Predictions.")
         self.scores, self.confusion, self.footnotes = read_only_table(), read_only_table(), text_label()
         self.leads = text_label()
         caption = text_label("Confusion matrix (numbers of rows)")
@@ -149,8 +152,10 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         corrected = replace(corrected, warnings=tuple(one for one in corrected.warnings if one.code != "assumed_noise"))
         self._show(corrected)
         self.show_warnings(corrected.warnings)
-        self.Outputs.scores.send(corrected.scores_table())
-        self.Outputs.confusion.send(corrected.confusion_table())
+        self.Outputs.scores.send(leading_with(corrected.scores_table(), ("Model", "Score", *FIGURES)))
+        self.Outputs.confusion.send(
+            leading_with(corrected.confusion_table(), ("Model", "Actual", "Predicted", *FIGURES))
+        )
 
     def send_nothing(self) -> None:
         self.verdict.say()

@@ -43,7 +43,7 @@ class OWNoiseCurve(BackgroundWidget):
         scores = Output("Scores", Table)
 
     class Information(OWWidget.Information):
-        stopped = Msg("Stopped; the plot and the output hold the points computed so far.")
+        stopped = Msg("Stopped. The plot and the output hold the points computed so far.")
         waiting = Msg("Connect data with clean labels, and one or more learners.")
         no_estimates = Msg("None of these learners estimates the noise rates.")
 
@@ -69,7 +69,7 @@ class OWNoiseCurve(BackgroundWidget):
         self.sweep_form = form = form_box(self.controlArea, "Vary")
         form.addRow(Choice(self, "swept", self._changed, SWEEP_NAMES.items()))
         self.class_choice = Choice(self, "noisy_class", self._changed, [("", "All classes")])
-        form.addRow("Of:", self.class_choice)
+        form.addRow("In the class:", self.class_choice)
         form.addRow("From 0 up to:", bound_percent(self, "highest_rate", self._changed))
         form.addRow("Steps:", bound_spin(self, "steps", 2, 30, self._changed))
         form.addRow("Folds or repeats:", bound_spin(self, "folds", 2, 200, self._changed))
@@ -80,7 +80,9 @@ class OWNoiseCurve(BackgroundWidget):
         form_box(self.controlArea, "Noise that stays fixed").addRow(self.editor)
         self.plot_form = form = form_box(self.controlArea, "Plot")
         form.addRow(
-            Choice(self, "measure", self._draw, [*same(SCORES), (ESTIMATED_RATE, "Estimated against injected rate")])
+            Choice(
+                self, "measure", self._draw, [*same(SCORES), (ESTIMATED_RATE, "The noise rate that learners estimate")]
+            )
         )
         self.target_choice = Choice(self, "target", self._changed)
         form.addRow("Recall of:", self.target_choice)
@@ -128,7 +130,9 @@ class OWNoiseCurve(BackgroundWidget):
 
     def _show_controls(self) -> None:
         show_row(self.sweep_form, self.controls.highest_rate, self.swept == RATES)
-        self.sweep_form.labelForField(self.class_choice).setText("Of:" if self.swept == RATES else "Estimated rate of:")
+        self.sweep_form.labelForField(self.class_choice).setText(
+            "In the class:" if self.swept == RATES else "Show the rate of:"
+        )
         self.editor.setEnabled(self.swept == SIZES or bool(self.class_choice.key))
 
     def _make_sweep(self, data: Table) -> Sweep:

@@ -17,6 +17,7 @@ from ..cleaning.answered_table import FIX, MEASURE, AnsweredTable
 from ..core.noise.estimate import FEATURES
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
+from ..tables.noise_table import rates_first
 from ..tables.outputs import value_counts
 from ..tables.validation import MOST_CLASSES
 from . import icon
@@ -27,12 +28,18 @@ from .parts.audits.view import report_html
 from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, text_label
 from .parts.desk.list_page import ListPage
 from .parts.plots.score_plot import ScorePlot
+from .parts.wiring import TEST_AND_SCORE, LinkWatcher, WrongLink
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "
 POOL_GOALS = {FIX: "Find the likeliest positives", MEASURE: "Measure how many there are"}
 REPORTED_ROWS = 10
 NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled", "unknown", "other"}
+NOT_TO_TEST_ON = (
+    "Test and Score gets the Candidates, which lack the labeled positives. Double-click the link, and connect "
+    "Learner to Learner. If it has no data yet, connect Two-Class Data to Data too."
+)
+WRONG_LINKS = [WrongLink("candidates", TEST_AND_SCORE, name, NOT_TO_TEST_ON) for name in ("train_data", "test_data")]
 
 
 class OWPositiveUnlabeledPrior(CheckingWidget):
@@ -49,17 +56,21 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         answers = MultiInput("Answers", Table)
 
     class Outputs:
+        estimate = Output("Estimate", Table)  # first, for a drag to Noise-Corrected Scores
+        # With two defaults, a drag to a Test and Score that has data proposes the earlier.
+        learner = Output("Learner", Learner, default=True, dynamic=False)
         candidates = Output("Candidates", Table, default=True)
         data = Output("Data", Table)
         two_class_data = Output("Two-Class Data", Table)
-        estimate = Output("Estimate", Table)
-        learner = Output("Learner", Learner, dynamic=False)
         model = Output("Model", Model, dynamic=False)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
         audit = Output("Audit", AnsweredTable, dynamic=False)
 
-    WAITING, WORKING = "Connect data with some positives labeled, or positives and a pool.", "Estimating…"
+    WAITING, WORKING = (
+        "Connect a table in which some positives are labeled, or a table of positives and one of unlabeled rows.",
+        "Estimating…",
+    )
     TABLES = ("data", "unlabeled")
 
     settings_version = 4
@@ -88,7 +99,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
             "share_is_known",
             "Known share:",
             callback=self.refit,
-            tooltip="Of positives among the unlabeled rows",
+            tooltip="Tick this if you already know what share of the unlabeled rows is positive.",
         )
         form.addRow(known, bound_percent(self, "known_share", self.refit, highest=0.999))
         self.add_fitting_rows(form)
@@ -101,6 +112,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         layout.addWidget(self.figures)
         layout.addWidget(self.plot, stretch=1)
         self.workspace.add_pages(("Estimate", estimate), ("Candidates", candidates), ("Check", self.desk))
+        LinkWatcher(self, WRONG_LINKS)
         self.refit()
 
     def sizeHint(self) -> QSize:
@@ -184,7 +196,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.Outputs.candidates.send(view.candidates)
         self.Outputs.data.send(view.all_rows)
         self.Outputs.two_class_data.send(view.two_class)
-        self.Outputs.estimate.send(prior.to_table())
+        self.Outputs.estimate.send(rates_first(prior.to_table()))
         self.Outputs.model.send(view.model)
 
     def clear_view(self) -> None:

@@ -15,6 +15,8 @@ from Orange.widgets.widget import Input, MultiInput, Output
 from ..cleaning.answered_table import AnsweredTable
 from ..cleaning.answers.storage import picked_rows, stored_picks
 from ..results.consensus_result import rater_table
+from ..tables.noise_table import rates_first
+from ..tables.outputs import leading_with
 from ..tables.phrases import listed
 from ..tables.votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
 from . import icon
@@ -48,11 +50,11 @@ class OWRaterConsensus(AnsweringWidget):
         answers = MultiInput("Answers", Table)
 
     class Outputs:
+        noise = Output("Noise", Table)  # first, for a drag to Noise-Corrected Scores
         data = Output("Data", Table, default=True)
         selected_data = Output("Selected Data", Table)
         raters = Output("Raters", Table)
         agreement = Output("Agreement", Table)
-        noise = Output("Noise", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
         audit = Output("Audit", AnsweredTable, dynamic=False)
@@ -211,7 +213,9 @@ class OWRaterConsensus(AnsweringWidget):
         self.gold.say(gold and f"{gold} seems to hold labels of its own, and is not used. Are they the right answers?")
         self.Outputs.data.send(view.table)
         self.Outputs.agreement.send(view.questions.agreements if view.question else consensus.agreements)
-        self.Outputs.raters.send(rater_table(consensus))
+        self.Outputs.raters.send(
+            leading_with(rater_table(consensus), ("Rater", "Error rate", "Error low", "Error high"))
+        )
         self._show_rater()
         self._send_selection()
 
@@ -224,7 +228,7 @@ class OWRaterConsensus(AnsweringWidget):
             raters = self.shown.consensus.raters
             name = self.shown_rater if self.shown_rater in raters else next(iter(raters))
             self.raters.show_rater(name, raters[name])
-            self.Outputs.noise.send(raters[name].to_table())
+            self.Outputs.noise.send(rates_first(raters[name].to_table()))
 
     def _picked(self, rows: np.ndarray) -> None:
         self.picked = stored_picks(self.shown.update.opened.index, rows)

@@ -51,14 +51,14 @@ class OWTrueShares(BackgroundWidget):
 
     class Inputs:
         audit = Input("Audit", AnsweredTable, default=True)
+        noise = Input("Noise", Table, explicit=True)  # before Data, for a drag from a learner
         data = Input("Data", Table)
-        noise = Input("Noise", Table)
 
     class Outputs:
         shares = Output("Shares", Table)
 
     class Warning(BackgroundWidget.Warning):
-        unused_data = Msg("Data is not used, since the Audit brings its own table.")
+        unused_data = Msg("The input Data is not used, because the input Audit brings its own table.")
 
     settings_version = 1
     by: str = Setting("", schema_only=True)
@@ -79,7 +79,7 @@ class OWTrueShares(BackgroundWidget):
         self.shown: SharesView | None = None
         self._opened: AnsweredTable | None = None  # the audit of ``data``, which other options do not change
         self._add_controls()
-        self.verdict = Verdict("Connect Label Issues, or a table and its known noise.")
+        self.verdict = Verdict("Connect Label Issues. Or connect a table, and type in its noise rates.")
         self.differences, self.outlook, self.plot = text_label(), text_label(), SharesPlot()
         area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
         area.setWidget(self.plot)
@@ -90,9 +90,9 @@ class OWTrueShares(BackgroundWidget):
     def _add_controls(self) -> None:
         self.form = form = form_box(self.controlArea, "Shares")
         form.addRow("Class:", Choice(self, "shown_class", self._show))
-        form.addRow("By:", Choice(self, "by", self.commit))
+        form.addRow("Split by:", Choice(self, "by", self.commit))
         form.addRow("Period:", Choice(self, "period", self.commit, PERIOD_NAMES.items()))
-        form.addRow("To within ±:", bound_percent(self, "margin", self.commit, highest=0.5))
+        form.addRow("Wanted precision, ±:", bound_percent(self, "margin", self.commit, highest=0.5))
         self.controls.margin.setSingleStep(1)
         hint = "Widen the intervals, so that they hold for all cases like these and not just for this table."
         form.addRow(gui.checkBox(None, self, "population", "The rows are a sample", callback=self.commit, tooltip=hint))

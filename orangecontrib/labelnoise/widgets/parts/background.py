@@ -81,7 +81,7 @@ class Background(ConcurrentWidgetMixin):
     def show_warnings(self, warnings: Iterable[object]) -> None:
         """The status bar shows only the first line, and the panel has them in full."""
         lines = [*map(str, warnings)]
-        lead = [f"{count_of(len(lines), 'warning')}: see the panel."] * hasattr(self, "verdict")
+        lead = [f"{count_of(len(lines), 'warning')}: see the text under the headline."] * hasattr(self, "verdict")
         self.Warning.doubtful("\n".join(lead + lines), shown=bool(lines))
 
     def report_text(self, title: str, items: Iterable[tuple[str, object]]) -> None:
@@ -108,6 +108,7 @@ class BackgroundWidget(OWWidget, Background, openclass=True):  # type: ignore[ca
 
     class Warning(OWWidget.Warning):
         doubtful = Msg("{}")
+        miswired = Msg("{}")
 
     def __init__(self) -> None:
         OWWidget.__init__(self)

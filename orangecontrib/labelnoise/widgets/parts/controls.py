@@ -214,9 +214,7 @@ class AnswersChoice(Choice):
 class GroupsChoice(Choice):
     def __init__(self, widget: Any, changed: Callable[[], object]) -> None:
         super().__init__(widget, "groups", changed)
-        self.setToolTip(
-            "A column such as a patient or a site, whose rows are related and must not vouch for each other."
-        )
+        self.setToolTip("A column such as the patient or the site. Related rows can share a mistake, and then hide it.")
         self.offer_from(None)
 
     def offer_from(self, data: Table | None) -> None:

@@ -14,6 +14,7 @@ from ...core.noise.estimate import FEATURES, NO_BASIS
 from ...learners.base import NoiseLearner
 from ...results.noise_estimate import NoiseEstimate
 from ...results.verdicts import is_given
+from ...tables.noise_table import rates_first
 from ...tables.validation import target_problem
 from .background import Background
 from .controls import AnswersChoice, Choice, GroupsChoice, class_values, form_box, seed_spin, text_label
@@ -25,7 +26,7 @@ from .verdict import Verdict
 ESTIMATED, TYPED, FROM_INPUT = "estimated", "typed", "input"
 SOURCE_NAMES = {ESTIMATED: "Estimate them from the data", TYPED: "Type them in", FROM_INPUT: "From the Noise input"}
 SHARES_HINT = (
-    "The data leaves a noise rate undetermined. If you know roughly how common each class really is, "
+    "The data alone cannot pin down every noise rate. If you know roughly how common each class really is, "
     "type that in under True class shares. It narrows the rates and improves the model."
 )
 
@@ -39,7 +40,8 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         noise = Input("Noise", Table, explicit=True)
 
     class Outputs(OWBaseLearner.Outputs):
-        noise = Output("Noise", Table)
+        # Or else a drag to Test and Score would send this table as its data.
+        noise = Output("Noise", Table, explicit=True)
 
     class Error(OWBaseLearner.Error):
         failed = Msg("{}")
@@ -62,7 +64,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         self.resize(self.sizeHint())
 
     def sizeHint(self) -> QSize:
-        return QSize(980, 600)
+        return QSize(1100, 620)
 
     def add_main_layout(self) -> None:
         self.fitting = form_box(self.controlArea, "Fitting")
@@ -145,7 +147,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         self.hint.setVisible(self._shares_would_help(model.noise))
         self.show_warnings(model.noise.warnings)
         self.Outputs.model.send(model)
-        self.Outputs.noise.send(model.noise.to_table())
+        self.Outputs.noise.send(rates_first(model.noise.to_table()))
 
     def _shares_would_help(self, noise: NoiseEstimate) -> bool:
         is_estimated = noise.basis in (FEATURES, NO_BASIS) and not is_given(noise)

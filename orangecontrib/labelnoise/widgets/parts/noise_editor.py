@@ -133,11 +133,12 @@ class NoiseEditor(QWidget):
         form.setContentsMargins(0, 0, 0, 0)
         classes = self.state["classes"]
         if self.form == SAME:
-            form.addRow("Wrong labels:", percent_spin(self.state["rate"], self._set_common_rate))
+            form.addRow("Share mislabeled:", percent_spin(self.state["rate"], self._set_common_rate))
         elif self.form == PER_CLASS:
             for name in classes:
                 form.addRow(
-                    text_label(f"Wrong in true {name}:"), percent_spin(self._rate(name), partial(self._set_rate, name))
+                    text_label(f"Truly '{name}', mislabeled:"),
+                    percent_spin(self._rate(name), partial(self._set_rate, name)),
                 )
         else:
             positive = self.state["positive"] if self.state["positive"] in classes else classes[1]

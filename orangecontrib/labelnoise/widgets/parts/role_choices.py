@@ -15,8 +15,14 @@ from .controls import MOST_OFFERED, Choice, class_values, same
 AUTOMATIC = " automatic "
 ROLES = {
     "text": ("Text:", "A column whose words are used as features."),
-    "confidence": ("Confidence:", "How sure the labeller was, on any rising scale."),
-    "probabilities": ("Probabilities:", "Columns with a model's held-out probabilities, one for each class."),
+    "confidence": (
+        "Confidence:",
+        "A column that says how sure the person or model was of each label. Higher means surer.",
+    ),
+    "probabilities": (
+        "Probabilities:",
+        "A model's probabilities, a column for each class. It must not have been trained on these rows.",
+    ),
 }
 
 

@@ -13,7 +13,10 @@ from ...tables.answers.pick_column import pick_column
 class MeasuredAccuracy(ClassificationScore):
     """Workflows store this class's name."""
 
-    name, long_name = "Measured CA", "Accuracy against the true classes, measured by the answers"
+    name, long_name = (
+        "Measured CA",
+        "Accuracy on the true classes, as measured by the rows that you checked in Label Issues",
+    )
     priority = 200  # after Orange's own, since "Compare models by" is stored as an index
 
     @staticmethod

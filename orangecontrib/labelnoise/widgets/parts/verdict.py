@@ -19,7 +19,15 @@ class Verdict(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.line)
         layout.addWidget(self.notes)
+        self.wiring = text_label()
+        layout.addWidget(self.wiring)
         self.say()
+        self.advise(())
+
+    def advise(self, advice: Iterable[str]) -> None:
+        """About the widget's links, so it stays when the result changes."""
+        self.wiring.setText("\n".join(f"⚠ {line}" for line in advice))
+        self.wiring.setVisible(bool(self.wiring.text()))
 
     def say(self, line: str | None = None, warnings: Iterable[object] = ()) -> None:
         self.line.setText(self.placeholder if line is None else line)

@@ -13,7 +13,9 @@ from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
 from ....tables.phrases import count_of, listed, some_of
 
 DOUBT_WORDS = {
-    OTHER_TABLE: "this may be another table: its rows share their IDs, places or a few values, and no more",
+    OTHER_TABLE: (
+        "this may be another table: its rows match the answered ones only in their IDs, positions or a few values"
+    ),
     TWIN: "the rows have moved, and have no ID to tell them from equal ones",
     CHANGED: "their rows have changed, and may be other rows",
 }
@@ -53,10 +55,10 @@ def notes_on(located: Located, in_column: np.ndarray) -> list[str]:
     """``in_column`` are the answers that came with the table."""
     notes, own = [], located.answers
     for rows, remedy in (
-        (list(located.conflicts), "They come first in Check; answer them again."),
+        (list(located.conflicts), "They come first in the tab Check, so answer them again."),
         (
             np.flatnonzero((own >= 0) & (in_column >= 0) & (own != in_column)).tolist(),
-            "Those given here count, and not the column's.",
+            "The answers given in this widget count, and not those in the table's column.",
         ),
     ):
         if rows:

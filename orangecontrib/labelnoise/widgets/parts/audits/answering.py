@@ -103,11 +103,15 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
 
     def add_batch_controls(self, form: QFormLayout) -> None:
         self.blind_box = QCheckBox("Hide the label and the votes", checked=self.is_blind)
-        self.blind_box.setToolTip("In the tab Check and in the rows to send out, since they sway the answer.")
+        self.blind_box.setToolTip(
+            "Seeing them sways whoever answers. This hides them in the tab Check and in the rows that you send out."
+        )
         self.blind_box.clicked.connect(self._set_blind)
         form.addRow(self.blind_box)
         self.id_choice = Choice(self, "id_column", self.refit)
-        self.id_choice.setToolTip("Answers find their rows again by this column, or else by all of a row's values.")
+        self.id_choice.setToolTip(
+            "If the table changes, answers find their rows by this column, or else by all of a row's values."
+        )
         form.addRow("Row ID:", self.id_choice)
         form.addRow("Rows to send out:", bound_spin(self, "batch", 1, 10**6, self.commit, step=50))
         self.controls.batch.setToolTip("The size of the sheet, and of the output Rows to Check.")

@@ -26,9 +26,9 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
     groups: str = Setting("", schema_only=True)
 
     def add_checking_box(self, goals: Mapping[str, str]) -> None:
-        self.checking_form = form = form_box(self.controlArea, "Check rows")
+        self.checking_form = form = form_box(self.controlArea, "Your goal in checking rows")
         form.addRow(Choice(self, "goal", self._goal_changed, goals.items()))
-        form.addRow("To within ±:", bound_percent(self, "margin", self.commit, highest=0.5))
+        form.addRow("Wanted precision, ±:", bound_percent(self, "margin", self.commit, highest=0.5))
         self.controls.margin.setSingleStep(1)
         self.add_batch_controls(form)
         show_row(form, self.controls.margin, self.goal == MEASURE)
@@ -49,7 +49,7 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
 
 
 def where_to_measure(goal: str) -> str:
-    return "in the tab Check" if goal == MEASURE else "under the goal Measure"
+    return "in the tab Check" if goal == MEASURE else "with the goal Measure"
 
 
 def outlook(update: Update[Audit], margin: float) -> str:
@@ -58,8 +58,8 @@ def outlook(update: Update[Audit], margin: float) -> str:
     if update.goal != MEASURE or audit._n_relabeled:
         return ""
     if not (needed := audit._state.answers_needed(margin)):
-        return f"That is enough for about ±{percent(margin)}."
-    return f"About {needed:,} more answers would measure to within ±{percent(margin)}."
+        return f"That is enough for a precision of about ±{percent(margin)}."
+    return f"About {needed:,} more answers would give a precision of ±{percent(margin)}."
 
 
 def opened_audit(examination: Examination, index: RowIndex, items: Items, **options: Any) -> Opened[Audit]:

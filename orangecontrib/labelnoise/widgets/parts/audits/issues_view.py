@@ -25,7 +25,7 @@ from ....results.verdicts import is_given, verdict_of
 from ....tables.answers.items import Items
 from ....tables.answers.row_keys import model_outputs
 from ....tables.cells import text_in
-from ....tables.outputs import dense_for_saving, sharing_features, with_metas
+from ....tables.outputs import dense_for_saving, leading_with, sharing_features, with_metas
 from ....tables.phrases import count_of
 from ....tables.predictions.probabilities import probabilities_in
 from ....tables.validation import labeled_table
@@ -39,7 +39,7 @@ from .view import View
 
 FEWEST_IN_THE_GRID = 200
 CLASSES_IN_THE_HEADLINE, CLASSES_IN_THE_REPORT = 3, 30
-NOT_TO_COUNT = "Do not count Mended Data: the mistakes that are left bias its shares."
+NOT_TO_COUNT = "Quote these, and not counts of Mended Data, which still has some mistakes."
 
 
 def open_table(
@@ -119,7 +119,7 @@ class IssuesView(View):
             shares,
             rows,
             summary,
-            annotated[rows] if len(rows) else None,
+            leading_with(annotated[rows], annotated.domain.metas[:-3:-1]) if len(rows) else None,
             flagged,
             mending,
             mending.table if keep_sparse else dense_for_saving(mending.table),
@@ -144,7 +144,7 @@ class IssuesView(View):
 
     def columns(self) -> list[Column]:
         audit, values = self.update.audit, self.update.values
-        reasons = Column("Speaks against the label", lambda row: ", ".join(self._reasons(row)))
+        reasons = Column("Values that do not fit the label", lambda row: ", ".join(self._reasons(row)))
         return [
             *self._leading_columns(),
             class_column("Label", audit._table.Y, values),
@@ -189,10 +189,12 @@ class IssuesView(View):
             )
         label, competitor = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.competitor[row])
         if competitor is not None:
-            remark += f"P(wrong) is {ranking.p_wrong[row]:.2f}. " if update.answers[row] < 0 else ""
+            remark += (
+                f"The label is wrong with probability {ranking.p_wrong[row]:.2f}. " if update.answers[row] < 0 else ""
+            )
             reasons = "" if update.opened.items.pictures else ", ".join(self._reasons(row))
             remark += (
-                f"What speaks for '{values[competitor]}': {reasons}."
+                f"These values point to '{values[competitor]}': {reasons}."
                 if reasons
                 else f"The likeliest other class is '{values[competitor]}'."
             )
@@ -230,7 +232,9 @@ def _summary(audit: Audit, rule: str, rows: np.ndarray, mending: Mending) -> str
         selected = "No rows are selected."
     elif not len(rows):
         why = (
-            "the noise cannot be told from overlapping classes" if audit._withheld() else "no suggestion is sure enough"
+            "wrong labels cannot be told from overlapping classes here, so check some rows first"
+            if audit._withheld()
+            else "no suggestion is sure enough to apply"
         )
         selected = f"No rows are selected: {why}."
     elif audit._trusts_features or audit._training.has_answers:
@@ -240,7 +244,7 @@ def _summary(audit: Audit, rule: str, rows: np.ndarray, mending: Mending) -> str
         selected = f"{count_of(len(rows), 'row')} selected. Only answers can tell how many are wrong."
     junk = f", {mending.n_without_class:,} without a class left out" * bool(mending.n_without_class)
     if not mending.n_changed and not mending.n_removed:
-        return f"{selected}\nMended Data has the answers alone: {mending.n_corrected:,} corrected{junk}."
+        return f"{selected}\nMended Data has only your answers applied: {mending.n_corrected:,} corrected{junk}."
     corrected = f"{mending.n_corrected:,} corrected by answers, " * bool(mending.n_checked)
     others = f"{mending.n_removed:,} removed" if not mending.n_changed else f"{mending.n_changed:,} relabeled"
     return f"{selected}\nMended Data: {corrected}{others}{junk}."

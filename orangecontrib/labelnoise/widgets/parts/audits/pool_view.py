@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Table
+from Orange.data import DiscreteVariable, Table
 
 from ....cleaning.answered_table import MEASURE
 from ....cleaning.answers.fingerprint import Question
@@ -22,7 +22,7 @@ from ....learners.positive_unlabeled import NaiveBayesPULearner, pool_model
 from ....results.prior_estimate import PriorEstimate, prior_verdict
 from ....tables.answers.items import Items
 from ....tables.answers.row_keys import model_outputs
-from ....tables.outputs import with_metas
+from ....tables.outputs import leading_with, rounded_column, with_metas
 from ....tables.phrases import count_of
 from ....tables.two_class import two_valued
 from ....tables.validation import value_index
@@ -90,7 +90,7 @@ class PoolView(View):
         p_positive, order = np.where(is_labeled, 1, audit._ranking.p_wrong), audit._ranking.order
         ranked, _ = order[~is_labeled[order]], audit._listed
         histogram = Histogram.of(audit._state.inputs.suspects.margin, is_labeled[kept], p_positive[kept])
-        all_rows = with_metas(audit.data, [(ContinuousVariable(PROBABILITY, number_of_decimals=8), p_positive)])
+        all_rows = with_metas(audit.data, [(rounded_column(PROBABILITY, 4), p_positive)])
         two_class = audit._with_answers(examination.studied)
         assert model.prior_estimate is not None
         verdict = prior_verdict(model.prior_estimate, where_to_measure(update.goal))
@@ -104,7 +104,7 @@ class PoolView(View):
             histogram,
             two_class,
             all_rows,
-            all_rows[ranked],
+            leading_with(all_rows[ranked], all_rows.domain.metas[-1:]),
         )
 
     @property
@@ -126,7 +126,9 @@ class PoolView(View):
 
     def columns(self) -> list[Column]:
         audit, explainer = self.update.audit, self.update.audit._examination.explainer
-        reasons = Column("Speaks for a positive", lambda row: ", ".join(explainer.reasons(row, self.positive)))
+        reasons = Column(
+            "Values that point to a positive", lambda row: ", ".join(explainer.reasons(row, self.positive))
+        )
         return [
             *name_columns(audit._table, [self.update.id_column]),
             *self.item_columns,
@@ -139,10 +141,12 @@ class PoolView(View):
 
     def expected_hits(self, top: int) -> str:
         rows = self.ranked[:top]
-        hits = count_of(round(self.p_positive[rows].sum()), "hit")
+        hits = count_of(round(self.p_positive[rows].sum()), "positive")
         if self.prior.basis == CHECKED:
-            return f"The top {len(rows):,} should hold about {hits}."
-        return f"The top {len(rows):,} should hold about {hits}, or many more if only blatant cases were labeled."
+            return f"The top {len(rows):,} rows should hold about {hits}."
+        return (
+            f"The top {len(rows):,} rows should hold about {hits}, or many more if only the obvious cases were labeled."
+        )
 
     def card(self, row: int) -> Card:
         update, explainer, positive = self.update, self.update.audit._examination.explainer, self.positive
@@ -152,8 +156,8 @@ class PoolView(View):
         names = ["positives" if index == positive else "unlabeled rows" for index in range(2)]
         if update.goal == MEASURE:
             return Card(title, remark=remark, grid=feature_grid(explainer, row, None, names))
-        remark += f"P(positive) is {self.p_positive[row]:.2f}."
+        remark += f"It is positive with probability {self.p_positive[row]:.2f}."
         if not update.opened.items.pictures:
             reasons = ", ".join(explainer.reasons(row, positive)) or "its values in combination"
-            remark += f" What speaks for a positive: {reasons}."
+            remark += f" What points to a positive: {reasons}."
         return Card(title, None, positive, remark, feature_grid(explainer, row, positive, names))

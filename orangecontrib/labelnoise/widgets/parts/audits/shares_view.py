@@ -19,6 +19,7 @@ from ....results.share_estimate import ShareEstimate
 from ....tables.answers.answer_column import answer_column
 from ....tables.answers.roles import guess_confidence, guess_text
 from ....tables.noise_table import NoiseLike
+from ....tables.outputs import leading_with
 from ....tables.phrases import count_of, percent
 from ....tables.predictions.probabilities import guess_probabilities, probability_families
 from ....tables.validation import labeled_table
@@ -48,6 +49,9 @@ def audit_of(data: Table, verified: str | None, groups: str, progress: Progress)
     )
 
 
+LEADING = ("Group", "Class", "True share", "Low", "High", "Share of labels")
+
+
 @dataclass(frozen=True)
 class ShareOptions:
     by: str | None
@@ -74,7 +78,7 @@ class SharesView:
             study = ShareStudy(audit, by, period, options.noise, progress)
             estimate = study.estimate(population=population)
             outlook = _outlook(study, estimate, options)
-        return cls(audit, estimate, estimate.to_table(), outlook)
+        return cls(audit, estimate, leading_with(estimate.to_table(), LEADING), outlook)
 
 
 def _outlook(study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) -> str:
@@ -85,13 +89,13 @@ def _outlook(study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) 
         return _how_to_measure(study, estimate, f"about {count_of(overall, 'more answer')} would reach {within}")
     sentences, n_draws, worth = [], estimate._n_draws, study.worth()
     if n_draws and worth is not None:
-        sentences.append(f"These {n_draws:,} answers count as about {worth:,} drawn plainly.")
+        sentences.append(f"These {n_draws:,} answers tell as much as about {worth:,} rows of a simple random sample.")
     if not overall and not in_groups:
-        return " ".join([*sentences, f"That is enough for about {within}."])
+        return " ".join([*sentences, f"That is enough for a precision of about {within}."])
     if not overall:
-        return " ".join([*sentences, f"To reach {within} in every group, answer about {in_groups:,} more."])
+        return " ".join([*sentences, f"To reach {within} in every group, check about {in_groups:,} more rows."])
     in_every = f", or {in_groups:,} to reach it in every group" if in_groups and in_groups > overall else ""
-    return " ".join([*sentences, f"To reach {within}, answer about {overall:,} more{in_every}."])
+    return " ".join([*sentences, f"To reach {within}, check about {overall:,} more rows{in_every}."])
 
 
 def _how_to_measure(study: ShareStudy, estimate: ShareEstimate, reach: str) -> str:
@@ -99,8 +103,8 @@ def _how_to_measure(study: ShareStudy, estimate: ShareEstimate, reach: str) -> s
     if audit._state.warnings or audit._n_relabeled:
         return "The answers do not measure the shares: see the warning."
     where = "Positive-Unlabeled Prior" if audit._training.labels.is_pool else "Label Issues"
-    how = f"answer at least {FEWEST_DRAWS} rows in {where} under the goal Measure; {reach}."
+    how = f"check at least {FEWEST_DRAWS} rows in {where} with the goal Measure; {reach}."
     if estimate.basis == NO_BASIS:
-        return f"To measure it, {how}" + " Or give the noise, if you know it." * (not estimate.warnings)
+        return f"To measure it, {how}" + " Or type in the noise rates, if you know them." * (not estimate.warnings)
     alike = "The rates are taken to be the same in every group. " * bool(estimate.groups)
     return f"{alike}To measure the shares without that assumption, {how}"

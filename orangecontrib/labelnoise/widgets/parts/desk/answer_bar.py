@@ -73,7 +73,9 @@ class AnswerBar(QWidget):
         self.keep, self.accept = (Button("", partial(self._answer, how)) for how in (ITS_LABEL, ITS_SUGGESTION))
         self.unsure = Button("Not sure  [?]", partial(self._answer, NOT_SURE))
         self.no_class = Button("No class  [Del]", partial(self._answer, NO_CLASS))
-        self.no_class.setToolTip("Junk: the row does not belong in the table.")
+        self.no_class.setToolTip(
+            "The row is junk and does not belong in the table. It is left out of Mended Data and of the counts."
+        )
         self.undo = Button("Undo  [⌫]", self.undo_asked.emit)
         self.last = QLabel(textFormat=Qt.PlainText)
         self.last.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Preferred)

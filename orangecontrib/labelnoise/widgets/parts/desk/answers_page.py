@@ -28,11 +28,13 @@ class AnswersPage(ListPage):
     opened = Signal(int)
 
     def __init__(self, pictures: Pictures) -> None:
-        super().__init__(pictures, "Highlight answers and give another to change them.")
+        super().__init__(pictures, "To change answers, highlight them and give the new one.")
         self.lines: Sequence[Line] = ()
         self._listing: Listing | None = None
         self.confirm = Button("Use", lambda: self.confirmation_asked.emit(self._places()))
-        self.confirm.setToolTip("Give the highlighted answers that are set aside to the rows that they may be about.")
+        self.confirm.setToolTip(
+            "Apply the highlighted answers, which were set aside, to the rows that they seem to be about."
+        )
         self.withdraw = Button("Withdraw", lambda: self.withdrawal_asked.emit(self._places()))
         self.withdraw_sheet = Button("Withdraw a Sheet", lambda: None)
         self.withdraw_sheet.setMenu(QMenu(self))

@@ -98,7 +98,9 @@ class GridPage(QWidget):
         self.pair: tuple[int, int] | None = None
         self._pairs: list[tuple[int, int]] = []
         self.pairs, self.tiles = QListWidget(maximumWidth=170, wordWrap=True, focusPolicy=Qt.NoFocus), Tiles(pictures)
-        self.pairs.setToolTip("The label → the suggestion, and the number of suspects")
+        self.pairs.setToolTip(
+            "Each entry has a label, the class that is suggested instead, and the number of such rows."
+        )
         self.pairs.currentRowChanged.connect(self._choose)
         self.tiles.moved.connect(self.moved)
         self.tiles.doubleClicked.connect(lambda index: self.opened.emit(int(self.tiles.rows.rows[index.row()])))

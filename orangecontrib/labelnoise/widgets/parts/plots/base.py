@@ -77,29 +77,31 @@ class CurvePlot(Plot):
     """The share of a label against the held-out score, with the fitted curve and its two asymptotes."""
 
     def show_picture(self, name: str, picture: FittedCurve, *, fitted: bool) -> None:
-        self.reset(f"How much the features speak for '{name}' (held out)", f"Share labeled '{name}'")
+        self.reset(f"How much a row looks like '{name}', by its features", f"Share labeled '{name}'")
         margin = 0.1 * max(np.ptp(picture.score), 1e-3)
         x = np.linspace(picture.score.min() - margin, picture.score.max() + margin, 100)
         error = np.sqrt(picture.share * (1 - picture.share) / picture.size)
         self.addItem(pg.ErrorBarItem(x=picture.score, y=picture.share, height=2 * error, pen=pg.mkPen(colour(0, 150))))
         self.name(
             self.plot(picture.score, picture.share, pen=None, symbolBrush=colour(0), symbolPen=None, symbolSize=8),
-            "Groups of rows",
+            "Rows that look alike",
         )
         self.setRange(xRange=(x[0], x[-1]), yRange=(0, 1), padding=0.03)
         if fitted:
-            self._show_fit(picture, x)
+            self._show_fit(name, picture, x)
 
-    def _show_fit(self, picture: FittedCurve, x: np.ndarray) -> None:
+    def _show_fit(self, name: str, picture: FittedCurve, x: np.ndarray) -> None:
         share = picture.lower + (picture.upper - picture.lower) * expit(picture.slope * x + picture.offset)
         self.name(self.plot(x, share, pen=pg.mkPen(colour(1), width=2), antialias=True), "Fitted curve")
         ends = (
-            (picture.upper, f"{percent(1 - picture.upper)} lose this label", 0.02, (0, 0)),
-            (picture.lower, f"{percent(picture.lower)} of others get it", 0.98, (1, 1)),
+            (picture.upper, f"{percent(1 - picture.upper)} of the true '{name}' have another label", 0.02, (0, 0)),
+            (picture.lower, f"{percent(picture.lower)} of the other rows are labeled '{name}'", 0.98, (1, 1)),
         )
         for level, text, position, anchor in ends:
             options = {"position": position, "color": self.ink, "anchors": [anchor, anchor]}
-            self.addItem(pg.InfiniteLine(level, angle=0, pen=self.dashed(), label=text, labelOpts=options))
+            # pyqtgraph takes the label as a format string.
+            label = text.replace("{", "{{").replace("}", "}}")
+            self.addItem(pg.InfiniteLine(level, angle=0, pen=self.dashed(), label=label, labelOpts=options))
 
 
 def show_trace(likelihood: Plot, rates: Plot, trace: Trace, noise: NoiseEstimate) -> None:

@@ -22,7 +22,9 @@ class MatrixPicture(QWidget):
         self.names: list[str] = []
         self.shares = np.empty((0, 0))
         self.setMinimumSize(240, 150)
-        self.setToolTip("Rows are true classes, from the worst, and columns are the labels that they get.")
+        self.setToolTip(
+            "Each row is a true class, with the most mislabeled first. The columns are the labels that it gets."
+        )
 
     def show_noise(self, noise: NoiseEstimate) -> None:
         """Of many classes: the worst, and those that they are most often taken for."""

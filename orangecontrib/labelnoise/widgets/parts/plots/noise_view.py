@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
+from AnyQt import sip
 from AnyQt.QtCore import QPointF, QRectF, Qt
 from AnyQt.QtGui import QPainter, QPalette, QPen
 from AnyQt.QtWidgets import (
     QFrame,
     QGridLayout,
     QHBoxLayout,
-    QLabel,
     QScrollArea,
     QTabWidget,
     QVBoxLayout,
@@ -25,6 +25,7 @@ from .base import CurvePlot, Plot, colour, show_trace
 from .matrix_picture import MOST_CLASSES_SHOWN, MatrixPicture
 
 MOST_LISTED, LISTED_ABOVE_A_PLOT = 100, 3
+LONGEST_NAME = 240  # pixels
 
 
 class RateBar(QWidget):
@@ -36,7 +37,8 @@ class RateBar(QWidget):
         self.interval = (self.rate, self.rate) if noise.rate_intervals is None else noise.rate_intervals[index]
         self.setFixedSize(150, 20)
         self.setToolTip(
-            "Pie: the true class's share of the rows. Track: its noise rate, from 0 to 100%, with the 95% interval."
+            "The pie is the share of the rows that truly belong to this class. The dot is the share of those that are "
+            "mislabeled, on a line from 0 to 100%, and the bar around it is the 95% interval."
         )
 
     def paintEvent(self, _event: Any) -> None:
@@ -67,7 +69,7 @@ class NoiseView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.noise: NoiseEstimate | None = None
-        self.rates, self.all_rates = (QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame) for _ in range(2))
+        self.rates, self.all_rates = QWidget(), QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
         self.curve, self.likelihood, self.rates_by_step = CurvePlot(), Plot(), Plot()
         self.confusions, self.matrix, self.curve_class = text_label(), MatrixPicture(), ComboBox()
         self.curve_class.activated.connect(self._show_curve)
@@ -92,26 +94,26 @@ class NoiseView(QWidget):
         self.noise, before = noise, self.pages.currentWidget()
         self.pages.clear()
         self.curve_class.clear()
-        self.rates.setVisible(noise is not None)
+        sip.delete(self.rates)
+        self.rates = QWidget() if noise is None else _rate_list(noise, shown_classes(noise)[:LISTED_ABOVE_A_PLOT])
+        self.layout().insertWidget(0, self.rates)
         if noise is not None:
             classes = shown_classes(noise)
-            self.rates.setWidget(_rate_list(noise, classes[:LISTED_ABOVE_A_PLOT]))
-            self.rates.setFixedHeight(self.rates.widget().sizeHint().height() + 4)
             if noise.basis != NO_BASIS and (len(classes) > 2 or not (noise._pictures or trace)):
                 self.confusions.setText("; ".join(confusions_in_words(noise)))
                 self.matrix.show_noise(noise)
-                self.pages.addTab(self.matrix_page, "Which for which")
+                self.pages.addTab(self.matrix_page, "Which classes are confused")
             if len(classes) > LISTED_ABOVE_A_PLOT:
                 self.all_rates.setWidget(_rate_list(noise, classes[:MOST_LISTED]))
                 self.pages.addTab(
-                    self.all_rates, "All classes" if len(classes) <= MOST_LISTED else f"The {MOST_LISTED} worst"
+                    self.all_rates, "All classes" if len(classes) <= MOST_LISTED else f"The {MOST_LISTED} worst classes"
                 )
             if noise._pictures:
                 self.curve_class.addItems([noise.classes[i] for i in classes if noise.classes[i] in noise._pictures])
-                self.pages.addTab(self.curve_page, "Behind the estimate")
+                self.pages.addTab(self.curve_page, "How the rates were found")
                 self._show_curve()
             if trace is not None:
-                self.pages.addTab(self.trace_page, "EM by iteration")
+                self.pages.addTab(self.trace_page, "Progress of EM")
                 show_trace(self.likelihood, self.rates_by_step, trace, noise)
         self.pages.setCurrentIndex(max(self.pages.indexOf(before), 0))
         self.curve_class.setVisible(self.curve_class.count() > 1)
@@ -146,14 +148,9 @@ def _rate_list(noise: NoiseEstimate, classes: np.ndarray) -> QWidget:
     grid.setRowStretch(len(classes), 1)
     grid.setContentsMargins(6, 4, 6, 0)
     for row, index in enumerate(classes):
-        for column, shown in enumerate(
-            (
-                text_label(noise.classes[index], bold=True),
-                RateBar(noise, index),
-                text_label(rate_in_words(noise, index)),
-            )
-        ):
+        name = text_label(noise.classes[index], bold=True)
+        name.setWordWrap(False)
+        name.setMaximumWidth(LONGEST_NAME)
+        for column, shown in enumerate((name, RateBar(noise, index), text_label(rate_in_words(noise, index)))):
             grid.addWidget(shown, row, column)
-            if isinstance(shown, QLabel):
-                shown.setWordWrap(False)
     return fields

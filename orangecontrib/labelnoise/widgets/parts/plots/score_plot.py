@@ -33,11 +33,11 @@ class Histogram:
 
 class ScorePlot(Plot):
     def show_histogram(self, histogram: Histogram) -> None:
-        self.reset("How positive a row looks (log-odds, held out)", "Rows")
+        self.reset("How much a row looks like the labeled positives (log-odds)", "Rows")
         left, right = histogram.edges[:-1], histogram.edges[1:]
         for heights, brush, name in (
             (histogram.pool, QColor(150, 150, 150, 130), "Unlabeled rows"),
-            (histogram.hidden, colour(1), "Of those, estimated positive"),
+            (histogram.hidden, colour(1), "Estimated positives among them"),
         ):
             self.addItem(bars := pg.BarGraphItem(x0=left, x1=right, height=heights, brush=brush, pen=pg.mkPen(None)))
             self.name(bars, name)

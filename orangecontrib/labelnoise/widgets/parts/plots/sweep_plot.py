@@ -12,7 +12,7 @@ from .base import Plot, colour, series_style
 
 class SweepPlot(Plot):
     def show_points(self, points: Sequence[Point], names: Sequence[str], measure: str, *, by_size: bool) -> None:
-        x_title = "Training rows" if by_size else "Injected noise rate"
+        x_title = "Training rows" if by_size else "Share of the training labels flipped"
         self.reset(x_title, measure if measure == ESTIMATED_RATE else f"{measure} on clean labels")
         column = MEASURES.index(measure)
 
@@ -23,7 +23,8 @@ class SweepPlot(Plot):
         self.getAxis("bottom").setTicks([list(ticks.items()), []] if ticks else None)
         if measure == ESTIMATED_RATE and points:
             self.name(
-                self.plot([*map(place, points)], [point.rate for point in points], pen=self.dashed()), "Injected rate"
+                self.plot([*map(place, points)], [point.rate for point in points], pen=self.dashed()),
+                "The rate that was used",
             )
         for index, name in enumerate(names):
             own = [point for point in points if point.learner == index and np.isfinite(point.mean[column])]

@@ -60,7 +60,7 @@ def _measures(agreement: RaterAgreement) -> Listing:
 def _classes(agreement: RaterAgreement) -> Listing:
     ballots = agreement.ballots
     n_votes = number_column("Votes", ballots.kept_votes.by_rater.sum(axis=0), ",.0f")
-    alpha = _figures("Alpha against the rest", agreement.core.by_class)
+    alpha = _figures("Alpha on this class alone", agreement.core.by_class)
     return Listing.of("Class", [ballots.values[index] for index in ballots.classes], n_votes, alpha, by=alpha)
 
 

@@ -53,7 +53,7 @@ class RaterView(QWidget):
             Column("Rater", names.__getitem__),
             number_column("Votes", np.array([votes[name] for name in names]), ",d"),
             Column(
-                "Errors (95% interval)",
+                "Wrong votes (95% interval)",
                 lambda row: error_in_words(noises[row]),
                 np.array([noise.overall_rate for noise in noises]),
             ),
