@@ -32,7 +32,7 @@ PICTURES = {
     130: {"label-issues": "Label Issues", "grid": "Label Issues"},
     135: {"check": "Label Issues"},
     137: {"true-shares": "True Shares"},
-    145: {"rater-consensus": "Rater Consensus"},
+    145: {"rater-consensus": "Rater Consensus", "agreement": "Rater Consensus"},
     140: {"noise-corrected-scores": "Noise-Corrected Scores"},
     150: {"positive-unlabeled-prior": "Positive-Unlabeled Prior"},
     160: {"noise-corrected-learner": "Noise-Corrected Learner"},
@@ -93,22 +93,26 @@ class Photographer(OMain):
             for category in range(self.window.widgets_tool_box.count()):
                 button = self.window.widgets_tool_box.tabButton(category)
                 button.defaultAction().setChecked(button.text() == "Label Noise")
+            # Copies, since answers leave a recovery file beside the workflow
+            examples = shutil.copytree(Path(tutorials.__file__).parent, Path(self.scratch, "examples"))
             for number, pictures in PICTURES.items():
-                self.photograph(next(Path(tutorials.__file__).parent.glob(f"{number}-*.ows")), pictures)
+                self.photograph(next(examples.glob(f"{number}-*.ows")), pictures)
         except Exception:
             traceback.print_exc(file=sys.__stderr__)
             os._exit(1)
         os._exit(0)  # closing the window would ask whether to save
 
     def photograph(self, path: Path, pictures: dict[str, str | None]) -> None:
-        self.window.load_scheme(shutil.copy(path, self.scratch))  # answers leave a recovery file beside it
+        self.window.load_scheme(str(path))
         workflow = Workflow(self.window.current_document().scheme())
         workflow.finish()
         for name, title in pictures.items():
             shown = self.window if title is None else workflow[title]
             shown.show()
             if name in ("check", "true-shares"):
-                answer(workflow, 80 if name == "check" else 100)
+                answer(workflow, 60 if name == "check" else 100)
+            if name == "agreement":
+                shown.tabs.setCurrentWidget(shown.agreement)
             if name == "grid":
                 show_digits(workflow, self.scratch)
             QTest.qWait(700)

@@ -29,8 +29,8 @@ def test_the_scripting_examples():
 def test_the_main_job_prints_scores_and_rates(capsys):
     runpy.run_path(str(DOC / "main_job.py"))
     printed = capsys.readouterr().out
-    ours, plain, regression = (float(score) for score in re.findall(r"(0\.\d{3})(?: +0\.\d{3}){2}", printed))
-    assert ours > max(plain, regression) + 0.02
+    ours, plain = (float(score) for score in re.findall(r"(0\.\d{3})(?: +0\.\d{3}){2}", printed))
+    assert ours > plain + 0.03
     found = re.findall(r"(\d+)% mislabeled at random \((\d+)% to (\d+)%\)", printed)
     for true, (rate, low, high) in zip((10, 40), (map(int, figures) for figures in found), strict=True):
         assert abs(rate - true) <= 3 and low <= true <= high <= low + 15

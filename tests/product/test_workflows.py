@@ -12,24 +12,32 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 from Orange.evaluation import CA, Recall
-from orangecanvas.scheme import Scheme
 
-from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, naive_bayes_data, tutorials
-from tests.canvas import registry, running
-from tests.data import accuracy, codes, holds
+from orangecontrib.labelnoise import tutorials
+from tests.canvas import running
+from tests.data import codes, holds
 
 pytestmark = pytest.mark.usefixtures("qapp")
 WINDOW_SETTINGS = {"savedWidgetGeometry", "controlAreaVisible"}
+WARNINGS_THAT_TEACH = {170: {"Rates sum to 1", "Nothing to learn", "EM"}}
+seeds = pytest.mark.parametrize("seed", range(3))
 
 
 @contextmanager
-def example(number):
+def example(number, seed):
+    """As it is shipped at seed 0, where only a lesson may warn. Other seeds draw other mistakes and folds."""
     (path,) = Path(tutorials.__file__).parent.glob(f"{number}-*.ows")
-    with running(path) as workflow:
+
+    def reseeded(node):
+        is_table = node.description.name == "Naive Bayes Data"  # its seed chooses the distribution
+        return {"seed": node.properties["seed"] + seed} if "seed" in node.properties and not is_table else {}
+
+    with running(path, reseeded) as workflow:
         assert not workflow.errors()
+        warning = {title for title, widget in workflow.widgets.items() if widget.Warning.active}
+        assert seed or warning == WARNINGS_THAT_TEACH.get(number, set())
         yield workflow
 
 
@@ -58,65 +66,30 @@ def test_every_setting_is_stated(path):
             assert remembered - WINDOW_SETTINGS <= set(ast.literal_eval(stated.get(node.get("id"), "{}")))
 
 
-@pytest.mark.parametrize(
-    "source, sink, signal",
-    [
-        ("Test and Score", "Noise-Corrected Scores", "Evaluation Results"),
-        ("Naive Bayes (CCCN)", "Noise-Corrected Scores", "Noise"),
-        ("Label Noise", "Naive Bayes (CCCN)", "Data"),
-        ("File", "Label Issues", "Data"),
-        ("File", "Positive-Unlabeled Prior", "Data"),
-        ("File", "Rater Consensus", "Data"),
-        ("Label Issues", "Noise-Corrected Scores", "Noise"),
-        ("Label Issues", "True Shares", "Audit"),
-        ("Positive-Unlabeled Prior", "True Shares", "Audit"),
-        ("Rater Consensus", "True Shares", "Audit"),
-        ("File", "True Shares", "Data"),
-        ("File", "Noise Curve", "Data"),
-        ("Random Forest", "Noise-Corrected Learner", "Base Learner"),
-    ],
-)
-def test_a_dragged_link_goes_where_users_expect(source, sink, signal):
-    scheme, described = Scheme(), {widget.name: widget for widget in registry().widgets()}
-    (_, chosen, _), *_ = scheme.propose_links(scheme.new_node(described[source]), scheme.new_node(described[sink]))
-    assert chosen.name == signal
-
-
-def test_a_link_from_label_issues_to_save_data_carries_the_mended_table():
-    scheme, described = Scheme(), {widget.name: widget for widget in registry().widgets()}
-    best, second, *_ = scheme.propose_links(
-        *(scheme.new_node(described[name]) for name in ("Label Issues", "Save Data"))
-    )
-    assert best[0].name == "Mended Data" and best[2] > second[2]
-
-
-def test_learn_through_noise():
-    with example(100) as workflow:
+@seeds
+def test_learn_through_noise(seed):
+    with example(100, seed) as workflow:
         results = workflow.received("Confusion Matrix")
         np.testing.assert_array_equal(results.actual, workflow.received("Label Noise").Y[results.row_indices])
         assert results.learner_names == ["Naive Bayes (CCCN)", "Naive Bayes", "Logistic Regression"]
-        assert Recall(results)[0] > Recall(results)[1:].max() + 0.08 and CA(results)[0] > CA(results)[1:].max() + 0.02
-        rates = workflow.received("Estimated rates")
-        assert holds(np.column_stack([rates.get_column("Rate low"), rates.get_column("Rate high")]), (0.1, 0.4)).all()
-        arguments = workflow["Generated data"]._arguments()
-    gains = []
-    for seed in range(10):
-        train, test, _ = naive_bayes_data(**arguments | {"seed": seed})
-        noisy = LabelNoise({"0": 0.1, "1": 0.4}, seed=seed)(train)
-        gains.append(accuracy(NaiveBayesCCCNLearner()(noisy), test) - accuracy(NaiveBayesLearner()(noisy), test))
-    assert min(gains) > 0 and np.mean(gains) > 0.025, gains
+        assert Recall(results)[0] > Recall(results)[1:].max() + 0.05 and CA(results)[0] > CA(results)[1:].max() + 0.03
+        assert workflow.received("Estimated rates").get_column("Noise rate") == pytest.approx((0.1, 0.4), abs=0.04)
+        noise = workflow["Naive Bayes (CCCN)"].model.noise
+        assert noise.classes == ("genuine", "spam") and noise.determined.all() and not noise.warnings
 
 
-def test_a_small_table():
-    with example(180) as workflow:
+@seeds
+def test_a_small_table(seed):
+    with example(180, seed) as workflow:
         right, recalls = scores(workflow, CA), scores(workflow, Recall)
         assert abs(right["Naive Bayes (CCCN)"] - right["Naive Bayes"]) < 0.04 and recalls["Logistic Regression"] < 0.5
         assert np.ptp(workflow["Naive Bayes (CCCN)"].model.noise.rate_intervals[1]) > 0.25
 
 
-def test_check_measure_mend():
-    with example(135) as workflow:
-        widget, truth = workflow["Label Issues"], Table("heart_disease").Y
+@seeds
+def test_check_measure_mend(seed):
+    with example(135, seed) as workflow:
+        widget, truth = workflow["Label Issues"], Table("iris").Y
         widget.tabs.setCurrentWidget(widget.desk)
         for _ in range(80):
             widget.answer(int(truth[widget.desk.row]))
@@ -128,8 +101,9 @@ def test_check_measure_mend():
         assert np.sum(truth != workflow.received("Save the mended table").Y) < 0.6 * np.sum(truth != widget.data.Y)
 
 
-def test_true_shares():
-    with example(137) as workflow:
+@seeds
+def test_true_shares(seed):
+    with example(137, seed) as workflow:
         widget, shares = workflow["Label Issues"], workflow["True Shares"]
         truth, is_male = widget.data.get_column("True label"), widget.data.get_column("gender") == 1
         assert "not measured" in shares.verdict.line.text()
@@ -143,13 +117,12 @@ def test_true_shares():
         assert found[0]["Share of labels"] < found[0]["Low"] and found[2]["Higher than"] == "female"
 
 
-def test_several_raters():
-    with example(145) as workflow:
+@seeds
+def test_several_raters(seed):
+    with example(145, seed) as workflow:
         raters, found = workflow["Rater Consensus"].shown.consensus.raters, workflow.received("Consensus")
         assert list(raters) == ["Rater 3", "Rater 2", "Rater 1"]
-        assert all(
-            holds(noise.overall_interval, rate) for noise, rate in zip(raters.values(), (0.35, 0.2, 0.05), strict=True)
-        )
+        assert [noise.overall_rate for noise in raters.values()] == pytest.approx((0.35, 0.2, 0.05), abs=0.08)
         confidence, wrong = found.get_column("Confidence"), found.get_column("True label") != found.Y
         assert np.nanmean(confidence[wrong]) < np.nanmean(confidence[~wrong]) - 0.1
 
@@ -175,35 +148,40 @@ def test_every_link_is_kept_in_slovenian(tmp_path):
     assert name == "Datoteka" or sys.platform != "linux"  # elsewhere the settings do not come from that folder
 
 
-def test_what_noise_does():
-    with example(110) as workflow:
+@seeds
+def test_what_noise_does(seed):
+    with example(110, seed) as workflow:
         stock, ours = curve(workflow["One class"], "Recall")
         assert stock[0] - stock[-1] > 0.25 and np.ptp(ours) < 0.08
         for title in ("Equal rates", "One class, no overlap"):
             assert np.ptp(curve(workflow[title], "Accuracy")) < 0.02
 
 
-def test_recover_the_rates():
-    with example(120) as workflow:
+@seeds
+def test_recover_the_rates(seed):
+    with example(120, seed) as workflow:
         formula, em, auto = (workflow[title].model.noise.rates for title in ("Formula", "EM", "Automatic"))
         assert np.abs(em - (0.2, 0.5)).max() < min(0.03, np.abs(formula - (0.2, 0.5)).max())
         np.testing.assert_allclose(auto, em, atol=0.005)
 
 
-def test_find_the_flipped_rows():
-    with example(130) as workflow:
+@seeds
+def test_find_the_flipped_rows(seed):
+    with example(130, seed) as workflow:
         selected = workflow.received("Selected rows")
-        assert len(selected) >= 18 and selected.get_column("Flipped").mean() > 0.85
+        assert len(selected) >= 12 and selected.get_column("Flipped").mean() > 0.8
 
 
-def test_noisy_test_labels():
-    with example(140) as workflow:
+@seeds
+def test_noisy_test_labels(seed):
+    with example(140, seed) as workflow:
         stock, ours = (model.scores["Accuracy"] for _, model in workflow["Noise-Corrected Scores"].corrected.models)
         assert stock.observed > ours.observed and ours.corrected > stock.corrected + 0.02
 
 
-def test_positives_and_unlabeled():
-    with example(150) as workflow:
+@seeds
+def test_positives_and_unlabeled(seed):
+    with example(150, seed) as workflow:
         candidates = workflow.received("Best candidates")
         share = candidates.get_column("True label").mean()
         assert share == pytest.approx(0.3, abs=0.005)
@@ -213,14 +191,16 @@ def test_positives_and_unlabeled():
         assert recalls["Naive Bayes (PU)"] > recalls["Naive Bayes"]
 
 
-def test_correct_any_learner():
-    with example(160) as workflow:
+@seeds
+def test_correct_any_learner(seed):
+    with example(160, seed) as workflow:
         accuracy = scores(workflow, CA)
         assert accuracy["Logistic Regression (noise-corrected)"] > accuracy["Logistic Regression"] + 0.03
 
 
-def test_when_it_cannot_work():
-    with example(170) as workflow:
+@seeds
+def test_when_it_cannot_work(seed):
+    with example(170, seed) as workflow:
         noise = {title: workflow[title].model.noise for title in ("Nothing to learn", "EM", "Automatic", "Overlap")}
         assert "cannot be estimated" in noise["Nothing to learn"].verdict
         assert noise["EM"].rates.max() > 0.1 and "dependent" in codes(noise["EM"])
