@@ -1,6 +1,6 @@
 project = "Orange3-LabelNoise"
 extensions = ["myst_parser"]
-myst_heading_anchors = 3
+myst_heading_anchors = 4
 html_title = project
 html_show_copyright = False
 html_copy_source = False
