@@ -127,6 +127,14 @@ def test_several_raters(seed):
         assert np.nanmean(confidence[wrong]) < np.nanmean(confidence[~wrong]) - 0.1
 
 
+def test_a_copy_of_the_first_example_finds_its_table_from_another_folder(tmp_path):
+    tree = ElementTree.parse(Path(tutorials.__file__).with_name("100-learn-through-noise.ows"))
+    tree.find("links").clear()  # so that nothing is fitted
+    tree.write(tmp_path / "copy.ows", encoding="utf-8")
+    with running(tmp_path / "copy.ows") as workflow:
+        assert len(workflow["4,597 emails"].data) == 4597
+
+
 def test_every_link_is_kept_in_slovenian(tmp_path):
     """Orange translates the names of its own signals."""
     (tmp_path / "biolab.si").mkdir()

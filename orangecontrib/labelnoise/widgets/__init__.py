@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from Orange.widgets.data.owfile import OWFile
+
 # Both register with Orange, which must happen before any widget is made, its own Test and Score included.
 from .parts import score_column  # noqa: F401
 from .parts.audits import audit_summary  # noqa: F401
@@ -9,6 +11,8 @@ from .parts.audits import audit_summary  # noqa: F401
 _HERE = Path(__file__).parent
 # In a checkout the icons and the manual lie at the top, not in the package.
 _INSTALLED = (_HERE / "icons").is_dir()
+# File finds our example's table as it finds Orange's own, so a saved copy of the example opens on any computer.
+OWFile.SEARCH_PATHS.append(("label-noise-datasets", str(_HERE.parent / "tutorials")))
 
 
 def icon(name: str) -> str:
