@@ -22,29 +22,32 @@ def cross_validated(data):
     return CrossValidation(k=3, store_data=True)(data, [NaiveBayesLearner()])
 
 
-def winners(accuracies, n_answers, n_seeds):
-    """How often a model is called the most accurate. Each is right on a row by chance, with its accuracy."""
-    count = 0
+def winners(n_answers, n_seeds, *contests):
+    """For each list of accuracies, how often a model is called the most accurate. Each is right on a row by chance."""
+    counts = np.zeros(len(contests), dtype=int)
     for seed in range(n_seeds):
         rng = np.random.default_rng(seed)
         truth = rng.integers(2, size=600)
         data = table(np.empty((600, 0)), truth ^ (rng.random(600) < 0.15))
-        predicted = truth ^ (rng.random((len(accuracies), 600)) > np.array(accuracies)[:, None])
         data = work(Audit(data, seed=seed), truth, ("measure", n_answers)).data
-        results = Results(data, row_indices=np.arange(600), actual=data.Y, predicted=predicted * 1.0)
-        results.probabilities[:] = np.nan
-        count += any(lead.low > 0 for _, _, lead in correct_results(results, None, None).leads)
-    return count
+        luck = rng.random((max(map(len, contests)), 600))
+        for place, accuracies in enumerate(contests):
+            predicted = truth ^ (luck[: len(accuracies)] > np.array(accuracies)[:, None])
+            results = Results(data, row_indices=np.arange(600), actual=data.Y, predicted=predicted * 1.0)
+            results.probabilities[:] = np.nan
+            counts[place] += any(lead.low > 0 for _, _, lead in correct_results(results, None, None).leads)
+    return counts
 
 
-@pytest.mark.parametrize(("n_models", "n_answers"), [(2, 100), (2, 600), (5, 600)])
-def test_equal_models_get_a_winner_about_one_time_in_twenty(n_models, n_answers):
+@pytest.mark.parametrize(("n_answers", "n_models"), [(100, [2]), (600, [2, 5])])
+def test_equal_models_get_a_winner_about_one_time_in_twenty(n_answers, n_models):
     # Of 200 runs at 5%, this range holds 998 counts in 1,000. Allowing for many models makes it rarer.
-    assert (n_models == 2) * 2 <= winners([0.8] * n_models, n_answers, 200) <= 21
+    counts = winners(n_answers, 200, *([0.8] * count for count in n_models))
+    assert counts[0] >= 2 and counts.max() <= 21
 
 
 def test_a_better_model_wins():
-    assert winners([0.85, 0.7], 200, 20) >= 18
+    assert winners(200, 20, [0.85, 0.7])[0] >= 18
 
 
 @pytest.fixture(scope="module")

@@ -122,6 +122,8 @@ class Estimator:
         if inside + outside <= 0:
             return Interval(np.nan, 0, 1)
         value = inside / (inside + outside)
+        if not self.unanswered.any():
+            return Interval(value, value, value)
         low, high = 1 - self._highest_share(whole - part, whole), self._highest_share(part, whole)
         return Interval(value, min(low, value), max(high, value))
 

@@ -178,7 +178,7 @@ class AuditState:
     def _predictions(self) -> np.ndarray:
         """(classes, rows). As in PPI++, the model's departures from the labels count as far as draws bear them out."""
         as_labeled = one_hot(self.inputs.labels, self.answers.n_classes) * 1.0
-        if self.sample is None or not self.sample.n_draws:
+        if self.sample is None or not self.sample.n_draws or (self._known != UNCHECKED).all():
             return as_labeled
         departures = (self.true_class.cross_fitted() - as_labeled) * self.answers.in_doubt
         drawn = np.flatnonzero((self.sample.random_weight > 0) & (self._known != UNCHECKED))
