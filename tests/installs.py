@@ -12,8 +12,8 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-# With PyQt5 5.15.12, importing Orange itself crashes.
-QT5, QT6 = ["PyQt5!=5.15.12", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
+# Later builds of PyQt5 crash in Orange itself: 5.15.12 on import, and 5.15.13 in its web view.
+QT5, QT6 = ["PyQt5<5.15.12", "PyQtWebEngine"], ["PyQt6", "PyQt6-WebEngine"]
 # What Orange's own installers of December 2025 come with
 INSTALLERS_LIBRARIES = ["numpy==2.1.*", "scipy==1.13.*", "scikit-learn==1.5.*", "pandas==2.2.*", "pyqtgraph==0.13.*"]
 # By where the add-on comes from: the Python, what is installed before it, and the Qt binding

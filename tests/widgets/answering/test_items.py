@@ -34,9 +34,10 @@ class TestItems(AnsweringTest):
         return read()
 
     def assert_the_rows_picture_is_drawn(self):
+        self.widget.show()  # or else Qt 5 lays the widget out in the middle of the grab
         self.loaded()
         drawn = self.widget.desk.picture.grab().toImage()
-        self.assertEqual(drawn.pixelColor(drawn.rect().center()), QColor(self.widget.desk.row, 0, 200))
+        self.assertEqual(drawn.pixelColor(drawn.rect().center()).getRgb(), (self.widget.desk.row, 0, 200, 255))
 
     def test_pictures_take_the_place_of_values_and_a_missing_one_says_so(self):
         self.feed_with("image", [str(self.folder / f"{row}.png") for row in range(120)])
