@@ -1,7 +1,6 @@
 """The scores that clean labels would give, from the answers in the tested table. No model of the noise is needed."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..noise.corrected_scores import (
     SOUND,
@@ -83,7 +82,7 @@ def _estimator(state: AuditState, rows: np.ndarray, cells: np.ndarray, n_cells: 
 
 def _auc(by_row: Estimator, score: np.ndarray, is_positive: np.ndarray, is_negative: np.ndarray) -> Interval:
     """Its interval is that of its first-order change in each row's class, as in DeLong's variance."""
-    level = rankdata(score, "dense") - 1
+    _, level = np.unique(score, return_inverse=True)
     positives, negatives = (
         np.bincount(level, by_row.expected[side].sum(axis=0)) for side in (is_positive, is_negative)
     )
