@@ -143,6 +143,8 @@ class Estimator:
 
     def _upper_end(self, values: np.ndarray) -> float:
         """Rows that no answer stands for are taken at their highest."""
+        if not self.unanswered.any():
+            return self._estimate(values)
         highest = values.max(axis=0)
         margin = ((highest - values) * self.unknown).sum()
         if len(self.draw):
