@@ -15,7 +15,7 @@ from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesCCCNModel,
 from orangecontrib.labelnoise.core.paper.formula import _root_pairs, matrix_from_mixing
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.learners.method import Method
-from orangecontrib.labelnoise.tables.training import Roles, class_labels
+from orangecontrib.labelnoise.tables.dataset import Roles, class_labels
 
 LEARNERS = {
     "NB": NaiveBayesCCCNLearner("formula", noise=0),

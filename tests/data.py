@@ -7,7 +7,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from scipy.special import expit
 
 from orangecontrib.labelnoise.core.progress import silent
-from orangecontrib.labelnoise.tables.training import Roles, class_labels, prepare
+from orangecontrib.labelnoise.tables.dataset import Roles, class_labels, prepare
 
 
 def table(x, y, *, weights=None, numeric=False, classes=None):

@@ -17,16 +17,18 @@ from ..core.setting import NoiseSetting
 from ..core.stack.given import GivenProbabilities
 from ..core.stack.protocol import FoldLearner
 from ..core.warning import NoiseWarning
+from ..learners.analysis import Analysis, setting_for
 from ..learners.connected import ConnectedLearner, check_learner
-from ..learners.method import Analysis, Method, setting_for
+from ..learners.method import Method
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
 from ..tables.answers.roles import read_confidence, role_column, unused_columns, with_words
+from ..tables.dataset import assign_roles, class_labels
 from ..tables.noise_table import KnownNoise, NoiseLike
 from ..tables.outputs import rebuilt, value_counts, without_metas
 from ..tables.phrases import some_of
 from ..tables.predictions.probabilities import probability_columns, read_probabilities
 from ..tables.sentences import worded
-from ..tables.training import Training, assign_roles, class_labels
+from ..tables.training import Training
 from ..tables.two_class import pool_labels, with_two_valued_class
 from ..tables.validation import labeled_table
 from ..tables.votes.tags import with_tag_as_target

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from Orange.data import Table, Variable
 
-from ..learners.method import Analysis
+from ..learners.analysis import Analysis
 from ..tables.answers.roles import IS_WORD
 from ..tables.cells import text_in
 from ..tables.outputs import value_counts

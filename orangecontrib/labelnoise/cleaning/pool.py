@@ -6,9 +6,9 @@ from Orange.data import DiscreteVariable, Table
 from ..core.progress import Progress
 from ..core.warning import NoiseWarning
 from ..learners.positive_unlabeled import NaiveBayesPULearner
+from ..tables.dataset import assign_roles
 from ..tables.outputs import with_labels
 from ..tables.table_warnings import UNLABELED, label_warnings
-from ..tables.training import assign_roles
 from ..tables.two_class import as_target, combine, with_two_valued_class
 from ..tables.validation import labeled_table
 from .examination import Examination

@@ -16,7 +16,7 @@ from ..core.shares.estimates import given_interval
 from ..core.shares.groups import LEFT_OUT
 from ..core.shares.planning import answers_for_groups, answers_for_whole, plain_sample_size
 from ..core.warning import NoiseWarning
-from ..learners.method import setting_for
+from ..learners.analysis import setting_for
 from ..results.noise_estimate import given_rate_warnings
 from ..results.prior_estimate import WIDEST_WITH_A_POINT, PriorEstimate, prior_for
 from ..results.share_estimate import Counted, ShareEstimate, share_estimate

@@ -9,7 +9,7 @@ from Orange.classification import Learner, Model
 from Orange.data import Domain, Instance, Table
 
 from ..core.progress import Progress, rising, silent
-from ..tables.training import Roles, assign_roles
+from ..tables.dataset import Roles, assign_roles
 from ..tables.validation import labeled_table, target_problem
 
 

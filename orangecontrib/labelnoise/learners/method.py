@@ -2,37 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from Orange.data import Table
 
 from ..core.audit.inputs import Inputs
 from ..core.audit.resemblance import Resemblance
-from ..core.audit.state import AuditState
-from ..core.data.additive import Additive
-from ..core.data.merging import merge_alike
-from ..core.matrix import from_joint, surviving_signal
-from ..core.methods.automatic import Automatic, Estimation
+from ..core.methods.automatic import Automatic
 from ..core.methods.label_only import judge_by_counts
-from ..core.methods.published import Fit, PaperMethod, suspects_of
-from ..core.noise.draws import NoiseDraws
-from ..core.noise.estimate import CHECKED, NO_BASIS, Noise
+from ..core.methods.published import PaperMethod, suspects_of
 from ..core.noise.ranking import Suspects
-from ..core.paper.em import Trace
-from ..core.progress import Progress, part, steps
-from ..core.setting import KnownShares, NoiseSetting
-from ..core.stack.model import StackModel
+from ..core.progress import Progress, part
+from ..core.setting import NoiseSetting
 from ..core.stack.protocol import FoldLearner
-from ..core.stack.scores import ADDITIVE, Kind
-from ..tables.class_shares import resolve_shares
-from ..tables.encoder import Encoder
-from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
+from ..tables.dataset import Roles, prepare
 from ..tables.phrases import listed
-from ..tables.training import Labels, Roles, Training, prepare
+from ..tables.training import Labels, Training
 from ..tables.validation import number_in, seed_of
+from .analysis import Analysis
 
 METHODS = ("auto", "em", "formula", "unlabeled")
 # The paper's methods get Orange's four bins. The automatic one smooths across bins, and can afford more.
@@ -107,90 +96,9 @@ class Method:
             raise ValueError(f"NB-UNL does not learn from the labels, so it cannot use known rates. {instead}")
 
 
-@dataclass(frozen=True)
-class Analysis:
-    """What a method finds without the answers. It stays valid as they come in."""
-
-    method: Method
-    setting: NoiseSetting
-    by_features: Noise
-    inputs: Inputs | None  # of the model of the true class, if the rows were ranked
-    found: Estimation | Fit | None  # None without features
-
-    def audit(self, training: Training, *, can_measure: bool = True) -> AuditState:
-        assert self.inputs is not None
-        return AuditState(self.inputs, training.answered, training.blind.weights, can_measure)
-
-    def noise(self, training: Training) -> Noise:
-        """Known noise stays as it is."""
-        if self.setting.is_known or not training.has_answers:
-            return self.by_features
-        return self.audit(training).noise(self.by_features)
-
-    def model(self, training: Training, noise: Noise, progress: Progress) -> tuple[Encoder, Additive, Trace | None]:
-        """One table per feature, fitted through this noise and with the answers."""
-        if isinstance(self.found, Estimation):
-            return *self._merged(training, *self._stacks(training, noise, [ADDITIVE], progress)), None
-        fit, method = self.found, self.method
-        assert fit is not None
-        if training.has_answers and method.name != "unlabeled":
-            setting = NoiseSetting.known(_learnable(training, noise)) if noise.basis == CHECKED else self.setting
-            fit = PaperMethod(method.name, setting, method.smoothing, method.seed).fit(training.rows, progress)
-        return training.encoder, fit.model, fit.trace
-
-    def whole_stack(self, training: Training, noise: Noise, progress: Progress) -> tuple[StackModel, Encoder, Additive]:
-        """The stack of all base learners, and what ``model`` gives."""
-        whole, additive = self._stacks(training, noise, [tuple(Kind), ADDITIVE], progress)
-        return whole, *self._merged(training, additive)
-
-    def _stacks(
-        self, training: Training, noise: Noise, kinds: Sequence[Sequence[Kind]], progress: Progress
-    ) -> list[StackModel]:
-        """A model for each list of kinds of base learner. The first list holds the others."""
-        assert isinstance(self.found, Estimation)
-        draws = NoiseDraws.stated(_learnable(training, noise)) if noise.basis == CHECKED else self.found.draws
-        automatic = Automatic(training.positions, self.setting, self.method.smoothing, self.method.seed)
-        fitting, stacking = steps(progress, 3, 1)
-        refitted = automatic.refitted(training.rows, self.found, draws, kinds[0], fitting)
-        models = [refitted.model(some, stacking) for some in kinds]
-        return [model.tempered(surviving_signal(draws.mean)) for model in models] if noise.basis == NO_BASIS else models
-
-    def _merged(self, training: Training, model: StackModel) -> tuple[Encoder, Additive]:
-        assert isinstance(self.found, Estimation)
-        counts = self.found.scores.sample.rows.label_counts.sum(axis=0)
-        bins, additive = merge_alike(training.encoder.bins, model.additive, counts)
-        return replace(training.encoder, bins=bins), additive
-
-    @cached_property
-    def resemblance_table(self) -> np.ndarray:
-        """(classes, slots) of naive Bayes: how much each value speaks for each class."""
-        assert self.found is not None
-        if isinstance(self.found, Estimation):
-            return self.found.scores.models[0].folds.averaged().table
-        return self.found.model.table
-
-
-def _learnable(training: Training, noise: Noise) -> np.ndarray:
-    """The noise matrix without the classes that only answers name."""
-    return from_joint(noise.matrix[: len(training.classes), : len(training.classes)])
-
-
 def _inputs(training: Training, suspects: Suspects | None, confidence: np.ndarray | None) -> Inputs | None:
     if suspects is None:
         return None
     groups = None if training.groups is None or training.unit is not None else training.groups.of_row
     resemblance = Resemblance(training.blind, training.positions, groups)
     return Inputs(training.blind.labels, suspects, confidence, resemblance)
-
-
-def setting_for(
-    training: Training, noise: NoiseLike, class_shares: Mapping[str, float] | None = None
-) -> tuple[NoiseSetting, KnownNoise | None]:
-    """``noise`` is None where it is to be estimated."""
-    setting, known, variable = NoiseSetting.unknown(len(training.classes)), None, training.variable
-    if noise is not None:
-        known = resolve_noise(noise, variable, np.isin(np.arange(len(variable.values)), training.classes))
-        setting = NoiseSetting.known(known.among(training.classes))
-    if (shares := resolve_shares(class_shares, variable, training.classes)) is not None:
-        setting = replace(setting, class_shares=KnownShares.of(shares, len(training.kept)))
-    return setting, known

@@ -12,10 +12,11 @@ from Orange.preprocess.score import LearnerScorer
 
 from ..core.progress import Progress, part
 from ..results.noise_estimate import estimate_for
+from ..tables.dataset import Roles, class_labels
 from ..tables.noise_table import NoiseLike
-from ..tables.training import Roles, class_labels
+from .analysis import setting_for
 from .base import NoiseLearner
-from .method import Method, setting_for
+from .method import Method
 from .model import NaiveBayesCCCNModel
 
 

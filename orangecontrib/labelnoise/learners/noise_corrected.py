@@ -19,15 +19,16 @@ from ..core.noise.ranking import relabel
 from ..core.progress import Progress, part, silent, steps
 from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate, estimate_for
+from ..tables.dataset import Roles, assign_roles, class_labels
 from ..tables.noise_table import NoiseLike
 from ..tables.outputs import with_labels
 from ..tables.phrases import listed
-from ..tables.training import Roles, assign_roles, class_labels
 from ..tables.validation import labeled_table
+from .analysis import setting_for
 from .base import NoiseLearner
 from .connected import ConnectedLearner, check_learner, fit_base
 from .corrected_model import NoiseCorrectedModel
-from .method import Method, setting_for
+from .method import Method
 from .model import NaiveBayesCCCNModel
 from .naive_bayes import NaiveBayesCCCNLearner
 from .stacked_model import StackedModel

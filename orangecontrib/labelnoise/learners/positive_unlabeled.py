@@ -15,13 +15,15 @@ from ..core.progress import Progress, part, silent
 from ..core.setting import NoiseSetting
 from ..core.warning import NoiseWarning
 from ..results.prior_estimate import PriorEstimate, prior_for
+from ..tables.dataset import Roles, assign_roles
 from ..tables.outputs import value_counts
 from ..tables.sentences import warn_of
-from ..tables.training import Roles, Training, assign_roles
+from ..tables.training import Training
 from ..tables.two_class import combine, is_one_table, pool_labels
 from ..tables.validation import labeled_table, number_in
+from .analysis import Analysis
 from .base import NoiseLearner
-from .method import Analysis, Method
+from .method import Method
 from .model import NaiveBayesCCCNModel
 
 

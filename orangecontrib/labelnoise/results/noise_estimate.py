@@ -72,6 +72,8 @@ class NoiseEstimate:
         Whether the data pins each rate down.
     verdict : str
     warnings : tuple of NoiseWarning
+    repairs : tuple of str
+        What was put right in the table before it was studied. The table itself is never changed.
 
     Examples
     --------
@@ -97,6 +99,7 @@ class NoiseEstimate:
     _n_draws: int = 0  # the answers that stand for other rows
     _n_rows: int = 0
     _n_disputed: int | None = None  # the labels that the held-out scores do not favour
+    repairs: tuple[str, ...] = ()
 
     @property
     def basis(self) -> str:
@@ -124,7 +127,7 @@ class NoiseEstimate:
 
     def __str__(self) -> str:
         lines = [f"  {self.classes[index]}: {rate_in_words(self, index)}" for index in shown_classes(self)]
-        return "\n".join([self.verdict, *lines, *(f"Warning: {warning}" for warning in self.warnings)])
+        return "\n".join([self.verdict, *lines, *self.repairs, *(f"Warning: {warning}" for warning in self.warnings)])
 
     def __repr__(self) -> str:
         return f"<NoiseEstimate {dict(zip(self.classes, self.rates.round(3).tolist(), strict=True))}>"
@@ -193,6 +196,7 @@ def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = No
         _n_found=int(np.sum((given >= 0) & (given != training.classes[training.blind.labels]))),
         _n_draws=noise.n_draws,
         _n_rows=n_rows,
+        repairs=training.repairs,
         _n_disputed=None if noise.disputed is None else round(noise.disputed * n_rows),
     )
     if known is None or noise.basis != STATED:

@@ -15,12 +15,13 @@ from ..core.warning import NoiseWarning
 from .answers.answer_column import read_answers
 from .answers.pick_column import read_record
 from .cells import set_aside
+from .dataset import Roles
 from .matching import columns_of, respelled
 from .outputs import rearranged, with_labels
 from .phrases import listed
 from .sentences import worded
 from .table_warnings import UNLABELED, label_warnings
-from .training import Labels, Roles
+from .training import Labels
 from .validation import row_weights, value_index
 
 # In Table.attributes, which folds inherit: the unlabeled rows are a sample of their own.

@@ -39,7 +39,7 @@ from .parts.desk.grid_page import GridPage
 from .parts.desk.list_page import ListPage
 from .parts.plots.noise_view import NoiseView
 from .parts.role_choices import AUTOMATIC, ROLES, RoleChoices
-from .parts.wiring import TEST_AND_SCORE, LinkWatcher, WrongLink
+from .parts.wiring import LABEL_ISSUES_LINKS, LinkWatcher
 
 RULE_NAMES = {
     LIKELY: "Likely errors",
@@ -49,14 +49,6 @@ RULE_NAMES = {
 }
 REMEDY_NAMES = {RELABEL: "Give them the suggested label", REMOVE: "Remove them", KEEP: "Leave them as they are"}
 REPORTED_ROWS = 10
-NOT_TO_TEST_ON = (
-    "Test and Score tests on Mended Data, whose labels were changed to suit the features, so its scores will be too "
-    "good. Double-click the link, and connect Data to Data. Noise-Corrected Scores then gives the true scores."
-)
-WRONG_LINKS = (
-    WrongLink("mended_data", TEST_AND_SCORE, "train_data", NOT_TO_TEST_ON, meant_with=(("", "test_data"),)),
-    WrongLink("mended_data", TEST_AND_SCORE, "test_data", NOT_TO_TEST_ON),
-)
 
 
 class OWLabelIssues(CheckingWidget):
@@ -146,7 +138,7 @@ class OWLabelIssues(CheckingWidget):
             ("Suspects", suspects), ("Grid", self.grid), ("Check", self.desk), ("Noise", self.view)
         )
         self.tabs.setTabVisible(self.tabs.indexOf(self.grid), False)
-        LinkWatcher(self, WRONG_LINKS)
+        LinkWatcher(self, LABEL_ISSUES_LINKS)
         self.handleNewSignals()
 
     def sizeHint(self) -> QSize:

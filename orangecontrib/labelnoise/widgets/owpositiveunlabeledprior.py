@@ -172,7 +172,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         super().refit()
 
     def _learner(self) -> NaiveBayesPULearner:
-        roles: dict[str, Any] = {"verified": self.verified_choice.argument, "groups": self.groups_choice.key or None}
+        roles: dict[str, Any] = {"verified": self.verified_choice.argument, "groups": self.groups_choice.argument}
         share = self.known_share if self.share_is_known else None
         return NaiveBayesPULearner(
             self.positive_choice.key or "positive", self.method, unlabeled_share=share, seed=self.seed, **roles

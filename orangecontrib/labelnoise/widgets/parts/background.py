@@ -1,7 +1,7 @@
 """What all our widgets share: work off the GUI thread, and one way to show errors and warnings."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from html import escape
 from typing import Any
@@ -10,7 +10,6 @@ from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
 from ...core.progress import Progress
-from ...tables.phrases import count_of
 from .controls import keep_hidden
 
 LONGEST_WAIT = 0.5
@@ -78,11 +77,9 @@ class Background(ConcurrentWidgetMixin):
         closing.start()
         closing.join(LONGEST_WAIT)
 
-    def show_warnings(self, warnings: Iterable[object]) -> None:
-        """The status bar shows only the first line, and the panel has them in full."""
-        lines = [*map(str, warnings)]
-        lead = [f"{count_of(len(lines), 'warning')}: see the text under the headline."] * hasattr(self, "verdict")
-        self.Warning.doubtful("\n".join(lead + lines), shown=bool(lines))
+    def show_warnings(self, warnings: Sequence[object]) -> None:
+        """One at a time, as on the panel."""
+        self.Warning.doubtful(str(warnings[0]) if warnings else "", shown=bool(warnings))
 
     def report_text(self, title: str, items: Iterable[tuple[str, object]]) -> None:
         """Orange's ``report_items`` would read users' text as HTML."""

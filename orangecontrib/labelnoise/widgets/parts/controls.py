@@ -225,6 +225,10 @@ class GroupsChoice(Choice):
         )
         self.offer([("", "(none)"), *same(filter(None, names))])
 
+    @property
+    def argument(self) -> str | None:
+        return self.key or None
+
 
 def read_only_table() -> QTableWidget:
     table = QTableWidget(editTriggers=QTableWidget.NoEditTriggers, selectionMode=QTableWidget.NoSelection)

@@ -119,7 +119,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
 
     def shared_arguments(self) -> dict[str, Any]:
         noise = self.editor.noise() if self.source_choice.key == TYPED else self.noise_table
-        roles = {"verified": self.verified_choice.argument, "groups": self.groups_choice.key or None}
+        roles = {"verified": self.verified_choice.argument, "groups": self.groups_choice.argument}
         known = {"noise": noise, "class_shares": self.shares_editor.shares()}
         return {**known, **roles, "seed": self.seed, "preprocessors": self.preprocessors}
 
@@ -142,7 +142,7 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
     def show_result(self, model: Any) -> None:
         # Not ``model.instances``, as Orange sets it: that would put the training rows into saved models.
         self.model, model.name = model, self.effective_learner_name()
-        self.verdict.say(model.noise.verdict, model.noise.warnings)
+        self.verdict.say(model.noise.verdict, model.noise.warnings, model.noise.repairs)
         self.view.show_noise(model.noise, getattr(model, "trace", None))
         self.hint.setVisible(self._shares_would_help(model.noise))
         self.show_warnings(model.noise.warnings)

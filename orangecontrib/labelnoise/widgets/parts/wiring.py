@@ -34,6 +34,16 @@ class WrongLink:
         return self.output, self.sink, self.input
 
 
+NOT_TO_TEST_ON = (
+    "Test and Score tests on Mended Data, whose labels were changed to suit the features, so its scores will be too "
+    "good. Double-click the link, and connect Data to Data. Noise-Corrected Scores then gives the true scores."
+)
+LABEL_ISSUES_LINKS = (
+    WrongLink("mended_data", TEST_AND_SCORE, "train_data", NOT_TO_TEST_ON, meant_with=(("", "test_data"),)),
+    WrongLink("mended_data", TEST_AND_SCORE, "test_data", NOT_TO_TEST_ON),
+)
+
+
 def _class_of(node: Any) -> str:
     return node.description.qualified_name.rpartition(".")[2]
 

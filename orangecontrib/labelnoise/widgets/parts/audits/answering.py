@@ -224,7 +224,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         keep_row = self.desk.is_by_hand or (is_open and (not conflicts or row in conflicts))
         queue = np.r_[np.fromiter(conflicts, np.intp), update.queue]
         self.desk.offer(view.card, update.opened.items, queue, keep_row=keep_row)
-        self.verdict.say(view.verdict, view.warnings)
+        self.verdict.say(view.verdict, view.warnings, view.repairs)
         self.show_warnings(view.warnings)
         self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
         if self.id_choice.key == GUESSED:

@@ -39,6 +39,10 @@ class View(ABC):
     @abstractmethod
     def warnings(self) -> list[object]: ...
 
+    @property
+    def repairs(self) -> Sequence[str]:
+        return ()
+
     @abstractmethod
     def card(self, row: int) -> Card: ...
 
