@@ -1,4 +1,4 @@
-"""True shares: from answers beside PPI++, from real raters' votes, and the widget's seconds on a million rows."""
+"""True shares: from answers beside PPI++, and the widget's seconds on a million rows."""
 
 import os
 import time
@@ -18,7 +18,6 @@ from common import ANSWERS, MOST_ROWS, answered, data_folder, show
 from judged import read
 from Orange.data import DiscreteVariable, StringVariable
 from ppi_py import ppi_mean_ci
-from raters import combined
 from speed import MILLION, noisy_table
 
 from orangecontrib.labelnoise import Audit
@@ -61,24 +60,6 @@ def by_answers(path: Path) -> Iterator[dict]:
         yield row | {"groups held": np.mean([held(one.intervals, own.mean(axis=0)) for one, own in parts] or np.nan)}
 
 
-def by_raters(path: Path) -> dict:
-    votes, truth = pd.read_csv(path.with_name("votes.csv")), pd.read_csv(path, index_col="item").truth
-    votes = votes[votes["item"].isin(truth.index)]
-    true = (
-        truth[votes["item"].unique()].value_counts(normalize=True).reindex(np.sort(votes.label.unique()), fill_value=0)
-    )
-    estimate = combined(votes).shares()
-    if estimate.basis == "none":
-        return {"set": path.parent.name, "has a figure": 0}
-    return {
-        "set": path.parent.name,
-        "has a figure": 1,
-        "consensus' error": np.abs(estimate.label_shares - true).mean(),
-        "error": np.abs(estimate.shares - true).mean(),
-        "held": held(estimate.intervals, true.to_numpy()),
-    }
-
-
 def widget_seconds() -> Iterator[dict]:
     """From the input to the output, the sentence and the plot."""
     application, data, rng = QApplication(["benchmark"]), noisy_table(MILLION), np.random.default_rng(0)
@@ -112,6 +93,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     folder = data_folder(__doc__)
     show(f"A million rows and {N_GROUPS} groups", pd.DataFrame(widget_seconds()), total=False)
-    show("Raters", pd.DataFrame(map(by_raters, sorted((folder / "raters").glob("*/truth.csv")))))
     paths = sorted((folder / "judged").glob("*.csv"))
     show(f"{ANSWERS} answers", pd.DataFrame([row for path in paths for row in by_answers(path)]))

@@ -53,7 +53,7 @@ def combine_raters(
         With ``rater`` alone each row is an item, and the features tell which rater or site is careless.
     method : {"auto", "em", "majority"}
         ``"auto"`` uses the features, and shrinks raters towards each other. ``"em"`` is Dawid and Skene's plain
-        maximum likelihood on the votes. For a prevalence, use ``Consensus.shares``.
+        maximum likelihood on the votes.
     verified : str, optional
         A column with the right label where someone has checked. An item with "no class" there gets no consensus,
         and its votes are left out of the raters' figures.

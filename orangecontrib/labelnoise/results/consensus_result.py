@@ -40,7 +40,7 @@ class Consensus:
     probabilities : (items, classes) array
         All zero for an item that was answered with "no class".
     class_shares : (classes,) array
-        As the method fitted them. ``shares()`` gives intervals.
+        As the method fitted them. Mistakes that raters share can put them far from the true shares.
     raters : dict of str to NoiseEstimate
         From the worst to the best. They are computed at first use, as are the warnings.
     agreement : float
@@ -98,7 +98,7 @@ class Consensus:
         return f"{self._agreement.counted}{junk}. {self._agreement.verdict}"
 
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
-        """As ``Audit.shares``, on the assumption that the raters err independently. Real ones seldom do."""
+        """The labels' shares, and all that the true ones could still be. ``Audit(consensus.table)`` measures them."""
         return consensus_shares(self, by, period, bool(population))
 
     def __str__(self) -> str:

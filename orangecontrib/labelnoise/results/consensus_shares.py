@@ -1,4 +1,4 @@
-"""The true shares behind a consensus of raters."""
+"""What is known of the true shares behind a consensus. Raters share mistakes, so their votes prove none."""
 
 from __future__ import annotations
 
@@ -8,50 +8,57 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.data.rows import UNCHECKED
-from ..core.noise.estimate import RATERS
-from ..core.progress import Progress, part, silent
-from ..core.randomness import make_rng
-from ..core.shares.by_raters import sample_shares
-from ..core.shares.estimates import unmeasured
+from ..core.noise.estimate import CHECKED, NO_BASIS
+from ..core.progress import Progress, silent
+from ..core.shares.estimates import Shares, unmeasured
 from ..core.shares.groups import LEFT_OUT, GroupedRows
 from ..tables.grouping import Grouping
-from ..tables.sentences import worded
 from .share_estimate import Counted, ShareEstimate, share_estimate
 
 if TYPE_CHECKING:
     from .consensus_result import Consensus
 
-# Under these, the votes cannot tell how often the raters err.
-UNJUDGED = frozenset({"one_vote", "two_raters", "copying_raters"})
+HOW_TO_MEASURE = "To measure it, give the consensus to Label Issues, and check random rows there."
+
+
+class ConsensusShares(ShareEstimate):
+    @property
+    def verdict(self) -> str:
+        return f"{super().verdict} {HOW_TO_MEASURE}" if self.basis == NO_BASIS else super().verdict
 
 
 def consensus_shares(
     consensus: Consensus, by: object, period: str, population: bool, progress: Progress = silent
 ) -> ShareEstimate:
     """Items without a vote are left out. Those with a tie count."""
-    ballots, pooled = consensus._ballots, consensus._pooled
-    confidence = np.asarray(consensus.table.get_column(consensus.table.domain.metas[-3]), dtype=float)
-    has_label, labels = ~np.isnan(confidence[ballots.kept]), pooled.probabilities.argmax(axis=0)
-    grouping = None if by is None else Grouping.of(consensus.table, by, period, ballots.kept, has_label)
-    is_judged = not UNJUDGED & {warning.code for warning in consensus.warnings}
+    ballots, n_values = consensus._ballots, len(consensus.classes)
+    labels, answers = consensus.probabilities[ballots.kept].argmax(axis=1), ballots.answers[ballots.kept]
+    is_heard, is_answered = ballots.kept_votes.is_heard, answers != UNCHECKED
+    grouping = None if by is None else Grouping.of(consensus.table, by, period, ballots.kept, is_heard)
 
-    def count(group: np.ndarray, n_groups: int, progress: Progress) -> Counted:
-        rows = GroupedRows(labels, len(ballots.classes), np.ones(len(labels)), group, n_groups)
-        if not is_judged:
-            return Counted(rows, unmeasured(rows.label_shares))
-        return Counted(rows, sample_shares(pooled, rows, make_rng(consensus._seed), progress))
+    def count(group: np.ndarray, n_groups: int) -> Counted:
+        rows = GroupedRows(labels, n_values, np.ones(len(labels)), group, n_groups)
+        return Counted(rows, _still_possible(rows, is_answered))
 
     estimate = share_estimate(
         consensus.classes,
-        ballots.classes,
-        RATERS,
-        pooled.votes.answers != UNCHECKED,
-        count(np.where(has_label, 0, LEFT_OUT), 1, part(progress, 0, 0.5)),
-        None if grouping is None else (grouping, count(grouping.of_row, len(grouping.names), part(progress, 0.5, 1))),
+        np.arange(n_values),
+        CHECKED,  # of the groups in which every item has an answer; the others have none
+        is_answered,
+        count(np.where(is_heard, 0, LEFT_OUT), 1),
+        None if grouping is None else (grouping, count(grouping.of_row, len(grouping.names))),
         population=population,
-        subject="items",
+        subject="items" if is_heard.all() else "items with a vote",
     )
-    warnings = [worded("shared_mistakes")] if is_judged else []
-    if grouping is not None:
-        warnings += grouping.warnings
-    return replace(estimate, warnings=(*consensus.warnings, *warnings))
+    return ConsensusShares(**vars(replace(estimate, warnings=() if grouping is None else tuple(grouping.warnings))))
+
+
+def _still_possible(rows: GroupedRows, is_answered: np.ndarray) -> Shares:
+    """An item without an answer may have any class."""
+    answered = replace(rows, group=np.where(is_answered, rows.group, LEFT_OUT)).label_totals
+    sizes = rows.label_totals.sum(axis=1, keepdims=True)
+    n_open = sizes - answered.sum(axis=1, keepdims=True)
+    below = rows.label_shares - answered / sizes
+    margins = np.stack([below, n_open / sizes - below], axis=-1)
+    shares = unmeasured(rows.label_shares)
+    return replace(shares, margins=margins, strict_margins=margins, is_estimated=n_open[:, 0] == 0)

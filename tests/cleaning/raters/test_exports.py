@@ -38,7 +38,7 @@ def figures(found):
     """Whatever the order of the items and the names of the raters."""
     rates = sorted((noise.overall_rate, *noise.overall_interval) for noise in found.raters.values())
     by_item = found.probabilities.max(axis=1)[np.argsort(found.table.get_column("item"))]
-    return np.r_[np.ravel(rates), by_item, found.agreements.X.ravel(), np.sort(found.shares().intervals, axis=None)]
+    return np.r_[np.ravel(rates), by_item, found.agreements.X.ravel()]
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)

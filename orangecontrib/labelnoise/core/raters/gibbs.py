@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import scipy.sparse as sp
 from scipy.special import betaincinv
 
 from ..data.additive import probabilities
@@ -46,16 +45,6 @@ def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *,
     ]
 
 
-def draw_class_totals(pooled: Pooled, group: np.ndarray, rng: np.random.Generator, progress: Progress) -> np.ndarray:
-    """(draws, groups, classes): the items of each true class. Each group of items has class shares of its own."""
-    pooled = _in_order(pooled, order := Order.of(pooled.votes))
-    (prior, most), draws = _prior_and_sweeps(pooled), []
-    for sweep, (_, totals) in enumerate(islice(_chain(pooled, prior, rng, group), BURN_IN, BURN_IN + most)):
-        progress(sweep / most)
-        draws.append(totals)
-    return np.array(draws)[..., order.inverse().classes]
-
-
 def _in_order(pooled: Pooled, order: Order) -> Pooled:
     return replace(
         pooled,
@@ -78,9 +67,9 @@ def _sample(pooled: Pooled, rng: np.random.Generator, progress: Progress) -> tup
     """Each rater's mean counts; and the mean and variance of its classes' rates and, last, of its overall rate."""
     votes, n_classes = pooled.votes, pooled.votes.n_classes
     prior, most = _prior_and_sweeps(pooled)
-    chain = _chain(pooled, prior, rng, np.zeros(votes.n_items, dtype=np.intp))
+    chain = _chain(pooled, prior, rng)
     total, within, means = np.zeros(prior.shape), np.zeros((votes.n_raters, n_classes + 1)), []
-    for sweep, (tally, _) in enumerate(islice(chain, BURN_IN, BURN_IN + most), 1):
+    for sweep, tally in enumerate(islice(chain, BURN_IN, BURN_IN + most), 1):
         progress(sweep / most)
         counts = tally + prior
         total += counts * ((tally.sum(axis=2) + ROUNDING) / counts.sum(axis=2))[..., None]
@@ -95,50 +84,41 @@ def _sample(pooled: Pooled, rng: np.random.Generator, progress: Progress) -> tup
     return total / sweep, np.mean(means, axis=0), within / sweep + between + 2 * error
 
 
-def _chain(
-    pooled: Pooled, prior: np.ndarray, rng: np.random.Generator, group: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The raters' tallies, and the groups' items by class, for one draw of the true classes after another."""
-    items, evidence_term, sizes = _alike(pooled, group, rng)
-    votes, group, n_groups = pooled.votes.take(items), group[items], group.max(initial=0) + 1
-    members = sp.csr_array((np.ones(len(items)), (group, np.arange(len(items)))), shape=(n_groups, len(items)))
-    # A small group's shares must not be drawn towards equal ones by a whole item of each class.
-    shares, prior_items = np.tile(pooled.class_shares, (n_groups, 1)), 1 if n_groups == 1 else 1 / votes.n_classes
+def _chain(pooled: Pooled, prior: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """The raters' tallies, for one draw of the true classes after another."""
+    items, evidence_term, sizes = _alike(pooled, rng)
+    votes, shares = pooled.votes.take(items), pooled.class_shares
     # With a stream of their own, the items get the same random numbers after an answer, and the figures jitter less.
     (for_items,), matrices = rng.spawn(1), pooled.matrices
     prior = prior + np.eye(*prior.shape[1:]) * RIGHT_VOTES / votes.n_raters * (not votes.abstain)
     while True:
         scores = votes.log_likelihood(matrices)
         scores += evidence_term
-        scores += np.log(shares).T if n_groups == 1 else np.log(shares).T.take(group, axis=1)
+        scores += np.log(shares)[:, None]
         if sizes is None:
             truth = np.eye(len(scores)).take(_drawn(scores, for_items), axis=0)
         else:
             truth = for_items.multinomial(sizes, probabilities(scores).T).astype(float)
-        yield (tally := votes.tally(truth.T)), (totals := members @ truth)
+        yield (tally := votes.tally(truth.T))
         drawn = rng.standard_gamma(tally + prior) + UNDERFLOW
-        matrices, shares = (
-            drawn / drawn.sum(axis=2, keepdims=True),
-            rng.standard_gamma(totals + prior_items) + UNDERFLOW,
-        )
+        matrices = drawn / drawn.sum(axis=2, keepdims=True)
+        shares = rng.standard_gamma(truth.sum(axis=0) + 1) + UNDERFLOW
 
 
-def _alike(
-    pooled: Pooled, group: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray | int, np.ndarray | None]:
+def _alike(pooled: Pooled, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray | int, np.ndarray | None]:
     """One item, the evidence and the size of each set of like items; or all items, with no sizes, if few are alike.
 
     Few raters and weak features need the most sweeps, and make the fewest sets.
     """
     votes, evidence_term = pooled.votes, pooled.evidence_term
-    steps = [] if evidence_term is None else [np.rint((evidence_term - evidence_term[0]) / EVIDENCE_STEP)]
-    first, pattern, sizes = votes.patterns(np.vstack([*steps, group]))
+    steps = None if evidence_term is None else np.rint((evidence_term - evidence_term[0]) / EVIDENCE_STEP)
+    first, pattern, sizes = votes.patterns(steps)
     if len(first) * ITEMS_A_SET <= votes.n_items:
         means = 0 if evidence_term is None else np.array([np.bincount(pattern, row) for row in evidence_term]) / sizes
         return first, means, sizes
     # In an order of their own, so that the order of the table's rows cannot change the draws
     by_evidence = [] if evidence_term is None else [evidence_term[0]]
-    order = np.lexsort((*by_evidence, votes.answers, group, votes.counts @ rng.random(votes.counts.shape[1])))
+    order = np.lexsort((*by_evidence, votes.answers, votes.counts @ rng.random(votes.counts.shape[1])))
     return order, 0 if evidence_term is None else evidence_term.take(order, axis=1), None
 
 
