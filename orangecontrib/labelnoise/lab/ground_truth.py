@@ -17,12 +17,10 @@ from ..tables.noise_table import occurring, resolve_noise
 from ..tables.outputs import labels_like, value_counts, with_labels, with_metas, without_metas
 from ..tables.sentences import worded
 from ..tables.table_warnings import column_warnings, label_warnings
+from ..tables.true_labels import FLIPPED, ROLE, TRUE_LABEL
 from ..tables.two_class import two_valued
 from ..tables.validation import labeled_table, value_index
 from .corruption import HidePositives, LabelNoise
-
-# In Variable.attributes, so that a second pass finds the first one's columns under any name
-ROLE, TRUE_LABEL, FLIPPED = "label noise", "True label", "Flipped"
 
 
 @dataclass(frozen=True)

@@ -32,34 +32,18 @@ from .parts.controls import (
     show_row,
     text_label,
 )
+from .parts.link_rules import LABEL_NOISE_LINKS
 from .parts.noise_editor import NoiseEditor, typed_noise
 from .parts.verdict import Verdict
-from .parts.wiring import TEST_AND_SCORE, LinkWatcher, WrongLink
+from .parts.wiring import LinkWatcher
 
 FLIP, HIDE, SIMULATE = "flip", "hide", "raters"
 ACTION_NAMES = {FLIP: "Flip labels", HIDE: "Hide positives", SIMULATE: "Simulate raters"}
-ONLY_IN_TESTING = (
-    "Test and Score takes the noisy table as its Test Data, so its learners still train on clean labels. "
-    "To train them on noisy ones, double-click the link, and connect Preprocessor to Preprocessor instead."
-)
-ON_A_LEARNER = (
-    "On this learner, the Preprocessor replaces the learner's own preprocessing, which it may need. Double-click "
-    "the link, and connect Noisy Data to Data instead. To compare learners, give the Preprocessor to Test and Score."
-)
-NOISE_TWICE = "Noise Curve adds noise itself, and takes its data to be clean. Connect it to the clean table instead."
-NOISY_TRAINING = (("OWLabelNoise", "train_data"), ("OWLabelNoise", "preprocessor"))
-WRONG_LINKS = (
-    WrongLink("data", TEST_AND_SCORE, "test_data", ONLY_IN_TESTING, meant_with=NOISY_TRAINING),
-    WrongLink("preprocessor", "OWNaiveBayes", "preprocessor", ON_A_LEARNER),
-    WrongLink("preprocessor", "OWLogisticRegression", "preprocessor", ON_A_LEARNER),
-    WrongLink("data", "OWNoiseCurve", "data", NOISE_TWICE),
-    WrongLink("data", "OWNoiseCurve", "test_data", NOISE_TWICE),
-)
 WIRING = (
     "Two ways to use this with Test and Score:\n"
     "• Noisy Data → Data: learners are trained and tested on noisy labels, as in real life.\n"
     "• Preprocessor → Preprocessor, with the clean table as Data: they are trained on noisy labels and tested on "
-    "clean ones. Double-click the link to choose this."
+    "clean ones. A drag gives this once Test and Score has data."
 )
 
 
@@ -76,7 +60,8 @@ class OWLabelNoise(BackgroundWidget):
     class Outputs:
         noise = Output("Noise", Table)  # first, for a drag to Noise-Corrected Scores
         data = Output("Noisy Data", Table, default=True)
-        preprocessor = Output("Preprocessor", Preprocess, dynamic=False)
+        # Explicit, or else a drag to a learner that has data would replace that learner's own preprocessing.
+        preprocessor = Output("Preprocessor", Preprocess, dynamic=False, explicit=True)
         results = Output("Evaluation Results", Results, explicit=True)
 
     settings_version = 1
@@ -118,7 +103,7 @@ class OWLabelNoise(BackgroundWidget):
         self.verdict, self.table = Verdict("Connect data to see how many labels change."), read_only_table()
         for part in (self.verdict, self.table, text_label(WIRING)):
             self.mainArea.layout().addWidget(part)
-        LinkWatcher(self, WRONG_LINKS)
+        LinkWatcher(self, LABEL_NOISE_LINKS)
         self._show_controls()
         self.commit.now()
 

@@ -27,19 +27,15 @@ from .parts.audits.pool_view import PoolView, open_pool
 from .parts.audits.view import report_html
 from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, text_label
 from .parts.desk.list_page import ListPage
+from .parts.link_rules import PRIOR_LINKS
 from .parts.plots.score_plot import ScorePlot
-from .parts.wiring import TEST_AND_SCORE, LinkWatcher, WrongLink
+from .parts.wiring import LinkWatcher
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "
 POOL_GOALS = {FIX: "Find the likeliest positives", MEASURE: "Measure how many there are"}
 REPORTED_ROWS = 10
 NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled", "unknown", "other"}
-NOT_TO_TEST_ON = (
-    "Test and Score gets the Candidates, which lack the labeled positives. Double-click the link, and connect "
-    "Learner to Learner. If it has no data yet, connect Two-Class Data to Data too."
-)
-WRONG_LINKS = [WrongLink("candidates", TEST_AND_SCORE, name, NOT_TO_TEST_ON) for name in ("train_data", "test_data")]
 
 
 class OWPositiveUnlabeledPrior(CheckingWidget):
@@ -73,7 +69,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     )
     TABLES = ("data", "unlabeled")
 
-    settings_version = 4
+    settings_version = 6
     label_column: str = Setting(UNSET, schema_only=True)
     positive: str = Setting("", schema_only=True)
     margin: float = Setting(0.02, schema_only=True)
@@ -112,7 +108,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         layout.addWidget(self.figures)
         layout.addWidget(self.plot, stretch=1)
         self.workspace.add_pages(("Estimate", estimate), ("Candidates", candidates), ("Check", self.desk))
-        LinkWatcher(self, WRONG_LINKS)
+        LinkWatcher(self, PRIOR_LINKS)
         self.refit()
 
     def sizeHint(self) -> QSize:

@@ -24,6 +24,7 @@ class Background(ConcurrentWidgetMixin):
 
     def __init__(self) -> None:
         super().__init__()
+        self._caution = self._link_caution = ""
         # Orange makes these buttons for us, and puts them nowhere.
         keep_hidden(self, *filter(None, (getattr(self, name, None) for name in ("report_button", "graphButton"))))
 
@@ -52,7 +53,7 @@ class Background(ConcurrentWidgetMixin):
         """Stop working, and take the last result off the screen."""
         self.cancel()
         self.Error.failed.clear()
-        self.Warning.doubtful.clear()
+        self.show_warnings(())
 
     def send_nothing(self) -> None:
         """Withdraw the outputs that the job makes."""
@@ -79,7 +80,12 @@ class Background(ConcurrentWidgetMixin):
 
     def show_warnings(self, warnings: Sequence[object]) -> None:
         """One at a time, as on the panel."""
-        self.Warning.doubtful(str(warnings[0]) if warnings else "", shown=bool(warnings))
+        self._caution = str(warnings[0]) if warnings else ""
+        self._show_caution()
+
+    def _show_caution(self) -> None:
+        caution = self._link_caution or self._caution
+        self.Warning.doubtful(caution, shown=bool(caution))
 
     def report_text(self, title: str, items: Iterable[tuple[str, object]]) -> None:
         """Orange's ``report_items`` would read users' text as HTML."""
@@ -105,13 +111,19 @@ class BackgroundWidget(OWWidget, Background, openclass=True):  # type: ignore[ca
 
     class Warning(OWWidget.Warning):
         doubtful = Msg("{}")
-        miswired = Msg("{}")
 
     def __init__(self) -> None:
         OWWidget.__init__(self)
         Background.__init__(self)
         if self.want_main_area:
             self.resize(self.sizeHint())  # or else Qt would allow only two thirds of a laptop's screen
+
+    def show_links(self, caution: str, repair: str) -> None:
+        """What a `LinkWatcher` has found or done."""
+        if caution != self._link_caution:
+            self._link_caution = caution
+            self._show_caution()
+        self.verdict.say_of_links(caution, repair)
 
     def onDeleteWidget(self) -> None:
         self.let_go()

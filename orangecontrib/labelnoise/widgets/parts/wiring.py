@@ -1,83 +1,80 @@
-"""Links that a drag makes by default, though they are seldom what the user meant.
+"""Keeps a widget's links from giving misleading scores.
 
-Orange chooses the link, and the widget at its end cannot tell that it is wrong. So the sending widget watches its own.
+Orange chooses the link that a drag makes, and the widget at its end cannot tell that it is wrong. So the sender
+replaces it at once. A wrong link that came about in any other way is switched off for as long as it is wrong.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from AnyQt.QtCore import QObject, QTimer
+from orangecanvas.scheme import SchemeLink, SchemeNode
 
-TEST_AND_SCORE = "OWTestAndScore"
+from .canvas_links import TEST_AND_SCORE, Links, class_of
+from .link_rules import LABEL_ISSUES_LINKS, LinkRules
 
+__all__ = ["LABEL_ISSUES_LINKS", "LinkWatcher"]
 
-@dataclass(frozen=True)
-class WrongLink:
-    """Signals go by their ids, and widgets by their classes' names, since Orange translates what it shows."""
-
-    output: str
-    sink: str
-    input: str
-    advice: str
-    meant_with: tuple[tuple[str, str], ...] = ()  # a sender ("" for any) and an input of the sink that excuse the link
-
-    def is_made_by(self, link: Any, scheme: Any) -> bool:
-        if (link.source_channel.id, _class_of(link.sink_node), link.sink_channel.id) != self._ends:
-            return False
-        others = [other for other in scheme.find_links(sink_node=link.sink_node) if other.enabled]
-        present = {(sender, other.sink_channel.id) for other in others for sender in ("", _class_of(other.source_node))}
-        return link.enabled and present.isdisjoint(self.meant_with)
-
-    @property
-    def _ends(self) -> tuple[str, str, str]:
-        return self.output, self.sink, self.input
-
-
-NOT_TO_TEST_ON = (
-    "Test and Score tests on Mended Data, whose labels were changed to suit the features, so its scores will be too "
-    "good. Double-click the link, and connect Data to Data. Noise-Corrected Scores then gives the true scores."
-)
-LABEL_ISSUES_LINKS = (
-    WrongLink("mended_data", TEST_AND_SCORE, "train_data", NOT_TO_TEST_ON, meant_with=(("", "test_data"),)),
-    WrongLink("mended_data", TEST_AND_SCORE, "test_data", NOT_TO_TEST_ON),
-)
-
-
-def _class_of(node: Any) -> str:
-    return node.description.qualified_name.rpartition(".")[2]
+POLL_MS = 200
 
 
 class LinkWatcher(QObject):
-    """For a widget with a ``verdict`` and the message ``Warning.miswired``."""
+    """For a `BackgroundWidget` with a ``verdict``."""
 
-    def __init__(self, widget: Any, wrong_links: Sequence[WrongLink]) -> None:
+    def __init__(self, widget: Any, rules: LinkRules) -> None:
         super().__init__(widget)
-        self.wrong_links = wrong_links
+        self.rules = rules
+        self.seen: set[SchemeLink] = set()
+        self.watched: set[SchemeNode] = set()
+        self.replacements: list[SchemeLink] = []
+        self.repair = ""
         # Looking later lets the canvas finish an edit that takes several steps.
-        self.timer = QTimer(self, singleShot=True, interval=0, timeout=self._look)
-        if (scheme := self._scheme()) is not None:
-            scheme.link_added.connect(self._watch)
-            scheme.link_removed.connect(self._wake)
-            for link in scheme.links:
-                self._watch(link)
-
-    def _scheme(self) -> Any:
-        return getattr(self.parent().signalManager, "workflow", lambda: None)()
-
-    def _watch(self, link: Any) -> None:
-        link.enabled_changed.connect(self._wake)
+        self.timer = QTimer(self, singleShot=True, timeout=self._look)
+        if (scheme := getattr(widget.signalManager, "workflow", lambda: None)()) is None:
+            return
+        self.links, self.node = Links(scheme), scheme.node_for_widget(widget)
+        scheme.signal_manager.updatesPending.connect(self._wake)
+        scheme.link_added.connect(self._wake)
+        scheme.link_removed.connect(self._wake)
+        scheme.node_removed.connect(self._node_removed)
         self._wake()
 
     def _wake(self) -> None:
-        self.timer.start()
+        self.timer.start(0)
+
+    def _node_removed(self, node: SchemeNode) -> None:
+        if node is self.node:
+            self.links.switch_off_only(set())
 
     def _look(self) -> None:
-        widget, scheme = self.parent(), self._scheme()
-        if scheme is None or (node := scheme.node_for_widget(widget)) is None:
+        scheme = self.links.scheme
+        if self.node not in scheme.nodes:
             return
-        links = scheme.find_links(source_node=node)
-        found = [wrong.advice for wrong in self.wrong_links if any(wrong.is_made_by(link, scheme) for link in links)]
-        advice = list(dict.fromkeys(found))
-        widget.Warning.miswired("\n".join(advice), shown=bool(advice))
-        widget.verdict.advise(advice)
+        for link in scheme.links:
+            if link not in self.seen and link.source_node is self.node:
+                self._put_right(link)
+        self._watch()
+        problems = list(self.rules.problems(self.links, self.node))
+        self.links.switch_off_only({problem.link for problem in problems if problem.link is not None})
+        if self.links.switched_off:  # the canvas does not announce a new value on such a link
+            self.timer.start(POLL_MS)
+        problems.sort(key=lambda problem: problem.link is None)
+        is_current = set(self.replacements) <= set(scheme.links)
+        self.parent().show_links(problems[0].message if problems else "", self.repair if is_current else "")
+
+    def _put_right(self, link: SchemeLink) -> None:
+        if (drag := self.links.drag_that_made(link)) is None or not (new := self.rules.instead_of(self.links, link)):
+            return
+        self.links.replace(link, new, drag)
+        outputs = " and ".join(one.source_channel.name for one in new if one.source_node is self.node)
+        self.replacements = new
+        self.repair = f"'{link.sink_node.title}' gets this widget's {outputs}, in place of {link.source_channel.name}."
+
+    def _watch(self) -> None:
+        scheme = self.links.scheme
+        for link in set(scheme.links) - self.seen:
+            link.enabled_changed.connect(self._wake)
+        self.seen = set(scheme.links)
+        testers = {node for node in scheme.downstream_nodes(self.node) if class_of(node) == TEST_AND_SCORE}
+        for node in testers - self.watched:
+            scheme.widget_for_node(node).controls.resampling.group.buttonToggled.connect(self._wake)
+        self.watched = testers

@@ -1,0 +1,34 @@
+"""Whether a table's labels can be taken for the truth, and where the truth is if they cannot."""
+
+import numpy as np
+from Orange.data import DiscreteVariable, Domain, Table
+
+from ..core.data.rows import UNCHECKED
+from .answers.answer_column import ANSWER, read_answers
+from .answers.mended_table import is_mended
+from .cells import column_called
+
+# In Variable.attributes, so that Label Noise's columns are found under any name
+ROLE, TRUE_LABEL, FLIPPED = "label noise", "True label", "Flipped"
+
+
+def column_in_role(domain: Domain, role: str) -> DiscreteVariable | None:
+    """The meta that Label Noise added for this target: TRUE_LABEL or FLIPPED."""
+    wanted = f"{role} of {domain.class_var.name}"
+    return next((var for var in domain.metas if var.is_discrete and var.attributes.get(ROLE) == wanted), None)
+
+
+def true_labels(data: Table) -> np.ndarray | None:
+    """The labels from before Label Noise changed them, if the table has been through it."""
+    column = column_in_role(data.domain, TRUE_LABEL)
+    if column is None or column.values != data.domain.class_var.values:
+        return None
+    return data.get_column(column).astype(float)
+
+
+def is_partly_mended(data: Table) -> bool:
+    """Mending changes the labels that the features dispute. That is the truth only if every label is an answer."""
+    if not data.domain.has_discrete_class or not is_mended(data):
+        return False
+    answers = read_answers(data, column_called(data.domain, ANSWER), data.domain.class_var, otherwise=UNCHECKED)
+    return bool(((answers != data.Y) & ~np.isnan(data.Y)).any())
