@@ -1,5 +1,4 @@
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +7,9 @@ from Orange.data import Table
 from Orange.evaluation import AUC, CA, F1, CrossValidation, Precision, Recall, Results, scoring, testing
 from sklearn.metrics import roc_auc_score
 
-from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, NoiseWarning, corrected_scores, estimate_prior
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, NaiveBayesPULearner, corrected_scores
 from orangecontrib.labelnoise.cleaning.corrected_scores import correct_results
+from tests.audits import anew, work
 from tests.data import blobs, checked, flipped, human_labels, independent, relabel, table
 
 ORANGES = {
@@ -75,42 +75,38 @@ def test_three_classes():
     np.testing.assert_allclose(corrected.confusion_table().get_column("Corrected"), counts, atol=200)
 
 
-def test_uncertain_rates_widen_the_interval():
-    data = flipped(independent(3000, features=5), (0.1, 0.3))
-    estimate, results = NaiveBayesCCCNLearner()(data[:400]).noise, evaluate(data, data)
-    uncertain, certain = (corrected_scores(results, noise)[0] for noise in (estimate, estimate.matrix))
-    assert uncertain["High"] - uncertain["Low"] > 1.5 * (certain["High"] - certain["Low"])
+def test_measured_rates_bring_their_uncertainty():
+    data, held = independent(3000, features=5), []
+    noisy = flipped(data, (0.1, 0.3))
+    results, audit = evaluate(noisy[:400], noisy[400:]), Audit(noisy[:400])
+    true = CA(evaluate(noisy[:400], data[400:]))[0]
+    for seed in range(10):
+        estimate = work(anew(audit, seed), data.Y, ("measure", 150)).noise
+        uncertain, certain = (correct_results(results, noise, None) for noise in (estimate, estimate.matrix))
+        uncertain = uncertain.models[0][1].scores["Accuracy"]
+        held.append(uncertain.low <= true <= uncertain.high)
+    certain = certain.models[0][1].scores["Accuracy"]
+    assert sum(held) >= 9 and uncertain.high - uncertain.low > 1.5 * (certain.high - certain.low)
 
 
-@pytest.mark.filterwarnings("ignore:Some corrected")
 def test_nothing_is_clipped_or_withheld_in_silence():
     notes = set()
     for seed in range(12):
         data = flipped(independent(300 - 20 * seed, seed), (0.2, 0.5), seed)
-        estimate = (
-            NaiveBayesCCCNLearner("em")(data).noise.matrix if seed % 2 else NaiveBayesCCCNLearner("em")(data).noise
+        corrected = correct_results(
+            CrossValidation(k=3)(data, [NaiveBayesCCCNLearner("em")]), {"0": 0.2, "1": 0.5}, None
         )
-        corrected = correct_results(CrossValidation(k=3)(data, [NaiveBayesCCCNLearner("em")]), estimate, None)
         for row, figure in zip(corrected.scores_table(), corrected.models[0][1].scores.values(), strict=True):
             assert (row["Note"] == "") == (row["Corrected"] == figure.corrected)
             notes.add(row["Note"].value[:12])
     assert {"The formula ", "Withheld: th"} <= notes
 
 
-def test_clean_test_labels_are_noticed():
-    data = independent(3000)
-    results = CrossValidation(k=3, store_data=True)(data, [NaiveBayesLearner()], preprocessor=LabelNoise(0.3))
-    with pytest.warns(UserWarning, match="so all are withheld"):
-        row = corrected_scores(results, 0.3)[0]
-    assert np.isnan(row["Corrected"]) and "the rates are wrong" in row["Note"].value
-    estimate = NaiveBayesCCCNLearner()(flipped(data, (0, 0.3))).noise
-    assert correct_results(results, estimate, None).warnings[0].code == "clean_test_labels"
-
-
-def test_a_prior_estimate_is_noise_too():
+def test_a_known_share_of_positives_is_noise_too():
     data = independent(5000, features=6)
     pu = flipped(data, (0, 0.5))
-    row = corrected_scores(evaluate(data, pu), estimate_prior(pu, "1").to_table())[0]
+    prior = NaiveBayesPULearner("1", unlabeled_share=data.Y[pu.Y == 0].mean())(pu).prior_estimate
+    row = corrected_scores(evaluate(data, pu), prior.to_table())[0]
     assert row["Corrected"] == pytest.approx(CA(evaluate(data, data))[0], abs=0.03)
 
 
@@ -150,10 +146,9 @@ def true_scores(results, truth):
 
 def test_answers_measure_the_scores_without_a_noise_model(tested):
     data, truth, results = tested
-    expected, held = true_scores(results, truth), []
+    expected, held, audit = true_scores(results, truth), [], Audit(data)
     for seed in range(12):
-        rows = np.random.default_rng(seed).permutation(600)[:150]
-        scores = corrected_scores(with_data(results, checked(data, truth, rows)), verified="checked")
+        scores = corrected_scores(with_data(results, work(anew(audit, seed), truth, ("measure", 150)).data))
         first, lead = by_score(scores[:6]), scores[-1]
         held += [first[name]["Low"] <= np.ravel(value)[0] <= first[name]["High"] for name, value in expected.items()]
         held.append(lead["Low"] <= -np.diff(expected["Accuracy"])[0] <= lead["High"])
@@ -179,32 +174,11 @@ def test_answers_measure_the_accuracy_of_several_classes():
     clean = blobs(600, n_classes=4)
     noisy = flipped(clean, 0.7 * np.eye(4) + 0.3 * np.roll(np.eye(4), 1, axis=1))
     results, held = CrossValidation(k=3, store_data=True)(noisy, [NaiveBayesLearner()]), []
+    audit = Audit(noisy)
     for seed in range(8):
-        rows = np.random.default_rng(seed).permutation(600)[:150]
-        row = corrected_scores(with_data(results, checked(noisy, clean.Y, rows)), verified="checked")[0]
+        row = corrected_scores(with_data(results, work(anew(audit, seed), clean.Y, ("measure", 150)).data))[0]
         held.append(row["Low"] <= np.mean(results.predicted[0] == clean.Y[results.row_indices]) <= row["High"])
     assert sum(held) >= 7
-
-
-def test_answers_that_are_a_feature_are_named(tested):
-    data, truth, _ = tested
-    results = CrossValidation(k=3, store_data=True)(
-        checked(data, truth, np.arange(150), meta=False), [NaiveBayesLearner()]
-    )
-    with pytest.warns(UserWarning, match="'checked' are a feature"):
-        corrected_scores(results, verified="checked")
-
-
-def test_without_answers_scores_are_marked_or_withheld(heart):
-    noisy = flipped(heart, (0.2, 0.2))
-    results, estimate = CrossValidation(k=3)(noisy, [NaiveBayesLearner()]), NaiveBayesCCCNLearner()(noisy).noise
-    with pytest.warns(UserWarning, match="assume that mistakes are random"):
-        assert set(corrected_scores(results, replace(estimate, warnings=())).get_column("Basis")) == {"assumption"}
-    distrusted = replace(estimate, warnings=(NoiseWarning("leak", "A leak."),))
-    with pytest.warns(UserWarning, match="cannot be trusted|A leak"):
-        assert np.isnan(corrected_scores(results, distrusted.to_table()).get_column("Corrected")).all()
-    with pytest.raises(ValueError, match="Give the noise, or answers"):
-        corrected_scores(results)
 
 
 def test_rows_that_are_tested_repeatedly_count_once(heart):
@@ -223,4 +197,4 @@ def test_five_predicted_positives_are_no_proof_that_the_rates_are_wrong():
         data, actual=data.Y, predicted=predicted[None], probabilities=np.eye(2)[predicted.astype(int)][None]
     )
     corrected = correct_results(results, {"0": 0.05, "1": 0.4}, None)
-    assert not corrected.warnings and np.isfinite(corrected.scores_table()[0]["Corrected"])
+    assert not corrected.withheld and np.isfinite(corrected.scores_table()[0]["Corrected"])

@@ -4,16 +4,15 @@ import warnings
 
 import numpy as np
 import pytest
-from Orange.classification import MajorityLearner, NaiveBayesLearner
+from Orange.classification import NaiveBayesLearner
 from Orange.data import DiscreteVariable, Domain
 from Orange.evaluation import F1, CrossValidation, Results
 from Orange.preprocess.transformation import Identity
 from scipy.special import softmax
 
-from orangecontrib.labelnoise import Audit, HidePositives, LabelNoise, corrected_scores, mend_labels, noise_curve
+from orangecontrib.labelnoise import Audit, HidePositives, corrected_scores, mend_labels
 from orangecontrib.labelnoise.cleaning.corrected_scores import correct_results
 from orangecontrib.labelnoise.core.diagnostics.provenance import misplaced_columns
-from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
 from tests.audits import anew, work
 from tests.data import blobs, codes, flipped, table
 
@@ -56,18 +55,10 @@ def audited():
     return work(Audit(flipped(clean, (0.2, 0.2))), clean.Y, ("measure", 60)), clean.Y
 
 
-def test_mended_labels_are_not_taken_for_the_truth(audited):
+def test_mended_labels_are_not_counted_until_they_are_measured_anew(audited):
     audit, truth = audited
-    mended = mend_labels(audit.data)
-    for noise, verified in ((0, None), (None, "Answer")):
-        assert "mended_labels" in codes(correct_results(cross_validated(mended), noise, None, verified))
-    with pytest.raises(ValueError, match="These labels were mended"):
-        corrected_scores(cross_validated(mended))
-    with pytest.warns(UserWarning, match="These labels were mended"):
-        noise_curve(mended, [MajorityLearner()], rates=[0], folds=2)
-    again = Audit(mended)
-    for found in (again.noise, again.shares(), with_ground_truth(mended, LabelNoise(0.1))):
-        assert "mended_labels" in codes(found)
+    again = Audit(mend_labels(audit.data))
+    assert "mended_labels" in codes(again.noise) & codes(again.shares())
     assert "mended_labels" not in codes(work(anew(again), truth, ("measure", 60)).shares()) | codes(audit.noise)
 
 

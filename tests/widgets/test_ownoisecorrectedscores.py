@@ -42,7 +42,19 @@ class TestCorrectedScores(OurWidgetTest, Contract):
         self.send("noise", truth.noise)
         self.send("results", CrossValidation(k=2, store_data=True)(heart, [NaiveBayesLearner()], preprocessor=noise))
         self.wait_until_finished()
-        self.assertIn("Preprocessor", str(self.widget.Warning.doubtful))
+        self.assertIn("Preprocessor", self.widget.verdict.line.text())
+        self.assert_is_withheld()
         self.feed(truth.data)
-        self.wait_until_finished()
+        self.assertTrue(np.isfinite(self.output("scores").get_column("Corrected").astype(float)).all())
         self.assertFalse(self.widget.Warning.active)
+
+    def test_until_rates_are_typed_in_no_score_is_called_corrected(self):
+        self.feed(Table("heart_disease"))
+        self.assert_is_withheld()
+        self.assertIn("Nothing says how noisy", self.widget.verdict.line.text())
+
+    def assert_is_withheld(self):
+        for name in self.results:
+            self.assertTrue(np.isnan(self.output(name).get_column("Corrected").astype(float)).all())
+        self.assertRegex(self.widget.scores.item(0, 0).text(), r"^0\.\d+ → –$")
+        self.assertRegex(self.widget.confusion.item(0, 0).text(), r"^\d+ → –$")

@@ -2,6 +2,7 @@
 
 import numpy as np
 from Orange.classification import NaiveBayesLearner
+from Orange.data import Domain
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.evaluate.owtestandscore import OWTestAndScore
 
@@ -31,6 +32,13 @@ class TestMeasuredAccuracy(OurWidgetTest):
         self.assertLess(abs(scores["Measured CA"] - true), 0.04)
         self.assertGreater(scores["CA"], true + 0.08)
         self.assertEqual(list(scores)[-1], "Measured CA")
+        domain = (answered := audit.data).domain
+        metas = [var for var in domain.metas if var.name != "Answer"]
+        self.send(
+            "train_data", answered.transform(Domain([*domain.attributes, domain["Answer"]], domain.class_var, metas))
+        )
+        self.assertTrue(np.isnan(self.scores()["Measured CA"]))
+        self.send("train_data", answered)
         self.widget.class_selection = "1"
         self.widget._on_target_class_changed()
         self.assertTrue(np.isnan(self.scores()["Measured CA"]))

@@ -2,47 +2,50 @@
 
 from __future__ import annotations
 
-import zlib
+import warnings
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from Orange.data import Table
 from Orange.evaluation import Results
 
 from ..core.audit.scores import measure_accuracy, measure_lead, measure_scores
-from ..core.noise.corrected_scores import correct, draw_matrices
-from ..core.noise.estimate import CHECKED, STATED, distrusts
+from ..core.matrix import rates_of
+from ..core.noise.corrected_scores import correct, draw_matrices, mistakes_rule_out, predictions_rule_out, uncorrected
+from ..core.noise.estimate import CHECKED, NO_BASIS
 from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
 from ..core.shares.estimates import simultaneous_z
 from ..core.warning import NoiseWarning
 from ..results.corrected_results import ASSUMED, CorrectedResults
 from ..tables.answers.answer_column import answer_column, answer_warnings, read_answers
-from ..tables.answers.mended_table import is_mended
-from ..tables.noise_table import KnownNoise, NoiseLike, occurring, resolve_noise
+from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.outputs import value_counts
 from ..tables.predictions.evaluation import Trials, results_class, working_models
-from ..tables.sentences import warn_of, with_names, worded
+from ..tables.sentences import warn_of, with_names
+from ..tables.true_labels import is_partly_mended
+from . import withheld_scores as why
 from .audit import Audit
 from .examination import examine, examine_labels
+from .withheld_scores import label_checksum
 
-# In the attributes of Label Noise's noise table: a checksum of the labels before they were flipped.
-CLEAN_LABELS = "checksum of the clean labels"
-
-
-def label_checksum(labels: np.ndarray) -> int:
-    return zlib.crc32(labels[~np.isnan(labels)].astype(np.int32).tobytes())
+__all__ = ["correct_results", "corrected_scores", "label_checksum", "measured_accuracies"]
 
 
 def corrected_scores(
     results: Results, noise: NoiseLike = None, *, verified: str | None = None, target: str | None = None
 ) -> Table:
-    """The scores that clean labels would give, from ``results`` on noisy labels. Doubts raise Python warnings.
+    """The scores that clean labels would give, from ``results`` on noisy labels.
+
+    Only answers, stated rates and rates that answers measured give a figure. Where the figures are withheld, a Python
+    warning and each row's note give the cause.
 
     Parameters
     ----------
     results : Results
-        From an evaluation, with ``store_data=True`` if the table has answers.
+        From an evaluation. With ``store_data=True`` its answers are used, and mended labels are noticed. With
+        ``store_models=True`` too, so are tests on the training rows, and noise that was only in the training folds.
     noise : optional
         In any form that `NoiseEstimate` lists. The scores then assume that mistakes are random within each class.
     verified : str, optional
@@ -55,9 +58,10 @@ def corrected_scores(
     Returns
     -------
     Table
-        A row per model and score, with the metas ``Model``, ``Score``, ``Note``, ``Basis`` ("checked" or
-        "assumption") and ``Class`` (for a score of one class), and the columns ``Observed``, ``Corrected``, and
-        ``Low`` and ``High`` at 95%. A figure that the data cannot support is missing, and its note says why.
+        A row per model and score, with the metas ``Model``, ``Score``, ``Note``, ``Basis`` ("checked", "assumption",
+        or "none" if withheld) and ``Class`` (for a score of one class), and the columns ``Observed``, ``Corrected``,
+        and ``Low`` and ``High`` at 95%. A withheld figure is missing. Its ``Low`` and ``High`` are then all that
+        the answers leave possible, or missing too.
         With answers, the last rows hold the best model's "Lead in accuracy" over each other one. Its interval also
         allows for the test rows being a sample, and for the number of models.
 
@@ -71,6 +75,11 @@ def corrected_scores(
     True
     """
     corrected = correct_results(results, noise, target, verified)
+    if corrected.withheld == why.NOTHING_KNOWN:
+        remedy = "There is nothing to correct the scores by. Give the noise, or answers in the tested table."
+        raise ValueError(" ".join([remedy, *map(str, corrected.warnings)]))
+    if corrected.withheld:
+        warnings.warn(f"The corrected scores are withheld. {corrected.withheld}", stacklevel=2)
     warn_of(corrected.warnings)
     return corrected.scores_table()
 
@@ -78,37 +87,51 @@ def corrected_scores(
 def correct_results(
     results: Results, noise: NoiseLike, target: str | None, verified: str | None = None, progress: Progress = silent
 ) -> CorrectedResults:
-    variable = results_class(results)
-    if verified and results.data is None:
+    variable, data = results_class(results), results.data
+    if verified and data is None:
         raise ValueError(
             "The results do not hold the tested table, so they have no answers. Evaluate with store_data=True."
         )
-    column = None if results.data is None else answer_column(results.data.domain, verified)
-    answers = np.empty(0) if column is None else read_answers(results.data, column, variable)
+    column = None if data is None else answer_column(data.domain, verified)
+    answers = np.empty(0) if column is None else read_answers(data, column, variable)
     tests = Trials.of(results, variable, target, answers[answers >= 0])
-    found = [] if results.data is None or verified == "" else answer_warnings(results.data.domain, column)
+    if data is not None and (feature := why.answers_among_features(data, column)) is not None:
+        return _withheld(tests, why.ANSWERS_AS_FEATURE.format(feature.name), keeps_observed=False)
+
+    found = [] if data is None or verified == "" else answer_warnings(data.domain, column)
+    audit = None
     if column is not None and (answers >= 0).any():
-        audit = Audit._of(examine(results.data, verified=column.name, progress=part(progress, 0, 0.7)))
+        audit = Audit._of(examine(data, verified=column.name, progress=part(progress, 0, 0.7)))
         found += [warning for warning in audit._training.warnings if warning.code == "broken_record"]
-        about_answers = [with_names(warning) for warning in audit._state.warnings]
-        if audit._state.sample is None:
-            found.append(worded("few_answers"))
-        if audit._state.sample is not None or noise is None:
-            warnings = (*found, *about_answers, *audit._mended_warnings)
-            return _by_answers(tests, audit, warnings, part(progress, 0.7, 1))
-    if results.data is not None and is_mended(results.data):
-        found.append(worded("mended_labels"))
+        found += [with_names(warning) for warning in audit._state.warnings]
+    if audit is not None and _measures(audit):
+        return replace(_by_answers(tests, audit, part(progress, 0.7, 1)), warnings=tuple(found))
+    if data is not None and is_partly_mended(data):
+        return _withheld(tests, why.MENDED, keeps_observed=False)
+
     if noise is None:
-        remedy = "There is nothing to correct the scores by. Give the noise, or answers in the tested table."
-        raise ValueError(" ".join([remedy, *map(str, found)]))
-    return _through_noise(results, tests, noise, found, progress)
+        corrected = _withheld(tests, why.NOTHING_KNOWN if audit is None else why.FEW_ANSWERS)
+    else:
+        n_found = 0 if audit is None else int(np.sum((answers >= 0) & (answers != data.Y) & ~np.isnan(data.Y)))
+        corrected = _through_noise(results, tests, noise, n_found, part(progress, 0.7, 0.85))
+    if corrected.withheld and audit is not None:
+        bounds = _by_answers(tests, audit, part(progress, 0.85, 1)).models
+        corrected = replace(corrected, models=[(name, one.withheld(keeps_range=True)) for name, one in bounds])
+    return replace(corrected, warnings=(*found, *corrected.warnings))
+
+
+def _measures(audit: Audit) -> bool:
+    """The answers that mended a table agree with its labels, so it takes new draws to measure that."""
+    return audit._state.sample is not None and (audit._record.n_draws > 0 or not is_partly_mended(audit._table))
 
 
 def measured_accuracies(results: Results) -> np.ndarray:
     """By model, from the labels and the marked answers alone, which is quick. NaN unless the answers measure."""
     accuracies = np.full(len(results.predicted), np.nan)
     with suppress(ValueError):  # Noise-Corrected Scores has room to name the cause
-        if results.data is not None and (audit := Audit._of(examine_labels(results.data, None)))._state.sample:
+        if results.data is None or why.answers_among_features(results.data, None) is not None:
+            return accuracies
+        if _measures(audit := Audit._of(examine_labels(results.data, None))):
             answers = audit._answers
             tests = Trials.of(results, results_class(results), None, answers[answers >= 0])
             tests, rows, classes = _matched(tests, audit)
@@ -129,9 +152,7 @@ def _matched(tests: Trials, audit: Audit) -> tuple[Trials, np.ndarray, np.ndarra
     return tests, np.searchsorted(training.kept, tests.rows), classes
 
 
-def _by_answers(
-    tests: Trials, audit: Audit, warnings: tuple[NoiseWarning, ...], progress: Progress
-) -> CorrectedResults:
+def _by_answers(tests: Trials, audit: Audit, progress: Progress) -> CorrectedResults:
     (tests, rows, classes), state, models = _matched(tests, audit), audit._state, []
     for done, (name, tested) in enumerate(tests.models):
         progress(done / len(tests.models))
@@ -141,42 +162,42 @@ def _by_answers(
     # Any of the models might have come out best.
     z = simultaneous_z(len(models), 2)
     leads = [(best, name, measure_lead(ahead, behind, rows, classes, state, z)) for name, behind in others]
-    return CorrectedResults(tests.names, tests.target, models, len(tests.rows), CHECKED, warnings, leads)
+    return CorrectedResults(tests.names, tests.target, models, len(tests.rows), CHECKED, (), leads)
 
 
 def _through_noise(
-    results: Results, tests: Trials, noise: NoiseLike, found: list[NoiseWarning], progress: Progress
+    results: Results, tests: Trials, noise: NoiseLike, n_found: int, progress: Progress
 ) -> CorrectedResults:
+    """``n_found`` is the number of wrong labels that answers have found in the tested table."""
     occurs = occurring(tests.variable, np.asarray(results.actual, dtype=float))
     known, n_distinct = resolve_noise(noise, tests.variable, occurs), len(np.unique(tests.rows))
+    if known.basis in why.UNFOUNDED_RATES:
+        return _withheld(tests, why.UNFOUNDED_RATES[known.basis])
     known.among(np.flatnonzero(occurs))
     matrix, intervals = known.among(tests.classes), None if known.intervals is None else known.intervals[tests.classes]
-    matrices, models = np.concatenate([matrix[None], draw_matrices(matrix, intervals, make_rng(0))]), []
+    matrices = np.concatenate([matrix[None], draw_matrices(matrix, intervals, make_rng(0))])
+    if n_found and mistakes_rule_out(n_found, value_counts(tests.variable, results.data.Y)[tests.classes], matrices):
+        return _withheld(tests, why.MORE_MISTAKES)
+    if rates_of(matrix).any():
+        if why.look_clean(results, noise, known):
+            return _withheld(tests, why.CLEAN)
+        if why.was_tested_on_training_rows(results):
+            return _withheld(tests, why.ON_TRAINING_ROWS)
+    models = []
     for done, (name, tested) in enumerate(tests.models):
         progress(done / len(tests.models))
-        models.append((name, correct(tested, n_distinct, matrices, make_rng(1))))
-
-    found = [*found, worded("clean_test_labels")] if _look_clean(results, noise, known) else list(found)
-    impossible = any(correction.is_impossible for _, correction in models)
-    distrusted = distrusts(known.basis, (code for code, _ in known.warnings))
-    if impossible or distrusted:
-        models = [(name, correction.withheld()) for name, correction in models]
-        found.append(worded("untrusted_noise" if distrusted else "impossible_scores"))
-    elif known.basis != STATED:
-        found.append(worded("assumed_noise"))
-    carried = (NoiseWarning(*pair) for pair in known.warnings)
-    return CorrectedResults(tests.names, tests.target, models, n_distinct, ASSUMED, (*found, *carried))
+        correction = correct(tested, n_distinct, matrices, make_rng(1))
+        if correction.is_impossible or predictions_rule_out(tested, n_distinct, matrices):
+            return _withheld(tests, why.RULED_OUT)
+        models.append((name, correction))
+    carried = tuple(NoiseWarning(*pair) for pair in known.warnings)
+    return CorrectedResults(tests.names, tests.target, models, n_distinct, ASSUMED, carried)
 
 
-def _look_clean(results: Results, noise: NoiseLike, stated: KnownNoise) -> bool:
-    if np.array_equal(stated.matrix, np.eye(len(stated.matrix))):
-        return False
-    labels = np.asarray(results.actual if results.data is None else results.data.Y, dtype=float)
-    if isinstance(noise, Table) and noise.attributes.get(CLEAN_LABELS) == label_checksum(labels):
-        return True
-    if stated.class_shares is None:
-        return False
-    # The labels' shares should be those after the noise, not those of the true classes.
-    counts = value_counts(results_class(results), labels)
-    noisy = stated.class_shares @ stated.matrix
-    return bool(counts @ np.log((stated.class_shares + 1e-9) / (noisy + 1e-9)) > 3)
+def _withheld(tests: Trials, cause: str, *, keeps_observed: bool = True) -> CorrectedResults:
+    n_distinct = len(np.unique(tests.rows))
+    models = [
+        (name, uncorrected(tested, len(tests.classes)).withheld(keeps_observed=keeps_observed))
+        for name, tested in tests.models
+    ]
+    return CorrectedResults(tests.names, tests.target, models, n_distinct, NO_BASIS, (), withheld=cause)

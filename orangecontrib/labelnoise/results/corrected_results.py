@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import Table
 
-from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, SOUND, TOO_WIDE, UNDEFINED, UNFOUNDED, Correction, Figure
+from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, SOUND, TOO_WIDE, UNDEFINED, Correction, Figure
 from ..core.warning import NoiseWarning
 from ..tables.noise_table import BASIS
 from ..tables.outputs import from_records
@@ -20,8 +20,7 @@ NOTES = {
     SOUND: "",
     CLIPPED: "The formula gives {:.3f}, which is past the limit by no more than chance, so the limit is shown.",
     TOO_WIDE: "Withheld: the rows are too few or the rates too uncertain, so only the range is given.",
-    IMPOSSIBLE: "Withheld: the formula gives {:.2f}, so the rates are wrong or the mistakes are not random.",
-    UNFOUNDED: "Withheld: the noise rates do not fit these labels, or cannot be trusted.",
+    IMPOSSIBLE: "Withheld: the result is impossible, so the rates are wrong or the mistakes are not random.",
     UNDEFINED: "Not defined for these test rows.",
 }
 
@@ -32,13 +31,17 @@ class CorrectedResults:
     target: str | None
     models: list[tuple[str, Correction]]
     n_rows: int
-    basis: str  # CHECKED or ASSUMED
+    basis: str  # CHECKED, ASSUMED, or NO_BASIS if the scores are withheld
     warnings: tuple[NoiseWarning, ...]
     leads: Sequence[tuple[str, str, Figure]] = ()  # of the most accurate model over each other one
+    withheld: str = ""  # the cause, and the step that leads to a figure
+
+    def note(self, figure: Figure) -> str:
+        return f"Withheld. {self.withheld}" if self.withheld else NOTES[figure.status].format(figure.corrected)
 
     def scores_table(self) -> Table:
         records = [
-            (model, name, note(figure), self.basis, self.target if name in OF_THE_TARGET else "", *shown(figure))
+            (model, name, self.note(figure), self.basis, self.target if name in OF_THE_TARGET else "", *shown(figure))
             for model, correction in self.models
             for name, figure in correction.scores.items()
         ]
@@ -60,7 +63,7 @@ class CorrectedResults:
 
     def confusion_table(self) -> Table:
         records = (
-            (model, actual, predicted, note(figure), *shown(figure) * self.n_rows)
+            (model, actual, predicted, self.note(figure), *shown(figure) * self.n_rows)
             for model, correction in self.models
             for actual, row in zip(self.classes, correction.confusion, strict=True)
             for predicted, figure in zip(self.classes, row, strict=True)
@@ -77,11 +80,7 @@ def lead_in_words(best: str, other: str, lead: Figure) -> str:
 
 
 def shown(figure: Figure) -> np.ndarray:
-    """Observed, corrected, low and high; NaN where withheld. ``note`` says what was clipped or withheld."""
+    """Observed, corrected, low and high; NaN where withheld."""
     corrected = figure.corrected if figure.status in (SOUND, CLIPPED) else np.nan
-    ends = (np.nan, np.nan) if figure.status in (IMPOSSIBLE, UNFOUNDED) else (figure.low, figure.high)
+    ends = (np.nan, np.nan) if figure.status == IMPOSSIBLE else (figure.low, figure.high)
     return np.clip([figure.observed, corrected, *ends], 0, 1)
-
-
-def note(figure: Figure) -> str:
-    return NOTES[figure.status].format(figure.corrected)

@@ -1,6 +1,5 @@
 """The widget Noise-Corrected Scores."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,7 @@ from Orange.widgets.widget import Input, Output
 from ..cleaning.corrected_scores import correct_results
 from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, UNFOUNDED, Figure
 from ..core.noise.estimate import CHECKED
-from ..results.corrected_results import ASSUMED, CorrectedResults, lead_in_words, note, shown
+from ..results.corrected_results import ASSUMED, CorrectedResults, lead_in_words, shown
 from ..tables.outputs import leading_with
 from ..tables.predictions.evaluation import results_class
 from . import icon
@@ -35,7 +34,7 @@ LEGEND = "Each cell has the score on your labels → the score that clean labels
 FOOTNOTES = {
     CLIPPED: ("*", "The corrected score came out just past 0 or 1, as can happen by chance, so that limit is shown."),
     TOO_WIDE: ("?", "Withheld: the rows are too few or the rates too uncertain, so only the range is given."),
-    UNFOUNDED: ("–", "Withheld: see the warning."),
+    UNFOUNDED: ("–", "Withheld, for the reason at the top. A range, if there is one, is all that is still possible."),
     IMPOSSIBLE: ("!", "Withheld: the result is impossible, so the rates are wrong or the mistakes are not random."),
 }
 OF_ONE_CLASS = (
@@ -52,8 +51,15 @@ def cell(figure: Figure, scale: float = 1) -> str:
     if figure.status == UNDEFINED:
         return "not defined"
     mark = FOOTNOTES.get(figure.status, ("", ""))[0]
-    value = mark if np.isnan(shown(figure)[1]) else corrected + mark
-    return f"{observed} → {value}" + ("" if figure.status in (IMPOSSIBLE, UNFOUNDED) else f"\n({low} to {high})")
+    is_missing = np.isnan(shown(figure))
+    if is_missing[0]:
+        return mark
+    value = mark if is_missing[1] else corrected + mark
+    return f"{observed} → {value}" + ("" if is_missing[2] else f"\n({low} to {high})")
+
+
+def headline(corrected: CorrectedResults) -> str:
+    return corrected.withheld or PREMISES[corrected.basis]
 
 
 class OWNoiseCorrectedScores(BackgroundWidget):
@@ -142,14 +148,14 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         if self.results is None:
             self.send_nothing()
             return
-        noise = self.editor.noise() if self.noise_table is None else self.noise_table
+        # Rates of 0 are what the widget starts with, and no statement that the labels are clean.
+        typed = self.editor.noise() if self.editor.has_noise() else None
+        noise = typed if self.noise_table is None else self.noise_table
         self.verdict.say("Correcting…")
         verified = self.verified_choice.argument if self.results.data is not None else None
         self.run(partial(correct_results, self.results, noise, self.target_choice.key or None, verified))
 
     def show_result(self, corrected: CorrectedResults) -> None:
-        # The premise says that already.
-        corrected = replace(corrected, warnings=tuple(one for one in corrected.warnings if one.code != "assumed_noise"))
         self._show(corrected)
         self.show_warnings(corrected.warnings)
         self.Outputs.scores.send(leading_with(corrected.scores_table(), ("Model", "Score", *FIGURES)))
@@ -164,14 +170,15 @@ class OWNoiseCorrectedScores(BackgroundWidget):
 
     def _show(self, corrected: CorrectedResults | None) -> None:
         self.corrected = corrected
-        self.verdict.say(*(() if corrected is None else (PREMISES[corrected.basis], corrected.warnings)))
+        self.verdict.say(*(() if corrected is None else (headline(corrected), corrected.warnings)))
         leads = [] if corrected is None else [*(lead_in_words(*lead) for lead in corrected.leads), LEGEND]
         self.leads.setText("\n".join(leads))
         fill_table(self.scores, self._score_grid())
         models = [] if corrected is None else corrected.models
         for column, (_, correction) in enumerate(models):
             for row, figure in enumerate(correction.scores.values()):
-                self.scores.item(row, column).setToolTip(note(figure) and tooltip(note(figure)))
+                if corrected is not None and (note := corrected.note(figure)):
+                    self.scores.item(row, column).setToolTip(tooltip(note))
         figures = [f for _, c in models for row in (c.scores.values(), *c.confusion) for f in row]
         statuses = {figure.status for figure in figures}
         footnotes = [" ".join(FOOTNOTES[status]) for status in FOOTNOTES if status in statuses]
@@ -213,7 +220,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
             self.report_grid("Scores", self._score_grid())
             self.report_grid(f"Confusion matrix of {self.model_choice.key}", self._confusion_grid())
             notes = [
-                PREMISES[self.corrected.basis],
+                headline(self.corrected),
                 *self.leads.text().splitlines(),
                 *self.footnotes.text().splitlines(),
                 *self.corrected.warnings,

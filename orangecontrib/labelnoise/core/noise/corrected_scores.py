@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import binom, norm, rankdata
 
 from ..intervals import TAIL
+from ..matrix import class_shares, rates_of
 from ..tolerances import NEGLIGIBLE, ROUNDING, TINY
 from .draws import NoiseDraws
-from .unmixing import PROOF_TAIL
+from .unmixing import PROOF_TAIL, unmixed_shares
 
 DRAWS = 2000
 WIDEST_SHOWN = 0.5
@@ -39,16 +40,16 @@ class Correction:
     def is_impossible(self) -> bool:
         return any(figure.status == IMPOSSIBLE for figure in self.scores.values())
 
-    def withheld(self) -> Correction:
-        """For when the noise that the figures rest on cannot be right."""
+    def withheld(self, *, keeps_range: bool = False, keeps_observed: bool = True) -> Correction:
+        """Without corrected figures. ``keeps_range`` where the intervals are all that is still possible."""
 
-        def withhold(figure: Figure) -> Figure:
-            return figure if figure.status in (IMPOSSIBLE, UNDEFINED) else replace(figure, status=UNFOUNDED)
+        def withhold(figure: Figure, keeps_range: bool) -> Figure:
+            low, high = (figure.low, figure.high) if keeps_range else (np.nan, np.nan)
+            return Figure(figure.observed if keeps_observed else np.nan, np.nan, low, high, UNFOUNDED)
 
-        return Correction(
-            {name: withhold(one) for name, one in self.scores.items()},
-            [[*map(withhold, row)] for row in self.confusion],
-        )
+        # The interval of AUC is a linear approximation, and no bound.
+        scores = {name: withhold(one, keeps_range and name != "AUC") for name, one in self.scores.items()}
+        return Correction(scores, [[withhold(one, keeps_range) for one in row] for row in self.confusion])
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,45 @@ def correct(tested: Tested, n_distinct: int, matrices: np.ndarray, rng: np.rando
     scores = {name: _figure(float(seen[name]), draws, noiseless) for name, draws in drawn.items()}
     cells = range(n_classes)
     return Correction(scores, [[_figure(noisy[0, t, p], clean[:, t, p], noiseless) for p in cells] for t in cells])
+
+
+def uncorrected(tested: Tested, n_classes: int) -> Correction:
+    """The observed figures alone."""
+    confusion = observed_confusion(tested, n_classes)
+    scores = confusion_scores(confusion, tested.target)
+    if n_classes == 2 and tested.target is not None and tested.probability is not None:
+        scores["AUC"] = np.array(auc_with_error(tested.labels == tested.target, tested.probability)[0])
+
+    def figure(observed: float | np.ndarray) -> Figure:
+        return Figure(float(observed), np.nan, np.nan, np.nan, UNFOUNDED)
+
+    return Correction({name: figure(one) for name, one in scores.items()}, [[*map(figure, row)] for row in confusion])
+
+
+def predictions_rule_out(tested: Tested, n_distinct: int, matrices: np.ndarray) -> bool:
+    """Whether the rows of some prediction would need a true class with a share below 0 or above 1, beyond chance."""
+    by_prediction = observed_confusion(tested, matrices.shape[1]).T
+    by_prediction = by_prediction[by_prediction.any(axis=1)]
+    sizes = by_prediction.sum(axis=1)
+    label_shares = by_prediction / sizes[:, None]
+    z = float(norm.isf(PROOF_TAIL / len(sizes)))
+    shares, margins = unmixed_shares(matrices[0], label_shares, sizes * n_distinct, z)
+    by_rates = z * (label_shares @ np.linalg.pinv(matrices)).std(axis=0)
+    low, high = shares - np.hypot(margins[..., 0], by_rates), shares + np.hypot(margins[..., 1], by_rates)
+    return bool((high < -ROUNDING).any() or (low > 1 + ROUNDING).any())
+
+
+def mistakes_rule_out(n_found: int, label_totals: np.ndarray, matrices: np.ndarray) -> bool:
+    """Whether more wrong labels are known than these rates would leave in the whole table."""
+    rates = (1 - matrices.diagonal(axis1=1, axis2=2)) @ class_shares(matrices[0], label_totals)
+    return bool(binom.sf(n_found - 1, label_totals.sum(), rates.clip(0, 1)).mean() < PROOF_TAIL)
+
+
+def fits_rates(before: np.ndarray, after: np.ndarray, matrix: np.ndarray) -> bool:
+    """Whether labels have changed, and in each class about as many as these rates would change."""
+    sizes, changed = (np.bincount(labels, minlength=len(matrix)) for labels in (before, before[before != after]))
+    low, high = (binom.ppf(tail, sizes, rates_of(matrix)) for tail in (PROOF_TAIL, 1 - PROOF_TAIL))
+    return bool(changed.any() and ((low <= changed) & (changed <= high)).all())
 
 
 def observed_confusion(tested: Tested, n_classes: int) -> np.ndarray:

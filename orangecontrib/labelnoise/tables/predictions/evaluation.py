@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from Orange.data import DiscreteVariable
+from Orange.data import DiscreteVariable, Table
 from Orange.evaluation import Results
 
 from ...core.noise.corrected_scores import Tested
@@ -95,6 +95,13 @@ def results_class(results: Results) -> DiscreteVariable:
     if problem := target_problem(domain):
         raise ValueError(problem)
     return domain.class_var
+
+
+def training_tables(results: Results) -> list[Table]:
+    """What the first fold's models learned the tested target from. Test and Score and Predictions keep their models."""
+    models = [] if results.models is None or not len(results.models) else results.models[0]
+    tables = (getattr(model, "original_data", None) for model in models)
+    return [one for one in tables if isinstance(one, Table) and one.domain.class_var == results_class(results)]
 
 
 def _learner_name(results: Results, index: int) -> str:

@@ -82,12 +82,19 @@ class NoiseEditor(QWidget):
             tuple(classes), self._matrix(), np.full(len(classes), np.nan), np.ones(len(classes), bool), None
         )
 
+    def has_noise(self) -> bool:
+        return bool(self.state["rate"]) if self.form == SAME else any(self._rates())
+
     def in_words(self) -> str:
         if self.form == SAME:
             return f"{percent(self.state['rate'])} in every class"
-        classes = self.state["classes"]
-        rates = 1 - self._matrix().diagonal() if self.form == MATRIX else map(self._rate, classes)
-        return ", ".join(f"{name}: {percent(rate)}" for name, rate in zip(classes, rates, strict=True))
+        rates = zip(self.state["classes"], self._rates(), strict=True)
+        return ", ".join(f"{name}: {percent(rate)}" for name, rate in rates)
+
+    def _rates(self) -> list[float]:
+        if self.form == MATRIX:
+            return (1 - self._matrix().diagonal()).tolist()
+        return [self._rate(name) for name in self.state["classes"]]
 
     def _rate(self, name: str) -> float:
         return self.state["rates"].get(name, self.state["rate"])

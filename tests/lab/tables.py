@@ -1,0 +1,9 @@
+import numpy as np
+
+from orangecontrib.labelnoise.core.data.rows import UNCHECKED
+from orangecontrib.labelnoise.tables.answers.mended_table import mended_table
+
+
+def mended(data, suggested):
+    """With these suggestions applied, and no answers."""
+    return mended_table(data, np.full(len(data), UNCHECKED), suggested)
