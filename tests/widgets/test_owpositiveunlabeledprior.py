@@ -3,7 +3,7 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import estimate_prior
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
-from tests.data import add_column, blobs, flipped, holds, with_class, with_ids
+from tests.data import add_column, blobs, flipped, holds, relabel, with_class, with_ids
 from tests.widgets.base import Contract, OurWidgetTest
 
 
@@ -59,10 +59,13 @@ class TestPrior(OurWidgetTest, Contract):
         self.feed(self.data)
         self.assertAlmostEqual(self.shown_share(), 0.25)
 
-    def test_similar_labels_are_reported_once(self):
-        self.feed(with_class(self.heart, ("Yes", "yes"), self.marked.astype(float)))
-        self.wait_until_finished()
-        self.assertEqual(str(self.widget.Warning.doubtful).count("differ only in case"), 1)
+    def test_where_nothing_can_be_estimated_no_positives_are_drawn_or_counted(self):
+        for data, is_estimated in ((self.data, True), (relabel(self.data, np.roll(self.data.Y, 100)), False)):
+            self.feed(data)
+            self.wait_until_finished()
+            legend = [label.text for _, label in self.widget.plot.key.items]
+            self.assertEqual("Estimated positives among them" in legend, is_estimated)
+            self.assertEqual("should hold about" in self.widget.hits.text(), is_estimated)
 
     def test_hits_that_move_to_the_confirmed_file_still_count(self):
         data = with_ids(blobs(600, apart=1.2))

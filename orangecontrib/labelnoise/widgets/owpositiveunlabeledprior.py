@@ -14,7 +14,7 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
 from ..cleaning.answered_table import FIX, MEASURE, AnsweredTable
-from ..core.noise.estimate import FEATURES
+from ..core.noise.estimate import FEATURES, NO_BASIS
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
 from ..tables.noise_table import rates_first
@@ -35,6 +35,7 @@ from .parts.wiring import LinkWatcher
 UNSET, ALL_POSITIVE = "", " all rows "
 POOL_GOALS = {FIX: "Find the likeliest positives", MEASURE: "Measure how many there are"}
 REPORTED_ROWS = 10
+ONLY_RANKED = "The likeliest positives come first. To learn how many there are, check random rows."
 NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled", "unknown", "other"}
 
 
@@ -186,8 +187,9 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         prior, audit = view.prior, view.update.audit
         figures = (f"• {name}: {text}" for name, text in figures_in_words(prior)[1:])
         self.figures.setText("\n".join([*figures, *[ASSUMPTION] * (prior.basis == FEATURES)]))
-        self.plot.show_histogram(view.histogram)
-        self.hits.setText(view.expected_hits(self.batch))
+        is_estimated = prior.basis != NO_BASIS
+        self.plot.show_histogram(view.histogram, is_estimated=is_estimated)
+        self.hits.setText(view.expected_hits(self.batch) if is_estimated else ONLY_RANKED)
         self.table.show_rows(view.columns(), audit._listed, view.searches)
         self.Outputs.candidates.send(view.candidates)
         self.Outputs.data.send(view.all_rows)

@@ -32,13 +32,14 @@ class Histogram:
 
 
 class ScorePlot(Plot):
-    def show_histogram(self, histogram: Histogram) -> None:
+    def show_histogram(self, histogram: Histogram, *, is_estimated: bool) -> None:
+        """The pool's expected positives are drawn only where their number ``is_estimated``."""
         self.reset("How much a row looks like the labeled positives (log-odds)", "Rows")
         left, right = histogram.edges[:-1], histogram.edges[1:]
-        for heights, brush, name in (
-            (histogram.pool, QColor(150, 150, 150, 130), "Unlabeled rows"),
-            (histogram.hidden, colour(1), "Estimated positives among them"),
-        ):
+        series = [(histogram.pool, QColor(150, 150, 150, 130), "Unlabeled rows")]
+        if is_estimated:
+            series.append((histogram.hidden, colour(1), "Estimated positives among them"))
+        for heights, brush, name in series:
             self.addItem(bars := pg.BarGraphItem(x0=left, x1=right, height=heights, brush=brush, pen=pg.mkPen(None)))
             self.name(bars, name)
         outline = self.plot(histogram.edges, histogram.positives, stepMode="center", pen=pg.mkPen(colour(0), width=2))
