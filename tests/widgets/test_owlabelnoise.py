@@ -7,6 +7,7 @@ from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
 
 from orangecontrib.labelnoise.widgets.owlabelnoise import OWLabelNoise
 from tests.data import HUNDRED_EACH, confusion, relabel
+from tests.lab.tables import mended
 from tests.widgets.base import Contract, OurWidgetTest
 
 
@@ -55,6 +56,17 @@ class TestLabelNoise(OurWidgetTest, Contract):
         self.assertEqual([var.name for var in twice.domain.metas], ["True label", "Flipped"])
         np.testing.assert_array_equal(twice.get_column("True label"), HUNDRED_EACH.Y)
         np.testing.assert_array_equal(twice.get_column("Flipped"), twice.Y != HUNDRED_EACH.Y)
+        np.testing.assert_allclose(self.output("noise").get_column("Noise rate"), [2 * 0.2 * 0.8] * 2)
+
+    def test_mended_labels_are_flipped_but_not_called_true(self):
+        self.feed(mended(HUNDRED_EACH, HUNDRED_EACH.Y[::-1]))
+        self.assertEqual(self.output("data").get_column("Flipped").sum(), 40)
+        self.assertNotIn("True label", self.output("data").domain)
+        self.assertEqual((self.output("results"), self.output("noise")), (None, None))
+        self.assertIn("not the truth", self.widget.verdict.notes.text())
+        self.choose("action", "raters")
+        self.assertIsNone(self.output("data"))
+        self.assertIn("cannot stand for the truth", str(self.widget.Error.failed))
 
     def test_confusion_matrix_shows_true_against_noisy(self):
         self.feed(relabel(HUNDRED_EACH, np.where(np.arange(200) < 50, np.nan, HUNDRED_EACH.Y)))

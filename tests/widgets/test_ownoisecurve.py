@@ -3,7 +3,8 @@ import threading
 import numpy as np
 from Orange.classification import NaiveBayesLearner
 
-from orangecontrib.labelnoise import NaiveBayesCCCNLearner, noise_curve
+from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, noise_curve
+from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
 from orangecontrib.labelnoise.widgets.ownoisecurve import OWNoiseCurve
 from tests.data import independent
 from tests.widgets.base import MARKUP, Contract, OurWidgetTest
@@ -34,6 +35,14 @@ class TestNoiseCurve(OurWidgetTest, Contract):
         self.assertEqual(self.legend(), ["naive bayes", "&lt;b&gt;&amp;&quot;x"])
         self.choose("measure", "Estimated rate")
         self.assertEqual(self.legend(), ["The rate that was used", "&lt;b&gt;&amp;&quot;x"])
+
+    def test_it_says_when_it_takes_label_noises_true_labels(self):
+        self.feed(with_ground_truth(independent(200), LabelNoise(0.3)).data)
+        self.wait_until_finished()
+        self.assertEqual([*self.widget.Information.active], [self.widget.Information.true_labels])
+        self.feed(independent(200))
+        self.wait_until_finished()
+        self.assertFalse([*self.widget.Information.active])
 
     def test_sizes(self):
         self.feed(independent(600))

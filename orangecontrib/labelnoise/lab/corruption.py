@@ -10,6 +10,7 @@ from Orange.data import DiscreteVariable, Table
 from Orange.preprocess import Preprocess
 
 from ..core.matrix import flip
+from ..core.noise.estimate import NO_BASIS
 from ..core.randomness import make_rng
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.outputs import value_counts, with_labels
@@ -26,6 +27,17 @@ def generator_for(data: Table, seed: int) -> np.random.Generator:
     cells = sample.toarray() if sp.issparse(sample) else sample
     checksums = [zlib.crc32(np.nan_to_num(a.astype(float) + 0.0, nan=-1.5).tobytes()) for a in (cells, data.Y)]
     return make_rng(seed, *checksums)
+
+
+def matrix_to_flip_by(noise: NoiseLike, data: Table) -> np.ndarray:
+    variable = data.domain.class_var
+    known = resolve_noise(noise, variable, occurring(variable, data.Y))
+    if known.basis == NO_BASIS:
+        raise ValueError(
+            "These noise rates are unknown, because they could not be estimated, so no labels can be flipped by them. "
+            "State the rates, or measure them by checking random rows."
+        )
+    return known.matrix
 
 
 class _Corruptor(Preprocess):
@@ -66,8 +78,7 @@ class LabelNoise(_Corruptor):
         self.noise, self.exact, self.seed = noise, exact, seed_of(seed)
 
     def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
-        matrix = resolve_noise(self.noise, variable, occurring(variable, data.Y)).matrix
-        return flip(data.Y, matrix, generator_for(data, self.seed), exact=self.exact)
+        return flip(data.Y, matrix_to_flip_by(self.noise, data), generator_for(data, self.seed), exact=self.exact)
 
 
 class HidePositives(_Corruptor):

@@ -15,15 +15,14 @@ from ..core.matrix import flip, from_rates, rates_of, with_rates
 from ..core.noise.estimate import NO_BASIS
 from ..core.progress import Progress, part, rising, silent
 from ..core.randomness import make_rng
-from ..core.warning import NoiseWarning
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
 from ..results.verdicts import is_given
-from ..tables.answers.mended_table import is_mended
-from ..tables.noise_table import NoiseLike, occurring, resolve_noise
+from ..tables.noise_table import NoiseLike, occurring
 from ..tables.outputs import from_records, with_labels
-from ..tables.sentences import warn_of, worded
+from ..tables.true_labels import true_labels, with_clean_labels
 from ..tables.validation import labeled_table, number_in, seed_of, value_index, whole_number_in
+from .corruption import matrix_to_flip_by
 
 SCORES = ("Accuracy", "Balanced accuracy", "Recall", "AUC")
 ESTIMATED_RATE = "Estimated rate"
@@ -58,10 +57,14 @@ class Sweep:
     seed: int
 
     def points(self, progress: Progress = silent) -> Iterator[Point]:
-        if (data := labeled_table(self.data)) is not self.data:
-            yield from replace(self, data=data).points(progress)
-            return
-        variable = data.domain.class_var
+        data = labeled_table(self.data)
+        if self.test_data is None or true_labels(data) is not None:  # mended labels will do for training
+            data = with_clean_labels(data)
+        test_data = None if self.test_data is None else with_clean_labels(labeled_table(self.test_data))
+        return replace(self, data=data, test_data=test_data)._points(progress)
+
+    def _points(self, progress: Progress) -> Iterator[Point]:
+        variable = self.data.domain.class_var
         self._check()
         occurs = occurring(variable, self.data.Y)
         swept = (
@@ -101,9 +104,10 @@ class Sweep:
         return from_records("Noise curve", ("Learner", "Failure"), columns, records, decimals={"Training rows": 0})
 
     @property
-    def warnings(self) -> list[NoiseWarning]:
-        tested = self.data if self.test_data is None else self.test_data
-        return [worded("mended_labels")] if is_mended(tested) else []
+    def has_been_flipped(self) -> bool:
+        """Whether a table came through Label Noise, whose true labels are then used."""
+        tables = (table for table in (self.data, self.test_data) if table is not None)
+        return any(table.domain.has_discrete_class and true_labels(table) is not None for table in tables)
 
     @property
     def names(self) -> list[str]:
@@ -125,7 +129,7 @@ class Sweep:
             raise ValueError(f"The data needs two classes and at least {self.folds} labeled rows. Give more rows.")
 
     def _steps(self, swept: np.ndarray, occurs: np.ndarray) -> list[tuple[np.ndarray, int | None]]:
-        fixed = resolve_noise(self.noise, self.data.domain.class_var, occurs).matrix
+        fixed = matrix_to_flip_by(self.noise, self.data)
         if self.sizes is not None:
             return [(fixed, whole_number_in(size, "A training size", 2, 10**9)) for size in self.sizes]
         # Where the fixed noise does not say which labels a class gets, they are spread evenly.
@@ -142,7 +146,7 @@ class Sweep:
         rows = rng.permutation(np.flatnonzero(~np.isnan(self.data.Y)))
         if self.test_data is not None:
             variable = self.data.domain.class_var
-            if labeled_table(self.test_data).domain.class_var != variable:
+            if self.test_data.domain.class_var != variable:
                 raise ValueError(
                     f"The test data has another target than '{variable.name}'. Choose it in Select Columns."
                 )
@@ -204,10 +208,11 @@ def noise_curve(
     Parameters
     ----------
     data : Table
-        With clean labels.
+        With clean labels. Those of the widget Label Noise's table are in its ``True label``. Mended labels are
+        refused for testing on.
     learners : sequence of Learner
     rates : sequence of float, optional
-        The rates to with_ground_truth. By default five, from 0.
+        The rates to inject. By default five, from 0.
     sizes : sequence of int, optional
         Sweep the number of training rows instead.
     noisy_class : str, optional
@@ -235,6 +240,4 @@ def noise_curve(
     [0.0, 0.3]
     """
     sweep = Sweep(data, learners, rates, sizes, noisy_class, noise, target, test_data, folds, seed)
-    points = list(sweep.points(rising(progress_callback)))
-    warn_of(sweep.warnings)
-    return sweep.table(points)
+    return sweep.table(list(sweep.points(rising(progress_callback))))

@@ -7,6 +7,7 @@ from ..core.data.rows import UNCHECKED
 from .answers.answer_column import ANSWER, read_answers
 from .answers.mended_table import is_mended
 from .cells import column_called
+from .outputs import with_labels
 
 # In Variable.attributes, so that Label Noise's columns are found under any name
 ROLE, TRUE_LABEL, FLIPPED = "label noise", "True label", "Flipped"
@@ -24,6 +25,18 @@ def true_labels(data: Table) -> np.ndarray | None:
     if column is None or column.values != data.domain.class_var.values:
         return None
     return data.get_column(column).astype(float)
+
+
+def with_clean_labels(data: Table) -> Table:
+    """For an experiment that takes the labels for the truth: without the changes that Label Noise made."""
+    if (truth := true_labels(data)) is not None:
+        return data if np.array_equal(truth, data.Y, equal_nan=True) else with_labels(data, truth)
+    if is_partly_mended(data):
+        raise ValueError(
+            "These labels were mended to suit the features, so they cannot stand for the truth. "
+            "Use a table whose labels are known to be right."
+        )
+    return data
 
 
 def is_partly_mended(data: Table) -> bool:

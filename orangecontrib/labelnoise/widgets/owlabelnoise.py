@@ -17,6 +17,8 @@ from ..lab.ground_truth import GroundTruth, with_ground_truth
 from ..lab.simulated_raters import RatedTable, with_raters
 from ..tables.noise_table import rates_first
 from ..tables.phrases import percent
+from ..tables.true_labels import with_clean_labels
+from ..tables.validation import labeled_table
 from . import icon
 from .parts.background import BackgroundWidget
 from .parts.controls import (
@@ -145,16 +147,9 @@ class OWLabelNoise(BackgroundWidget):
         if self.data is None:
             self.send_nothing()
         elif self.action == SIMULATE:
-            simulate = partial(
-                with_raters,
-                self.data,
-                self.editor.noise(),
-                self.n_raters,
-                self.blanks,
-                exact=self.exact,
-                seed=self.seed,
-            )
-            self.run(lambda _progress: simulate())
+            data, options = self.data, (self.editor.noise(), self.n_raters, self.blanks)
+            simulate = partial(with_raters, exact=self.exact, seed=self.seed)
+            self.run(lambda _progress: simulate(with_clean_labels(labeled_table(data)), *options))
         else:
             data, corruptor = self.data, self._corruptor(as_unknown=True)
             self.run(lambda _progress: with_ground_truth(data, corruptor))
@@ -167,7 +162,7 @@ class OWLabelNoise(BackgroundWidget):
         self.show_warnings(truth.warnings)
         self.Outputs.data.send(truth.data)
         self.Outputs.results.send(truth.results)
-        self.Outputs.noise.send(rates_first(truth.noise))
+        self.Outputs.noise.send(None if truth.noise is None else rates_first(truth.noise))
 
     def _send_raters(self, rated: RatedTable) -> None:
         self.verdict.say(f"{len(rated.n_votes)} raters gave {rated.n_votes.sum():,} votes.")

@@ -46,6 +46,7 @@ class OWNoiseCurve(BackgroundWidget):
         stopped = Msg("Stopped. The plot and the output hold the points computed so far.")
         waiting = Msg("Connect data with clean labels, and one or more learners.")
         no_estimates = Msg("None of these learners estimates the noise rates.")
+        true_labels = Msg("The table has been through Label Noise, so its True label is used.")
 
     settings_version = 1
     swept: str = Setting(RATES)
@@ -66,6 +67,7 @@ class OWNoiseCurve(BackgroundWidget):
         self.learners: list[Learner] = []
         self.sweep: Sweep | None = None
         self.points: list[Point] = []
+        self.is_stopped = False
         self.sweep_form = form = form_box(self.controlArea, "Vary")
         form.addRow(Choice(self, "swept", self._changed, SWEEP_NAMES.items()))
         self.class_choice = Choice(self, "noisy_class", self._changed, [("", "All classes")])
@@ -163,13 +165,12 @@ class OWNoiseCurve(BackgroundWidget):
     @gui.deferred
     def commit(self) -> None:
         self.clear_results()
-        self.Information.clear()
+        self.is_stopped = False
         self._show_controls()
         self.sweep = None if self.data is None or not self.learners else self._make_sweep(self.data)
         self.points = []
         self._draw()
         if self.sweep is None:
-            self.Information.waiting()
             self.send_nothing()
         else:
             self.run_with_state(partial(_run, self.sweep))
@@ -185,13 +186,13 @@ class OWNoiseCurve(BackgroundWidget):
         self._draw()
         self.stop_button.setEnabled(False)
         failures = {p.learner: f"{self.sweep.names[p.learner]} failed: {p.failure}" for p in points if p.failure}
-        self.show_warnings([*self.sweep.warnings, *failures.values()])
+        self.show_warnings(list(failures.values()))
         self.Outputs.scores.send(self.sweep.table(points) if points else None)
 
     def stop(self) -> None:
         if self.task is not None:
             self.cancel()
-            self.Information.stopped()
+            self.is_stopped = True
             self.show_result(self.points)
 
     def send_nothing(self) -> None:
@@ -204,7 +205,15 @@ class OWNoiseCurve(BackgroundWidget):
         by_size = self.swept == SIZES if sweep is None else sweep.sizes is not None
         self.plot.show_points(self.points, sweep.names if sweep else [], self.measure, by_size=by_size)
         none = self.task is None and bool(self.points) and all(np.isnan(point.mean[-1]) for point in self.points)
-        self.Information.no_estimates(shown=self.measure == ESTIMATED_RATE and none)
+        self.Information.clear()
+        if sweep is None:
+            self.Information.waiting()
+        elif self.is_stopped:
+            self.Information.stopped()
+        elif self.measure == ESTIMATED_RATE and none:
+            self.Information.no_estimates()
+        elif sweep.has_been_flipped:
+            self.Information.true_labels()
 
     def send_report(self) -> None:
         testing = (
