@@ -16,7 +16,7 @@ from .inputs import CROSS_FITS, Inputs, Terms
 from .true_class import TrueClassModel, fit_true_class
 
 # The measure is valid with any model, so its cross-fits stop early.
-MOST_STEPS, CROSS_FIT_STEPS = 60, 8
+MOST_STEPS, HELD_OUT_STEPS, CROSS_FIT_STEPS = 60, 25, 8
 # A fit reads at most so many answers times classes, but no fewer answers than the second number.
 MOST_CELLS, FEWEST_ROWS = 10_000, 300
 
@@ -40,12 +40,12 @@ class TrueClassFit:
         return against_label(logits if self.unit is None else pooled(logits, self.unit), self.inputs.labels)
 
     @one_thread()
-    def convinces_a_sceptic(self, rows: np.ndarray) -> np.ndarray:
-        """Whether these rows' labels are probably wrong even if the features' noise is probably not real."""
-        terms = self.inputs.sceptical_terms
-        logits = self._fit(terms, self._rows, MOST_STEPS).logits(terms.take(rows))
+    def held_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """As ``against_label``, for the answered rows alone, each by a model that did not see its answer."""
+        rows = np.flatnonzero(self.answers != UNCHECKED)
+        logits = self._held_out_logits(self._cross_fits(HELD_OUT_STEPS))
         logits = logits if self.unit is None else pooled(logits, self.unit[rows])
-        return against_label(logits, terms.labels[rows])[0] > 0
+        return against_label(logits, self.inputs.labels[rows])
 
     @one_thread()
     def cross_fitted(self) -> np.ndarray:
@@ -53,18 +53,31 @@ class TrueClassFit:
 
         The other rows are shared out among the same models, so that the drawn rows stand for those models' errors.
         """
-        rows, terms = self._rows, self.inputs.terms
-        unit = np.arange(len(self.answers)) if self.unit is None else self.unit
-        answered, fold = np.flatnonzero(self.answers != UNCHECKED), np.empty(unit.max() + 1, dtype=np.intp)
-        fold[unit[rows]] = np.arange(len(rows)) % CROSS_FITS
-        models = [self._fit(terms, rows[fold[unit[rows]] != out], CROSS_FIT_STEPS) for out in range(CROSS_FITS)]
-        logits = np.empty((self.n_classes, len(unit)))
+        models, logits = self._cross_fits(CROSS_FIT_STEPS), np.empty((self.n_classes, len(self.answers)))
         for model, (members, theirs) in zip(models, self.inputs.folds, strict=True):
             logits[:, members] = model.logits(theirs)
-        for out, model in enumerate(models):
-            members = answered[fold[unit[answered]] == out]
-            logits[:, members] = model.logits(terms.take(members))
+        logits[:, self.answers != UNCHECKED] = self._held_out_logits(models)
         return probabilities(logits)
+
+    def _cross_fits(self, most_steps: int) -> list[TrueClassModel]:
+        rows = self._rows
+        return [self._fit(self.inputs.terms, rows[self._fold[rows] != out], most_steps) for out in range(CROSS_FITS)]
+
+    def _held_out_logits(self, models: list[TrueClassModel]) -> np.ndarray:
+        answered = np.flatnonzero(self.answers != UNCHECKED)
+        logits = np.empty((self.n_classes, len(answered)))
+        for out, model in enumerate(models):
+            is_out = self._fold[answered] == out
+            logits[:, is_out] = model.logits(self.inputs.terms.take(answered[is_out]))
+        return logits
+
+    @cached_property
+    def _fold(self) -> np.ndarray:
+        """Of each answered row."""
+        unit = np.arange(len(self.answers)) if self.unit is None else self.unit
+        fold = np.zeros(unit.max() + 1, dtype=np.intp)
+        fold[unit[self._rows]] = np.arange(len(self._rows)) % CROSS_FITS
+        return fold[unit]
 
     @cached_property
     def _rows(self) -> np.ndarray:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from ..noise.ranking import Suspects
+from ..data.rows import UNCHECKED
+from ..noise.ranking import Suspects, rank_rows
+from ..randomness import make_rng, mix
 from .resemblance import Resemblance
 
 # With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
 CONFIDENCE_MEAN = 1.2
-# Where the features' noise cannot be trusted, suggestions must hold even if it is this unlikely to be real.
-SCEPTICAL_P_NOISE = 0.1
 SURE = 12  # log-odds beyond this are a matter of the stack's tails, which answers must be able to overrule
 CROSS_FITS = 5
 
@@ -57,6 +58,12 @@ class Inputs:
         return self.suspects.log_odds() - CONFIDENCE_MEAN * self.confidence_score
 
     @cached_property
+    def suggested(self) -> np.ndarray:
+        """The likeliest class."""
+        no_answers = np.full(len(self.labels), UNCHECKED)
+        return rank_rows(self.log_odds, self.suspects.competitors, self.labels, no_answers).suggested
+
+    @cached_property
     def terms(self) -> Terms:
         if_noisy, components = _softened(self.suspects.if_noisy), self.resemblance.components().astype(np.float32)
         dense = np.column_stack([self.confidence_score, if_noisy - if_noisy.mean(), components]).astype(np.float32)
@@ -65,9 +72,14 @@ class Inputs:
         return Terms(self.labels, _softened(self.log_odds), competitors, dense, self.resemblance.indicators(components))
 
     @cached_property
-    def sceptical_terms(self) -> Terms:
-        log_odds = self.suspects.log_odds(SCEPTICAL_P_NOISE) - CONFIDENCE_MEAN * self.confidence_score
-        return replace(self.terms, log_odds=_softened(log_odds))
+    def random_numbers(self) -> np.ndarray:
+        """One for each row, from its values and its label, so that it keeps its number when the table is sorted."""
+        codes = self.resemblance.rows.codes
+        # Sums of whole numbers are exact on any processor.
+        slot_keys = make_rng(6).integers(2**52 // max(codes.layout.n_features, 64), size=codes.layout.n_slots)
+        keys = mix(codes.score(slot_keys.astype(float)).astype(np.uint64)) + self.labels.astype(np.uint64)
+        occurrence = pd.Series(keys).groupby(keys).cumcount().to_numpy(np.uint64)
+        return mix(mix(keys) + occurrence)
 
     @cached_property
     def folds(self) -> list[tuple[np.ndarray, Terms]]:
@@ -77,7 +89,7 @@ class Inputs:
 
     def prepare(self) -> None:
         """Compute now what the first answer would otherwise wait for."""
-        _ = self.sceptical_terms, self.folds
+        _ = self.suggested, self.random_numbers, self.folds
 
 
 def _softened(log_odds: np.ndarray) -> np.ndarray:
