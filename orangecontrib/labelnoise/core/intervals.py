@@ -7,6 +7,9 @@ from .tolerances import ROUNDING, UNDERFLOW
 
 TAIL = 0.025  # on each side
 Z95 = float(-ndtri(TAIL))
+# Many figures are tried against their limits, so one proves an assumption wrong only beyond this tail.
+PROOF_TAIL = 0.001
+PROOF_Z = float(-ndtri(PROOF_TAIL))
 
 
 def wilson(share: np.ndarray, size: np.ndarray, z: float = Z95) -> np.ndarray:

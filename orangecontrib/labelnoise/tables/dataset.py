@@ -99,7 +99,7 @@ def prepare(
         # Without features all rows look alike, and are yet no copies.
         groups = None if varies else Groups(np.arange(len(rows)), False)
         warnings += related_row_warnings(data, kept, rows.labels, rows.n_classes)
-    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(warnings), varies)
+    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(warnings), varies, weights)
 
 
 def _advice(data: Table, misread: list[NoiseWarning]) -> str:

@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 from Orange.data import DiscreteVariable
 
+from ..core.audit.answers import Answers
 from ..core.audit.record import BY_HAND, NOT_PICKED, Record
-from ..core.audit.state import Answers
 from ..core.data.additive import Additive
 from ..core.data.codes import Codes
 from ..core.data.groups import Groups
-from ..core.data.rows import UNCHECKED, Rows
+from ..core.data.rows import BLANK, UNCHECKED, Rows
 from ..core.shares.groups import GroupedRows
 from ..core.warning import NoiseWarning
 from .answers.answer_column import (
@@ -52,6 +52,7 @@ class Training:
     groups: Groups | None
     warnings: tuple[NoiseWarning, ...]
     has_features: bool  # that vary
+    weights: np.ndarray  # of all rows
     repairs: tuple[str, ...] = ()  # what was put right in the table, each as a short sentence
 
     @property
@@ -64,6 +65,15 @@ class Training:
 
     def with_answers(self, answers: np.ndarray, record: Record) -> Training:
         return replace(self, labels=replace(self.labels, answers=answers, record=record))
+
+    @cached_property
+    def audited(self) -> np.ndarray:
+        """The training rows, and then those without a label, which are drawn and counted too."""
+        return np.r_[self.kept, np.flatnonzero((self.labels.by_row < 0) & (self.weights > 0))]
+
+    @cached_property
+    def audited_weights(self) -> np.ndarray:
+        return np.r_[self.blind.weights, self.weights[self.audited[len(self.kept) :]]]
 
     @cached_property
     def unit(self) -> np.ndarray | None:
@@ -91,38 +101,43 @@ class Training:
     @cached_property
     def all_classes(self) -> np.ndarray:
         """``classes``, and then those that only answers name."""
-        answers = self.answers[self.kept]
+        answers = self.answers[self.audited]
         return np.r_[self.classes, np.setdiff1d(answers[answers >= 0], self.classes)].astype(np.intp)
 
     @cached_property
     def answered(self) -> Answers:
-        given, n_real = self.answers[self.kept], len(self.all_classes)
+        """By audited row."""
+        given, n_real = self.answers[self.audited], len(self.all_classes)
         index = np.full(len(self.variable.values) - NO_CLASS, UNCHECKED, dtype=np.int16)
         index[self.all_classes], index[NO_CLASS] = np.arange(n_real), n_real
         has_no_class = bool((given == NO_CLASS).any())
-        in_doubt = self.blind.labels == 0 if self.labels.is_pool else np.ones(len(given), dtype=bool)
-        record = self.settled(self.labels.record).take(self.kept).among(in_doubt)
-        return Answers(
-            index[given], given != UNCHECKED, record, n_real + has_no_class, has_no_class, self.unit, in_doubt
-        )
+        in_doubt = self.labels.by_row[self.audited] != 1 if self.labels.is_pool else np.ones(len(given), dtype=bool)
+        record = self.settled(self.labels.record).take(self.audited).among(in_doubt)
+        unit = None if self.unit is None else self._with_blanks_apart(self.unit)
+        return Answers(index[given], given != UNCHECKED, record, n_real + has_no_class, has_no_class, unit, in_doubt)
 
     @cached_property
     def has_answers(self) -> bool:
-        return bool(is_decided(self.labels.answers[self.kept]).any())
+        return bool(is_decided(self.labels.answers[self.audited]).any())
 
     @cached_property
     def rows(self) -> Rows:
         """With the answers that name a class which can be learned."""
         if not self.has_answers:
             return self.blind
-        answers = self.answered.classes
+        answers = self.answered.classes[: len(self.kept)]
         return replace(self.blind, verified=np.where(answers < len(self.classes), answers, UNCHECKED))
 
     def grouped(self, group: np.ndarray, n_groups: int, n_classes: int) -> GroupedRows:
-        """The training rows, split for counting."""
-        are_related = self.groups is not None and self.groups.of_row.max() + 1 < len(self.kept)
-        clusters = self.groups if are_related else None
-        return GroupedRows(self.blind.labels, n_classes, self.blind.weights, group, n_groups, clusters)
+        """The audited rows, split for counting."""
+        clusters = None
+        if self.groups is not None and self.groups.of_row.max() + 1 < len(self.kept):
+            clusters = replace(self.groups, of_row=self._with_blanks_apart(self.groups.of_row))
+        labels = self.labels.by_row[self.audited].clip(BLANK)
+        return GroupedRows(labels, n_classes, self.audited_weights, group, n_groups, clusters)
+
+    def _with_blanks_apart(self, codes: np.ndarray) -> np.ndarray:
+        return np.r_[codes, codes.max() + 1 + np.arange(len(self.audited) - len(self.kept))]
 
     def with_own_warnings(self, from_core: Sequence[NoiseWarning]) -> tuple[NoiseWarning, ...]:
         """The warnings about the table, and then these, in the names of its features and classes."""

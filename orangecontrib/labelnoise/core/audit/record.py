@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-# An answer on a row that is NOT_PICKED came without a record.
+# An answer on a row that is NOT_PICKED is of the user's own sample, or came without a record.
 NOT_PICKED, DRAWN, BY_FIX, BY_HAND = range(4)
 NOT_YET = -1
 # Rows that were sampled at under this part of the others' rate, as added ones are, are drawn from first.
@@ -28,6 +28,22 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class OwnSample:
+    """The user's own sample of ``count`` rows from ``size``. Arrays are by row."""
+
+    count: int
+    size: int
+    members: np.ndarray  # whether it could have been sampled
+    probability: np.ndarray  # a sampled row's inclusion probability, and 0 for the others
+
+    def take(self, rows: np.ndarray) -> OwnSample:
+        return replace(self, members=self.members[rows], probability=self.probability[rows])
+
+    def among(self, stays: np.ndarray) -> OwnSample:
+        return replace(self, members=self.members & stays, probability=self.probability * stays)
+
+
+@dataclass(frozen=True)
 class Record:
     """By row. Draws are numbered from 1, and rows that are checked as one share a draw."""
 
@@ -36,6 +52,7 @@ class Record:
     draw: np.ndarray
     probability: np.ndarray  # with which a drawn row came up in its draw
     frames: tuple[Frame, ...] = ()
+    own_sample: OwnSample | None = None
 
     @classmethod
     def empty(cls, n_rows: int) -> Record:
@@ -45,14 +62,23 @@ class Record:
     def n_draws(self) -> int:
         return max((frame.last for frame in self.frames), default=0)
 
+    @property
+    def is_random(self) -> np.ndarray:
+        """By row: whether it came up by chance."""
+        is_drawn = self.picked_by == DRAWN
+        return is_drawn if self.own_sample is None else is_drawn | (self.own_sample.probability > 0)
+
     def take(self, rows: np.ndarray) -> Record:
         frames = tuple(replace(frame, members=frame.members[rows]) for frame in self.frames)
-        return Record(self.picked_by[rows], self.draw[rows], self.probability[rows], frames)
+        own_sample = self.own_sample and self.own_sample.take(rows)
+        return Record(self.picked_by[rows], self.draw[rows], self.probability[rows], frames, own_sample)
 
     def among(self, stays: np.ndarray) -> Record:
         """As if the other rows had left the table."""
         frames = tuple(replace(frame, members=frame.members & stays) for frame in self.frames)
-        return replace(self, picked_by=np.where(stays, self.picked_by, np.int8(NOT_PICKED)), frames=frames)
+        picked_by = np.where(stays, self.picked_by, np.int8(NOT_PICKED))
+        own_sample = self.own_sample and self.own_sample.among(stays)
+        return replace(self, picked_by=picked_by, frames=frames, own_sample=own_sample)
 
     def updated(self, rows: np.ndarray, theirs: Record) -> Record:
         """With the record of some rows, which has all of this one's frames, in place of their old one."""
@@ -63,7 +89,7 @@ class Record:
             members = before.get(frame.first, np.zeros(len(draw), dtype=bool)).copy()
             members[rows] = frame.members
             frames.append(replace(frame, members=members))
-        return Record(picked_by, draw, probability, tuple(frames))
+        return Record(picked_by, draw, probability, tuple(frames), self.own_sample)
 
     def with_picks(self, rows: np.ndarray, how: int | np.ndarray) -> Record:
         """BY_FIX or BY_HAND. A row keeps the first way in which it was picked, and a drawn one stays drawn."""
@@ -82,6 +108,8 @@ class Record:
     def sampling_rate(self, before: Frame | None = None) -> np.ndarray:
         """By row: the draws per row of the frames that it was in."""
         rate = np.zeros(len(self.draw))
+        if self.own_sample is not None:
+            rate += self.own_sample.members * (self.own_sample.count / self.own_sample.size)
         for frame in self.frames:
             if before is None or frame.first < before.first:
                 rate += frame.members * (frame.n_draws / frame.size)
@@ -142,4 +170,4 @@ class Sampler:
         frames, frame = record.frames, Frame(record.n_draws + 1, int(draw[rows].max()), int(members.sum()), members)
         if frames and frames[-1].size == frame.size and np.array_equal(frames[-1].members, members):
             frames, frame = frames[:-1], replace(frame, first=frames[-1].first)
-        return Record(picked_by, draw, probability, (*frames, frame))
+        return Record(picked_by, draw, probability, (*frames, frame), record.own_sample)

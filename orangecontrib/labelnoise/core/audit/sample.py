@@ -6,6 +6,9 @@ the rows known by then, plus the drawn row's value over q. The draws' estimates 
     weight of a row = (c / q of its own draw + c of all later draws) / (c of all draws),
 
 counting the draws whose frame held the row. A row that was picked in any other way has no first term.
+
+The user's own sample gives an estimate too, with the inverse inclusion probabilities as weights (Horvitz and Thompson).
+Where there are both, each counts in proportion to its number of rows.
 """
 
 from __future__ import annotations
@@ -15,7 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import poisson
 
-from .record import DRAWN, NOT_YET, Frame, Record
+from .record import DRAWN, NOT_YET, Frame, OwnSample, Record
 
 FEWEST_DRAWS = 50
 # A sample takes in a skipped draw, as one without an answer, if more than this many answered ones follow it.
@@ -54,8 +57,34 @@ class Sample:
         return Sample(fixed + random_weight, random_weight, self.draw, True)
 
 
-def recorded_sample(record: Record, has_response: np.ndarray) -> Sample:
-    """``has_response`` includes "not sure". A row that no draw could have reached stands for itself."""
+def recorded_sample(record: Record, has_response: np.ndarray, row_weights: np.ndarray, unit: np.ndarray) -> Sample:
+    """``has_response`` includes "not sure". A row that no sample could have reached stands for itself."""
+    drawn = _by_draws(record, has_response)
+    if record.own_sample is None or not record.own_sample.probability.any():
+        return drawn
+    own = _by_own_sample(record.own_sample, row_weights, record.n_draws + 1 + unit)
+    n_own = np.count_nonzero(record.own_sample.probability)
+    part = record.own_sample.members * n_own / (n_own + drawn.n_draws)
+    return Sample(
+        part * own.weight + (1 - part) * drawn.weight,
+        part * own.random_weight + (1 - part) * drawn.random_weight,
+        np.where(own.random_weight > 0, own.draw, drawn.draw),
+        is_calibrated=True,
+    )
+
+
+def _by_own_sample(sample: OwnSample, row_weights: np.ndarray, draw: np.ndarray) -> Sample:
+    """Each sampled row stands for itself, and together they stand for exactly the other members (Hájek)."""
+    is_sampled, odds = sample.probability > 0, np.zeros(len(draw))
+    odds[is_sampled] = 1 / sample.probability[is_sampled] - 1
+    if not odds.any():
+        return Sample.without_draws(len(draw))
+    odds *= (row_weights @ (sample.members & ~is_sampled)) / (row_weights @ odds)
+    # The variance of a row's part in the total is (1 - probability) x weight^2.
+    return Sample(is_sampled + odds, np.sqrt(odds * (1 + odds)), draw)
+
+
+def _by_draws(record: Record, has_response: np.ndarray) -> Sample:
     n_rows = len(has_response)
     exposure, later, own = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows)
     known_from = np.where(record.draw == NOT_YET, record.n_draws, record.draw)
@@ -80,6 +109,9 @@ def filtered_by_answers(record: Record, has_response: np.ndarray) -> bool:
         _, turn, n_taken = _taken(record, frame, has_response)
         dropped += n_taken - len(np.unique(turn))
         expected += n_taken * max(1 - frame.members.sum() / frame.size, 0)
+    if (own := record.own_sample) is not None and len(np.unique(own.probability[own.probability > 0])) < 2:
+        dropped += own.count - int(np.count_nonzero(own.probability))
+        expected += own.count * max(1 - own.members.sum() / own.size, 0)
     too_many, too_few = poisson.sf(dropped - 1, expected * FILTER_SLACK), poisson.cdf(dropped, expected / FILTER_SLACK)
     return bool(min(too_many, too_few) < FILTER_LEVEL)
 

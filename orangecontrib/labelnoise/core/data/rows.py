@@ -11,6 +11,7 @@ from ..tolerances import NEVER
 from .codes import Codes, Layout
 
 UNCHECKED = -1
+BLANK = -1  # in place of a label
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
+from ..intervals import PROOF_TAIL
 from ..tolerances import ROUNDING
-
-# Many figures are tried against their limits, so one proves the rates wrong only beyond this tail.
-PROOF_TAIL = 0.001
 
 
 def unmixed_shares(

@@ -22,6 +22,7 @@ UNSURE_SPELLINGS = frozenset({NOT_SURE_TEXT, "not_sure", "not-sure", "unsure", "
 SPECIAL_ANSWERS = (
     dict.fromkeys(BLANKS, UNCHECKED) | dict.fromkeys(UNSURE_SPELLINGS, NOT_SURE) | {NO_CLASS_TEXT: NO_CLASS}
 )
+SUGGESTED = "Suggested label"
 # In Variable.attributes, which travel along a workflow and into .tab files
 ANSWER, ANSWERS_FOR = "Answer", "answers_for"
 
@@ -36,13 +37,14 @@ def answer_variable(target: str, values: Sequence[str], *, with_no_class: bool =
 
 def with_answers(data: Table, variable: DiscreteVariable, answers: np.ndarray, record: Record) -> Table:
     """With the marked column of answers and the record of the picks, in place of those that came with the table."""
-    is_picked = bool(record.frames) or (record.picked_by != NOT_PICKED).any()
+    is_picked = bool(record.frames or record.own_sample) or (record.picked_by != NOT_PICKED).any()
     if not is_picked and (answers == UNCHECKED).all():
         return data
+    data = _without(data, [marked_answers(data.domain), pick_column(data.domain)])
     columns: list[tuple[Variable, np.ndarray]] = [_answer_cells(variable, answers)]
     if is_picked:
-        columns.append((StringVariable(HOW_PICKED), record_cells(record)))
-    return with_metas(_without(data, [marked_answers(data.domain), pick_column(data.domain)]), columns)
+        columns.append((StringVariable(HOW_PICKED), record_cells(record, data.Y, answers)))
+    return with_metas(data, columns)
 
 
 def with_applied_answers(data: Table, answers: np.ndarray) -> Table:
@@ -76,8 +78,16 @@ def marked_answers(domain: Domain) -> Variable | None:
     marked = (var for var in reversed(domain.attributes + domain.metas) if ANSWERS_FOR in var.attributes)
     if (found := next((var for var in marked if str(var.attributes[ANSWERS_FOR]) in targets), None)) is not None:
         return found
-    plain = None if pick_column(domain) is None else column_called(domain, ANSWER)
+    plain = None if (record := pick_column(domain)) is None else _beside_the_record(domain, record)
     return plain if plain is not None and ANSWERS_FOR not in plain.attributes else None
+
+
+def _beside_the_record(domain: Domain, record: Variable) -> Variable | None:
+    """If the user had an "Answer" too, both of our columns got the same number. Their "answer" is never ours."""
+    name = ANSWER + record.name[len(HOW_PICKED) :]
+    if not record.name.startswith(HOW_PICKED):  # a database has changed the case of all names
+        return column_called(domain, name)
+    return next((var for var in domain.metas + domain.attributes if var.name == name), None)
 
 
 def _names_so_far(variable: Variable) -> list[str]:
@@ -93,6 +103,11 @@ def answer_column(domain: Domain, verified: str | None) -> Variable | None:
     column = named_column(domain, verified, "re-checked labels")
     if column in domain.class_vars:
         raise ValueError(f"'{verified}' is the target itself. Keep the re-checked labels in a column of their own.")
+    if column.name.startswith(SUGGESTED):
+        raise ValueError(
+            f"'{column.name}' holds guesses from the features, which cannot check the labels. "
+            "Choose a column of answers that someone has given."
+        )
     return column
 
 

@@ -8,8 +8,8 @@ from ..outputs import labels_like, with_labels, with_metas
 from .answer_column import NO_CLASS, without_mark
 
 OLD_LABEL, CHANGED_BY, SOURCES = "Old label", "Changed by", ("answer", "suggestion")
-# In Table.attributes
-SUSPECTS_REMOVED = "suspect rows were removed"
+# A column, since a table's attributes do not survive an Excel file
+SUSPECTS_REMOVED = "Suspects removed"
 
 
 def mended_table(data: Table, answers: np.ndarray, suggested: np.ndarray, removed: np.ndarray | None = None) -> Table:
@@ -17,14 +17,27 @@ def mended_table(data: Table, answers: np.ndarray, suggested: np.ndarray, remove
     labels = np.where(answers >= 0, answers, suggested)
     source = np.where((labels == data.Y) | np.isnan(labels), np.nan, answers < 0)
     columns = [(labels_like(data.domain.class_var, OLD_LABEL), data.Y), (DiscreteVariable(CHANGED_BY, SOURCES), source)]
-    table, stays = with_metas(with_labels(without_mark(data), labels), columns), answers != NO_CLASS
+    stays = answers != NO_CLASS
     if removed is not None and len(removed):
-        stays[removed], table.attributes[SUSPECTS_REMOVED] = False, True
+        stays[removed] = False
+        columns.append((DiscreteVariable(SUSPECTS_REMOVED, ("yes",)), np.zeros(len(data))))
+    table = with_metas(with_labels(without_mark(data), labels), columns)
     return table if stays.all() else table[np.flatnonzero(stays)]
+
+
+def were_applied(data: Table, is_answered: np.ndarray, answers: np.ndarray) -> bool:
+    """Whether these answers, rather than new ones, are those that have mended the labels."""
+    if (column := column_called(data.domain, CHANGED_BY)) is None:
+        return False
+    texts, index = texts_of(data, column)
+    by_answer = np.array([text == SOURCES[0] for text in texts])[index]
+    return bool(by_answer.any() and (is_answered & (answers == data.Y))[by_answer].all())
 
 
 def is_mended(data: Table) -> bool:
     """Whether mending has changed a label of this table, or removed a suspect row."""
     if (column := column_called(data.domain, CHANGED_BY)) is None:
         return False
-    return bool(data.attributes.get(SUSPECTS_REMOVED) or set(SOURCES) & set(texts_of(data, column)[0]))
+    # Earlier releases noted the removal in the attributes of the tables that users saved.
+    was_cut = column_called(data.domain, SUSPECTS_REMOVED) is not None or "suspect rows were removed" in data.attributes
+    return was_cut or bool(set(SOURCES) & set(texts_of(data, column)[0]))
