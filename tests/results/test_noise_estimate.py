@@ -2,11 +2,11 @@ import re
 
 import numpy as np
 import pytest
-from Orange.data import ContinuousVariable, Table
+from Orange.data import Table
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NoiseEstimate, estimate_prior
 from orangecontrib.labelnoise.results.verdicts import confusions_in_words
-from tests.data import add_column, blobs, codes, flipped, human_labels
+from tests.data import blobs, codes, flipped, human_labels
 
 
 def test_on_the_features_nothing_is_worded_as_a_ceiling(heart):
@@ -37,10 +37,9 @@ def test_the_commonest_mistake_and_the_worst_class_come_first():
 
 @pytest.mark.parametrize("suffix", ["tab", "csv"])
 def test_basis_and_warnings_travel_with_the_noise_table(heart, tmp_path, suffix):
-    estimate = NaiveBayesCCCNLearner("em")(
-        add_column(heart, ContinuousVariable("again"), heart.get_column("max HR"))
-    ).noise
+    data = flipped(heart, (0.2, 0.2))
+    estimate = NaiveBayesCCCNLearner()(data).noise
     estimate.to_table().save(path := str(tmp_path / f"noise.{suffix}"))
-    carried = NaiveBayesCCCNLearner(noise=Table(path))(heart).noise
-    assert "dependent" in codes(estimate) and carried.warnings == estimate.warnings and carried.basis == "features"
+    carried = NaiveBayesCCCNLearner(noise=Table(path))(data).noise
+    assert "overlap" in codes(estimate) and carried.warnings == estimate.warnings and carried.basis == "features"
     assert NaiveBayesCCCNLearner(noise=0.1)(heart).noise.basis == "stated"

@@ -32,25 +32,5 @@ class NoiseWarning:
         return self.message
 
 
-# The warnings under which nothing can be estimated, and those under which no rate counts as determined
-HOPELESS = frozenset({"no_signal", "no_features", "not_identifiable", "one_vote"})
-DISCREDITING = frozenset(
-    {
-        "leak",
-        "dependent",
-        "subgroup",
-        "weak_signal",
-        "few_rows",
-        "few_of_a_class",
-        "too_wide",
-        "small_for_formula",
-        "related_rows",
-        "contradicted",
-        "contradicted_shares",
-        "fitted_probabilities",
-        "copying_raters",
-        "two_raters",
-        "tags_as_labels",
-    }
-)
-BY_CLASS = frozenset({"few_of_a_class"})  # these discredit only the classes that they name
+# The warnings under which an estimate is withheld
+WITHHOLDING = frozenset({"no_signal", "weak_signal", "few_rows", "dependent", "subgroup", "mended_labels", "one_vote"})

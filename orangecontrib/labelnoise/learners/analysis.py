@@ -21,11 +21,13 @@ from ..core.noise.estimate import CHECKED, NO_BASIS, Noise
 from ..core.paper.em import Trace
 from ..core.progress import Progress, steps
 from ..core.setting import KnownShares, NoiseSetting
+from ..core.shares.by_rates import ruling_out
 from ..core.stack.model import StackModel
 from ..core.stack.scores import ADDITIVE, Kind
 from ..tables.class_shares import resolve_shares
 from ..tables.encoder import Encoder
 from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
+from ..tables.sentences import with_names
 from ..tables.training import Training
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ class Analysis:
 
     def audit(self, training: Training, *, can_measure: bool = True) -> AuditState:
         assert self.inputs is not None
-        return AuditState(self.inputs, training.answered, training.blind.weights, can_measure)
+        return AuditState(self.inputs, training.answered, training.audited_weights, can_measure)
 
     def noise(self, training: Training) -> Noise:
         """Known noise stays as it is."""
@@ -78,7 +80,9 @@ class Analysis:
         fitting, stacking = steps(progress, 3, 1)
         refitted = automatic.refitted(training.rows, self.found, draws, kinds[0], fitting)
         models = [refitted.model(some, stacking) for some in kinds]
-        return [model.tempered(surviving_signal(draws.mean)) for model in models] if noise.basis == NO_BASIS else models
+        if noise.basis == NO_BASIS and any(warning.code == "no_signal" for warning in noise.warnings):
+            return [model.tempered(surviving_signal(draws.mean)) for model in models]
+        return models
 
     def _merged(self, training: Training, model: StackModel) -> tuple[Encoder, Additive]:
         assert isinstance(self.found, Estimation)
@@ -100,14 +104,25 @@ def _learnable(training: Training, noise: Noise) -> np.ndarray:
     return from_joint(noise.matrix[: len(training.classes), : len(training.classes)])
 
 
+def _unless_ruled_out(known: KnownNoise, training: Training) -> KnownNoise:
+    classes = training.classes
+    whole = training.grouped(np.zeros(len(training.audited), dtype=np.intp), 1, len(classes))
+    found = ruling_out(whole, known.among(classes), None if known.intervals is None else known.intervals[classes])
+    if found is None:
+        return known
+    found = with_names(found, classes=[training.variable.values[index] for index in classes])
+    return KnownNoise(np.eye(len(known.matrix)), basis=NO_BASIS, warnings=((found.code, found.message),))
+
+
 def setting_for(
     training: Training, noise: NoiseLike, class_shares: Mapping[str, float] | None = None
 ) -> tuple[NoiseSetting, KnownNoise | None]:
-    """``noise`` is None where it is to be estimated."""
+    """The noise is estimated unless ``noise`` gives rates that the labels allow."""
     setting, known, variable = NoiseSetting.unknown(len(training.classes)), None, training.variable
     if noise is not None:
         known = resolve_noise(noise, variable, np.isin(np.arange(len(variable.values)), training.classes))
-        setting = NoiseSetting.known(known.among(training.classes))
+        known = known if known.basis == NO_BASIS else _unless_ruled_out(known, training)
+        setting = setting if known.basis == NO_BASIS else NoiseSetting.known(known.among(training.classes))
     if (shares := resolve_shares(class_shares, variable, training.classes)) is not None:
         setting = replace(setting, class_shares=KnownShares.of(shares, len(training.kept)))
     return setting, known

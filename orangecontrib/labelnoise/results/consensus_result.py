@@ -24,7 +24,6 @@ from .agreement_result import RaterAgreement
 from .consensus_shares import consensus_shares
 from .noise_estimate import NoiseEstimate, estimate_of
 from .share_estimate import ShareEstimate
-from .verdicts import is_distrusted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,10 +140,7 @@ def votes_by_rater(consensus: Consensus) -> dict[str, int]:
 def error_in_words(noise: NoiseEstimate) -> str:
     if noise.basis == NO_BASIS or noise.overall_interval is None:
         return "cannot be judged from these votes"
-    return (
-        f"{percent(noise.overall_rate)} wrong "
-        f"({span(noise.overall_interval)}){'; this estimate is unreliable' * is_distrusted(noise)}"
-    )
+    return f"{percent(noise.overall_rate)} wrong ({span(noise.overall_interval)})"
 
 
 def rater_table(consensus: Consensus) -> Table:

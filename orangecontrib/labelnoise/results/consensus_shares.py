@@ -50,7 +50,7 @@ def consensus_shares(
         population=population,
         subject="items" if is_heard.all() else "items with a vote",
     )
-    return ConsensusShares(**vars(replace(estimate, warnings=() if grouping is None else tuple(grouping.warnings))))
+    return ConsensusShares(**vars(replace(estimate, repairs=() if grouping is None else grouping.repairs)))
 
 
 def _still_possible(rows: GroupedRows, is_answered: np.ndarray) -> Shares:

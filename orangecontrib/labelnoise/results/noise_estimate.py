@@ -12,9 +12,8 @@ from Orange.data.util import get_unique_names
 
 from ..core.matrix import rates_of
 from ..core.noise.asymptotes import FittedCurve
-from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
-from ..core.shares.by_rates import rate_warnings
-from ..core.warning import BY_CLASS, DISCREDITING, NoiseWarning
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise, withheld
+from ..core.warning import NoiseWarning
 from ..tables.answers.answer_column import is_decided
 from ..tables.noise_table import (
     BASIS,
@@ -23,14 +22,15 @@ from ..tables.noise_table import (
     HIGH,
     LOW,
     RATE,
+    ROWS,
     SHARE,
     TRUE_CLASS,
     WARNINGS,
     KnownNoise,
     column_name,
 )
-from ..tables.outputs import from_records
-from ..tables.sentences import with_names
+from ..tables.outputs import from_records, rounded_column, with_metas
+from ..tables.sentences import by_urgency
 from ..tables.training import Training
 from .verdicts import rate_in_words, shown_classes, verdict_of
 
@@ -59,7 +59,8 @@ class NoiseEstimate:
     classes : tuple of str
         The K classes, in the order of the class variable's values.
     basis : {"features", "raters", "checked", "stated", "none"}
-        What the figures rest on. Only ``"checked"`` sees every kind of mistake.
+        What the figures rest on. Only ``"checked"`` sees every kind of mistake. With ``"none"`` the estimate is
+        withheld: the intervals hold all that is possible, and the points are only a model's working values.
     overall_rate, overall_interval : float, (float, float) or None
         The share of wrong labels, and its 95% interval.
     matrix : (K, K) array
@@ -140,12 +141,16 @@ class NoiseEstimate:
             for names in ((TRUE_CLASS, BASIS, CODES, WARNINGS), (RATE, LOW, HIGH, SHARE))
         )
         ends = np.full((len(labels), 2), np.nan) if self.rate_intervals is None else self.rate_intervals
-        figures = np.column_stack([self.matrix, self.rates, ends, self.class_shares])
+        shown = np.nan if self.basis == NO_BASIS else 1
+        figures = np.column_stack([self.matrix * shown, self.rates * shown, ends, self.class_shares * shown])
         notes = " ".join(warning.code for warning in self.warnings), BETWEEN_WARNINGS.join(map(str, self.warnings))
         records = ((name, self.basis, *notes, *row) for name, row in zip(labels, figures, strict=True))
         # A saved matrix is read again, and its rows must still sum to 1.
         decimals = dict.fromkeys([*labels, numbers[-1]], 4)
-        return from_records("Noise", texts, labels + numbers, records, decimals)
+        table = from_records("Noise", texts, labels + numbers, records, decimals)
+        if self.basis != CHECKED or not self._n_rows:
+            return table
+        return with_metas(table, [(rounded_column(ROWS, 0), self.class_shares * self._n_rows)])
 
     def __getstate__(self) -> dict[str, Any]:
         state = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -166,9 +171,7 @@ def estimate_of(
     """The core's estimate, in the order of the class variable's values; ``classes`` are its indices among them."""
     matrix, shares, determined = np.eye(len(values)), np.zeros(len(values)), np.zeros(len(values), dtype=bool)
     matrix[np.ix_(classes, classes)], shares[classes] = noise.matrix, noise.class_shares
-    determined[classes] = noise.determined & (
-        noise.basis == CHECKED or not {w.code for w in warnings} & (DISCREDITING - BY_CLASS)
-    )
+    determined[classes] = noise.determined
     intervals, overall = None, None
     if noise.intervals is not None:
         intervals = np.zeros((len(values), 2))
@@ -187,28 +190,30 @@ def _holding(interval: np.ndarray, point: Any) -> np.ndarray:
 
 
 def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = None) -> NoiseEstimate:
-    """With the table's own warnings. Noise that was given keeps the basis, intervals and warnings that it came with."""
+    """With the table's own warnings. Noise that was given keeps the intervals and warnings that it came with."""
+    warnings, repairs = training.with_own_warnings(noise.warnings), training.repairs
+    if noise.basis == CHECKED:  # new answers measure a mended table like any other
+        warnings = tuple(warning for warning in warnings if warning.code != "mended_labels")
+    elif noise.basis == FEATURES and any(warning.code == "mended_labels" for warning in warnings):
+        noise = withheld(noise)
+    if known is not None and known.basis == NO_BASIS:
+        warnings += tuple(NoiseWarning(*pair) for pair in known.warnings if pair[0] == "ruled_out")
+        repairs += ("The given noise was not used.",)
     classes, n_rows = training.all_classes[: len(noise.matrix)], len(training.kept)
     given = training.labels.answers[training.kept]
     estimate = replace(
-        estimate_of(noise, training.variable.values, classes, training.with_own_warnings(noise.warnings)),
+        estimate_of(noise, training.variable.values, classes, by_urgency(warnings)),
         _n_answers=int(is_decided(given).sum()),
         _n_found=int(np.sum((given >= 0) & (given != training.classes[training.blind.labels]))),
         _n_draws=noise.n_draws,
         _n_rows=n_rows,
-        repairs=training.repairs,
+        repairs=repairs,
         _n_disputed=None if noise.disputed is None else round(noise.disputed * n_rows),
     )
     if known is None or noise.basis != STATED:
         return estimate
-    ends = None if known.intervals is None else known.intervals[training.classes]
-    found = [*given_rate_warnings(training, noise.matrix, ends), *(NoiseWarning(*pair) for pair in known.warnings)]
-    warnings = tuple(dict.fromkeys([*estimate.warnings, *found]))
+    warnings = by_urgency([*warnings, *(NoiseWarning(*pair) for pair in known.warnings)])
     intervals = estimate.rate_intervals if known.intervals is None else _holding(known.intervals, estimate.rates)
-    return replace(estimate, rate_intervals=intervals, warnings=warnings, _basis=known.basis, _is_given=True)
-
-
-def given_rate_warnings(training: Training, matrix: np.ndarray, intervals: np.ndarray | None) -> list[NoiseWarning]:
-    whole = training.grouped(np.zeros(len(training.kept), dtype=np.intp), 1, len(matrix))
-    names = [training.variable.values[index] for index in training.classes]
-    return [with_names(warning, classes=names) for warning in rate_warnings(whole, matrix, intervals)]
+    # What answers have measured in another table is only assumed of this one.
+    basis = STATED if known.basis == CHECKED else known.basis
+    return replace(estimate, rate_intervals=intervals, warnings=warnings, _basis=basis, _is_given=True)

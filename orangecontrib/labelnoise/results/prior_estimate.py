@@ -11,10 +11,10 @@ from ..core.hidden_positives import pool_share
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.warning import NoiseWarning
 from ..tables.outputs import rounded_column, with_metas
-from ..tables.phrases import count_of, percent
+from ..tables.phrases import count_of, percent, span
 from ..tables.training import Training
 from .noise_estimate import NoiseEstimate, estimate_for
-from .verdicts import bounds_of, how_to_measure, is_distrusted, measure_in_words, warning_codes
+from .verdicts import bounds_of, how_to_measure, measure_in_words, warning_codes
 
 WIDEST_WITH_A_POINT = 0.5
 ASSUMPTION = "This assumes that the labeled positives are a random sample of all positives."
@@ -29,6 +29,7 @@ class PriorEstimate:
     positive : str
     basis : {"features", "checked", "stated", "none"}
         On the features, the labeled positives are assumed to be a random sample of all. Answers assume nothing.
+        With ``"none"`` the estimate is withheld, and the intervals hold all that is possible.
     unlabeled_share, unlabeled_interval
         The share of positives among all rows that came unlabeled, hits included.
     overall_share, overall_interval
@@ -94,6 +95,7 @@ class PriorEstimate:
                 self.verdict,
                 *lines,
                 *[ASSUMPTION] * (self.basis == FEATURES),
+                *self._noise.repairs,
                 *(f"Warning: {warning}" for warning in self.warnings),
             ]
         )
@@ -103,7 +105,7 @@ class PriorEstimate:
 
     def to_table(self) -> Table:
         """The noise table of the two-valued class, with the shares as metas in the positive class's row."""
-        shares = np.array([self.unlabeled_share, *self.unlabeled_interval])
+        shares = np.array([np.nan if self.basis == NO_BASIS else self.unlabeled_share, *self.unlabeled_interval])
         figures = {"Unlabeled share": shares, "Hidden positives": shares * self._n_unlabeled}
         if self._one_table:
             figures["Overall share"] = np.array([self._overall(share) for share in shares])
@@ -127,12 +129,12 @@ def prior_verdict(prior: PriorEstimate, where: str = "in Positive-Unlabeled Prio
         [f"The answers have found {count_of(noise._n_found, 'hidden positive')} so far."] if noise._n_found else []
     )
     if "contradicted" in warning_codes(noise):
-        sentences.append("That is more than the features had shown, so their estimate was too low.")
+        sentences.append("That does not fit what the features had shown, so their estimate is withheld.")
     elif prior.basis == NO_BASIS or interval[1] - interval[0] > WIDEST_WITH_A_POINT:
         sentences.append(f"The features cannot tell how many unlabeled rows are positive{bounds_of(interval)}.")
-    elif is_distrusted(noise):
+    elif "overlap" in warning_codes(noise) and prior.unlabeled_share:
         sentences.append(
-            f"Do not trust this estimate ({share} of the unlabeled rows are positive). The warning says why."
+            f"If the hidden positives resemble the labeled ones, {span(interval)} of the unlabeled rows are positive."
         )
     else:
         seen = f"about {share} of the unlabeled rows{bounds_of(interval)}" if prior.unlabeled_share else "no others"
@@ -155,7 +157,8 @@ def figures_in_words(prior: PriorEstimate) -> list[tuple[str, str]]:
     def worded(point: str, first: str, last: str) -> str:
         if shares[2] - shares[1] < 1e-9:
             return point
-        return f"{first} to {last}" if shares[2] - shares[1] > WIDEST_WITH_A_POINT else f"{point} ({first} to {last})"
+        has_point = prior.basis != NO_BASIS and shares[2] - shares[1] <= WIDEST_WITH_A_POINT
+        return f"{point} ({first} to {last})" if has_point else f"{first} to {last}"
 
     hidden = worded(*(f"{share * prior._n_unlabeled:,.0f}" for share in shares))
     figures = [

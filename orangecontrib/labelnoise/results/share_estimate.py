@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
+from ..core.data.rows import BLANK
 from ..core.noise.estimate import NO_BASIS
 from ..core.shares.estimates import Shares
 from ..core.shares.groups import GroupedRows
@@ -32,18 +33,19 @@ class ShareEstimate:
     ----------
     classes : tuple of str
         The K classes, in the order of the class variable's values.
-    basis : {"checked", "stated", "raters", "features", "none"}
+    basis : {"checked", "stated", "none"}
         What the figures rest on. Only ``"checked"`` assumes nothing about the mistakes. With ``"none"`` the
         shares are merely the labels', and the intervals hold all that is possible.
     shares, intervals : (K,) array, (K, 2) array
         The true shares, and their 95% intervals.
     label_shares : (K,) array
-        What the labels claim.
+        What the labels claim, among the rows that have one.
     groups : dict of str to ShareEstimate
         By value of the column ``by``; empty without one.
     verdict : str
         It names only those differences between groups that hold after allowing for the number of comparisons.
     warnings : tuple of NoiseWarning
+    repairs : tuple of str
 
     Examples
     --------
@@ -70,6 +72,8 @@ class ShareEstimate:
     _subject: str = "rows"
     _positive: int | None = None  # the class that a pool is about
     _breakdown: Breakdown | None = None
+    _n_blank: int = 0
+    repairs: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -106,7 +110,7 @@ class ShareEstimate:
         for name, part in [("", self), *self.groups.items()]:
             lines += [f"{name}:"] * bool(name)
             lines += [f"  {value}: {figure_in_words(part, index)}" for index, value in enumerate(self.classes)]
-        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+        return "\n".join([*lines, *self.repairs, *(f"Warning: {warning}" for warning in self.warnings)])
 
     def __repr__(self) -> str:
         return f"<ShareEstimate {dict(zip(self.classes, self.shares.round(3).tolist(), strict=True))}>"
@@ -164,6 +168,7 @@ def share_estimate(
                 shares.intervals[group],
                 label_shares[group],
                 _n_rows=len(members),
+                _n_blank=int(np.sum(rows.labels[members] == BLANK)),
                 _n_answers=int(is_answered[members].sum()),
                 _n_draws=0 if counted.n_draws is None else int(counted.n_draws[group]),
                 _subject=subject,

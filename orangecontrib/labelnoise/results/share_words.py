@@ -6,17 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
+from ..core.noise.estimate import CHECKED, NO_BASIS
 from ..tables.phrases import count_of, listed
 
 if TYPE_CHECKING:
     from .share_estimate import ShareEstimate
 
-PREMISES = {
-    STATED: "If the given rates are right",
-    RATERS: "If the raters do not share their mistakes",
-    FEATURES: "If the labeled positives are a random sample of all",
-}
 MOST_NAMED = 3
 
 
@@ -54,12 +49,15 @@ def figure_in_words(estimate: ShareEstimate, index: int) -> str:
 def share_verdict(estimate: ShareEstimate, index: int | None = None) -> str:
     index = leading_class(estimate) if index is None else index
     name, claimed, subject = estimate.classes[index], percents(estimate, index)[0], estimate._subject
+    blank = f", and {count_of(estimate._n_blank, 'row')} without a label may have any class" * bool(estimate._n_blank)
     if estimate.basis == NO_BASIS:
-        return f"The labels put '{name}' at {claimed} of the {subject}; its true share is not measured."
+        of_rows = "labeled rows" if blank else subject
+        return f"The labels put '{name}' at {claimed} of the {of_rows}{blank}; its true share is not measured."
     finding = f"{true_share_in_words(estimate, index)} of the {subject} are truly '{name}'"
-    finding += f", where the labels say {claimed}."
+    finding += f", where the labels say {claimed}"
+    finding += f" and leave out {count_of(estimate._n_blank, 'row')}." if blank else "."
     if estimate.basis != CHECKED:
-        return f"{PREMISES[estimate.basis]}, {finding}"
+        return f"If the given rates are right, {finding}"
     return f"Measured by {count_of(estimate._n_draws or estimate._n_answers, 'answer')}, {finding}"
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.audit.sample import FEWEST_DRAWS
-from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED, distrusts
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
 from ..tables.phrases import count_of, percent, span
 
 if TYPE_CHECKING:
@@ -21,18 +21,18 @@ def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
         return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
     if noise.basis == CHECKED:
         return measure_in_words(noise, f"{overall} of the labels are wrong", noise.overall_interval)
-    if noise.basis == RATERS and not is_distrusted(noise):
+    if noise.basis == RATERS:
         bounds = bounds_of(noise.overall_interval)
         return f"About {overall} of this rater's votes are wrong{bounds}, unless all raters share their mistakes."
-    sentences = [f"The answers have found {count_of(noise._n_found, 'wrong label')} so far."] if noise._n_found else []
+    sentences = []
+    if noise._n_found or "contradicted" in codes:
+        sentences.append(f"The answers have found {count_of(noise._n_found, 'wrong label')} so far.")
     if "few_rows" in codes:
         sentences.append("Too few rows: the share of wrong labels cannot be estimated without answers.")
-    elif noise.basis == NO_BASIS or "weak_signal" in codes:
-        sentences.append("The share of wrong labels cannot be estimated from this table alone.")
     elif "contradicted" in codes:
-        sentences.append("That is more than the features had shown, so their estimate was too low.")
-    elif is_distrusted(noise):
-        sentences.append(f"Do not trust this estimate ({overall} of the labels wrong at random). The warning says why.")
+        sentences.append("That does not fit the rates that were expected, so those are withheld.")
+    elif noise.basis == NO_BASIS:
+        sentences.append("The share of wrong labels cannot be estimated from this table alone.")
     else:
         sentences += [_disputes_in_words(noise), _random_noise_in_words(noise)]
     if noise._n_rows:
@@ -58,7 +58,8 @@ def _random_noise_in_words(noise: NoiseEstimate) -> str:
     if not noise.overall_rate:
         return "We found no random noise, but most real mistakes are not random."
     if "overlap" in warning_codes(noise):
-        return f"Random noise may have changed {amount}, but classes that overlap would look the same."
+        most = percent(noise.overall_interval[1])
+        return f"Random noise may have changed 0% to {most} of the labels, since classes that overlap look the same."
     return f"Random noise has changed {amount}, and there may be other mistakes too."
 
 
@@ -69,12 +70,11 @@ def bounds_of(interval: tuple[float, float] | None) -> str:
 def measure_in_words(noise: NoiseEstimate, finding: str, interval: tuple[float, float] | None) -> str:
     bounds = bounds_of(interval)
     count = noise._n_draws if bounds and noise._n_draws else noise._n_answers
-    assumed = " that are assumed to be a fair sample" if "assumed_picks" in warning_codes(noise) else ""
-    return f"{'About ' if bounds else ''}{finding}{bounds}, measured by {count_of(count, 'answer')}{assumed}."
+    return f"{'About ' if bounds else ''}{finding}{bounds}, measured by {count_of(count, 'answer')}."
 
 
 def how_to_measure(noise: NoiseEstimate, subject: str, where: str) -> str:
-    if noise._n_draws >= FEWEST_DRAWS or "relabeled_since" in warning_codes(noise):
+    if noise._n_draws >= FEWEST_DRAWS:
         return f"The answers do not measure {subject}: see the warning."
     if noise._n_rows <= FEWEST_DRAWS:
         return f"To measure {subject}, check the rows {where}."
@@ -90,17 +90,6 @@ def is_given(noise: NoiseEstimate) -> bool:
     return noise._is_given or noise.basis == STATED
 
 
-def is_distrusted(noise: NoiseEstimate) -> bool:
-    return distrusts(noise.basis, warning_codes(noise))
-
-
-def carries_suggestions(noise: NoiseEstimate) -> bool:
-    """Whether labels may be changed on the strength of this estimate alone."""
-    if is_given(noise) and noise.basis != FEATURES:
-        return not is_distrusted(noise)
-    return noise.overall_rate > 0 and not is_distrusted(noise) and "overlap" not in warning_codes(noise)
-
-
 def shown_classes(noise: NoiseEstimate) -> np.ndarray:
     """Those that occur; among three or more, the worst first."""
     occurring = np.flatnonzero(noise.class_shares > 0)
@@ -108,17 +97,21 @@ def shown_classes(noise: NoiseEstimate) -> np.ndarray:
 
 
 def rate_in_words(noise: NoiseEstimate, index: int) -> str:
-    rate, share = percent(noise.rates[index]), f"this class is {percent(noise.class_shares[index])} of the rows"
-    is_random = noise.basis == FEATURES and not is_given(noise)
+    if noise.basis == NO_BASIS:
+        return "not known"
+    # The features and the raters see only some mistakes, and so give no true share.
+    has_share = noise.basis in (CHECKED, STATED)
+    rate, share = percent(noise.rates[index]), f"; this class is {percent(noise.class_shares[index])} of the rows"
+    is_random, share = noise.basis == FEATURES and not is_given(noise), share * has_share
     if is_random and not noise.rates[index] and noise.determined[index]:
-        return f"no random noise found; {share}"
+        return f"no random noise found{share}"
     rate += " mislabeled at random" if is_random else " mislabeled"
     if noise.rate_intervals is None or is_given(noise) or np.ptp(noise.rate_intervals[index]) < 1e-9:
         known = noise.determined[index] or is_given(noise)
-        return f"{rate}{'' if known else ' (undetermined)'}; {share}"
+        return f"{rate}{'' if known else ' (undetermined)'}{share}"
     if not noise.determined[index]:
-        return f"undetermined, perhaps {span(noise.rate_intervals[index])} mislabeled; {share}"
-    return f"{rate} ({span(noise.rate_intervals[index])}); {share}"
+        return f"undetermined, perhaps {span(noise.rate_intervals[index])} mislabeled{share}"
+    return f"{rate} ({span(noise.rate_intervals[index])}){share}"
 
 
 def confusions_in_words(noise: NoiseEstimate, most: int = 3) -> list[str]:

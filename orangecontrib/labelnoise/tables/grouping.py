@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -10,11 +9,9 @@ import numpy as np
 import pandas as pd
 from Orange.data import Table, Variable
 
-from ..core.warning import NoiseWarning
 from .answers.answer_column import marked_answers
-from .cells import named_column, spelling, texts_of
+from .cells import named_column, texts_of
 from .phrases import listed
-from .sentences import worded
 
 MONTH, YEAR = "month", "year"
 BLANK = "(blank)"
@@ -26,7 +23,7 @@ class Grouping:
     column: str
     names: tuple[str, ...]
     of_row: np.ndarray  # negative for a row that is left out
-    warnings: tuple[NoiseWarning, ...]
+    repairs: tuple[str, ...]
 
     @classmethod
     def of(cls, data: Table, by: object, period: str, rows: np.ndarray, counted: np.ndarray) -> Grouping:
@@ -40,13 +37,16 @@ class Grouping:
         index = index[rows]
         occurring = np.flatnonzero(np.bincount(index[counted], minlength=len(texts)))
         names = [texts[place].strip() for place in occurring]
-        names = [BLANK if name in ("", "?") else name for name in names]
+        written = [BLANK if name in ("", "?") else name for name in names]
+        names = _merged(written)
+        merged = dict.fromkeys(old for old, new in zip(written, names, strict=True) if old != new)
+        repairs = (f"Groups that differ only in case or spaces are one: {listed(merged, 3)}.",) if merged else ()
         distinct = list(dict.fromkeys(names))
         _check_count(column, len(distinct), len(data.domain.class_var.values))
         distinct.sort(key=lambda name: (name == BLANK, name.casefold() if column.is_string else ""))
         group = np.full(len(texts), -1)
         group[occurring] = pd.Index(distinct).get_indexer(names)
-        return cls(column.name, tuple(distinct), np.where(counted, group[index], -1), _similar(distinct))
+        return cls(column.name, tuple(distinct), np.where(counted, group[index], -1), repairs)
 
 
 def _periods(data: Table, column: Variable, period: str) -> tuple[list[str], np.ndarray]:
@@ -69,9 +69,7 @@ def _check_count(column: Variable, n_groups: int, n_classes: int) -> None:
         )
 
 
-def _similar(names: list[str]) -> tuple[NoiseWarning, ...]:
-    spellings = defaultdict(list)
-    for name in names:
-        spellings[spelling(name)].append(name)
-    alike = [listed(same) for same in spellings.values() if len(same) > 1]
-    return (worded("similar_groups", "; ".join(alike[:5])),) if alike else ()
+def _merged(names: list[str]) -> list[str]:
+    """Names that differ only in case or spaces all become the first of them."""
+    first: dict[str, str] = {}
+    return [first.setdefault(" ".join(name.casefold().split()), name) for name in names]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 
+from ..core.intervals import wilson
 from ..core.matrix import from_joint, from_rates, rates_of, why_unlearnable
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
 from .cells import cell_text, matcher, numbers_of, spelling, texts_of
@@ -19,6 +20,7 @@ from .validation import number_in, value_index
 
 TRUE_CLASS, RATE, LOW, HIGH, SHARE = "True class", "Noise rate", "Rate low", "Rate high", "Class share"
 BASIS, CODES, WARNINGS = "Basis", "Warning codes", "Warnings"
+ROWS = "Rows"  # of each true class, in the table that was measured
 BETWEEN_WARNINGS = " | "
 ROUNDING = 0.011
 # Any of the forms above
@@ -33,8 +35,13 @@ class KnownNoise:
     matrix: np.ndarray
     intervals: np.ndarray | None = None
     class_shares: np.ndarray | None = None
-    basis: str = STATED
+    basis: str = STATED  # with NO_BASIS, there are no rates to use
     warnings: tuple[tuple[str, str], ...] = ()  # codes and messages that came with an estimate
+
+    @property
+    def is_exact(self) -> bool:
+        """As typed rates are."""
+        return self.basis == STATED and (self.intervals is None or not np.ptp(self.intervals, axis=1).any())
 
     def among(self, classes: np.ndarray) -> np.ndarray:
         """The matrix for these classes alone; it must leave something to learn."""
@@ -113,6 +120,9 @@ def _from_table(table: Table, variable: DiscreteVariable, occurs: np.ndarray) ->
             found[order, place] = np.nan if var is None else numbers_of(table, var)
         return None if np.isnan(found).any() else _from_percent(found) * occurs[:, None]
 
+    basis, warnings = _provenance(table, *map(column, (BASIS, CODES, WARNINGS)))
+    if basis == NO_BASIS:
+        return KnownNoise(np.eye(len(values)), basis=NO_BASIS, warnings=warnings)
     rates, intervals, class_shares = shares(RATE), shares(LOW, HIGH), shares(SHARE)
     if missing := [name for name, index in zip(names, order, strict=True) if index not in by_label]:
         if rates is None or by_label:
@@ -125,12 +135,15 @@ def _from_table(table: Table, variable: DiscreteVariable, occurs: np.ndarray) ->
         )
     matrix = _checked(matrix, variable, occurs)
     _check_agreement(matrix, rates, intervals, values)
-    return KnownNoise(
-        matrix,
-        intervals,
-        None if class_shares is None else class_shares[:, 0],
-        *_provenance(table, *map(column, (BASIS, CODES, WARNINGS))),
-    )
+    if intervals is not None and (counts := column(ROWS)) is not None:
+        intervals[order] = _for_other_rows(rates_of(matrix)[order], intervals[order], numbers_of(table, counts))
+    return KnownNoise(matrix, intervals, None if class_shares is None else class_shares[:, 0], basis, warnings)
+
+
+def _for_other_rows(rates: np.ndarray, intervals: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
+    """Measured intervals are for the measured table, which is itself only a sample of the labeller's work."""
+    margins = np.hypot(intervals - rates[:, None], wilson(rates, np.nan_to_num(n_rows)) - rates[:, None])
+    return (rates[:, None] + margins * [-1, 1]).clip(0, 1)
 
 
 def _from_percent(numbers: np.ndarray) -> np.ndarray:
@@ -182,4 +195,5 @@ def _provenance(table: Table, *columns: Variable | None) -> tuple[str, tuple[tup
 def rates_first(table: Table) -> Table:
     """A noise table as a widget sends it. The metas after the four texts are a pool's shares."""
     metas = table.domain.metas
-    return leading_with(table, [metas[0], *metas[4:], *table.domain.attributes[-4:]])
+    shares = [var for var in metas[4:] if not var.name.startswith(ROWS)]
+    return leading_with(table, [metas[0], *shares, *table.domain.attributes[-4:]])

@@ -7,29 +7,54 @@ from ..core.warning import NoiseWarning
 from .phrases import listed
 from .validation import REREAD
 
+# From the most urgent, since a widget shows only the first
 SENTENCES = {
+    "broken_record": (
+        "{0}, so the earlier answers count for their own rows only. Connect the table as it was, or check new random "
+        "rows."
+    ),
+    "mended_labels": (
+        "These labels were mended, and follow the features too well to be counted or scored on. Use Label Issues' "
+        "Data, not its Mended Data, or check new random rows."
+    ),
+    "ruled_out": (
+        "The labels rule out the given rates, so those are not used. Only {figure:.1%} of the rows are labeled "
+        "{classes}, and more would get that label by mistake alone. Correct the rates, or check random rows."
+    ),
+    "unanswered_picks": (
+        'No answer stands for {figure:.0%} of the rows: they were skipped, "not sure", or out of the sample\'s reach. '
+        "Their class could be any, so the interval is wider, or is not given. Go on with the goal Measure."
+    ),
+    "contradicted": (
+        "The answers do not fit the amount of {subject} that was estimated or given. Real mistakes are seldom random, "
+        "so check random rows to measure them."
+    ),
     "no_signal": (
-        "The features say too little about the labels, so the amount of {subject} cannot be estimated. Add features, "
-        "or check random rows to measure it."
+        "There are too few features, or they say too little about the labels, to estimate the amount of {subject}. "
+        "Add features, or check random rows to measure it."
+    ),
+    "few_rows": (
+        "There are too few rows ({figure:,.0f}) for this method to tell the amount of {subject}. Add rows, or check "
+        "them."
     ),
     "weak_signal": (
-        "The features say so little about the labels that the estimate is no more than a guess. Add features, or check "
-        "random rows."
+        "The features say little more about the labels than chance would, so the amount of {subject} is not given. "
+        "Add features, or check random rows."
     ),
-    "not_identifiable": (
-        "The amount of {subject} cannot be told from one feature (copies of it do not count), because "
-        "overlapping classes look the same. Add features, or type in what you know."
+    "dependent": (
+        "This method needs features that are independent within each class, and {features} are not, or are too few to "
+        "tell. So it gives no rates, and may lose accuracy. Use the automatic method."
     ),
-    "two_features": (
-        "This method assumes that the features are independent, which cannot be tested with only two. Add features."
+    "subgroup": (
+        "The labeled positives never take some common values of {features}, though such rows look positive. They "
+        "seem to be picked by a rule, so no share is given. Check random rows to measure it."
     ),
-    "few_rows": "There are too few rows ({figure:.0f}) to tell the amount of {subject}. Add rows, or check them all.",
-    "few_of_a_class": "There are too few rows labeled {classes} to tell how often that label is wrong or missing.",
     "overlap": (
         "The classes may overlap: rows that look alike may truly belong to different ones. That looks the same as "
-        "{subject}, so the estimate may be too high. It may also be too low, since the features cannot judge "
-        "borderline rows. Check random rows to measure it."
+        "{subject}, so there may be none at all. Check random rows to measure it."
     ),
+    "few_of_a_class": "There are too few rows labeled {classes} to tell how often that label is wrong or missing.",
+    "not_converged": "EM had not converged when it reached its limit of iterations. Use the automatic method.",
     "interactions": (
         "The class depends on features in combination. The estimate and the ranking allow for that, but Naive Bayes "
         "(CCCN) cannot predict such a class. For a model, use Noise-Corrected Learner with no base learner."
@@ -38,31 +63,11 @@ SENTENCES = {
         "The labels and the features do not fit the class shares that were given, at any noise rates. "
         "Check the shares, or leave them out."
     ),
-    "too_wide": (
-        "With this many features for so few rows, EM learns each row's own label and misses {subject}. "
-        "Use the automatic method."
-    ),
-    "small_for_formula": (
-        "The table is too small for the formula, which then finds too little noise. Use the automatic method."
-    ),
     "leak": (
         "{features} gives the label away, as a copy of it or a row number on a sorted table would. "
         "Without it, {figure:.0%} of the labels look wrong. Remove it with Select Columns."
     ),
-    "dependent": (
-        "The features are not independent within the classes (the worst pair is {features}), so this method "
-        "can invent {subject} and lose accuracy. Use the automatic method."
-    ),
-    "not_converged": "EM had not converged when it reached its limit of iterations. Use the automatic method.",
     "uncorrected": "The learner got the labels as they are, because correcting them would give all rows one class.",
-    "contradicted": (
-        "The answers have already found more {subject} than the features show. "
-        "The others are probably borderline rows, which the features cannot judge. Check random rows to measure."
-    ),
-    "subgroup": (
-        "The labeled positives never take some common values of {features}, though such rows look positive. "
-        "If they come from one subgroup only, the estimate is too low."
-    ),
     "one_vote": (
         "No item has two votes, and no features tell the classes, so no rater can be judged. Add raters or features."
     ),
@@ -192,63 +197,8 @@ SENTENCES = {
         "There are too few random answers to measure the scores. Check more rows in Label Issues, with the goal "
         "Measure."
     ),
-    "assumed_picks": (
-        "The answers have no record of how their rows were picked. The figures assume that it was by label, by this "
-        "add-on's ranking or by chance, and are wrong if rows were picked for any other reason."
-    ),
-    "broken_record": (
-        "The column 'How picked' {0}, so the answers count for their own rows only. Restore it, or measure again."
-    ),
-    "unanswered_picks": (
-        "Rows that were skipped or answered with 'not sure' stand for {figure:.0%} of the table. Their class "
-        "could be any, so the interval is wider, or is not given. Answer them to narrow it."
-    ),
-    "undrawn_rows": (
-        "The random sample does not cover {figure:.0%} of the rows, perhaps because they were added later. So the "
-        "interval is wider, or is not given. Go on checking with the goal Measure, and they come up first."
-    ),
-    "filtered_by_answers": (
-        "Rows were removed in a way that seems to follow the answers, so the remaining answers no longer stand for "
-        "the table. Connect the table as it was, or filter by its own columns."
-    ),
-    "no_features": (
-        "No feature varies, so only answers can tell the amount of {subject}. Features, a text or a model's "
-        "probabilities would find likely mistakes sooner."
-    ),
     "unused_text": "The words in {0} are not used. Choose it as the Text, or in a script give it as text=.",
     "unused_images": "To use the images in {0}, install the add-on Image Analytics and put Image Embedding first.",
-    "answers_only": (
-        "Only your answers are applied in the mended table. Here the features cannot tell wrong labels from classes "
-        "that overlap, so suggested labels could do harm. They are applied once your answers confirm them."
-    ),
-    "ruled_out": (
-        "The labels rule out the given rates. Only {figure:.1%} of the rows are labeled {classes}, but at those rates "
-        "more would get that label by mistake alone. Correct the rates, or check random rows in Label Issues."
-    ),
-    "share_at_zero": (
-        "At the given rates, mistakes alone explain the {figure:.1%} of the rows that are labeled {classes}, so the "
-        "true share is put at 0. Either it is small, or the rates are too high."
-    ),
-    "ruled_out_in_groups": (
-        "The labels of {0} rule out the rates, so the noise is not the same in all groups. Those have no figure, and "
-        "the others' may be wrong. Answers measure each group by itself."
-    ),
-    "random_noise_only": (
-        "These rates were estimated from features, which see only random noise. Most real mistakes are not random, "
-        "so the shares may be far outside their intervals. To measure them, check rows in Label Issues."
-    ),
-    "shared_mistakes": (
-        "Real raters often make the same mistakes, and the true shares then lie outside these intervals. To measure "
-        "them, connect Rater Consensus to Label Issues, and check random rows there."
-    ),
-    "unmeasured_groups": "{0} without a random answer, and so not measured: {1}.",
-    "similar_groups": (
-        "Some values differ only in case or spaces and count as different groups: {0}. Merge them with Edit Domain."
-    ),
-    "mended_labels": (
-        "These labels were mended, and are not the truth: they follow the features too well, so that scores on them "
-        "are too good, and counts and rates are off. Use Label Issues' Data, not its Mended Data."
-    ),
     "one_class": "Only one class occurs, so there is no other label to give.",
     "unlearnable": "{0}",
     "unmatched_columns": (
@@ -265,14 +215,21 @@ def worded(code: str, *words: str) -> NoiseWarning:
 def with_names(
     warning: NoiseWarning, *, features: Sequence[str] = (), classes: Sequence[str] = (), subject: str = "noise"
 ) -> NoiseWarning:
-    """A warning from the core, with its message."""
+    """A warning from the core, with its message. Any words that it came with fill the numbered gap."""
     message = SENTENCES[warning.code].format(
+        warning.message,
         features=listed(features[index] for index in warning._features),
         classes=listed(classes[index] for index in warning._classes),
         figure=warning._figure,
         subject=subject,
     )
     return NoiseWarning(warning.code, message)
+
+
+def by_urgency(found: Iterable[NoiseWarning]) -> tuple[NoiseWarning, ...]:
+    """Each once. A code that an earlier release stored comes last."""
+    rank = {code: place for place, code in enumerate(SENTENCES)}
+    return tuple(sorted(dict.fromkeys(found), key=lambda warning: rank.get(warning.code, len(rank))))
 
 
 def warn_of(found: Iterable[NoiseWarning]) -> None:

@@ -8,7 +8,7 @@ from Orange.data import ContinuousVariable, StringVariable, TimeVariable
 
 from orangecontrib.labelnoise import Audit
 from tests.audits import tell
-from tests.data import add_column, codes, table
+from tests.data import add_column, table
 
 LABELS = np.array([0, 1, 1, 0, 1, 1])
 
@@ -24,13 +24,14 @@ def sizes(estimate):
 
 def test_texts_are_sorted_and_trimmed_and_blanks_are_a_group():
     estimate = split_by(StringVariable("site"), ["b", " b ", "", "a", "?", "A"])
-    assert sizes(estimate) == [("a", 1), ("A", 1), ("b", 2), ("(blank)", 2)]
-    assert codes(estimate) == {"similar_groups"} and estimate.groups["b"].shares.tolist() == [0.5, 0.5]
+    assert sizes(estimate) == [("a", 2), ("b", 2), ("(blank)", 2)]
+    assert estimate.groups["b"].shares.tolist() == [0.5, 0.5]
 
 
-def test_numbers_rise_and_a_group_without_a_label_is_left_out():
+def test_numbers_rise_and_a_group_without_a_label_is_counted():
     estimate = split_by(ContinuousVariable("year"), [10, 9, 10, 9, 8, 10], np.array([0, 1, 1, 0, np.nan, 1]))
-    assert sizes(estimate) == [("9", 2), ("10", 3)] and estimate.difference(10, 9)[0][1] == pytest.approx(1 / 6)
+    assert sizes(estimate) == [("8", 1), ("9", 2), ("10", 3)]
+    assert estimate.difference(10, 9)[0][1] == pytest.approx(1 / 6)
 
 
 @pytest.mark.parametrize("zone", ["", "+02:00", "-05:00"])

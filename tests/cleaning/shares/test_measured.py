@@ -56,11 +56,10 @@ def test_every_group_is_covered_and_a_small_one_is_wide(uneven):
     assert widths[0] < 0.12 and widths[3:].min() > 0.4
 
 
-def test_a_group_without_a_draw_is_named_and_not_measured(uneven):
+def test_a_group_without_a_draw_is_not_measured(uneven):
     estimate = next(one for one in uneven[0] if not one.groups["s4"]._n_draws)
     part = estimate.groups["s4"]
     assert part.basis == "none" and part.intervals[1] == pytest.approx([0, 1])
-    assert "'s4'" in next(str(one) for one in estimate.warnings if one.code == "unmeasured_groups")
     assert np.isnan(estimate.to_table()[-1]["True share"])
 
 

@@ -12,7 +12,7 @@ from ..setting import NoiseSetting
 from ..stack.scores import ADDITIVE, Kind, Scores
 from ..stack.stacking import Stacker
 from ..tolerances import ROUNDING, UNDERFLOW
-from ..warning import HOPELESS, NoiseWarning
+from ..warning import NoiseWarning
 from .scarcity import count_distinct_features, few_rows
 from .signal import shuffle_p_value
 from .subgroups import subgroup_warning
@@ -33,7 +33,7 @@ def estimate_warnings(
     rows: Rows, scores: Scores, posterior: Posterior, setting: NoiseSetting, positions: np.ndarray
 ) -> list[NoiseWarning]:
     warnings = [*_signal(scores, posterior, positions), *few_rows(rows)]
-    if any(warning.code in HOPELESS for warning in warnings):
+    if any(warning.code == "no_signal" for warning in warnings):
         return warnings
     if distinctness(scores, posterior, setting) < DISTINCT:
         warnings.append(NoiseWarning("overlap"))
@@ -46,7 +46,7 @@ def estimate_warnings(
 
 def _signal(scores: Scores, posterior: Posterior, positions: np.ndarray) -> list[NoiseWarning]:
     if not scores.models_of(Kind.EXTERNAL) and count_distinct_features(scores.sample.rows, 2) < 2:
-        return [NoiseWarning("not_identifiable")]
+        return [NoiseWarning("no_signal")]
     if posterior.log_signal > SURE_LOG_SIGNAL:
         return []
     p_value = shuffle_p_value(scores.sample.sample(TESTED_ROWS, make_rng(0)), positions, make_rng(0))

@@ -38,5 +38,6 @@ def count_distinct_features(rows: Rows, enough: int) -> int:
 
 def too_wide_for_em(rows: Rows) -> tuple[NoiseWarning, ...]:
     """A row's own counts raise its label's log-odds by about the values per row of a class, and EM believes them."""
+    n_rows = rows.weights.sum()
     values = np.maximum(rows.layout.sum(rows.label_counts.sum(axis=0) > ROUNDING) - 1, 0).sum()
-    return (NoiseWarning("too_wide"),) if values * rows.n_classes / rows.weights.sum() > MEMORISED_LOG_ODDS else ()
+    return (NoiseWarning("few_rows", _figure=n_rows),) if values * rows.n_classes / n_rows > MEMORISED_LOG_ODDS else ()

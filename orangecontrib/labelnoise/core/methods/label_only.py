@@ -23,7 +23,7 @@ def judge_by_counts(rows: Rows, setting: NoiseSetting) -> tuple[Noise, Suspects]
         intervals = np.outer(setting.free.diagonal(), [0, 1])
         unknown = Noise(setting.matrix, FEATURES, totals / totals.sum(), intervals)
         noise, scores, p_noise = (
-            with_warnings(unknown, [NoiseWarning("no_features")]),
+            with_warnings(unknown, [NoiseWarning("no_signal")]),
             WEIGHT_OF_SHARES * np.log(totals),
             P_NOISE,
         )

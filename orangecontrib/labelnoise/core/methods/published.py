@@ -75,8 +75,9 @@ class PaperMethod:
                     rate_intervals(pool, rows.label_totals),
                     pool * rows.label_totals[0] / rows.label_totals.sum(),
                 )
-        warnings = (NoiseWarning("small_for_formula"),) if inflation > MOST_INFLATION else ()
-        noise = Noise(matrix, FEATURES, class_shares(matrix, rows.label_totals), ends, overall, warnings)
+        warnings = [NoiseWarning("few_rows", _figure=rows.weights.sum())] * bool(inflation > MOST_INFLATION)
+        noise = Noise(matrix, FEATURES, class_shares(matrix, rows.label_totals), ends, overall)
+        noise = with_warnings(noise, warnings)
         return Fit(unmixed_model(rows, matrix, self.smoothing), noise)
 
     def _jackknife(self, rows: Rows, share: float, progress: Progress) -> np.ndarray:
@@ -119,13 +120,11 @@ class PaperMethod:
         if self.setting.is_known:
             return warnings
         scarce = [*few_rows(rows), *(too_wide_for_em(rows) if self.method == "em" else ())]
-        if (n_features := count_distinct_features(sample, 3)) < 2:
-            return [NoiseWarning("not_identifiable"), *scarce]
-        if not labels_follow_features(rows):
+        if (n_features := count_distinct_features(sample, 3)) < 2 or not labels_follow_features(rows):
             return [NoiseWarning("no_signal"), *scarce]
         warnings += scarce
-        if n_features == 2:
-            warnings.append(NoiseWarning("two_features"))
+        if n_features == 2 and not test.dependent:  # with which independence cannot be tested
+            warnings.append(NoiseWarning("dependent", _features=test.worst_pair))
         return warnings + (subgroup_warning(rows) if self.setting.is_positive_unlabeled else [])
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..matrix import class_shares, rates_of
-from ..warning import BY_CLASS, DISCREDITING, HOPELESS, NoiseWarning
+from ..warning import WITHHOLDING, NoiseWarning
 from .asymptotes import FittedCurve
 
 # What an estimate rests on
@@ -32,31 +32,43 @@ class Noise:
     def determined(self) -> np.ndarray:
         determined = np.full(len(self.matrix), self.basis != NO_BASIS)
         for warning in self.warnings:
-            if (warning.code in DISCREDITING or warning.code == "overlap") and self.basis != CHECKED:
+            if warning.code in ("few_of_a_class", "overlap") and self.basis != CHECKED:
                 determined[list(warning._classes) or slice(None)] = False
         if self.intervals is None or self.basis == STATED:
             return determined
         return determined & (np.ptp(self.intervals, axis=1) <= WIDEST_DETERMINED)
 
 
-def distrusts(basis: str, codes: Iterable[str]) -> bool:
-    """Whether nothing should be built on an estimate with these warnings."""
-    return basis == NO_BASIS or (basis not in (CHECKED, STATED) and bool((DISCREDITING - BY_CLASS) & set(codes)))
-
-
-def stated_noise(matrix: np.ndarray, label_totals: np.ndarray) -> Noise:
-    rates = rates_of(matrix)
-    return Noise(matrix, STATED, class_shares(matrix, label_totals), np.column_stack([rates, rates]))
+def stated_noise(matrix: np.ndarray, label_totals: np.ndarray, intervals: np.ndarray | None = None) -> Noise:
+    intervals = np.column_stack([rates_of(matrix)] * 2) if intervals is None else intervals
+    return Noise(matrix, STATED, class_shares(matrix, label_totals), intervals)
 
 
 def with_warnings(noise: Noise, warnings: Sequence[NoiseWarning]) -> Noise:
-    """Doubts move no estimate. Those that leave nothing to estimate from withdraw its basis, and so its intervals."""
-    noise = replace(noise, warnings=(*noise.warnings, *warnings))
-    if noise.basis == STATED or not any(warning.code in HOPELESS for warning in warnings):
+    """The intervals then hold what is still possible. The matrix stays, since a model gains from it all the same."""
+    noise, codes = replace(noise, warnings=(*noise.warnings, *warnings)), {warning.code for warning in warnings}
+    if noise.basis in (STATED, CHECKED):
         return noise
+    if codes & WITHHOLDING:
+        return withheld(noise)
     if noise.intervals is None:
-        return replace(noise, basis=NO_BASIS)
-    # All that the label counts allow: a class carries its own label at least as often as the table does.
-    highest = (1 - noise.class_shares @ noise.matrix) * (noise.intervals[:, 1] > 0)
-    intervals = np.column_stack([np.zeros_like(highest), highest])
-    return replace(noise, basis=NO_BASIS, intervals=intervals, overall_interval=np.array([0, highest.max()]))
+        return noise
+    intervals, overall = noise.intervals.copy(), noise.overall_interval
+    for warning in warnings:
+        if warning.code == "few_of_a_class":
+            intervals[list(warning._classes)] = _possible(noise)[list(warning._classes)]
+    if "overlap" in codes:  # under which the labels may all be right
+        intervals, overall = intervals * [0, 1], None if overall is None else overall * [0, 1]
+    return replace(noise, intervals=intervals, overall_interval=overall)
+
+
+def withheld(noise: Noise) -> Noise:
+    intervals = _possible(noise)
+    return replace(noise, basis=NO_BASIS, intervals=intervals, overall_interval=np.array([0, intervals.max()]))
+
+
+def _possible(noise: Noise) -> np.ndarray:
+    """All that the label counts allow: a class carries its own label at least as often as the table does."""
+    can_err = True if noise.intervals is None else noise.intervals[:, 1] > 0
+    highest = (1 - noise.class_shares @ noise.matrix) * can_err
+    return np.column_stack([np.zeros_like(highest), highest])

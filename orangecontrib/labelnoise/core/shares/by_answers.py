@@ -21,8 +21,8 @@ def measure_shares(state: AuditState, rows: GroupedRows, progress: Progress = si
     is_split, has_no_class = rows.n_groups > 1, state.answers.has_no_class
     estimators = [state.estimator_of(members, calibrated=is_split) for members in rows.members]
     n_draws = np.array([len(np.unique(one.draw)) for one in estimators])
-    is_estimated = (n_draws > 0) | np.array([not one.unanswered.any() for one in estimators])
-    is_estimated |= not is_split and state.sample is not None
+    is_estimated = np.array([not one.unanswered.any() for one in estimators])
+    is_estimated |= state.measures_all_rows & ((n_draws > 0) | (not is_split))
     strict_z = simultaneous_z(int(is_estimated.sum()), state.answers.n_classes - has_no_class)
 
     found = np.empty((2, rows.n_groups, rows.n_classes, 3))

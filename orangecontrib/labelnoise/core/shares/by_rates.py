@@ -12,32 +12,38 @@ from .estimates import Shares, simultaneous_z
 from .groups import GroupedRows
 
 MOST_DRAWN_CELLS = 5_000_000
+# With more rows than this without a label, there is only an interval.
+MOST_BLANK = 0.05
 
 
-def unmix_shares(rows: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> Shares:
-    """A group whose labels rule the rates out is not estimated. A share that falls below 0 by chance is 0."""
-    seen, sizes = rows.label_shares, rows.effective_sizes
+def unmix_shares(rows: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> Shares | None:
+    """None if any group's labels rule the rates out, for they are then not the same in all groups.
+
+    A share that falls below 0 by chance is 0. Rows without a label may have any class.
+    """
+    seen, sizes, blank = rows.label_shares, rows.labeled_sizes, rows.blank_shares
     strict_z = simultaneous_z(rows.n_groups, rows.n_classes)
     raw, margins = unmixed_shares(matrix, seen, sizes, Z95)
     deviations = _deviations(raw, seen, matrix, intervals)
-    withheld = ruled_out(matrix, seen, sizes, _rate_error(deviations)).sum(axis=1) > 0
-    value = np.where(withheld[:, None], seen, raw.clip(0) / raw.clip(0).sum(axis=1, keepdims=True))
+    if ruled_out(matrix, seen, sizes, _rate_error(deviations)).any():
+        return None
+    value = raw.clip(0) / raw.clip(0).sum(axis=1, keepdims=True).clip(ROUNDING)
+    labeled, by_blanks = (1 - blank)[:, None, None], blank[:, None, None] * np.stack([value, 1 - value], axis=-1)
     margins, strict_margins = (
-        np.where(withheld[:, None, None], 1.0, _from(value, raw, own))
+        labeled * _from(value, raw, own) + by_blanks
         for own in (margins, unmixed_shares(matrix, seen, sizes, strict_z)[1])
     )
-    return Shares(value, margins, strict_margins, strict_z, deviations, ~withheld, True)
+    return Shares(value, margins, strict_margins, strict_z, labeled * deviations, blank <= MOST_BLANK, True)
 
 
-def rate_warnings(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> list[NoiseWarning]:
+def ruling_out(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> NoiseWarning | None:
     """About classes that have fewer labels than these rates would give them by mistake alone."""
     seen = whole.label_shares
-    if not (is_short := (raw := seen @ np.linalg.pinv(matrix))[0] < -ROUNDING).any():
-        return []
-    rate_error = _rate_error(_deviations(raw, seen, matrix, intervals))
-    (is_impossible,) = ruled_out(matrix, seen, whole.effective_sizes, rate_error)
-    code, named = ("ruled_out", is_impossible) if is_impossible.any() else ("share_at_zero", is_short)
-    return [NoiseWarning(code, _classes=tuple(np.flatnonzero(named).tolist()), _figure=float(seen[0, named].sum()))]
+    if (raw := seen @ np.linalg.pinv(matrix)).min() >= -ROUNDING:
+        return None
+    (named,) = ruled_out(matrix, seen, whole.labeled_sizes, _rate_error(_deviations(raw, seen, matrix, intervals)))
+    classes, share = tuple(np.flatnonzero(named).tolist()), float(seen[0, named].sum())
+    return NoiseWarning("ruled_out", _classes=classes, _figure=share) if classes else None
 
 
 def _rate_error(deviations: np.ndarray) -> np.ndarray | float:

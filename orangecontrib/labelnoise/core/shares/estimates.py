@@ -88,12 +88,6 @@ def unmeasured(label_shares: np.ndarray) -> Shares:
     return Shares(label_shares, margins, margins, Z95, np.empty((*label_shares.shape, 0)), is_estimated, False)
 
 
-def given_interval(share: float, interval: tuple[float, float]) -> Shares:
-    """One group of two classes, from the second's share."""
-    margins = np.abs(np.array([[interval[::-1], interval]]) - share)
-    return Shares(np.array([[1 - share, share]]), margins, margins, Z95, np.empty((1, 2, 0)), np.ones(1, bool), False)
-
-
 def _margins_of(deviations: np.ndarray) -> np.ndarray:
     if not deviations.shape[-1]:
         return np.zeros((*deviations.shape[:-1], 2))

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..data.groups import Groups
-from ..tolerances import TINY
+from ..data.rows import BLANK
+from ..tolerances import TINY, UNDERFLOW
 
 LEFT_OUT = -1
 
@@ -17,7 +18,7 @@ LEFT_OUT = -1
 class GroupedRows:
     """Arrays are by row."""
 
-    labels: np.ndarray
+    labels: np.ndarray  # or BLANK
     n_classes: int
     weights: np.ndarray  # above 0
     group: np.ndarray  # from 0, or LEFT_OUT
@@ -33,17 +34,32 @@ class GroupedRows:
     @cached_property
     def label_totals(self) -> np.ndarray:
         """(groups, classes)"""
-        cells = (self.group + 1) * np.intp(self.n_classes) + self.labels
-        return np.bincount(cells, self.weights, (self.n_groups + 1) * self.n_classes).reshape(-1, self.n_classes)[1:]
+        cells = (self.group + 1) * np.intp(self.n_classes) + self.labels.clip(0)
+        weights = self.weights * (self.labels != BLANK)
+        return np.bincount(cells, weights, (self.n_groups + 1) * self.n_classes).reshape(-1, self.n_classes)[1:]
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        """By group, with the rows that have no label."""
+        return np.bincount(self.group + 1, self.weights, self.n_groups + 1)[1:]
 
     @cached_property
     def label_shares(self) -> np.ndarray:
-        return self.label_totals / self.label_totals.sum(axis=1, keepdims=True)
+        """Among the rows that have one."""
+        return self.label_totals / self.label_totals.sum(axis=1, keepdims=True).clip(UNDERFLOW)
+
+    @cached_property
+    def blank_shares(self) -> np.ndarray:
+        return np.bincount(self.group + 1, self.weights * (self.labels == BLANK), self.n_groups + 1)[1:] / self.totals
+
+    @property
+    def labeled_sizes(self) -> np.ndarray:
+        return self.effective_sizes * (1 - self.blank_shares)
 
     @cached_property
     def effective_sizes(self) -> np.ndarray:
         """By group: the number of independent, unweighted rows that would tell as much (Kish, 1965)."""
-        totals = self.label_totals.sum(axis=1)
+        totals = self.totals
         # A whole weight counts rows, and any other says how much one row matters.
         squares = self.weights if (self.weights == np.round(self.weights)).all() else self.weights**2
         apart = np.bincount(self.group + 1, squares, self.n_groups + 1)[1:]

@@ -1,4 +1,4 @@
-"""Shares that rest on an assumption: given rates, a pool's features, or raters who err independently."""
+"""Shares from given rates, and the evidence that gives none."""
 
 import numpy as np
 import pytest
@@ -8,11 +8,9 @@ from orangecontrib.labelnoise import (
     Audit,
     NaiveBayesCCCNLearner,
     combine_positive_unlabeled,
-    combine_raters,
-    estimate_prior,
 )
-from tests.audits import anew, work
-from tests.cleaning.shares.tables import by_source, fewest_held, imperfect_tests, is_within, two_classes
+from tests.audits import anew, tell, work
+from tests.cleaning.shares.tables import by_source, fewest_held, is_within, two_classes
 from tests.data import add_column, blobs, codes, relabel
 
 RATES, SEEDS = {"0": 0.1, "1": 0.3}, 100
@@ -48,10 +46,10 @@ def test_a_patients_rows_count_as_one_and_whole_weights_as_many():
     once, patient = Audit(by_source(labels, source), noise=RATES).shares(), np.repeat(np.arange(200), 5)
     data = add_column(by_source(labels[patient], source[patient]), StringVariable("id"), patient.astype(str), meta=True)
     np.testing.assert_allclose(Audit(data, noise=RATES, groups="id").shares().intervals, once.intervals)
-    repeated = Audit(data, noise=RATES).shares()
+    repeated = Audit(data, noise=RATES, groups="").shares()
     weighted = Audit(by_source(labels, source, weights=np.full(200, 5.0)), noise=RATES).shares()
     np.testing.assert_allclose(weighted.intervals, repeated.intervals)
-    assert "related_rows" in codes(repeated) and np.ptp(repeated.intervals[1]) < np.ptp(once.intervals[1]) / 2
+    assert np.ptp(repeated.intervals[1]) < np.ptp(once.intervals[1]) / 2
 
 
 def test_rates_that_were_measured_elsewhere_bring_their_uncertainty():
@@ -66,7 +64,20 @@ def test_rates_that_were_measured_elsewhere_bring_their_uncertainty():
     assert held >= fewest_held(40) and 0.1 < np.median(widths) < 0.35
 
 
-def test_rates_that_the_labels_rule_out_are_named():
+def test_rates_from_a_small_table_that_was_checked_in_full_are_not_exact_for_another():
+    held, widths = 0, []
+    for seed in range(60):
+        labels, truth, source = two_classes([100], [0.5], seed=seed)
+        noise = tell(Audit(by_source(labels, source)), truth, np.arange(100)).noise
+        assert np.ptp(noise.rate_intervals, axis=1).max() < 1e-9
+        labels, truth, source = two_classes([5000], [0.4], seed=1000 + seed)
+        audit = Audit(by_source(labels, source), noise=noise.to_table() if seed % 2 else noise)
+        held += is_within(audit.shares().intervals[1], truth.mean())
+        widths.append(np.ptp(audit.shares().intervals[1]))
+    assert held >= fewest_held(60) and 0.15 < np.median(widths) < 0.35 and audit.noise.basis == "stated"
+
+
+def test_rates_that_the_labels_rule_out_give_no_share():
     audit = Audit(with_positives(30), noise=RATES)
     estimate = audit.shares()
     assert (estimate.basis, codes(estimate)) == ("none", {"ruled_out"}) and "ruled_out" in codes(audit.noise)
@@ -75,29 +86,55 @@ def test_rates_that_the_labels_rule_out_are_named():
 
 
 @pytest.mark.parametrize("method", ["auto", "em", "formula"])
-def test_a_learner_names_them_too(method):
-    data = relabel(blobs(1000), np.arange(1000) < 30)
-    assert "ruled_out" in codes(NaiveBayesCCCNLearner(method, noise=RATES)(data).noise)
+def test_they_steer_no_learner(method):
+    data = blobs(1000, apart=3)
+    data = data[(data.Y == 0) | (np.arange(1000) < 60)]
+    given, estimated = (NaiveBayesCCCNLearner(method, noise=noise)(data) for noise in ({"0": 0.3}, None))
+    assert given.noise.warnings[0].code == "ruled_out" and given.noise.basis != "stated"
+    np.testing.assert_array_equal(given(data, given.Probs), estimated(data, estimated.Probs))
+
+
+def test_they_mend_nothing():
+    data = blobs(1000, apart=1)
+    data = data[(data.Y == 0) | (np.arange(1000) < 60)]
+    np.testing.assert_array_equal(Audit(data, noise={"0": 0.3}).mended().Y, data.Y)
+
+
+def test_rates_that_the_answers_rule_out_give_no_share():
+    labels, truth, source = two_classes([300], [0.5])
+    wrong = np.flatnonzero(labels != truth)
+    low, right = (tell(Audit(by_source(labels, source), noise=noise), truth, wrong[:40]) for noise in (0.02, RATES))
+    assert (low.noise.basis, low.shares().basis, codes(low.shares())) == ("none", "none", {"contradicted"})
+    assert (right.noise.basis, right.shares().basis) == ("stated", "stated")
 
 
 def test_a_share_below_zero_by_chance_keeps_an_interval():
     estimate = Audit(with_positives(90), noise=RATES).shares()
-    assert (estimate.basis, estimate.shares[1], codes(estimate)) == ("stated", 0, {"share_at_zero"})
+    assert (estimate.basis, estimate.shares[1], codes(estimate)) == ("stated", 0, set())
     assert 0.015 < estimate.intervals[1, 1] < 0.05
 
 
-def test_a_group_that_rules_the_rates_out_gets_no_figure():
+def test_one_group_that_rules_the_rates_out_leaves_all_groups_without_a_figure():
     labels = np.r_[np.arange(1000) < 400, np.arange(1000) < 20]
     estimate = Audit(by_source(labels, np.arange(2000) // 1000), noise=RATES).shares(by="source")
-    assert [part.basis for part in estimate.groups.values()] == ["stated", "none"]
-    assert codes(estimate) == {"ruled_out_in_groups"} and "more common" not in estimate.verdict
+    assert [part.basis for part in estimate.groups.values()] == ["none", "none"]
+    assert codes(estimate) == {"ruled_out"} and "more common" not in estimate.verdict
 
 
 def test_the_features_alone_give_no_share():
     data = blobs(600, apart=2)
     noisy = relabel(data, np.where(np.arange(600) % 3, data.Y, 0))
     assert Audit(noisy).noise.basis == "features" and Audit(noisy).shares().basis == "none"
-    assert "random_noise_only" in codes(Audit(noisy, noise=Audit(noisy).noise).shares())
+    estimate = Audit(noisy, noise=Audit(noisy).noise).shares()
+    assert estimate.basis == "none" and estimate.intervals.round(9).tolist() == [[0, 1], [0, 1]]
+
+
+def test_groups_that_differ_in_case_are_one():
+    labels, _, source = two_classes([100, 100, 100], [0.3] * 3)
+    data = add_column(by_source(labels, source), StringVariable("site"), np.take(["A", "a ", "B"], source), meta=True)
+    estimate = Audit(data, noise=RATES).shares(by="site")
+    assert {name: part._n_rows for name, part in estimate.groups.items()} == {"A": 200, "B": 100}
+    assert estimate.repairs == ("Groups that differ only in case or spaces are one: 'a'.",)
 
 
 @pytest.fixture(scope="module")
@@ -108,15 +145,10 @@ def pool():
     return add_column(partly, DiscreteVariable("source", ("s0", "s1")), source, meta=True), data.Y, source
 
 
-def test_a_pool_has_the_priors_figure_until_answers_measure_it(pool):
+def test_a_pool_has_no_share_until_answers_measure_it(pool):
     data, truth, source = pool
-    audit, prior = Audit(data, positive="1"), estimate_prior(data, "1")
-    estimate = audit.shares(by="source")
-    assert estimate.basis == "features" and estimate.verdict.startswith("If the labeled positives are a random sample")
-    np.testing.assert_allclose(
-        [estimate.shares[1], *estimate.intervals[1]], [prior.overall_share, *prior.overall_interval]
-    )
-    assert is_within(estimate.groups["s1"].intervals[1], truth[source].mean())
+    audit = Audit(data, positive="1")
+    assert audit.shares().basis == "none" and is_within(audit.shares().intervals[1], truth.mean())
     found = [work(anew(audit, seed), truth, ("measure", 100)).shares(by="source") for seed in range(40)]
     assert {one.basis for one in found} == {"checked"}
     assert sum(is_within(one.intervals[1], truth.mean()) for one in found) >= fewest_held(40)
@@ -132,24 +164,3 @@ def test_positives_from_a_table_of_their_own_are_not_counted(pool):
     assert {part.basis for part in estimate.groups.values()} == {"none"}
     answered = work(audit, np.r_[truth[data.Y == 1], hidden], ("measure", len(hidden))).shares()
     np.testing.assert_allclose(answered.intervals[1], hidden.mean())
-
-
-def test_raters_who_err_independently_give_shares_that_their_majority_misses():
-    held = []
-    for seed in range(20):
-        votes, truth = imperfect_tests(seed)
-        estimate = combine_raters(votes, method="majority").shares(by="source")
-        wanted = (estimate, truth), (estimate.groups["s0"], truth[:400]), (estimate.groups["s1"], truth[400:])
-        held.append([is_within(part.intervals[1], own.mean()) for part, own in wanted])
-        assert estimate.label_shares[1] < truth.mean() - 0.04 and "'yes' is more common in 's1'" in estimate.verdict
-    assert np.sum(held, axis=0).min() >= fewest_held(20)
-    assert (estimate.basis, codes(estimate)) == ("raters", {"shared_mistakes", "tied_votes"})
-
-
-def test_two_raters_give_no_share():
-    estimate = combine_raters(imperfect_tests(0, n_tests=2)[0]).shares(by="source")
-    assert (estimate.basis, estimate.intervals[1].round(9).tolist(), codes(estimate)) == (
-        "none",
-        [0, 1],
-        {"two_raters"},
-    )
