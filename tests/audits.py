@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from Orange.data import Table
 
 from orangecontrib.labelnoise import Audit
+from orangecontrib.labelnoise.tables.two_class import as_target
 
 
 def anew(audit, seed=0):
@@ -12,6 +14,13 @@ def anew(audit, seed=0):
     examination = audit._examination
     analysis = replace(examination.analysis, method=replace(examination.analysis.method, seed=seed))
     return Audit._of(replace(examination, analysis=analysis))
+
+
+def through_a_file(data, path):
+    """Saved, opened again, and with its target chosen as a user would."""
+    data.save(str(path))
+    read = Table(str(path))
+    return as_target(read, read.domain[data.domain.class_var.name])
 
 
 def tell(audit, truth, rows):

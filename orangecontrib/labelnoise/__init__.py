@@ -3,7 +3,7 @@
 from .cleaning.audit import Audit
 from .cleaning.combining import combine_questions, combine_raters
 from .cleaning.corrected_scores import corrected_scores
-from .cleaning.issues import find_label_issues, mend_labels, rows_to_check
+from .cleaning.issues import find_label_issues, mend_labels
 from .core.warning import NoiseWarning
 from .lab.corruption import HidePositives, LabelNoise
 from .lab.generated_data import naive_bayes_data
@@ -43,7 +43,6 @@ __all__ = [
     "mend_labels",
     "naive_bayes_data",
     "noise_curve",
-    "rows_to_check",
 ]
 
 # Pickles then name this package, and the modules behind it stay free to move.

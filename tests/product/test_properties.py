@@ -232,9 +232,9 @@ groups = st.sampled_from([None, None, "checked", "x0"])
     st.sampled_from([None, None, "a"]),
     groups,
 )
-def test_rows_to_check(data, goal, verified, positive, group):
+def test_next_rows(data, goal, verified, positive, group):
     with sound_or_refused(data):
-        rows = api.rows_to_check(data, 30, goal=goal, verified=verified, positive=positive, groups=group)
+        rows = api.Audit(data, verified=verified, positive=positive, groups=group).next_rows(30, goal)
         assert len(set(rows)) == len(rows) <= 30 and not (positive and (data.Y[rows] == 0).any())
         assert not verified or np.isnan(data.get_column("checked")[rows]).all()
 

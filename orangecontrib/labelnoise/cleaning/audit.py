@@ -10,22 +10,22 @@ import numpy as np
 from Orange.base import Learner
 from Orange.data import Table
 
-from ..core.audit.record import BY_HAND, Record
+from ..core.audit.record import BY_HAND, NOT_PICKED, Record
 from ..core.audit.state import AuditState
 from ..core.data.rows import UNCHECKED
-from ..core.noise.estimate import Noise
+from ..core.noise.estimate import NO_BASIS, Noise
 from ..core.noise.ranking import Ranking
 from ..core.progress import Progress, silent
-from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..results.share_estimate import ShareEstimate
-from ..results.verdicts import carries_suggestions
-from ..tables.answers.answer_column import with_answers
-from ..tables.answers.mended_table import is_mended, mended_table
+from ..tables.answers.answer_column import SUGGESTED, with_answers
+from ..tables.answers.mended_table import mended_table, were_applied
+from ..tables.answers.own_sample import Design, probability_column
+from ..tables.cells import set_aside
 from ..tables.noise_table import NoiseLike
 from ..tables.outputs import labels_like, ranking_column, rounded_column, with_metas
 from ..tables.phrases import count_of
-from ..tables.sentences import warn_of, worded
+from ..tables.sentences import worded
 from ..tables.training import Training
 from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in
@@ -33,7 +33,8 @@ from .answered_table import FIX, AnsweredTable
 from .examination import Examination, examine
 from .shares import ShareStudy
 
-SUSPICION, P_WRONG, SUGGESTED = "Suspicion", "P(wrong)", "Suggested label"
+SUSPICION, P_WRONG = "Suspicion", "P(wrong)"
+CONFIRMED = "confirmed"
 
 
 class Audit(AnsweredTable):
@@ -53,6 +54,10 @@ class Audit(AnsweredTable):
         As for `find_label_issues`.
     verified, noise, groups, seed
         As for `NaiveBayesCCCNLearner`.
+    sampled : str, optional
+        How the rows in ``verified`` were picked: ``"random"``, or the name of a column with each row's chance of
+        being checked. Without it they teach and mend but measure nothing, unless every row has an answer.
+        The record then travels in ``data``.
     positive : str, optional
         The data is positive and unlabeled, and this is the positive class. Only unlabeled rows are picked.
     tag : str, optional
@@ -62,7 +67,7 @@ class Audit(AnsweredTable):
     Attributes
     ----------
     noise : NoiseEstimate
-        Its basis is ``"checked"`` once 50 drawn rows have answers.
+        Its basis is ``"checked"`` once 50 drawn or sampled rows have answers.
     issues : Table
         As `find_label_issues` gives it.
     data : Table
@@ -92,6 +97,7 @@ class Audit(AnsweredTable):
         positive: str | None = None,
         seed: int = 0,
         tag: str | None = None,
+        sampled: str | None = None,
     ) -> None:
         given = () if probabilities is None else (probabilities,)
         columns: dict[str, Any] = {
@@ -101,20 +107,59 @@ class Audit(AnsweredTable):
             "groups": groups,
             "tag": tag,
         }
-        self._begin(
-            examine(data, **columns, probabilities=given, learner=learner, noise=noise, positive=positive, seed=seed)
+        data = set_aside(data, [probability_column(data, sampled)]) if sampled else data
+        found = examine(
+            data, **columns, probabilities=given, learner=learner, noise=noise, positive=positive, seed=seed
         )
+        self._begin(found, sampled)
+        if sampled and self._record.own_sample is None and not self._record.frames:
+            raise ValueError(
+                "sampled= says how the rows with an answer were picked, and there are none. "
+                "Name the column of answers with verified=."
+            )
 
     @classmethod
-    def _of(cls, examination: Examination) -> Self:
+    def _of(cls, examination: Examination, sampled: str | None = None) -> Self:
         audit = cls.__new__(cls)
-        audit._begin(examination)
+        audit._begin(examination, sampled)
         return audit
 
-    def _begin(self, examination: Examination) -> None:
+    def _begin(self, examination: Examination, sampled: str | None) -> None:
         labels, self._examination = examination.training.labels, examination
+        self._design = Design.of(examination.data, sampled) if sampled else None
         record = examination.training.settled(labels.record)
         super().__init__(examination.data, labels.variable, labels.answers, record)
+        self._record = self._with_own_sample(labels.answers, record)
+
+    def _unrecorded(self, answers: np.ndarray, record: Record) -> np.ndarray:
+        """By row: whether its answer came without a record, in the table or from an old workflow."""
+        given = self._examination.training.labels
+        in_table = (given.answers != UNCHECKED) & (given.record.picked_by == NOT_PICKED)
+        return in_table | ((answers != UNCHECKED) & (record.picked_by == NOT_PICKED))
+
+    @property
+    def _n_without_design(self) -> int:
+        """The answers that would measure if it were known how their rows were picked."""
+        if self._state.sample is not None and not self._state.sample.n_draws:
+            return 0
+        return int(np.sum(self._unrecorded(self._answers, self._record) & ~self._record.is_random))
+
+    def _with_own_sample(self, answers: np.ndarray, record: Record) -> Record:
+        """Rows that came with a record of their own were no part of the user's sampling."""
+        training = self._examination.training
+        given = training.labels
+        if self._design is None:
+            return replace(record, own_sample=given.record.own_sample)
+        members = np.zeros(len(answers), dtype=bool)
+        members[training.audited] = training.answered.in_doubt
+        members &= (given.answers == UNCHECKED) | (given.record.picked_by == NOT_PICKED)
+        is_sampled = self._unrecorded(answers, record)
+        if is_sampled.any() and were_applied(self._table, is_sampled, answers):
+            raise ValueError(
+                "The labels were mended with these answers, so they agree and measure nothing. "
+                "Use the table as it was before mending, or check new random rows."
+            )
+        return replace(record, own_sample=self._design.sample(is_sampled, members, given.by_row < 0))
 
     @property
     def _is_changed(self) -> bool:
@@ -122,6 +167,7 @@ class Audit(AnsweredTable):
         return not (
             np.array_equal(self._answers, labels.answers)
             and np.array_equal(self._record.picked_by, labels.record.picked_by)
+            and self._design is None
         )
 
     def __repr__(self) -> str:
@@ -139,8 +185,7 @@ class Audit(AnsweredTable):
 
     @cached_property
     def noise(self) -> NoiseEstimate:
-        estimate = estimate_for(self._training, self._core_noise, self._examination.known)
-        return replace(estimate, warnings=(*estimate.warnings, *self._mended_warnings))
+        return estimate_for(self._training, self._core_noise, self._examination.known)
 
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
         """The true share of each class: measured by the answers, or else from the given ``noise``.
@@ -149,12 +194,6 @@ class Audit(AnsweredTable):
         Measured intervals are for this table. With ``population`` they are for whatever its rows are a sample of.
         """
         return ShareStudy(self, by, period).estimate(population=bool(population))
-
-    @cached_property
-    def _mended_warnings(self) -> list[NoiseWarning]:
-        """New draws measure a mended table like any other."""
-        is_measured = self._state.sample is not None and self._record.n_draws > 0
-        return [worded("mended_labels")] if not is_measured and is_mended(self._table) else []
 
     @property
     def issues(self) -> Table:
@@ -168,17 +207,17 @@ class Audit(AnsweredTable):
         ]
         return with_metas(table, columns)
 
-    def mended(self, threshold: float | None = 0.5) -> Table:
+    def mended(self, threshold: float | str | None = CONFIRMED) -> Table:
         """The table as `mend_labels` gives it, with its ``threshold``."""
-        limit = 1 if threshold is None else number_in(threshold, "The threshold", 0, 1)
-        warn_of(self._withheld(limit))
-        return self._relabeled(self._likely_errors(limit))
+        if isinstance(threshold, str) and threshold == CONFIRMED:
+            return self._relabeled(self._confirmed)
+        return self._relabeled(self._above(1 if threshold is None else number_in(threshold, "The threshold", 0, 1)))
 
     def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
         if (labels := self._examination.training.labels).is_pool:
             answers = np.where(labels.by_row == 1, UNCHECKED, answers)
-        super()._set_answers(answers, record, n_relabeled)
-        self._record = self._training.settled(record)
+        super()._set_answers(answers, self._with_own_sample(answers, record), n_relabeled)
+        self._record = self._training.settled(self._record)
 
     def _decoded(self, names: list[Any]) -> list[int]:
         """In a pool, any other class than the positive one clears a row."""
@@ -190,24 +229,22 @@ class Audit(AnsweredTable):
         return super()._decoded(names)
 
     def _queue(self, goal: str, count: int, progress: Progress = silent) -> np.ndarray:
-        """A row that someone was not sure of is not asked about again."""
-        kept = self._training.kept
+        audited = self._training.audited
         if goal == FIX:
-            return self._listed[self._training.answers[self._listed] == UNCHECKED]
-        before = self._record.take(kept)
+            return audited[self._state.suggestions.to_fix]
+        before = self._record.take(audited)
         record, rows = self._state.to_measure(before, count, self._examination.analysis.method.seed)
         if record is not before:
-            self._record = self._record.updated(kept, record)
-        return kept[rows]
+            self._record = self._record.updated(audited, record)
+        return audited[rows]
 
     @cached_property
     def _training(self) -> Training:
         training = self._examination.training.with_answers(self._answers, self._record)
         if not self._n_relabeled:
             return training
-        return replace(
-            training, warnings=(*training.warnings, worded("relabeled_since", count_of(self._n_relabeled, "row")))
-        )
+        cause = f"{count_of(self._n_relabeled, 'label')} changed after the sample was drawn"
+        return replace(training, warnings=(*training.warnings, worded("broken_record", cause)))
 
     @cached_property
     def _state(self) -> AuditState:
@@ -216,7 +253,10 @@ class Audit(AnsweredTable):
     @cached_property
     def _core_noise(self) -> Noise:
         """Answers that measure prevail here even over given noise."""
-        return self._state.noise(self._examination.analysis.by_features)
+        prior, known = self._examination.analysis.by_features, self._examination.known
+        if known is not None and known.intervals is not None:
+            prior = replace(prior, intervals=known.intervals[self._training.classes])
+        return self._state.noise(prior)
 
     @cached_property
     def _ranking(self) -> Ranking:
@@ -241,7 +281,7 @@ class Audit(AnsweredTable):
     @cached_property
     def _listed(self) -> np.ndarray:
         """The rows in doubt by falling suspicion, with one for each group that is checked as a whole."""
-        return self._training.kept[self._state.to_fix]
+        return self._training.kept[self._state.suggestions.suspects]
 
     def _with_company(self, rows: np.ndarray) -> np.ndarray:
         """The rows without an answer that are among these, or are checked with them."""
@@ -251,24 +291,21 @@ class Audit(AnsweredTable):
             unit[self._training.kept] = self._training.unit
         return order[np.isin(unit[order], unit[rows])]
 
-    def _likely_errors(self, threshold: float = 0.5) -> np.ndarray:
-        """By falling suspicion. Unless the features' noise can be trusted, the answers must carry each one."""
-        rows = self._ranking.order[self._ranking.p_wrong[self._ranking.order] > threshold]
-        if not len(rows) or self._trusts_features:
-            return rows
-        if not self._training.has_answers:
-            return rows[:0]
-        return rows[self._state.true_class.convinces_a_sceptic(np.searchsorted(self._training.kept, rows))]
+    def _above(self, threshold: float) -> np.ndarray:
+        """The rows without an answer whose P(wrong) is higher, by falling suspicion."""
+        return self._ranking.order[self._ranking.p_wrong[self._ranking.order] > threshold]
 
     @cached_property
-    def _trusts_features(self) -> bool:
-        found = self._examination
-        return carries_suggestions(estimate_for(found.training, found.analysis.by_features, found.known))
+    def _confirmed(self) -> np.ndarray:
+        """The rows whose suggestions are applied by default, by falling suspicion."""
+        order = self._state.ranking.order
+        return self._training.kept[order[self._state.suggestions.to_apply(noise_is_stated=self._is_stated)[order]]]
 
-    def _withheld(self, threshold: float = 0.5) -> list[NoiseWarning]:
-        """The warning that there are suggestions, and that none was applied."""
-        has_suggestions = (self._ranking.p_wrong[self._ranking.order] > threshold).any()
-        return [worded("answers_only")] if has_suggestions and not len(self._likely_errors(threshold)) else []
+    @property
+    def _is_stated(self) -> bool:
+        """Rates that were estimated or measured say nothing of whether mistakes are random. Typed ones assert it."""
+        known = self._examination.known
+        return known is not None and known.is_exact and self._core_noise.basis != NO_BASIS
 
     def _relabeled(self, changed: np.ndarray, removed: np.ndarray | None = None) -> Table:
         """With the answers, and the suggestions for the ``changed`` rows."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 from Orange.base import Learner
 from Orange.data import Table
 
@@ -14,7 +13,7 @@ from ..tables.answers.mended_table import mended_table
 from ..tables.noise_table import NoiseLike
 from ..tables.sentences import warn_of
 from ..tables.validation import labeled_table
-from .audit import Audit
+from .audit import CONFIRMED, Audit
 from .examination import examine
 
 
@@ -80,72 +79,11 @@ def find_label_issues(
     return audit.issues
 
 
-def rows_to_check(
-    data: Table,
-    count: int,
-    *,
-    goal: str = "measure",
-    verified: str | None = None,
-    positive: str | None = None,
-    learner: Learner | None = None,
-    groups: str | None = None,
-    noise: NoiseLike = None,
-    probabilities: Any = None,
-    confidence: str | None = None,
-    text: str | None = None,
-    seed: int = 0,
-    tag: str | None = None,
-) -> np.ndarray:
-    """Choose the rows that someone should check next.
-
-    This keeps no record of the picks, so what their answers measure rests on an assumption. `Audit` keeps one.
-
-    Parameters
-    ----------
-    data : Table
-    count : int
-    goal : {"measure", "fix"}
-        ``"fix"`` gives the likeliest mistakes. ``"measure"`` draws rows at random, more often where an answer
-        narrows the interval most; check all of them, or a beginning of them.
-    verified, groups, seed
-        As for `NaiveBayesCCCNLearner`. Rows with an answer, "not sure" included, are not chosen again.
-        Of a group that shares its label one row is chosen, and its answer stands for the group.
-    positive : str, optional
-        The data is positive and unlabeled, and this is the positive class. The rows come from the unlabeled ones.
-    learner, noise, probabilities, confidence, text, tag
-        As for `find_label_issues`.
-
-    Returns
-    -------
-    array of int
-        Row indices; fewer than ``count`` if no more are left.
-
-    Examples
-    --------
-    >>> iris = Table("iris")
-    >>> noisy = LabelNoise(0.1)(iris)
-    >>> rows = rows_to_check(noisy, 5, goal="fix")
-    >>> int((noisy.Y[rows] != iris.Y[rows]).sum())
-    5
-    """
-    columns: dict[str, Any] = {
-        "verified": verified,
-        "confidence": confidence,
-        "text": text,
-        "groups": groups,
-        "tag": tag,
-    }
-    audit = Audit(
-        data, **columns, probabilities=probabilities, learner=learner, noise=noise, positive=positive, seed=seed
-    )
-    return audit.next_rows(count, goal)
-
-
 def mend_labels(
     data: Table,
     *,
     verified: str | None = None,
-    threshold: float | None = 0.5,
+    threshold: float | str | None = CONFIRMED,
     learner: Learner | None = None,
     noise: NoiseLike = None,
     groups: str | None = None,
@@ -155,17 +93,17 @@ def mend_labels(
     seed: int = 0,
     tag: str | None = None,
 ) -> Table:
-    """Apply every answer, and the suggested label where the label is probably wrong.
+    """Apply every answer, and the suggested labels that answers confirm or that a stated ``noise`` implies.
 
-    Where the noise cannot be told from overlapping classes, a suggestion is applied only if the answers carry it.
+    The features cannot tell a wrong label from an unusual row. `Audit.next_rows` gives the rows whose answers do.
 
     Parameters
     ----------
     data : Table
     verified, noise, groups, seed
         As for `NaiveBayesCCCNLearner`.
-    threshold : float or None
-        Rows without an answer get their suggested label where P(wrong) is above this. The suggestion is the
+    threshold : "confirmed", float or None
+        With a number, suggestions are applied where P(wrong) is above it, confirmed or not. A suggestion is the
         likeliest class, so below 0.5 it is the label itself. With None, only the answers are applied.
     learner, probabilities, confidence, text, tag
         As for `find_label_issues`.
@@ -180,7 +118,7 @@ def mend_labels(
     --------
     >>> iris = Table("iris")
     >>> noisy = LabelNoise(0.2)(iris)
-    >>> int((noisy.Y != iris.Y).sum()), bool((mend_labels(noisy).Y != iris.Y).sum() < 8)
+    >>> int((mend_labels(noisy).Y != iris.Y).sum()), bool((mend_labels(noisy, noise=0.2).Y != iris.Y).sum() < 8)
     (30, True)
     """
     if threshold is None and groups is None and tag is None:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from Orange.data import Table
 
-from ..core.noise.estimate import CHECKED
-from ..results.verdicts import is_given
+from ..core.noise.estimate import CHECKED, NO_BASIS
+from ..results.verdicts import warning_codes
 from ..tables.answers.answer_column import NO_CLASS, is_decided
 from .answers.row_index import RowIndex
 from .answers.storage import picked_rows
@@ -33,15 +33,21 @@ class Selection:
             return audit._with_company(audit._listed[: self.top])
         if self.rule == BY_HAND:
             return audit._with_company(picked_rows(self.picked, index))
-        order = audit._ranking.order
-        return audit._likely_errors() if self.rule == LIKELY else order[audit._ranking.p_wrong[order] > self.threshold]
+        if self.rule == ABOVE:
+            return audit._above(self.threshold)
+        # Where the labels may all be right, only what is confirmed is called an error.
+        noise = audit.noise
+        return audit._confirmed if noise.basis == NO_BASIS or "overlap" in warning_codes(noise) else audit._above(0.5)
 
     def mend(self, audit: Audit, rows: np.ndarray) -> Mending:
+        """By the default rule, only the rows that are confirmed. Any other rule is the user's own choice."""
+        rows = audit._confirmed if self.rule == LIKELY else rows
         none, labels, answers = rows[:0], audit._table.Y, audit._training.answers
         changed = rows[audit._ranking.suggested[rows] != labels[rows]] if self.remedy == RELABEL else none
         removed = rows if self.remedy == REMOVE else none
         return Mending(
             audit._relabeled(changed, removed),
+            rows,
             int(np.sum(is_decided(answers))),
             int(np.sum((answers >= 0) & (answers != labels))),
             len(changed),
@@ -57,7 +63,7 @@ def _still_wrong(audit: Audit, changed: np.ndarray, removed: np.ndarray) -> tupl
     It is the measure less what was found, and less what the changes are expected to mend on balance.
     """
     noise, training, ranking = audit.noise, audit._training, audit._ranking
-    if noise.basis != CHECKED or is_given(noise):
+    if noise.basis != CHECKED:
         return None
     answers = training.answers[training.kept]
     found = np.sum((answers >= 0) & (answers != audit._table.Y[training.kept]))
@@ -70,6 +76,7 @@ def _still_wrong(audit: Audit, changed: np.ndarray, removed: np.ndarray) -> tupl
 @dataclass(frozen=True)
 class Mending:
     table: Table
+    rows: np.ndarray  # to which the remedy is applied
     n_checked: int
     n_corrected: int
     n_changed: int

@@ -5,7 +5,7 @@ import pytest
 from Orange.data import ContinuousVariable, StringVariable, Table
 from sklearn.metrics import average_precision_score
 
-from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, mend_labels, rows_to_check
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, mend_labels
 from orangecontrib.labelnoise.core.data.near_copies import find_near_copies
 from orangecontrib.labelnoise.core.randomness import make_rng
 from tests.data import add_column, blobs, checked, codes, flipped, holds, table, training_of, with_ids
@@ -34,7 +34,7 @@ def test_named_groups_are_held_out_counted_and_listed_as_wholes():
 
 def test_an_answer_stands_for_its_group():
     data, truth = patients(0)
-    answered = checked(data, truth, rows_to_check(data, 60, groups="patient"))
+    answered = checked(data, truth, Audit(data, groups="patient").next_rows(60))
     np.testing.assert_array_equal(mend_labels(answered, verified="checked", groups="patient", threshold=None).Y, truth)
     assert NaiveBayesCCCNLearner(verified="checked", groups="patient")(
         answered
