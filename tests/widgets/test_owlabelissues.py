@@ -15,7 +15,7 @@ from tests.data import (
     add_column,
     blobs,
     by_a_model,
-    codes,
+    checked,
     flipped,
     holds,
     human_labels,
@@ -34,21 +34,33 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.clean = independent(1000)
         self.noisy = flipped(self.clean, (0.1, 0.2))
 
-    def test_likely_errors_are_selected_and_mended(self):
+    def test_likely_errors_are_selected_and_mended_once_spot_checks_confirm_them(self):
         self.feed(self.noisy)
-        selected, mended = self.output("selected_data"), self.output("mended_data")
-        flags = self.output("annotated_data").get_column("Selected") == 1
-        self.assertEqual(len(selected), flags.sum())
-        self.assertEqual(len(selected), self.widget.table.rows.ticks.sum())
-        self.assertIn(
-            f"{len(selected)} rows selected, about {selected.get_column('P(wrong)').sum():.0f} ",
-            self.widget.summary.text(),
-        )
-        self.assertIn(f"{(mended.Y != self.noisy.Y).sum()} relabeled", self.widget.summary.text())
+        selected = self.output("selected_data")
+        self.assertEqual(len(selected), self.output("annotated_data").get_column("Selected").sum())
+        self.assertIn(f"{len(selected)} rows selected. Suggestions are applied once", self.widget.summary.text())
+        np.testing.assert_array_equal(self.output("mended_data").Y, self.noisy.Y)
+        remarks = []
+        for _ in range(20):
+            self.wait_until_finished()
+            remarks.append(self.widget.desk.card.remark)
+            self.answer(int(self.clean.Y[self.widget.desk.row]))
+        mended = self.output("mended_data")
+        changed = mended.get_column("Changed by") == 1
+        self.assertGreater(sum("A spot check" in remark for remark in remarks), 5)
+        self.assertIn(f"spot checks agreed, which released {changed.sum()} suggestions", self.widget.summary.text())
+        np.testing.assert_array_equal(self.widget.table.rows.ticks, changed)
         np.testing.assert_array_equal(mended.get_column("Old label"), self.noisy.Y)
         self.assertLess(np.mean(mended.Y != self.clean.Y), np.mean(self.noisy.Y != self.clean.Y) / 2)
         self.choose("remedy", "remove")
-        np.testing.assert_array_equal(self.output("mended_data").ids, self.noisy.ids[~flags])
+        np.testing.assert_array_equal(self.output("mended_data").ids, self.noisy.ids[~changed])
+
+    def test_a_stored_threshold_still_mends_without_answers(self):
+        stored = {"rule": "above", "threshold": 0.8, "picked": {}, "__version__": 5}
+        self.widget = self.create_widget(OWLabelIssues, stored_settings=stored)
+        self.feed(self.noisy)
+        np.testing.assert_array_equal(self.output("mended_data").Y, Audit(self.noisy).mended(0.8).Y)
+        self.assertGreater(np.sum(self.output("mended_data").Y != self.noisy.Y), 50)
 
     def test_without_evidence_nothing_is_selected(self):
         for name in ("heart_disease", "titanic"):
@@ -141,8 +153,8 @@ class TestLabelIssues(OurWidgetTest, Contract):
         for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "of the true "):
             self.assertIn(words, self.widget.report_html)
         self.feed(relabel(data, mended.Y))
-        self.assertEqual(set(self.output("noise").get_column("Basis")), {"features"})
-        self.assertIn("had another label when answered", self.widget.verdict.notes.text())
+        self.assertEqual(set(self.output("noise").get_column("Basis")), {"none"})
+        self.assertIn("changed after the sample was drawn", self.widget.verdict.notes.text())
 
     def test_a_colleagues_answers_stay_and_conflicts_are_shown(self):
         self.feed(self.noisy)
@@ -228,7 +240,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         np.testing.assert_array_equal(self.output("annotated_data").get_column("How picked"), picks[::-1])
         self.feed(data)
         self.wait_until_finished(timeout=60_000)
-        self.assertIn("The random sample does not cover 10% of the rows", self.widget.verdict.notes.text())
+        self.assertIn("No answer stands for 10% of the rows", self.widget.verdict.notes.text())
         self.assertGreaterEqual(self.widget.shown.update.queue[:6].min(), 540)
         self.answer_truly(truth, 10)
         self.assertEqual(self.widget.verdict.notes.text(), "")
@@ -249,7 +261,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.wait_until_finished(timeout=60_000)
         self.assertIn("measured by 100 answers.", self.widget.verdict.line.text())
 
-    def test_answers_of_format_2_measure_under_the_assumption_and_say_so(self):
+    def test_answers_of_format_2_stay_and_measure_once_their_picks_are_known(self):
         data, truth = human_labels(400)
         scheme = {"target": "y", "id": False, "columns": [var.name for var in data.domain.variables]}
         keys = row_keys(data, scheme["columns"], scheme["columns"], by_id=False)[:100].tolist()
@@ -259,9 +271,38 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(data)
         self.aim_at("measure")
         self.assertEqual((self.widget.text, self.widget.confidence), ("", ""))
-        self.assertIn("100 answers that are assumed to be a fair sample", self.widget.verdict.line.text())
-        self.assertIn("no record of how their rows were picked", self.widget.verdict.notes.text())
-        self.assertIn("assumed_picks", codes(Audit(self.output("annotated_data")).noise))
+        np.testing.assert_array_equal(self.output("mended_data").Y[:100], truth[:100])
+        self.assertNotIn("measured by", self.widget.verdict.line.text())
+        self.assertIn("How were the rows of 100 answers picked?", self.widget.how_picked.text.text())
+        self.widget.how_picked.buttons[0].click()
+        self.reopen()
+        self.feed(data)
+        self.assertEqual(Audit(self.output("annotated_data")).noise.basis, "checked")
+        self.assertIn("measured by 100 answers", self.widget.verdict.line.text())
+        self.assertTrue(self.widget.how_picked.isHidden())
+
+    def test_a_column_of_answers_measures_with_its_column_of_probabilities(self):
+        chance = np.where(self.noisy.Y, 0.3, 0.05)
+        rows = np.flatnonzero(np.random.default_rng(0).random(1000) < chance)
+        self.feed(data := add_column(checked(self.noisy, self.clean.Y, rows), ContinuousVariable("chance"), chance))
+        self.choose("verified", "checked")
+        self.assertNotIn("checked", self.output("noise").get_column("Basis"))
+        self.choose("sampled", "chance")
+        wanted = Audit(data, verified="checked", sampled="chance").noise
+        np.testing.assert_allclose(self.output("noise").get_column("Noise rate").astype(float), wanted.rates)
+        self.assertIn(f"measured by {len(rows)} answers", self.widget.verdict.line.text())
+        self.choose("verified", "")
+        self.assertEqual(self.widget.sampled, "")
+
+    def test_a_row_without_a_label_is_drawn_and_shown(self):
+        self.feed(relabel(self.noisy, np.where(np.arange(1000) % 2, np.nan, self.noisy.Y)))
+        self.aim_at("measure")
+        while not self.widget.desk.row % 2:
+            self.answer(0)
+        row = self.widget.desk.row
+        self.assertEqual(self.widget.desk.card.grid[0], ["", "This row"])
+        self.answer(1)
+        self.assertEqual(self.output("mended_data").Y[row], 1)
 
     def test_roles_are_guessed_in_new_widgets_after_an_upgrade(self):
         defaults = {"top": 30, "remedy": "keep"}

@@ -13,7 +13,7 @@ from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
 from orangecontrib.labelnoise.widgets.parts.audits import shares_view
 from tests.audits import work
 from tests.cleaning.shares.tables import by_source, imperfect_tests, is_within, two_classes
-from tests.data import add_column, blobs, by_a_model, relabel
+from tests.data import add_column, blobs, by_a_model, checked, relabel
 from tests.widgets.base import MARKUP, Contract, OurWidgetTest
 
 
@@ -119,9 +119,9 @@ class TestTrueShares(OurWidgetTest, Contract):
     def test_the_audit_prevails_over_data_and_says_so(self):
         self.send("data", Table("iris"))
         self.send("audit", answered())
-        self.assertEqual((len(self.output("shares")), self.widget.Warning.unused_data.is_shown()), (2, True))
+        self.assertEqual((len(self.output("shares")), self.widget.Information.unused_data.is_shown()), (2, True))
         self.send("audit", None)
-        self.assertEqual((len(self.output("shares")), self.widget.Warning.unused_data.is_shown()), (3, False))
+        self.assertEqual((len(self.output("shares")), self.widget.Information.unused_data.is_shown()), (3, False))
 
     def test_label_issues_gives_the_same_shares_in_its_headline_and_report(self):
         source = self.create_widget(OWLabelIssues)
@@ -142,13 +142,22 @@ class TestTrueShares(OurWidgetTest, Contract):
     def test_a_pool(self):
         data = blobs(1000, apart=2)
         self.send("audit", self.audit_from(OWPositiveUnlabeledPrior, relabel(data, data.Y * (np.arange(1000) % 2))))
-        self.assertIn("If the labeled positives are a random sample", self.said())
+        self.assertIn("not measured", self.said())
         self.assertTrue(is_within(self.figures()[1, 2:4], 0.5))
 
     def test_a_consensus(self):
         votes, truth = imperfect_tests(0)
         self.send("audit", self.audit_from(OWRaterConsensus, votes))
         self.choose("by", "source")
-        self.assertIn("If the raters do not share their mistakes", self.said())
+        self.assertIn("not measured", self.said())
         self.assertTrue(is_within(self.figures()[5, 2:4], truth[400:].mean()))
-        self.assertIn("Real raters often make the same mistakes", self.widget.verdict.notes.text())
+
+    def test_a_column_of_answers_measures_once_it_is_said_to_be_random(self):
+        labels, truth, source = two_classes([1000], [0.3])
+        self.send("data", checked(by_source(labels, source), truth, np.arange(0, 1000, 5)))
+        self.choose("verified", "checked")
+        self.assertIn("not measured", self.said())
+        self.assertIn("no record of how the rows of 200 answers were picked", self.widget.outlook.text())
+        self.choose("sampled", "random")
+        self.assertIn("Measured by 200 answers", self.said())
+        self.assertTrue(is_within(self.figures()[1, 2:4], truth.mean()))

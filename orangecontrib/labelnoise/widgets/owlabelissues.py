@@ -42,7 +42,7 @@ from .parts.role_choices import AUTOMATIC, ROLES, RoleChoices
 from .parts.wiring import LABEL_ISSUES_LINKS, LinkWatcher
 
 RULE_NAMES = {
-    LIKELY: "Likely errors",
+    LIKELY: "Likely errors, once confirmed",
     TOP: "The most suspect rows",
     ABOVE: "Above a probability",
     BY_HAND: "The rows that I tick",
@@ -77,7 +77,7 @@ class OWLabelIssues(CheckingWidget):
     WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
     TABLES = ("data", "noise")
 
-    settings_version = 5
+    settings_version = 6
     rule: str = Setting(LIKELY, schema_only=True)
     top: int = Setting(20)
     threshold: float = Setting(0.5)
@@ -127,9 +127,7 @@ class OWLabelIssues(CheckingWidget):
         self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
 
-        suspects = ListPage(
-            self.workspace.pictures, "Ticked rows are selected for mending. Double-click a row to see it in full."
-        )
+        suspects = ListPage(self.workspace.pictures, "Ticked rows are mended. Double-click a row to see it in full.")
         self.table, self.grid, self.view = suspects.table, GridPage(self.workspace.pictures), NoiseView()
         self.table.ticked.connect(self._picked)
         self.table.opened.connect(self.workspace.open_row)
@@ -194,6 +192,7 @@ class OWLabelIssues(CheckingWidget):
         self.controls.keep_sparse.setVisible(data is not None and sp.issparse(data.X))
         self.roles.offer_from(data)
         self.verified_choice.offer_from(data)
+        self.sampled_choice.offer_from(data)
         self.groups_choice.offer_from(data)
         self.offer_ids(data)
         self.refit()
@@ -214,6 +213,7 @@ class OWLabelIssues(CheckingWidget):
             **columns,
             text=self.roles.key("text"),
             verified=self.verified_choice.argument,
+            sampled=self.sampled_choice.argument,
             probability_names=self.roles.probability_names,
             results=self.results,
             learner=self.learner,
@@ -236,7 +236,7 @@ class OWLabelIssues(CheckingWidget):
             self.tabs.setTabVisible(self.tabs.indexOf(self.grid), bool(view.item_columns))
             self.view.show_noise(audit.noise)
             self.Outputs.noise.send(rates_first(audit.noise.to_table()))
-        self.table.tick(view.rows, len(view.annotated))
+        self.table.tick(view.mending.rows, len(view.annotated))
         self.summary.setText(view.summary)
         self.Outputs.selected_data.send(view.selected)
         self.Outputs.annotated_data.send(view.annotated)

@@ -9,7 +9,7 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ..cleaning.answered_table import AnsweredTable
 from ..cleaning.rater_consensus import ConsensusAudit
@@ -20,6 +20,7 @@ from ..results.share_words import differences_in_words, leading_class, percents,
 from ..tables.answers.row_keys import PASSING
 from ..tables.grouping import MONTH, YEAR
 from . import icon
+from .parts.audits.sampled_choice import NOT_SAID, SampledChoice
 from .parts.audits.shares_view import ShareOptions, SharesView, audit_of
 from .parts.background import BackgroundWidget
 from .parts.controls import (
@@ -57,10 +58,10 @@ class OWTrueShares(BackgroundWidget):
     class Outputs:
         shares = Output("Shares", Table)
 
-    class Warning(BackgroundWidget.Warning):
+    class Information(OWWidget.Information):
         unused_data = Msg("The input Data is not used, because the input Audit brings its own table.")
 
-    settings_version = 1
+    settings_version = 6
     by: str = Setting("", schema_only=True)
     period: str = Setting(MONTH, schema_only=True)
     shown_class: str = Setting("", schema_only=True)
@@ -69,6 +70,7 @@ class OWTrueShares(BackgroundWidget):
     noise_is_known: bool = Setting(False, schema_only=True)
     typed: dict[str, Any] = Setting(typed_noise(0.1), schema_only=True)
     verified: str = Setting("", schema_only=True)
+    sampled: str = Setting(NOT_SAID, schema_only=True)
     groups: str = Setting("", schema_only=True)
 
     def __init__(self) -> None:
@@ -103,8 +105,10 @@ class OWTrueShares(BackgroundWidget):
         form.addRow(self.editor)
         form.addRow(self.from_input)
         self.columns_form = form = form_box(self.controlArea, "Columns")
-        self.verified_choice, self.groups_choice = AnswersChoice(self, self._reopen), GroupsChoice(self, self._reopen)
+        self.verified_choice = AnswersChoice(self, self._answers_changed)
+        self.sampled_choice, self.groups_choice = SampledChoice(self, self._reopen), GroupsChoice(self, self._reopen)
         form.addRow("Answers column:", self.verified_choice)
+        form.addRow("Rows were picked:", self.sampled_choice)
         form.addRow("Groups:", self.groups_choice)
         gui.rubber(self.controlArea)
 
@@ -129,16 +133,21 @@ class OWTrueShares(BackgroundWidget):
         return self.data if self.audit is None else self.audit._table
 
     def handleNewSignals(self) -> None:
-        self.Warning.unused_data(shown=self.audit is not None and self.data is not None)
+        self.Information.unused_data(shown=self.audit is not None and self.data is not None)
         self.controls.by.offer([("", "(all rows together)"), *same(_splitting_columns(self._table))])
         self.editor.set_classes(class_values(self.data) if self.audit is None else self.audit._variable.values)
         self.verified_choice.offer_from(self.data)
+        self.sampled_choice.offer_from(self.data)
         self.groups_choice.offer_from(self.data)
         self.columns_form.parentWidget().setVisible(self.audit is None and self.data is not None)
         has_votes = isinstance(self.audit, ConsensusAudit)
         self.noise_form.parentWidget().setVisible(not has_votes)
         show_row(self.form, self.controls.margin, not has_votes)
         self.commit()
+
+    def _answers_changed(self) -> None:
+        self.sampled = NOT_SAID
+        self._reopen()
 
     def _reopen(self) -> None:
         self._opened = None
@@ -158,7 +167,8 @@ class OWTrueShares(BackgroundWidget):
         self.verdict.say("Estimating…")
         noise = self.editor.noise() if self.noise_table is None and self.noise_is_known else self.noise_table
         options = ShareOptions(by or None, self.period, noise, self.population, self.margin)
-        audit, roles = self.audit or self._opened, (self.verified_choice.argument, self.groups_choice.key)
+        audit = self.audit or self._opened
+        roles = self.verified_choice.argument, self.sampled_choice.argument, self.groups_choice.argument
 
         def job(progress: Progress) -> SharesView:
             return SharesView.of(
@@ -185,7 +195,7 @@ class OWTrueShares(BackgroundWidget):
             self.verdict.say()
         else:
             estimate, index = self.shown.estimate, self.controls.shown_class.currentIndex()
-            self.verdict.say(share_verdict(estimate, index), estimate.warnings)
+            self.verdict.say(share_verdict(estimate, index), estimate.warnings, estimate.repairs)
             differences, outlook = differences_in_words(estimate, index), self.shown.outlook
             of_class = f" that are '{estimate.classes[index]}'" * bool(estimate.groups)
             measure = f"Percent of the {estimate._subject}{of_class}"

@@ -1,6 +1,7 @@
 """The base of the widgets that check rows to fix or to measure."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from AnyQt.QtWidgets import QFormLayout
@@ -11,10 +12,15 @@ from ....cleaning.answers.row_index import RowIndex
 from ....cleaning.audit import Audit
 from ....cleaning.examination import Examination
 from ....tables.answers.items import Items
-from ....tables.phrases import percent
-from ..controls import AnswersChoice, Choice, GroupsChoice, bound_percent, form_box, seed_spin, show_row
+from ....tables.answers.own_sample import RANDOM
+from ....tables.phrases import count_of, percent
+from ..controls import NONE, AnswersChoice, Choice, GroupsChoice, bound_percent, form_box, seed_spin, show_row
+from ..desk.answer_bar import Button
+from ..desk.workspace import Offer
 from .answering import AnsweringWidget
 from .audit_job import Opened, Update
+from .sampled_choice import NOT_SAID, SampledChoice
+from .view import View
 
 GOAL_NAMES = {FIX: "Fix the likeliest mistakes", MEASURE: "Measure how many there are"}
 
@@ -23,7 +29,14 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
     goal: str = Setting(FIX, schema_only=True)
     margin: float = Setting(0.05, schema_only=True)
     verified: str = Setting("", schema_only=True)
+    sampled: str = Setting(NOT_SAID, schema_only=True)
     groups: str = Setting("", schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        at_random, otherwise = (partial(self._set_sampled, way) for way in (RANDOM, NONE))
+        self.how_picked = Offer(Button("At Random", at_random), Button("In Some Other Way", otherwise))
+        self.mainArea.layout().insertWidget(self.mainArea.layout().indexOf(self.doubt), self.how_picked)
 
     def add_checking_box(self, goals: Mapping[str, str]) -> None:
         self.checking_form = form = form_box(self.controlArea, "Your goal in checking rows")
@@ -34,10 +47,30 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
         show_row(form, self.controls.margin, self.goal == MEASURE)
 
     def add_fitting_rows(self, form: QFormLayout) -> None:
-        self.verified_choice, self.groups_choice = AnswersChoice(self, self.refit), GroupsChoice(self, self.refit)
+        self.verified_choice = AnswersChoice(self, partial(self._set_sampled, NOT_SAID))
+        self.sampled_choice, self.groups_choice = SampledChoice(self, self.refit), GroupsChoice(self, self.refit)
+        self._fitting_form = form
         form.addRow("Answers column:", self.verified_choice)
+        form.addRow("Rows were picked:", self.sampled_choice)
+        show_row(form, self.sampled_choice, self.sampled != NOT_SAID)
         form.addRow("Groups:", self.groups_choice)
         form.addRow("Seed:", seed_spin(self, self.refit))
+
+    def _set_sampled(self, way: str) -> None:
+        self.sampled = way
+        self.refit()
+
+    def show_result(self, view: View) -> None:
+        super().show_result(view)
+        count = view.update.audit._n_without_design
+        show_row(self._fitting_form, self.sampled_choice, bool(count) or self.sampled != NOT_SAID)
+        others = " If a column has their probabilities, choose it under Columns." * (self.sampled_choice.count() > 3)
+        question = f"How were the rows of {count_of(count, 'answer')} picked? Only a random sample can measure.{others}"
+        self.how_picked.say(question if count and self.sampled_choice.key == NOT_SAID else "")
+
+    def _clear(self) -> None:
+        super()._clear()
+        self.how_picked.say("")
 
     def _goal_changed(self) -> None:
         show_row(self.checking_form, self.controls.margin, self.goal == MEASURE)
@@ -62,11 +95,13 @@ def outlook(update: Update[Audit], margin: float) -> str:
     return f"About {needed:,} more answers would give a precision of ±{percent(margin)}."
 
 
-def opened_audit(examination: Examination, index: RowIndex, items: Items, **options: Any) -> Opened[Audit]:
+def opened_audit(
+    examination: Examination, index: RowIndex, items: Items, sampled: str | None = None, **options: Any
+) -> Opened[Audit]:
     """With all that the first answer and the first card will need, so that neither has to wait."""
     inputs = examination.analysis.inputs
     assert inputs is not None
     inputs.prepare()
     if examination.training.has_features:
         examination.explainer.reasons(int(examination.training.kept[0]), int(examination.training.classes[0]))
-    return Opened(Audit._of(examination), index, items, **options)
+    return Opened(Audit._of(examination, sampled), index, items, **options)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,19 +15,18 @@ from ....cleaning.answers.fingerprint import Question
 from ....cleaning.answers.row_index import RowIndex
 from ....cleaning.audit import P_WRONG, SUGGESTED, Audit
 from ....cleaning.examination import examine
-from ....cleaning.selection import LIKELY, Mending, Selection
+from ....cleaning.selection import Mending, Selection
 from ....cleaning.shares import ShareStudy
-from ....core.noise.estimate import CHECKED
 from ....core.progress import Progress
 from ....lab.ground_truth import FLIPPED
 from ....results.share_estimate import ShareEstimate
 from ....results.share_words import overall_in_words
-from ....results.verdicts import is_given, verdict_of
+from ....results.verdicts import verdict_of
 from ....tables.answers.items import Items
+from ....tables.answers.own_sample import probability_column
 from ....tables.answers.row_keys import model_outputs
-from ....tables.cells import text_in
+from ....tables.cells import set_aside, text_in
 from ....tables.outputs import dense_for_saving, leading_with, sharing_features, with_metas
-from ....tables.phrases import count_of
 from ....tables.predictions.probabilities import probabilities_in
 from ....tables.validation import labeled_table
 from ..desk.cards import feature_grid, plain_grid
@@ -35,6 +35,7 @@ from ..desk.grid_page import Suspects
 from ..desk.row_page import Card
 from .audit_job import Opened, Update
 from .checking_widget import opened_audit, outlook, where_to_measure
+from .mending_words import summary_of
 from .view import View
 
 FEWEST_IN_THE_GRID = 200
@@ -49,6 +50,7 @@ def open_table(
     probability_names: list[str],
     results: Results | None,
     id_column: str | None,
+    sampled: str | None,
     **options: Any,
 ) -> Opened[Audit]:
     """The ``options`` are those of ``examine``."""
@@ -60,14 +62,16 @@ def open_table(
     data = sharing_features(labeled_table(data))
     given: list[Any] = [] if results is None else probabilities_in(results, data)
     given += [probability_names] if probability_names else []
-    examination = examine(data, probabilities=given, progress=progress, **options)
+    examination = examine(
+        set_aside(data, [probability_column(data, sampled)]), probabilities=given, progress=progress, **options
+    )
     target, ours = data.domain.class_var, [options["verified"], *probability_names]
     leave_out = [*ours, *model_outputs(data.domain, target.values)]
     index = RowIndex(data, Question((target.name,)), target.values, data.Y, id_column, leave_out=leave_out)
     items = Items.of(
         data, target.values, index.fingerprint.id_column, options["text"], [*ours, options["confidence"], FLIPPED]
     )
-    return opened_audit(examination, index, items, has_own_labels=True)
+    return opened_audit(examination, index, items, sampled, has_own_labels=True)
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ class IssuesView(View):
     ) -> IssuesView:
         audit = update.audit
         verdict, to_go = verdict_of(audit.noise, where_to_measure(update.goal)), outlook(update, margin)
-        shares = ShareStudy(audit).estimate() if audit.noise.basis == CHECKED and not is_given(audit.noise) else None
+        shares = ShareStudy(audit).estimate() if audit._state.measures_all_rows else None
         if shares is not None:
             verdict += f" True shares: {overall_in_words(shares, CLASSES_IN_THE_HEADLINE)}. {NOT_TO_COUNT}"
         rows = selection.rows(audit, update.opened.index)
@@ -109,7 +113,7 @@ class IssuesView(View):
         flagged = with_metas(annotated, [(DiscreteVariable("Selected", ("No", "Yes")), flags)])
         progress(0.7)
         mending = selection.mend(audit, rows)
-        summary = _summary(audit, selection.rule, rows, mending)
+        summary = summary_of(audit, selection.rule, len(rows), mending)
         return cls(
             update,
             groups,
@@ -133,6 +137,10 @@ class IssuesView(View):
                 "Mended Data is without the sparse features, too many to save. To learn from them, keep it sparse."
             )
         return notes
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        return self.update.audit.noise.repairs
 
     def _leading_columns(self) -> list[Column]:
         audit = self.update.audit
@@ -173,13 +181,19 @@ class IssuesView(View):
             return [f"{self.confidence_column}: {text_in(data, data.domain[self.confidence_column], row)}", *reasons]
         return reasons
 
+    @cached_property
+    def _spot_checks(self) -> list[int]:
+        audit = self.update.audit
+        return audit._training.kept[audit._state.suggestions.confirmation.to_check].tolist()
+
     def card(self, row: int) -> Card:
         """When measuring, nothing on it hints at the suggestion."""
         update, audit = self.update, self.update.audit
         data, values, remark, ranking = audit._table, update.values, self.conflict_in(row), audit._ranking
         name, explainer = update.name_of(row), audit._examination.explainer
         if np.isnan(ranking.competitor[row]):
-            return Card(name, remark=remark)
+            grid = plain_grid(explainer, row, update.opened.items.swaying if update.request.is_blind else ())
+            return Card(f"Which class is {name}?", remark=remark, grid=grid)
         if audit._training.unit is not None:
             group = self.group_column
             remark += f"The answer stands for all rows of {group} {text_in(data, data.domain[group], row)}. "
@@ -189,6 +203,7 @@ class IssuesView(View):
             )
         label, competitor = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.competitor[row])
         if competitor is not None:
+            remark += "A spot check of the suggestions. " * (row in self._spot_checks)
             remark += (
                 f"The label is wrong with probability {ranking.p_wrong[row]:.2f}. " if update.answers[row] < 0 else ""
             )
@@ -225,26 +240,3 @@ class IssuesView(View):
             ("Note", NOT_TO_COUNT),
             *(("Warning", warning) for warning in self.warnings),
         ]
-
-
-def _summary(audit: Audit, rule: str, rows: np.ndarray, mending: Mending) -> str:
-    if not len(rows) and rule != LIKELY:
-        selected = "No rows are selected."
-    elif not len(rows):
-        why = (
-            "wrong labels cannot be told from overlapping classes here, so check some rows first"
-            if audit._withheld()
-            else "no suggestion is sure enough to apply"
-        )
-        selected = f"No rows are selected: {why}."
-    elif audit._trusts_features or audit._training.has_answers:
-        wrong = round(audit._ranking.p_wrong[rows].sum())
-        selected = f"{count_of(len(rows), 'row')} selected, about {wrong:,} of them wrong."
-    else:
-        selected = f"{count_of(len(rows), 'row')} selected. Only answers can tell how many are wrong."
-    junk = f", {mending.n_without_class:,} without a class left out" * bool(mending.n_without_class)
-    if not mending.n_changed and not mending.n_removed:
-        return f"{selected}\nMended Data has only your answers applied: {mending.n_corrected:,} corrected{junk}."
-    corrected = f"{mending.n_corrected:,} corrected by answers, " * bool(mending.n_checked)
-    others = f"{mending.n_removed:,} removed" if not mending.n_changed else f"{mending.n_changed:,} relabeled"
-    return f"{selected}\nMended Data: {corrected}{others}{junk}."

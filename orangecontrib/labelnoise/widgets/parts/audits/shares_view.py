@@ -17,7 +17,9 @@ from ....core.progress import Progress
 from ....results.consensus_shares import consensus_shares
 from ....results.share_estimate import ShareEstimate
 from ....tables.answers.answer_column import answer_column
+from ....tables.answers.own_sample import probability_column
 from ....tables.answers.roles import guess_confidence, guess_text
+from ....tables.cells import set_aside
 from ....tables.noise_table import NoiseLike
 from ....tables.outputs import leading_with
 from ....tables.phrases import count_of, percent
@@ -28,11 +30,11 @@ from ....tables.validation import labeled_table
 MOST_STUDIED_ROWS = 50_000
 
 
-def audit_of(data: Table, verified: str | None, groups: str, progress: Progress) -> Audit:
+def audit_of(data: Table, verified: str | None, sampled: str | None, groups: str | None, progress: Progress) -> Audit:
     """For a table that comes without its audit. The columns get the roles that Label Issues would guess."""
-    data = labeled_table(data)
+    data = set_aside(labeled_table(data), [probability_column(data, sampled)])
     if answer_column(data.domain, verified) is None or len(data) > MOST_STUDIED_ROWS:
-        return Audit._of(examine_labels(data, verified, groups))
+        return Audit._of(examine_labels(data, verified, groups), sampled)
     families = probability_families(data)
     given = [families[name] for name in filter(None, [guess_probabilities(data, families)])]
     confidence, text = guess_confidence(data), guess_text(data)
@@ -45,7 +47,8 @@ def audit_of(data: Table, verified: str | None, groups: str, progress: Progress)
             text=text,
             probabilities=given,
             progress=progress,
-        )
+        ),
+        sampled,
     )
 
 
@@ -102,9 +105,14 @@ def _how_to_measure(study: ShareStudy, estimate: ShareEstimate, reach: str) -> s
     audit = study.audit
     if audit._state.warnings or audit._n_relabeled:
         return "The answers do not measure the shares: see the warning."
+    if count := audit._n_without_design:
+        return (
+            f"There is no record of how the rows of {count_of(count, 'answer')} were picked. If they are a random "
+            "sample, say so under 'Rows were picked', in the widget that reads their column."
+        )
     where = "Positive-Unlabeled Prior" if audit._training.labels.is_pool else "Label Issues"
     how = f"check at least {FEWEST_DRAWS} rows in {where} with the goal Measure; {reach}."
     if estimate.basis == NO_BASIS:
-        return f"To measure it, {how}" + " Or type in the noise rates, if you know them." * (not estimate.warnings)
+        return f"To measure it, {how}" + " Or type in the noise rates, if you know them." * (study.noise is None)
     alike = "The rates are taken to be the same in every group. " * bool(estimate.groups)
     return f"{alike}To measure the shares without that assumption, {how}"

@@ -1,0 +1,33 @@
+"""What Label Issues says about its selection, its spot checks and its Mended Data."""
+
+from ....cleaning.audit import Audit
+from ....cleaning.selection import LIKELY, Mending
+from ....tables.phrases import count_of
+
+
+def summary_of(audit: Audit, rule: str, n_selected: int, mending: Mending) -> str:
+    selected = f"{count_of(n_selected, 'row')} selected." if n_selected else "No rows are selected."
+    if rule == LIKELY:
+        selected = f"{selected} {_confirmation(audit, len(mending.rows))}"
+    junk = f", {mending.n_without_class:,} without a class left out" * bool(mending.n_without_class)
+    if not mending.n_changed and not mending.n_removed:
+        return f"{selected}\nMended Data has only your answers applied: {mending.n_corrected:,} corrected{junk}."
+    corrected = f"{mending.n_corrected:,} corrected by answers, " * bool(mending.n_checked)
+    others = f"{mending.n_removed:,} removed" if not mending.n_changed else f"{mending.n_changed:,} relabeled"
+    return f"{selected}\nMended Data: {corrected}{others}{junk}."
+
+
+def _confirmation(audit: Audit, n_released: int) -> str:
+    confirmation = audit._state.suggestions.confirmation
+    n_agreed, n_checks = confirmation.counts
+    agreed = f"{n_agreed:,} of {count_of(n_checks, 'spot check')} agreed"
+    if len(confirmation.released):
+        return f"{agreed}, which released {count_of(n_released, 'suggestion')}."
+    if n_released:
+        return f"The given noise implies {count_of(n_released, 'suggestion')}."
+    if not len(confirmation.pending):
+        return "No suggestion is sure enough to apply."
+    if confirmation.is_refuted or not len(confirmation.to_check):
+        return f"Only {agreed}, so no suggestion is applied."
+    so_far = f" So far {agreed}." * bool(n_checks)
+    return f"Suggestions are applied once your answers in the tab Check confirm them.{so_far}"
