@@ -13,6 +13,7 @@ from orangecanvas.application.canvasmain import CanvasMainWindow
 from orangecanvas.document.commands import UndoCommand
 from orangecanvas.document.interactions import NewLinkAction
 from orangecanvas.scheme import Scheme, SchemeLink
+from orangewidget.settings import SettingsHandler
 
 from orangecontrib.labelnoise.widgets.parts.wiring import POLL_MS
 from tests.canvas import Workflow, registry, running
@@ -101,6 +102,8 @@ def canvas(qapp, monkeypatch, tmp_path):
     """With the tables Clean and Noisy, and a Test and Score that has a learner."""
     monkeypatch.setattr(config, "default", Config())
     monkeypatch.setattr(config, "data_dir", lambda: str(tmp_path))
+    for remember in ("fast_save", "update_defaults"):  # or else later tests' widgets would start with these settings
+        monkeypatch.setattr(SettingsHandler, remember, lambda *_args: None)
     canvas = Canvas()
     canvas.add_table("Clean", CLEAN)
     canvas.add_table("Noisy", NOISY)
@@ -207,7 +210,7 @@ def test_a_workflow_that_is_opened_with_the_link(canvas, tmp_path, remedy, is_sc
 
 
 def test_label_noise_reaches_the_training_folds(canvas):
-    add_after(canvas, "Clean", NOISE)
+    add_after(canvas, "Clean", NOISE, action="flip")
     canvas[NOISE].editor._set_common_rate(1)
     canvas.link("Clean", "Selected Data", TEST, "Data")
     canvas.drag(NOISE, TEST)
@@ -216,7 +219,7 @@ def test_label_noise_reaches_the_training_folds(canvas):
 
 
 def test_noisy_test_data_is_used_or_else_there_is_no_score(canvas):
-    add_after(canvas, "Clean", NOISE)
+    add_after(canvas, "Clean", NOISE, action="flip")
     canvas.link("Clean", "Selected Data", TEST, "Data")
     canvas.link(NOISE, "Noisy Data", TEST, "Test Data")
     assert canvas.accuracy() is None and "ignores the noisy Test Data" in canvas.caution(NOISE)
@@ -227,7 +230,7 @@ def test_noisy_test_data_is_used_or_else_there_is_no_score(canvas):
 
 
 def test_a_link_that_the_user_disabled_stays_so(canvas):
-    add_after(canvas, "Clean", NOISE)
+    add_after(canvas, "Clean", NOISE, action="flip")
     canvas.link(NOISE, "Noisy Data", TEST, "Data")
     canvas.scheme.links[-1].set_enabled(False)
     assert canvas.accuracy() is None and not canvas.caution(NOISE)
