@@ -10,10 +10,10 @@ from Orange.evaluation import F1, CrossValidation, Results
 from Orange.preprocess.transformation import Identity
 from scipy.special import softmax
 
-from orangecontrib.labelnoise import Audit, HidePositives, corrected_scores, mend_labels
+from orangecontrib.labelnoise import Audit, HidePositives, corrected_scores
 from orangecontrib.labelnoise.cleaning.corrected_scores import correct_results
 from orangecontrib.labelnoise.core.diagnostics.provenance import misplaced_columns
-from tests.audits import anew, work
+from tests.audits import work
 from tests.data import blobs, codes, flipped, table
 
 
@@ -53,19 +53,6 @@ def test_a_better_model_wins():
 def audited():
     clean = blobs(500, apart=1.5)
     return work(Audit(flipped(clean, (0.2, 0.2))), clean.Y, ("measure", 60)), clean.Y
-
-
-def test_mended_labels_are_not_counted_until_they_are_measured_anew(audited):
-    audit, truth = audited
-    again = Audit(mend_labels(audit.data))
-    assert "mended_labels" in codes(again.noise) & codes(again.shares())
-    assert "mended_labels" not in codes(work(anew(again), truth, ("measure", 60)).shares()) | codes(audit.noise)
-
-
-def test_a_table_without_its_suspects_is_mended_too_and_an_unchanged_one_is_not(audited):
-    audit = anew(audited[0])
-    assert "mended_labels" in codes(Audit(audit._relabeled(np.arange(0), audit._listed[:50])).shares())
-    assert "mended_labels" not in codes(Audit(mend_labels(audit.data, threshold=None)).shares())
 
 
 def renamed(data, *, is_linked):

@@ -78,6 +78,22 @@ def test_mended_labels_give_no_score_until_new_draws_measure_them():
     assert is_right(results, None, CLEAN.Y)
 
 
+def test_a_column_of_answers_measures_mended_labels_only_as_a_known_sample_or_in_full():
+    data = mended(NOISY, NaiveBayesLearner()(NOISY)(NOISY))
+    some, every = (checked(data, CLEAN.Y, np.arange(count)) for count in (300, 600))
+    withheld(evaluate(some), None, "were mended", verified="checked")
+    assert is_right(evaluate(Audit(some, verified="checked", sampled="random").data), None, CLEAN.Y)
+    results = evaluate(every)
+    true = np.mean(results.predicted[0] == CLEAN.Y[results.row_indices])
+    assert float(corrected_scores(results, verified="checked")[0]["Corrected"]) == pytest.approx(true)
+
+
+def test_a_table_without_its_suspects_is_mended_too_and_an_unchanged_one_is_not():
+    suspects = np.flatnonzero(NaiveBayesLearner()(NOISY)(NOISY) != NOISY.Y)
+    withheld(evaluate(mended(NOISY, NOISY.Y, suspects)), 0.1, "were mended")
+    assert is_right(evaluate(mended(NOISY, NOISY.Y)), 0.1, CLEAN.Y)
+
+
 def test_answers_that_were_a_feature_give_no_score():
     results = evaluate(checked(NOISY, CLEAN.Y, np.arange(600), meta=False))
     assert np.isnan(withheld(results, 0.1, "'checked' are a feature", verified="checked").X).all()

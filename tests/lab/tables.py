@@ -4,6 +4,6 @@ from orangecontrib.labelnoise.core.data.rows import UNCHECKED
 from orangecontrib.labelnoise.tables.answers.mended_table import mended_table
 
 
-def mended(data, suggested):
+def mended(data, suggested, removed=None):
     """With these suggestions applied, and no answers."""
-    return mended_table(data, np.full(len(data), UNCHECKED), suggested)
+    return mended_table(data, np.full(len(data), UNCHECKED), suggested, removed)

@@ -49,8 +49,8 @@ def corrected_scores(
     noise : optional
         In any form that `NoiseEstimate` lists. The scores then assume that mistakes are random within each class.
     verified : str, optional
-        As for `NaiveBayesCCCNLearner`. Answers that cover the tested table measure the scores,
-        and prevail over ``noise``.
+        As for `NaiveBayesCCCNLearner`. Answers that measure the tested table prevail over ``noise``. If they are
+        for a sample of your own, test on the ``data`` of an `Audit` that was given ``sampled``.
     target : str, optional
         The class for recall, specificity, precision and F1. For two classes it defaults to the second.
         Test and Score by default averages these over the classes instead.
@@ -121,8 +121,10 @@ def correct_results(
 
 
 def _measures(audit: Audit) -> bool:
-    """The answers that mended a table agree with its labels, so it takes new draws to measure that."""
-    return audit._state.sample is not None and (audit._record.n_draws > 0 or not is_partly_mended(audit._table))
+    """Mended labels cannot stand in for missing answers, so such a table needs a new sample, or every answer."""
+    if (sample := audit._state.sample) is None:
+        return False
+    return sample.n_draws > 0 or not is_partly_mended(audit._table) or (audit._answers[audit._training.kept] >= 0).all()
 
 
 def measured_accuracies(results: Results) -> np.ndarray:
