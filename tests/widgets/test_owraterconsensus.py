@@ -126,6 +126,46 @@ class TestRaterConsensus(OurWidgetTest, Contract):
         self.send("data", data)
         self.assertEqual(np.sum(self.output("data").get_column("Answer") == 0), 1)
 
+    def test_lists_of_tags_are_not_taken_for_classes_unless_stored_answers_are_about_them(self):
+        chosen = {"form": "long", "item": "item", "rater": "rater", "label": "vote"}
+        self.widget = self.create_widget(OWRaterConsensus, stored_settings={"chosen": chosen})
+        self.send("data", data := read(tagged()[0]))
+        self.assertIsNone(self.output("data"))
+        self.assertIn("Tick 'A vote is a list of tags'", self.widget.verdict.notes.text())
+        self.widget = self.create_widget(OWRaterConsensus, stored_settings={"chosen": chosen, "as_one_question": True})
+        self.send("data", data)
+        self.wait_until_finished(timeout=60_000)
+        self.answer(0)
+        stored = self.settings() | {"as_one_question": False, "__version__": 5}
+        self.widget = self.create_widget(OWRaterConsensus, stored_settings=stored)
+        self.send("data", data)
+        self.assertEqual(np.sum(self.output("data").get_column("Answer") == 0), 1)
+
+    def test_two_raters_get_one_caution_one_line_of_repairs_and_no_figure(self):
+        frame = votes(n_raters=2, each=2)[0]
+        self.send("data", read(frame.assign(vote=frame.vote.mask(frame.index == 0, frame.vote.str.upper()))))
+        self.assertTrue(np.isnan(self.output("raters").get_column("Error rate").astype(float)).all())
+        verdict = self.widget.verdict
+        self.assertEqual(verdict.notes.text().count("⚠"), 1)
+        self.assertRegex(verdict.repairs.text(), "^Counted as one class.* items with a tie.$")
+        self.assertNotIn("%", str(self.widget.raters.table.rows.grid(5)[1:]) + self.widget.raters.caption.text())
+
+    def test_a_workflow_remembers_the_chosen_rater_without_the_name(self):
+        frame = votes()[0]
+        data = read(frame.assign(rater=frame.rater.map({"r0": "Amara", "r1": "Bertil", "r2": "Chidi"})))
+        self.widget = self.create_widget(OWRaterConsensus, stored_settings={"shown_rater": "Chidi", "__version__": 5})
+        self.assertNotIn("Chidi", repr(self.settings()))
+        self.send("data", data)
+        self.wait_until_finished(timeout=60_000)
+        self.assertIn("The votes of Chidi", self.widget.raters.caption.text())
+        self.widget.raters.table.selectRow(self.widget.raters.names.index("Bertil"))
+        self.tick(1)
+        self.assertNotRegex(repr(self.settings()), "Amara|Bertil|Chidi")
+        self.reopen()
+        self.send("data", data)
+        self.wait_until_finished(timeout=60_000)
+        self.assertIn("The votes of Bertil", self.widget.raters.caption.text())
+
     def test_a_sheet_names_its_question_and_answers_no_other(self):
         self.send("data", read(tagged()[0]))
         sheet, before = self.output("batch").copy(), self.output("data").Y

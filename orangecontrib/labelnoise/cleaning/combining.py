@@ -5,12 +5,10 @@ from dataclasses import replace
 
 from Orange.data import Table, Variable
 
-from ..core.warning import NoiseWarning
 from ..results.consensus_result import Consensus
 from ..results.question_consensus import QuestionConsensus
 from ..tables.cells import named_column
 from ..tables.phrases import listed
-from ..tables.sentences import worded
 from ..tables.validation import check_rows, seed_of
 from ..tables.votes.export import read_export
 from ..tables.votes.guessing import guess_form
@@ -40,7 +38,7 @@ def combine_raters(
     """Combine raters' votes into one label for each item, and judge the raters.
 
     Votes may be categorical, text or whole numbers, and are matched whatever their case and spaces. If no column
-    is named and the table has no target, the columns are guessed, and a warning says how.
+    is named and the table has no target, the columns are guessed, and ``repairs`` says how.
 
     Parameters
     ----------
@@ -52,7 +50,7 @@ def combine_raters(
         For a table with a row for each vote: those columns. ``label`` defaults to the target.
         With ``rater`` alone each row is an item, and the features tell which rater or site is careless.
     method : {"auto", "em", "majority"}
-        ``"auto"`` uses the features, and shrinks raters towards each other. ``"em"`` is Dawid and Skene's plain
+        ``"auto"`` shrinks raters towards each other, and uses the features. ``"em"`` is Dawid and Skene's plain
         maximum likelihood on the votes.
     verified : str, optional
         A column with the right label where someone has checked. An item with "no class" there gets no consensus,
@@ -81,11 +79,11 @@ def combine_raters(
     >>> [row["Consensus"].value for row in consensus.table]
     ['cat', 'dog', 'cat']
     """
-    form, warnings = _form(data, raters, item, rater, label, items)
+    form, repairs = _form(data, raters, item, rater, label, items)
     if form.question or form.tags:
         found = f"several questions, in '{form.question}'" if form.question else "lists of tags"
         raise ValueError(f"The table seems to hold {found}. Use combine_questions, or name the columns.")
-    return _combined(data, form, _reading(data, verified, abstain, scale, features), method, seed, warnings)[""]
+    return _combined(data, form, _reading(data, verified, abstain, scale, features), method, seed, repairs)[""]
 
 
 def combine_questions(
@@ -132,16 +130,16 @@ def combine_questions(
     >>> [(row["animal"].value, row["sharp"].value) for row in found.table]
     [('cat', 'no'), ('dog', 'yes')]
     """
-    form, warnings = _form(data, raters, item, rater, label, items)
+    form, repairs = _form(data, raters, item, rater, label, items)
     form = replace(form, question=_name(data, question, "questions") or form.question, tags=bool(tags) or form.tags)
     if not (form.question or form.tags):
         raise ValueError("Name the column of the question, or give tags=True. For one question, use combine_raters.")
     reading = _reading(data, verified, abstain, scale, features)
-    return QuestionConsensus(_combined(data, form, reading, method, seed, warnings))
+    return QuestionConsensus(_combined(data, form, reading, method, seed, repairs))
 
 
 def _combined(
-    data: Table, form: VoteForm, reading: Reading, method: str, seed: int, warnings: list[NoiseWarning]
+    data: Table, form: VoteForm, reading: Reading, method: str, seed: int, repairs: list[str]
 ) -> dict[str, Consensus]:
     if method not in RATER_METHODS:
         raise ValueError(f"There is no method {method!r}. Use one of {listed(RATER_METHODS)}.")
@@ -150,10 +148,10 @@ def _combined(
         raise ValueError(
             f"{listed(wanted)} differs between the votes on one item, so it cannot describe it. Leave it out."
         )
+    if gold := listed(export.items.gold, 3):
+        repairs = [*repairs, f"Not used as a feature, since it seems to hold labels of its own: {gold}."]
     for name, ballots in export.questions.items():
-        found[name] = ConsensusAudit(
-            replace(ballots, warnings=(*warnings, *ballots.warnings)), method, seed
-        ).consensus()
+        found[name] = ConsensusAudit(replace(ballots, repairs=(*repairs, *ballots.repairs)), method, seed).consensus()
     return found
 
 
@@ -164,7 +162,7 @@ def _form(
     rater: str | None,
     label: str | None,
     items: Sequence[str] | None,
-) -> tuple[VoteForm, list[NoiseWarning]]:
+) -> tuple[VoteForm, list[str]]:
     check_rows(data)
     targets = tuple(var.name for var in data.domain.class_vars)
     form = VoteForm(item=_name(data, item, "items"), rater=_name(data, rater, "raters"))
@@ -180,8 +178,15 @@ def _form(
         return replace(form, form=LONG, label=_name(data, label, "votes") or targets[0]), []
     if label is None and (names := targets if raters is None else _names(data, raters, "a rater")):
         return replace(form, form=WIDE, raters=names), []
-    if raters is None and item is None and label is None and (form := guess_form(data).form).is_complete:
-        return form, [worded("guessed_columns", _in_words(form))]
+    if raters is None and item is None and label is None:
+        guess = guess_form(data)
+        if guess.other_votes:
+            raise ValueError(
+                f"{listed([guess.form.label, *guess.other_votes])} could each hold the votes. Name one, as in "
+                f"item={guess.form.item!r}, rater={guess.form.rater!r}, label={guess.form.label!r}."
+            )
+        if (form := guess.form).is_complete:
+            return form, [f"The columns were guessed: {_in_words(form)}."]
     if form.form == LONG:
         raise ValueError(f"No column is plainly the vote, though {_in_words(form)}. Name all three.")
     misread = " If the table's columns look wrong, remove what stands above the file's header."

@@ -1,7 +1,5 @@
 """One label from several people."""
 
-from dataclasses import replace
-
 import numpy as np
 import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Table, Variable
@@ -10,9 +8,11 @@ from Orange.data.util import get_unique_names
 from ..core.audit.record import Record
 from ..core.data.rows import UNCHECKED
 from ..core.methods.automatic import Automatic
-from ..core.methods.consensus_features import FeatureEvidence, with_features
+from ..core.methods.combined_votes import combine_votes
+from ..core.methods.consensus_features import FeatureEvidence
 from ..core.progress import Progress, part, silent
-from ..core.raters.consensus import by_likelihood, by_majority, tempered, worth_of_a_vote
+from ..core.raters.consensus import worth_of_a_vote
+from ..core.raters.copies import copy_groups, counted_once
 from ..core.raters.order import Order
 from ..core.setting import NoiseSetting
 from ..core.tolerances import ROUNDING
@@ -22,13 +22,13 @@ from ..results.consensus_result import Consensus, disputed_items
 from ..tables.answers.answer_column import NO_CLASS
 from ..tables.answers.row_keys import content_hashes
 from ..tables.encoder import encode_features, usable_features
-from ..tables.outputs import rounded_column, with_labels, with_metas
-from ..tables.phrases import count_of
-from ..tables.sentences import worded
+from ..tables.outputs import labels_like, rounded_column, with_labels, with_metas
+from ..tables.phrases import count_of, listed, some_of
 from ..tables.votes.ballots import Ballots
 from .answered_table import AnsweredTable
 
 CONSENSUS, CONFIDENCE, VOTES, WORTH = "Consensus", "Confidence", "Votes", "Worth of a vote"
+AIDED_CONSENSUS, AIDED_CONFIDENCE = "Consensus with features", "Confidence with features"
 RATER_METHODS = ("auto", "em", "majority")
 
 
@@ -43,31 +43,70 @@ def _pool(
     votes, kept, n_items = ballots.kept_votes, ballots.kept, len(ballots.items)
     if evidence is not None:
         places = np.searchsorted(ballots.classes, ballots.voted_classes)
-        pooled = with_features(votes, evidence.take(kept, places, votes.n_classes), progress)
-    elif method == "auto":
-        pooled = tempered(votes, None, progress)
-    else:
-        pooled = by_majority(votes) if method == "majority" else by_likelihood(ballots.kept_readings, progress)
-    found, shares, worth = np.zeros((n_items, len(ballots.values))), np.zeros(len(ballots.values)), np.zeros(n_items)
-    found[np.ix_(kept, ballots.classes)], shares[ballots.classes] = pooled.probabilities.T, pooled.class_shares
-    worth[kept], n_votes = worth_of_a_vote(pooled), ballots.votes.by_class.sum(axis=0).round()
+        evidence = evidence.take(kept, places, votes.n_classes)
+    combined = combine_votes(votes, ballots.kept_readings, evidence, method, progress)
+    pooled, n_votes = combined.pooled, ballots.votes.by_class.sum(axis=0).round()
     is_silent = (n_votes == 0) & (ballots.answers == UNCHECKED) & (not votes.abstain or method == "majority")
     is_blank = is_silent | (ballots.answers == NO_CLASS)
-    best = found.max(axis=1)
-    is_tied = ((found > best[:, None] - ROUNDING).sum(axis=1) > 1) & ~is_blank
-    for code, which in (("items_without_votes", is_silent), ("tied_votes", is_tied)):
-        if which.any():
-            ballots = replace(ballots, warnings=(*ballots.warnings, worded(code, count_of(int(which.sum()), "item"))))
+    is_unknown, worth = is_blank.copy(), np.zeros(n_items)
+    is_unknown[kept] |= ~combined.has_confidence
+    worth[kept] = np.where(combined.has_confidence | combined.is_judged.any(), worth_of_a_vote(pooled), np.nan)
 
+    def decided(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of all items and values: the probabilities, the labels and their confidences."""
+        found = np.zeros((n_items, len(ballots.values)))
+        found[np.ix_(kept, ballots.classes)] = probabilities.T
+        best = found.max(axis=1)
+        is_tied = (found > best[:, None] - ROUNDING).sum(axis=1) > 1
+        return found, np.where(is_blank | is_tied, np.nan, found.argmax(axis=1)), np.where(is_unknown, np.nan, best)
+
+    # A target that the features had helped to make would flatter any model that is tested on those features.
+    _, labels, confidence = decided(combined.by_votes)
+    found, aided_labels, aided_confidence = decided(pooled.probabilities)
     target = DiscreteVariable(get_unique_names(ballots.items.domain, CONSENSUS), ballots.values)
     columns = [
-        (rounded_column(CONFIDENCE), np.where(is_blank, np.nan, best)),
+        (rounded_column(CONFIDENCE), confidence),
         (rounded_column(VOTES, 0), n_votes),
         (rounded_column(WORTH), worth),
     ]
-    table = with_labels(ballots.items, np.where(is_blank | is_tied, np.nan, found.argmax(axis=1)), target)
-    figures = found, shares, pooled.log_likelihood
-    return Consensus(with_metas(table, columns), ballots.values, *figures, ballots, agreement, pooled, method, seed)
+    is_aided = pooled.evidence_term is not None or not np.array_equal(labels, aided_labels, equal_nan=True)
+    if is_aided:
+        columns.append((labels_like(target, AIDED_CONSENSUS), aided_labels))
+        columns.append((rounded_column(AIDED_CONFIDENCE), aided_confidence))
+    shares = np.zeros(len(ballots.values))
+    shares[ballots.classes] = pooled.class_shares
+    return Consensus(
+        table=with_metas(with_labels(ballots.items, labels, target), columns),
+        classes=ballots.values,
+        probabilities=found,
+        class_shares=shares,
+        log_likelihood=pooled.log_likelihood,
+        repairs=(
+            *_copies_in_words(combined.groups, ballots.raters),
+            *ballots.repairs,
+            *_unlabeled_in_words(int(is_silent.sum()), int(np.sum(np.isnan(labels) & ~is_blank))),
+        ),
+        _ballots=ballots,
+        _agreement=agreement,
+        _combined=combined,
+        _confidence=confidence,
+        _worth=worth,
+        _aided_labels=aided_labels if is_aided else None,
+        _method=method,
+        _seed=seed,
+    )
+
+
+def _copies_in_words(groups: np.ndarray, raters: tuple[str, ...]) -> list[str]:
+    copied = np.flatnonzero(np.bincount(groups) > 1)
+    names = [listed((raters[index] for index in np.flatnonzero(groups == group)), 3) for group in copied]
+    return [f"Raters who vote like copies count once: {some_of(names, 2)}."] if names else []
+
+
+def _unlabeled_in_words(n_silent: int, n_tied: int) -> list[str]:
+    counts = {"without a vote": n_silent, "with a tie": n_tied}
+    parts = [f"{count_of(count, 'item')} {reason}" for reason, count in counts.items() if count]
+    return [f"No consensus for {' and '.join(parts)}."] if parts else []
 
 
 class ConsensusAudit(AnsweredTable):
@@ -109,6 +148,7 @@ def _evidence(ballots: Ballots, seed: int, progress: Progress) -> FeatureEvidenc
     if not (features := _varying_features(ballots.items)):
         return None
     votes = ballots.with_answers(np.full(len(ballots.items), UNCHECKED)).votes
+    votes = counted_once(votes, copy_groups(votes))
     order, names = Order.of(votes), [var.name for var in features]
     rows = np.lexsort((order.item_keys, content_hashes(ballots.items, names, [*map(str, range(len(names)))])))
     weights, encoding = np.ones(len(rows)), part(progress, 0, 0.05)

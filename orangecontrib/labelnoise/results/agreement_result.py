@@ -99,11 +99,9 @@ class RaterAgreement:
     def warnings(self) -> list[NoiseWarning]:
         """About the choice of the scale."""
         ballots, votes = self.ballots, self.ballots.kept_votes
-        if len(ballots.voted_classes) < 3 or ballots.is_ordinal == (numbers_in(ballots.values) is not None):
+        if len(ballots.voted_classes) < 3 or ballots.is_ordinal or numbers_in(ballots.values) is None:
             return []
         nominal, ordinal = (Agreement(votes, grades).alpha.value for grades in (None, ballots.grades))
-        if ballots.is_ordinal:
-            return [worded("misordered_grades", self._order)] if ordinal <= nominal else []
         return [worded("graded_votes", f"{ordinal:.2f}")] if ordinal > nominal + GRADED else []
 
     @property

@@ -8,7 +8,8 @@ import numpy as np
 from Orange.data import Table
 
 from ..core.diagnostics.raters import rater_warnings
-from ..core.noise.estimate import NO_BASIS, with_warnings
+from ..core.methods.combined_votes import CombinedVotes
+from ..core.noise.estimate import NO_BASIS, Noise
 from ..core.progress import Progress, silent
 from ..core.randomness import make_rng
 from ..core.raters.consensus import Pooled, worth_of_a_vote
@@ -34,14 +35,19 @@ class Consensus:
     ----------
     table : Table
         A row per item, with its features, the target ``Consensus``, and the metas ``Confidence``, ``Votes``
-        and ``Worth of a vote`` (the bits that one more vote would tell). An item with a tie has no consensus.
+        and ``Worth of a vote`` (the bits that one more vote would tell). An item with a tie has no consensus, and one
+        whose raters cannot be judged has no confidence. An item's features have no say in the target, so that a model
+        can be tested on it. Where they tell something, the metas ``Consensus with features`` and
+        ``Confidence with features`` follow.
     classes : tuple of str
     probabilities : (items, classes) array
-        All zero for an item that was answered with "no class".
+        On all the evidence, with the features. For an item without a confidence they are the shares of its votes,
+        and for one that was answered with "no class" all zero.
     class_shares : (classes,) array
         As the method fitted them. Mistakes that raters share can put them far from the true shares.
     raters : dict of str to NoiseEstimate
-        From the worst to the best. They are computed at first use, as are the warnings.
+        From the worst to the best, and then by name those who cannot be judged, whose ``basis`` is ``"none"``.
+        They are computed at first use, as are the warnings.
     agreement : float
         Krippendorff's alpha on the chosen scale; NaN if no item has two votes.
     agreements : Table
@@ -52,12 +58,14 @@ class Consensus:
         For ``method="em"``.
     verdict : str
     warnings : tuple of NoiseWarning
+    repairs : tuple of str
+        What was put right in the votes, or left out. The table itself is never changed.
 
     Examples
     --------
     >>> from Orange.data import DiscreteVariable, Domain
     >>> raters = [DiscreteVariable(name, ("no", "yes")) for name in "ABC"]
-    >>> votes = Table.from_list(Domain([], raters), [[0, 0, 0], [1, 1, 0], [1, 1, 1], [0, 0, 1]] * 10)
+    >>> votes = Table.from_list(Domain([], raters), [[0, 0, 0], [1, 1, 1]] * 20 + [[1, 1, 0], [0, 0, 1]] * 3)
     >>> next(iter(combine_raters(votes).raters))
     'C'
     """
@@ -67,12 +75,20 @@ class Consensus:
     probabilities: np.ndarray
     class_shares: np.ndarray
     log_likelihood: float | None
+    repairs: tuple[str, ...]
     _ballots: Ballots
     _agreement: RaterAgreement
-    _pooled: Pooled
+    _combined: CombinedVotes
+    _confidence: np.ndarray
+    _worth: np.ndarray
+    _aided_labels: np.ndarray | None  # with the features, if they tell anything
     _method: str
     _seed: int
     _judged: list[tuple[dict[str, NoiseEstimate], tuple[NoiseWarning, ...]]] = field(default_factory=list)
+
+    @property
+    def _pooled(self) -> Pooled:
+        return self._combined.pooled
 
     @property
     def raters(self) -> dict[str, NoiseEstimate]:
@@ -102,7 +118,7 @@ class Consensus:
 
     def __str__(self) -> str:
         lines = [f"  {name}: {error_in_words(noise)}" for name, noise in list(self.raters.items())[:20]]
-        return "\n".join([self.verdict, *lines, *(f"Warning: {warning}" for warning in self.warnings)])
+        return "\n".join([self.verdict, *lines, *self.repairs, *(f"Warning: {warning}" for warning in self.warnings)])
 
     def __repr__(self) -> str:
         return f"<Consensus of {len(self._ballots.raters)} raters on {len(self.table)} items>"
@@ -115,21 +131,24 @@ def judge_raters(
         return consensus._judged[0]
     ballots, pooled = consensus._ballots, consensus._pooled
     noises = rater_noise(pooled, make_rng(consensus._seed), progress, keep_matrices=consensus._method != "auto")
-    warnings, estimates = rater_warnings(pooled, noises), {}
-    if any(warning.code == "transposed" for warning in ballots.warnings):  # which is what makes them look alike
-        warnings = [warning for warning in warnings if warning.code not in ("copying_raters", "constant_raters")]
+    is_judged, estimates = consensus._combined.is_judged, {}
+    warnings = rater_warnings(pooled, noises, is_judged)
     found = [with_names(warning, features=ballots.raters) for warning in warnings]
+    named = [frozenset(warning._features) for warning in warnings]
     for index in np.flatnonzero(ballots.votes.by_rater.any(axis=1)):
-        own = [place for place, warning in enumerate(warnings) if index in warning._features or not warning._features]
-        noise = with_warnings(noises[index], [warnings[place] for place in own])
-        if not pooled.votes.by_rater[index].any():  # all of this rater's items have no class
-            noise = replace(noise, basis=NO_BASIS)
-        estimates[ballots.raters[index]] = estimate_of(
-            noise, ballots.values, ballots.classes, tuple(found[place] for place in own)
-        )
-    ranked = dict(sorted(estimates.items(), key=lambda pair: (pair[1].basis == NO_BASIS, -pair[1].overall_rate)))
-    consensus._judged.append((ranked, (*ballots.warnings, *consensus._agreement.warnings, *found)))
+        own = tuple(warning for warning, raters in zip(found, named, strict=True) if index in raters or not raters)
+        noise = noises[index] if is_judged[index] else _withheld(noises[index])
+        estimates[ballots.raters[index]] = estimate_of(noise, ballots.values, ballots.classes, own)
+    ranked = sorted(estimates.items(), key=lambda pair: 1 if pair[1].basis == NO_BASIS else -pair[1].overall_rate)
+    consensus._judged.append((dict(ranked), (*found, *ballots.warnings, *consensus._agreement.warnings)))
     return consensus._judged[0]
+
+
+def _withheld(noise: Noise) -> Noise:
+    anything = np.array([0.0, 1.0])
+    return replace(
+        noise, basis=NO_BASIS, intervals=np.tile(anything, (len(noise.matrix), 1)), overall_interval=anything
+    )
 
 
 def votes_by_rater(consensus: Consensus) -> dict[str, int]:

@@ -32,7 +32,7 @@ def consensus_shares(
 ) -> ShareEstimate:
     """Items without a vote are left out. Those with a tie count."""
     ballots, n_values = consensus._ballots, len(consensus.classes)
-    labels, answers = consensus.probabilities[ballots.kept].argmax(axis=1), ballots.answers[ballots.kept]
+    labels, answers = ballots.classes[consensus._combined.by_votes.argmax(axis=0)], ballots.answers[ballots.kept]
     is_heard, is_answered = ballots.kept_votes.is_heard, answers != UNCHECKED
     grouping = None if by is None else Grouping.of(consensus.table, by, period, ballots.kept, is_heard)
 

@@ -8,7 +8,7 @@ import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names
 
-from ..tables.outputs import from_records, rebuilt, rounded_column, with_metas
+from ..tables.outputs import from_records, labels_like, rebuilt, rounded_column, with_metas
 from .agreement_result import FIGURES
 from .consensus_result import Consensus
 
@@ -19,7 +19,8 @@ class QuestionConsensus(Mapping[str, Consensus]):
     Attributes
     ----------
     table : Table
-        A row per item, with a target for each question, and a meta with the confidence in each.
+        A row per item, with a target for each question, and a meta with the confidence in each. Where the features
+        tell something, a further meta has the consensus with them.
     agreements : Table
         Those of every question, with its name in ``Question``.
 
@@ -56,8 +57,13 @@ class QuestionConsensus(Mapping[str, Consensus]):
         domain = Domain(items.domain.attributes, targets, items.domain.metas)
         table = rebuilt(items, domain, labels if len(targets) > 1 else labels[:, 0], items.metas)
         columns = [
-            (rounded_column(f"Confidence ({target.name})"), one.table.metas[:, -3])
+            (rounded_column(f"Confidence ({target.name})"), one._confidence)
             for target, one in zip(targets, self.values(), strict=True)
+        ]
+        columns += [
+            (labels_like(target, f"{target.name} with features"), one._aided_labels)
+            for target, one in zip(targets, self.values(), strict=True)
+            if one._aided_labels is not None
         ]
         return with_metas(table, columns)
 

@@ -30,6 +30,7 @@ from .parts.votes.agreement_view import AgreementView, Overview
 from .parts.votes.consensus_view import ConsensusView
 from .parts.votes.feature_list import FeatureList
 from .parts.votes.opened_votes import Guesser, OpenedVotes
+from .parts.votes.rater_key import rater_key, rater_with_key
 from .parts.votes.rater_view import RaterView
 from .parts.votes.vote_columns import VoteColumns
 
@@ -61,16 +62,16 @@ class OWRaterConsensus(AnsweringWidget):
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 
-    settings_version = 5
+    settings_version = 6
     chosen: dict[str, Any] = Setting({}, schema_only=True)  # a VoteForm; empty while the guess stands
-    as_one_question: bool = Setting(False, schema_only=True)  # no question column or tags are guessed
+    as_one_question: bool = Setting(False, schema_only=True)  # no question column or tags are looked for
     features: dict[str, bool] = Setting({}, schema_only=True)  # where the user has overruled the guess
     scale: str = Setting(NOMINAL, schema_only=True)
     question: str = Setting("", schema_only=True)
     abstain: bool = Setting(False, schema_only=True)
     method: str = Setting("auto")
     verified: str = Setting("", schema_only=True)
-    shown_rater: str = Setting("", schema_only=True)
+    rater_key: str = Setting("", schema_only=True)  # stands for the chosen rater's name
     positive: str = Setting("", schema_only=True)
     picked: dict[str, Any] = Setting({}, schema_only=True)
 
@@ -78,6 +79,13 @@ class OWRaterConsensus(AnsweringWidget):
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
         if (version or 0) < 5 and settings.get("answers"):  # they are about the whole column of votes
             settings.setdefault("as_one_question", True)
+        if (version or 0) < 6:
+            if name := settings.pop("shown_rater", ""):
+                settings["rater_key"] = rater_key(name)
+            if chosen := settings.get("chosen"):
+                settings["chosen"] = asdict(VoteForm(**chosen).as_used())
+                if settings.get("answers") and not chosen.get("tags"):  # they may be about whole lists of tags
+                    settings["as_one_question"] = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -166,7 +174,7 @@ class OWRaterConsensus(AnsweringWidget):
 
     def _columns_edited(self) -> None:
         self._form = self.columns.form
-        self.chosen = asdict(self._form)
+        self.chosen = asdict(self._form.as_used())
         self.refit()
 
     def _open_question(self, row: int) -> None:
@@ -188,7 +196,8 @@ class OWRaterConsensus(AnsweringWidget):
         if self._guesser is not None:
             ticked = frozenset(name for name, is_on in self.features.items() if is_on)
             verified = self.verified_choice.argument
-            reading = Reading(verified, self.abstain, self.scale, ticked, frozenset(self.features) - ticked)
+            unticked = frozenset(self.features) - ticked
+            reading = Reading(verified, self.abstain, self.scale, ticked, unticked, self.as_one_question)
             self._votes = OpenedVotes(self._guesser, self._form, reading, self.id_argument, self.method, self.seed)
         super().refit()
 
@@ -220,13 +229,13 @@ class OWRaterConsensus(AnsweringWidget):
         self._send_selection()
 
     def _choose_rater(self, name: str) -> None:
-        self.shown_rater = name
+        self.rater_key = rater_key(name)
         self._show_rater()
 
     def _show_rater(self) -> None:
         if self.shown is not None:
             raters = self.shown.consensus.raters
-            name = self.shown_rater if self.shown_rater in raters else next(iter(raters))
+            name = rater_with_key(self.rater_key, raters) or next(iter(raters))
             self.raters.show_rater(name, raters[name])
             self.Outputs.noise.send(rates_first(raters[name].to_table()))
 
@@ -258,6 +267,7 @@ class OWRaterConsensus(AnsweringWidget):
         self.report_text("Settings", settings)
         if self.shown is not None:
             notes = [("Verdict", self.shown.verdict), ("Items", self.tally.text())]
+            notes += [("Repair", repair) for repair in self.shown.repairs]
             self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.shown.warnings)])
             self.report_text("Agreement", [("For a paper", self.shown.agreement.for_a_paper)])
             lists = {"All questions": self.overview.table} if self.shown.question else {}

@@ -114,14 +114,25 @@ def test_grades_that_are_off_by_one():
     assert "1 < 2 < 3 < 4 < 5" in sentence and f"{ordinal.agreement:.2f} (95% CI" in sentence
 
 
-@pytest.mark.parametrize("order, is_right", [(("low", "medium", "high"), True), (("high", "low", "medium"), False)])
-def test_words_are_grades_in_the_order_of_their_values(order, is_right):
-    cells = graded(0, 300, 3, shares=(1 / 3,) * 3, blanks=0)
-    places = np.array([order.index(name) for name in ("low", "medium", "high")])[cells.astype(int)]
-    data = Table.from_numpy(Domain([], [DiscreteVariable(name, order) for name in "ABC"]), cells[:, :0], places)
-    found = combine_raters(data, scale="ordinal")
-    assert found.classes == order and ("misordered_grades" in codes(found)) != is_right
-    assert (found.agreement == pytest.approx(combined(cells, "ordinal").agreement)) == is_right
+def in_words(cells, order):
+    places = np.array([order.index(name) for name in ("bad", "fair", "good", "excellent")])[cells.astype(int)]
+    return Table.from_numpy(Domain([], [DiscreteVariable(name, order) for name in "ABC"]), cells[:, :0], places)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("n_items", [15, 300])
+def test_words_are_grades_in_the_order_of_their_values(seed, n_items):
+    cells, order = graded(seed, n_items, 3, shares=(0.25,) * 4, blanks=0), ("bad", "fair", "good", "excellent")
+    found = combine_raters(in_words(cells, order), scale="ordinal", method="majority")
+    assert found.classes == order and found.agreement == pytest.approx(combined(cells, "ordinal").agreement)
+
+
+@pytest.mark.parametrize("order", [("bad", "excellent", "fair", "good"), ("bad", "fair", "excellent", "good")])
+def test_grades_out_of_order_are_refused(order):
+    data = in_words(graded(0, 300, 3, shares=(0.25,) * 4, blanks=0), order)
+    with pytest.raises(ValueError, match="suggest '(bad', 'fair', 'good|excellent', 'good', 'fair)'.*Edit Domain"):
+        combine_raters(data, scale="ordinal")
+    assert not combine_raters(data).warnings
 
 
 def test_perfect_agreement_on_few_items_is_not_certain():

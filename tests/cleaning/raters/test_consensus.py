@@ -50,6 +50,10 @@ def with_gold(data, answers):
     return add_column(data, StringVariable("gold"), cells, meta=True)
 
 
+def aided(consensus):
+    return consensus.table.get_column("Consensus with features").astype(float)
+
+
 def assert_same(found, expected):
     np.testing.assert_array_equal(found.probabilities, expected.probabilities)
     np.testing.assert_array_equal(found.table.Y, expected.table.Y)
@@ -91,7 +95,7 @@ def test_every_form_of_the_same_votes_gives_the_same_result():
         np.testing.assert_allclose(
             *([noise.rate_intervals for noise in one.raters.values()] for one in (found, expected))
         )
-        assert ("matched_spellings" in codes(found)) == (data is forms[1][0])
+        assert ("Counted as one class: 'NO' and 'no'" in str(found)) == (data is forms[1][0])
         form = guess_form(data).form
         assert (
             set(form.raters) == {"r0", "r1", "r2"}
@@ -107,7 +111,7 @@ def test_each_raters_intervals_hold(n_raters):
         rates = np.random.default_rng([seed, 1]).uniform(0.03, 0.35, (n_raters, 2))
         found = combine_raters(wide(planted_votes(seed, rates)[0]))
         held += [holds(found.raters[f"r{index}"].rate_intervals, own) for index, own in enumerate(rates)]
-        alarms += codes(found) - {"items_without_votes"}
+        alarms += [*codes(found), *(repair for repair in found.repairs if "copies" in repair)]
     assert np.mean(held) >= 0.9 and len(alarms) <= 1
 
 
@@ -128,15 +132,6 @@ def test_drawing_like_items_together_keeps_the_intervals(monkeypatch):
         noises = gibbs.rater_noise(consensus._pooled, np.random.default_rng(0), silent, keep_matrices=False)
         found.append([noise.intervals for noise in noises])
     np.testing.assert_allclose(*found, atol=0.015)
-
-
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("others, copied", [(1, 1), (3, 1), (3, 0.8)])
-def test_raters_who_copy_are_named(seed, others, copied):
-    votes, _ = planted_votes(seed, [(0.25, 0.25)] * 2 + [(0.15, 0.15)] * others)
-    votes[:, 1] = np.where(np.random.default_rng(seed + 50).random(500) < copied, votes[:, 0], votes[:, 1])
-    (warning,) = (str(one) for one in combine_raters(wide(votes)).warnings if one.code == "copying_raters")
-    assert warning.startswith("'r0' and 'r1' agree")
 
 
 def test_em_is_maximum_likelihood():
@@ -166,7 +161,7 @@ def test_features_tell_which_site_is_careless(seed):
     data = add_column(relabel(clean, np.abs(clean.Y - wrong)), DiscreteVariable("site", "ABC"), site, meta=True)
     found = combine_raters(data, rater="site")
     assert next(iter(found.raters)) == "B" and found.raters["B"].overall_rate == pytest.approx(0.3, abs=0.07)
-    assert found.raters["A"].overall_rate < 0.08 and np.mean(found.table.Y != clean.Y) < 0.6 * wrong.mean()
+    assert found.raters["A"].overall_rate < 0.08 and np.mean(aided(found) != clean.Y) < 0.6 * wrong.mean()
 
 
 def test_two_raters_with_a_common_habit_do_not_take_over():
@@ -187,7 +182,7 @@ def test_the_features_learn_again_from_the_consensus_that_they_improved():
     for seed in range(10):
         votes, truth = planted_votes(seed, [(0.35, 0.35)] * 2, n_items=400, blanks=0)
         x = np.random.default_rng([seed, 1]).normal(size=(400, 20)) + 0.8 * truth[:, None]
-        right.append(np.mean(truth == combine_raters(wide(votes, x)).table.Y))
+        right.append(np.mean(truth == aided(combine_raters(wide(votes, x)))))
     assert np.mean(right) > 0.92
 
 
@@ -222,18 +217,18 @@ def test_answers_teach_a_mistake_that_the_raters_share(seed):
     x = rng.normal(size=(600, 3))
     truth, seen = x[:, 0] + x[:, 1] > 0, x[:, 0] + rng.normal(size=(2, 600)) > 0
     audit = audit_of(wide(seen.T.astype(float), x))
-    before = np.mean(audit.consensus().table.Y[150:] != truth[150:])
+    before = np.mean(aided(audit.consensus())[150:] != truth[150:])
     audit.answer(np.arange(150), np.take(NAMES, truth[:150].astype(int)))
-    assert np.mean(audit.consensus().table.Y[150:] != truth[150:]) < 0.7 * before
+    assert np.mean(aided(audit.consensus())[150:] != truth[150:]) < 0.7 * before
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_list_of_corrections_does_not_turn_the_consensus_round(seed):
     votes, truth = planted_votes(seed, [(0.2, 0.2)] * 3, n_items=600, blanks=0)
     audit = audit_of(wide(votes, np.random.default_rng(seed + 9).normal(size=(600, 3)) + 0.7 * truth[:, None]))
-    wrong = np.flatnonzero(truth != audit.consensus().table.Y)
+    wrong = np.flatnonzero(truth != aided(audit.consensus()))
     audit.answer(wrong, np.take(NAMES, truth[wrong]))
-    assert np.mean(truth != audit.consensus().table.Y) < 0.02
+    assert np.mean(truth != aided(audit.consensus())) < 0.02
 
 
 def test_no_answer_fits_the_features_again(monkeypatch):
@@ -296,7 +291,7 @@ def test_no_answers_make_the_audit_raise(method, n_features, abstain):
         audit.answer(np.arange(40), answers)
         found = audit.consensus()
         assert len(rater_table(found)) == 3 and "nan" not in str(found) and len(audit.next_rows(5, "fix")) <= 5
-        assert all(np.isfinite(noise.to_table().X).all() for noise in found.raters.values())
+        assert all(noise.basis == "none" or np.isfinite(noise.to_table().X).all() for noise in found.raters.values())
         for row, answer in zip(found.table, answers, strict=True):
             assert answer in ("not sure", None) or str(row["Consensus"]) == answer.replace("no class", "?")
 
@@ -307,10 +302,9 @@ def test_odd_raters_and_items_are_named():
     votes[0] = np.nan
     found = combine_raters(wide(votes))
     said = {warning.code: str(warning) for warning in found.warnings}
-    assert "'r3'" in said["empty_raters"] and "'r4'" in said["constant_raters"] and "'r5'" in said["contrary_raters"]
-    assert (
-        np.isnan(found.table.Y[0]) and "items_without_votes" in said and np.mean(found.table.Y[1:] == truth[1:]) > 0.97
-    )
+    assert "'r4'" in said["constant_raters"] and "'r5'" in said["contrary_raters"]
+    assert found.repairs == ("No votes came from 'r3'.", "No consensus for 1 item without a vote.")
+    assert np.isnan(found.table.Y[0]) and np.mean(found.table.Y[1:] == truth[1:]) > 0.97
     alone = combine_raters(wide(votes[:, :1]))
     assert "one_vote" in codes(alone) and alone.raters["r0"].basis == "none" and np.isnan(alone.agreement)
 
@@ -332,7 +326,11 @@ def test_long_data_gives_a_row_for_each_item_with_its_features():
     found = combine_raters(Table.from_list(domain, rows), item="item", rater="who", method="majority")
     assert found.table.X.tolist() == [[3], [5]] and found.table.get_column("item").tolist() == [2e15 + 1, 7]
     np.testing.assert_array_equal(found.table.Y, [0, np.nan])
-    assert {"incomplete_votes", "repeated_votes", "tied_votes"} <= codes(found)
+    assert found.repairs == (
+        "Left out: 1 vote without an item or a rater.",
+        "Not counted as agreement: 1 repeated vote by 'a'.",
+        "No consensus for 1 item with a tie.",
+    )
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,8 @@ def combined(frame, **options):
     return combine_raters(read(frame), **COLUMNS, **options)
 
 
-def said(found, code):
-    (message,) = (str(warning) for warning in found.warnings if warning.code == code)
-    return message
+def repaired(found):
+    return " ".join(found.repairs)
 
 
 def roles(frame):
@@ -71,7 +70,7 @@ def test_a_column_that_varies_within_an_item_is_no_feature():
     assert all(holds(noise.overall_interval, 0.25) for noise in found.raters.values())
     with pytest.raises(ValueError, match="differs between the votes"):
         combined(frame.assign(seconds=np.arange(1200)), features=["seconds"])
-    assert "'size'" in said(combined(frame.assign(size=frame["item"] + (frame.index == 7))), "varying_features")
+    assert "'size'" in repaired(combined(frame.assign(size=frame["item"] + (frame.index == 7))))
 
 
 @pytest.mark.parametrize("name", ["gold", "Input.expected", "sentiment_gold"])
@@ -80,17 +79,17 @@ def test_gold_answers_are_named_and_not_copied(name, share):
     frame, truth = votes()
     frame[name] = np.where(np.arange(400) < 400 * share, truth, "")[frame["item"] - 100]
     found = combined(frame)
-    assert f"'{name}'" in said(found, "gold_column") and name in found.table.domain
+    assert f"'{name}'" in repaired(found) and name in found.table.domain
     np.testing.assert_array_equal(found.probabilities, combined(frame.drop(columns=name)).probabilities)
     answered = combined(frame, verified=name)
-    assert not answered.warnings and (labels(answered.table) == truth)[: int(400 * share)].all()
+    assert not answered.repairs and (labels(answered.table) == truth)[: int(400 * share)].all()
     assert [var.name for var in combined(frame, features=[name]).table.domain.attributes] == [name]
 
 
 def test_a_weak_feature_with_the_votes_own_values_is_kept():
     frame, truth = votes(wrong=0.15, classes=("no", "yes"))
     smoker = np.where(np.random.default_rng(1).random(400) < 0.4, truth, "no")
-    assert not combined(frame.assign(smoker=smoker[frame["item"] - 100])).warnings
+    assert not combined(frame.assign(smoker=smoker[frame["item"] - 100])).repairs
 
 
 @pytest.mark.parametrize("tool", TOOLS)
@@ -103,7 +102,7 @@ def test_the_tools_columns_are_found(tool, n_raters, classes, n_copies):
     export = pd.concat([tool(frame)] * n_copies)
     assert roles(export) == TOOLS[tool]
     found, plain = combine_raters(read(export)), combined(frame)
-    assert found.verdict == plain.verdict and TOOLS[tool][2] in said(found, "guessed_columns")
+    assert found.verdict == plain.verdict and TOOLS[tool][2] in repaired(found)
     np.testing.assert_allclose(found.probabilities, plain.probabilities, atol=1e-9)
 
 
@@ -120,6 +119,8 @@ def test_where_no_column_is_plainly_the_vote_the_user_is_asked():
     assert roles(label_studio(frame).drop(columns="sentiment")) == ("id", "annotator", "")
     guess = guess_form(read(label_studio(frame).assign(topic=votes(1, wrong=0.3)[0].vote)))
     assert {guess.form.label, *guess.other_votes} == {"sentiment", "topic"}
+    with pytest.raises(ValueError, match="could each hold the votes"):
+        combine_raters(read(label_studio(frame).assign(topic=votes(1, wrong=0.3)[0].vote)))
 
 
 @pytest.mark.parametrize("column", ["part", "text"])
@@ -146,9 +147,16 @@ def test_raters_in_rows(n_raters, classes):
     assert (form.form, form.rater, set(form.raters)) == (TRANSPOSED, "name", set(items))
     found = combine_raters(data, items=items, rater="name")
     assert found.verdict == combined(frame).verdict and found.table.get_column("Item").tolist() == items
-    assert "transposed" in codes(combine_raters(data, items)) and "copying_raters" not in codes(
+    with pytest.raises(ValueError, match="raters seem to be in the rows"):
         combine_raters(data, items)
-    )
+
+
+def test_raters_with_strong_habits_are_not_taken_for_items():
+    rng = np.random.default_rng(0)
+    cells = np.where(rng.random((200, 10)) < 0.6, np.arange(10) % 2, rng.integers(2, size=(200, 1)))
+    cells[:, :2] = rng.integers(2, size=(1, 2)) ^ (rng.random((200, 2)) < 0.02)
+    frame = pd.DataFrame(cells, columns=list("ABCDEFGHIJ"))
+    assert combine_raters(read(frame), list(frame)).verdict.startswith("2,000 votes by 10 raters")
 
 
 @pytest.mark.parametrize("method", RATER_METHODS)
@@ -158,7 +166,7 @@ def test_nobody_agrees_with_themselves(method):
     for repeated, count in ([frame, frame], "1,200"), ([frame, own, own], "800"), ([frame, own[:50]], "50"):
         found = combined(pd.concat(repeated), method=method)
         np.testing.assert_allclose(figures(found), figures(plain), atol=1e-6)
-        assert f"{count} votes" in said(found, "repeated_votes") and "'r1'" in said(found, "repeated_votes")
+        assert f"{count} repeated votes" in repaired(found) and "'r1'" in repaired(found)
 
 
 @pytest.mark.parametrize("changed, counts_apart", [(0.02, False), (None, True)])
@@ -173,24 +181,40 @@ def test_em_counts_fresh_readings_but_not_a_rater_who_repeats_themselves(changed
     assert (found.log_likelihood < 1.3 * combined(frame, method="em").log_likelihood) == counts_apart
 
 
-def test_ids_that_lose_digits_are_named():
-    frame, _ = votes(n_items=300)
+@pytest.mark.parametrize("n_raters", [3, 500])
+@pytest.mark.parametrize(
+    "merging", [lambda item: item + 1_234_567_890_123_456_000, lambda item: f"{item // 10}.{item % 10 + 1}"]
+)
+def test_ids_that_have_become_one_are_refused(merging, n_raters):
+    frame, _ = votes(n_items=60, n_raters=n_raters)
     with pytest.raises(ValueError, match="'item' were read as numbers.*CSV File Import"):
-        combined(frame.assign(item=frame["item"] + 1_234_567_890_123_456_000))
-    far_apart = combined(frame.assign(item=frame["item"] * 10**16 + 1))
-    assert len(far_apart.table) == 300 and "last digits" in said(far_apart, "rounded_ids")
-    numbered = combined(frame.assign(item=[f"{item // 10}.{item % 10 + 1}" for item in frame["item"]]))
-    assert "1.10" in said(numbered, "rounded_ids") and "90 votes" in said(numbered, "repeated_votes")
+        combined(frame.assign(item=frame["item"].map(merging)))
 
 
-def test_not_applicable_is_a_class_or_is_named():
+@pytest.mark.parametrize("harmless", [lambda item: item * 10**16 + 1, lambda item: f"{item // 9}.{item % 9 + 1}"])
+def test_ids_that_still_differ_keep_their_result(harmless):
+    frame, _ = votes(n_items=60)
+    found = combined(frame.assign(item=frame["item"].map(harmless)))
+    np.testing.assert_array_equal(found.probabilities, combined(frame).probabilities)
+    assert not found.warnings
+
+
+def test_not_applicable_is_a_class_where_the_raters_agree_on_it():
     frame, truth = votes(n_items=300, wrong=0.05, classes=("yes", "no", "N/A"))
     found = combined(frame)
     assert found.verdict.startswith("900 votes") and np.mean(labels(found.table) == truth) > 0.97
     count = int((frame.vote == "N/A").sum())
     wide = combine_raters(read(frame.pivot(index="item", columns="rater", values="vote")), ["r0", "r1", "r2"])
-    assert f"{count} cells with 'N/A'" in said(wide, "uncounted_votes")
-    assert f"{count} rows" in said(combined(frame.replace("N/A", "NA")), "blank_votes")
+    assert f"{count} cells with 'N/A'" in repaired(wide)
+    assert f"{count} rows" in repaired(combined(frame.replace("N/A", "NA")))
+
+
+def test_skipped_items_are_no_wrong_votes():
+    frame, _ = votes(wrong=0.1)
+    is_skipped = np.random.default_rng(1).random(len(frame)) < 0.2
+    found = combined(frame.assign(vote=frame.vote.mask(is_skipped, "N/A")))
+    assert found.classes == ("bad", "good") and f"{is_skipped.sum()} cells with 'N/A'" in repaired(found)
+    assert all(noise.overall_rate == pytest.approx(0.1, abs=0.05) for noise in found.raters.values())
 
 
 def test_no_name_decides_a_tie():
@@ -198,7 +222,7 @@ def test_no_name_decides_a_tie():
     tied = frame.groupby("item").vote.nunique().to_numpy() == 2
     for name in ("bad", "poor"):
         found = combined(frame.replace("bad", name), method="majority")
-        assert np.array_equal(np.isnan(found.table.Y), tied) and f"{tied.sum()} items" in said(found, "tied_votes")
+        assert np.array_equal(np.isnan(found.table.Y), tied) and f"{tied.sum()} items with a tie" in repaired(found)
         assert found.shares().label_shares.sum() == pytest.approx(1)
 
 
@@ -244,14 +268,15 @@ def test_each_question_has_its_own_consensus():
         assert np.mean(labels(found.table, name) == own) > 0.98
     assert found.agreements.get_column("Question").tolist() == ["fair"] * 4 + ["fluent"] * 4
     assert str(combine_questions(read(frame))) == str(found)
-    assert "column of the question" in said(combined(frame), "repeated_votes")
+    with pytest.raises(ValueError, match="several questions, which 'asked' tells apart"):
+        combined(frame)
     wide = frame.pivot(index=["item", "asked"], columns="rater", values="vote").reset_index()
     assert str(combine_questions(read(wide), ["r0", "r1", "r2"], item="item", question="asked")) == str(found)
 
 
 def test_a_second_round_is_no_second_question():
     frame = pd.concat([votes()[0].assign(round="first"), votes()[0].assign(round="second")])
-    assert not guess_form(read(frame)).form.question
+    assert not guess_form(read(frame)).form.question and combined(frame).verdict.startswith("1,200 votes")
 
 
 def test_each_question_has_its_own_answers():
@@ -267,13 +292,15 @@ def test_each_tag_is_a_yes_or_a_no(join):
     found = combine_questions(read(frame))
     assert list(found) == list(truth) and all(one.verdict.startswith("600 votes") for one in found.values())
     assert all(np.mean(labels(found.table, tag) == own) > 0.97 for tag, own in truth.items())
-    assert "tags_as_votes" in codes(combined(frame))
+    with pytest.raises(ValueError, match="lists of tags.*tags=True"):
+        combined(frame)
 
 
 def test_pythons_lists_are_tags_unless_oranges_reader_cuts_them():
     frame, truth = tagged(join=repr)
     assert list(combine_questions(table_from_frame(frame))) == list(truth)
-    assert "CSV File Import" in said(combined(frame), "cut_votes")
+    with pytest.raises(ValueError, match="cut short.*CSV File Import"):
+        combine_questions(read(frame), tags=True, **COLUMNS)
 
 
 @pytest.mark.parametrize(

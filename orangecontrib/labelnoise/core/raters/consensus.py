@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import entr, logit
 
 from ..data.additive import normalise, probabilities
+from ..data.rows import UNCHECKED
 from ..progress import Progress
 from ..tolerances import NEVER, ROUNDING, TINY
 from .votes import Votes
@@ -16,6 +17,8 @@ from .votes import Votes
 VOTE_SHARE = 0.2
 # Each row of a rater's matrix is shrunk by this many votes towards the pooled matrix.
 SHRINKING_VOTES = 10
+# EM starts from these odds against an item's only vote.
+LONE_DOUBT = 0.2
 STEPS, TOLERANCE = 50, 1e-4
 LIKELIHOOD_STEPS, LIKELIHOOD_TOLERANCE = 5000, 1e-8
 
@@ -71,6 +74,10 @@ def tempered_scores(pooled: Pooled) -> np.ndarray:
 
 def shrunk_em(votes: Votes, evidence_term: np.ndarray | None, progress: Progress) -> Pooled:
     posterior = votes.shares
+    if evidence_term is not None:
+        # Tallied against their own lone votes, raters look perfect, and EM would never leave that start.
+        is_lone = (votes.by_class.sum(axis=0).round() == 1) & (votes.answers == UNCHECKED)
+        posterior = np.where(is_lone, probabilities(np.log(posterior + LONE_DOUBT) + evidence_term), posterior)
     for step in range(STEPS):
         progress(step / STEPS)
         mixed = (1 - VOTE_SHARE) * posterior + VOTE_SHARE * votes.shares

@@ -27,6 +27,8 @@ TOLERANCE = 0.01
 CHECKED_SWEEPS = frozenset(round(50 * 1.15**step) for step in range(22))
 # Like items are drawn together if there are this many to a set. Log-odds within one step count as alike.
 ITEMS_A_SET, EVIDENCE_STEP = 8, 0.2
+# The prior standard deviation of the factor on the features' log-odds, whose mean is 1
+WEIGHT_SD = 0.5
 
 
 def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool) -> list[Noise]:
@@ -91,9 +93,11 @@ def _chain(pooled: Pooled, prior: np.ndarray, rng: np.random.Generator) -> Itera
     # With a stream of their own, the items get the same random numbers after an answer, and the figures jitter less.
     (for_items,), matrices = rng.spawn(1), pooled.matrices
     prior = prior + np.eye(*prior.shape[1:]) * RIGHT_VOTES / votes.n_raters * (not votes.abstain)
+    weight = 1.0
     while True:
         scores = votes.log_likelihood(matrices)
-        scores += evidence_term
+        if evidence_term is not None:
+            scores += weight * evidence_term
         scores += np.log(shares)[:, None]
         if sizes is None:
             truth = np.eye(len(scores)).take(_drawn(scores, for_items), axis=0)
@@ -103,9 +107,25 @@ def _chain(pooled: Pooled, prior: np.ndarray, rng: np.random.Generator) -> Itera
         drawn = rng.standard_gamma(tally + prior) + UNDERFLOW
         matrices = drawn / drawn.sum(axis=2, keepdims=True)
         shares = rng.standard_gamma(truth.sum(axis=0) + 1) + UNDERFLOW
+        if evidence_term is not None:
+            weight = _drawn_weight(weight, evidence_term, shares, truth.T, rng)
 
 
-def _alike(pooled: Pooled, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray | int, np.ndarray | None]:
+def _drawn_weight(
+    weight: float, evidence_term: np.ndarray, shares: np.ndarray, truth: np.ndarray, rng: np.random.Generator
+) -> float:
+    """How far the features can be taken at their word, from a normal approximation one Newton step away.
+
+    They were fitted to a consensus and not to the truth. Taken as they are, they would narrow the intervals too much.
+    """
+    sizes, expected = truth.sum(axis=0), probabilities(weight * evidence_term + np.log(shares)[:, None])
+    mean = (expected * evidence_term).sum(axis=0)
+    precision = sizes @ ((expected * evidence_term**2).sum(axis=0) - mean**2) + WEIGHT_SD**-2
+    slope = np.vdot(truth, evidence_term) - sizes @ mean + (1 - weight) * WEIGHT_SD**-2
+    return float(np.clip(rng.normal(weight + slope / precision, precision**-0.5), 0, 1 + 2 * WEIGHT_SD))
+
+
+def _alike(pooled: Pooled, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
     """One item, the evidence and the size of each set of like items; or all items, with no sizes, if few are alike.
 
     Few raters and weak features need the most sweeps, and make the fewest sets.
@@ -114,12 +134,14 @@ def _alike(pooled: Pooled, rng: np.random.Generator) -> tuple[np.ndarray, np.nda
     steps = None if evidence_term is None else np.rint((evidence_term - evidence_term[0]) / EVIDENCE_STEP)
     first, pattern, sizes = votes.patterns(steps)
     if len(first) * ITEMS_A_SET <= votes.n_items:
-        means = 0 if evidence_term is None else np.array([np.bincount(pattern, row) for row in evidence_term]) / sizes
+        means = (
+            None if evidence_term is None else np.array([np.bincount(pattern, row) for row in evidence_term]) / sizes
+        )
         return first, means, sizes
     # In an order of their own, so that the order of the table's rows cannot change the draws
     by_evidence = [] if evidence_term is None else [evidence_term[0]]
     order = np.lexsort((*by_evidence, votes.answers, votes.counts @ rng.random(votes.counts.shape[1])))
-    return order, 0 if evidence_term is None else evidence_term.take(order, axis=1), None
+    return order, None if evidence_term is None else evidence_term.take(order, axis=1), None
 
 
 def _drawn(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -122,6 +122,15 @@ class Votes:
         counts.data *= ~np.isin(counts.indices // self.n_classes, raters)
         return replace(self, counts=counts)
 
+    def pair_counts(self, raters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair of these raters: the items that both voted on, and those on which they agree."""
+        columns, cast = self.counts.tocsc(), self.cast[:, raters]
+        same = np.zeros((len(raters), len(raters)))
+        for label in range(self.n_classes):
+            own = columns[:, raters * self.n_classes + label]
+            same += (own.T @ own).toarray()
+        return (cast.T @ cast).toarray(), same
+
     def tally(self, posterior: np.ndarray) -> np.ndarray:
         """Each rater's counts, from P(true class) as (classes, items)."""
         counts = (self._transposed @ posterior.T).reshape(-1, self.n_classes, self.n_classes).swapaxes(1, 2)

@@ -23,6 +23,7 @@ class Ballots:
     values: tuple[str, ...]
     classes: np.ndarray  # the value index of each class of ``votes``
     warnings: tuple[NoiseWarning, ...]
+    repairs: tuple[str, ...]
     answers: np.ndarray  # by item: a value index, UNCHECKED or NO_CLASS
     readings: np.ndarray  # as in `Repeats`
     is_ordinal: bool

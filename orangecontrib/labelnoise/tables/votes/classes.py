@@ -16,7 +16,7 @@ from Orange.data import Variable
 from ...core.warning import NoiseWarning
 from ..answers.answer_column import UNSURE_SPELLINGS
 from ..cells import BLANKS, PLAIN_NUMBER, spelling
-from ..phrases import count_of, listed
+from ..phrases import count_of, listed, some_of
 from ..sentences import worded
 from ..validation import MOST_SINGLE_CLASSES, check_class_count
 
@@ -33,6 +33,7 @@ class Classes:
     values: tuple[str, ...]
     of_text: np.ndarray  # each text's index among the values; -1 for no vote
     warnings: tuple[NoiseWarning, ...] = ()
+    repairs: tuple[str, ...] = ()
 
 
 def natural(text: str) -> tuple[float, list[Any], str]:
@@ -54,11 +55,11 @@ def read_classes(
     columns: Sequence[Variable],
     *,
     is_ordinal: bool,
-    rows_are_votes: bool,
+    has_not_applicable: bool,
     with_unused: bool,
 ) -> Classes:
-    """Where a row was written for each vote, "N/A" is an answer. In a rater's column it may stand for a blank."""
-    no_vote = NO_VOTE - {NOT_APPLICABLE} if rows_are_votes and not is_ordinal else NO_VOTE
+    """With ``has_not_applicable``, "N/A" is a class. Otherwise it marks a skipped item."""
+    no_vote = NO_VOTE - {NOT_APPLICABLE} if has_not_applicable else NO_VOTE
     given = Counter({text: count for text, count in zip(texts, counts.tolist(), strict=True) if count})
     _check_kind([text for text in given if spelling(text) not in no_vote], columns, given.total(), is_ordinal)
     declared = [var.values for var in columns if var.is_discrete and len(var.values) <= MOST_SINGLE_CLASSES]
@@ -68,17 +69,18 @@ def read_classes(
     keys = sorted(uses.keys() - no_vote, key=natural)
     keys = _as_declared(keys, declared) if is_ordinal and numbers_in(keys) is None else keys
     values = [" ".join(min(uses[key], key=lambda text: (-uses[key][text], len(text), text)).split()) for key in keys]
-    place, warnings = {key: index for index, key in enumerate(keys)}, []
+    place, warnings, repairs = {key: index for index, key in enumerate(keys)}, [], []
 
     if alike := [listed(sorted(+uses[key])) for key in keys if len(+uses[key]) > 1]:
-        warnings.append(worded("matched_spellings", "; ".join(alike[:5])))
+        repairs.append(f"Counted as one class: {some_of(alike, 2)}.")
     if dropped := sum((uses[key] for key in sorted(uses.keys() & no_vote - EMPTY)), Counter()):
-        warnings.append(worded("uncounted_votes", count_of(dropped.total(), "cell"), listed(sorted(dropped))))
+        repairs.append(f"Taken for no vote: {count_of(dropped.total(), 'cell')} with {listed(sorted(dropped), 3)}.")
     totals = {value: total for value, key in zip(values, keys, strict=True) if (total := uses[key].total())}
     fewest = min(STRAY_VOTES, max(totals.values(), default=0) / STRAY_RATIO)
     if len(totals) > 2 and (strays := [value for value, total in totals.items() if total <= fewest]):
         warnings.append(worded("stray_votes", listed(strays)))
-    return Classes(tuple(values), np.array([place.get(spelling(text), -1) for text in texts], int), tuple(warnings))
+    of_text = np.array([place.get(spelling(text), -1) for text in texts], int)
+    return Classes(tuple(values), of_text, tuple(warnings), tuple(repairs))
 
 
 def _check_kind(texts: list[str], columns: Sequence[Variable], n_votes: int, is_ordinal: bool) -> None:

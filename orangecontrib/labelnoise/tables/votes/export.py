@@ -11,21 +11,24 @@ from Orange.data import DiscreteVariable, Table
 from ...core.data.rows import UNCHECKED
 from ...core.raters.repeats import Repeats
 from ...core.raters.votes import Votes
-from ...core.warning import NoiseWarning
 from ..answers.answer_column import decode_answers, is_decided, read_answers
 from ..cells import named_column, spelling, texts_of
 from ..phrases import count_of, listed
-from ..sentences import worded
 from ..validation import check_rows
 from .ballots import Ballots
-from .classes import NO_VOTE, Classes, natural, read_classes
+from .classes import NO_VOTE, NOT_APPLICABLE, Classes, natural, read_classes
+from .grade_order import check_grade_order
+from .guessing import question_column
 from .item_table import ItemTable, items_of_columns, items_of_rows
+from .structure import combined, kappa_within
 from .tags import MOST_TAGS, NO_YES, holds_tags, split_tags, tag_table
 from .vote_cells import VoteCells, identities, read_cells
-from .vote_forms import LONG, ORDINAL, TRANSPOSED, WIDE, Reading, VoteForm
+from .vote_forms import LONG, ORDINAL, TRANSPOSED, Reading, VoteForm
 
 # Raters x classes x classes, and items x classes
 MOST_MATRIX_CELLS, MOST_ITEM_CELLS = 10_000_000, 50_000_000
+# "N/A" is a class if the raters agree on it by this much kappa. Skipping is mostly one rater's own doing.
+AGREED = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,18 @@ class Question:
 
 def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
     check_rows(data)
-    form = _as_used(form)
+    form = form.as_used()
     answers = named_column(data.domain, reading.verified, "re-checked labels") if reading.verified else None
     if answers is not None and form.form == TRANSPOSED:
         raise ValueError("With a row for each rater, no column can hold the items' answers. Choose none.")
     cells = read_cells(data, form, reading)
+    has_lists = not form.tags and holds_tags(cells.texts)
+    if has_lists and not reading.as_one_question:
+        raise ValueError(
+            "The votes look like lists of tags. Tick 'A vote is a list of tags', or in a script call "
+            "combine_questions with tags=True. If each is one class, take the separators out of their names in "
+            "Edit Domain."
+        )
     n_items = len(cells.columns) if cells.row_item is None else int(cells.row_item.max()) + 1
     questions, unanimous = [], []
     for question in _questions(data, form, reading, cells):
@@ -63,6 +73,14 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         found = unanimous[0][1] if unanimous else "There are no votes"
         raise ValueError(f"{found}, and two classes are needed. Check which columns hold the votes.")
 
+    has_repeats = any(repeats.by_rater.any() for _, _, repeats in questions)
+    could_hold_questions = form.form == LONG and not form.question and not reading.as_one_question
+    if has_repeats and could_hold_questions and (asked := question_column(data, form)):
+        raise ValueError(
+            f"The rows answer several questions, which '{asked}' tells apart. Choose it as the Question, or in a "
+            "script call combine_questions. If they all answer one, remove that column with Select Columns."
+        )
+
     if cells.row_item is None:
         items = items_of_columns(cells.columns)
     else:
@@ -70,30 +88,32 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         used = [*([] if answers is None else [answers]), *named, *cells.columns]
         voted = [(found.once_each, [one.classes.values[k] for k in classes]) for one, classes, found in questions]
         items = items_of_rows(data, cells.row_item, data.domain[form.item] if form.item else None, used, reading, voted)
-    shared = [*cells.warnings, *items.warnings]
-    shared += [worded("unanimous_questions", listed(name for name, _ in unanimous))] if unanimous else []
-    if not form.tags and holds_tags(cells.texts):
-        shared.append(worded("tags_as_votes"))
+    shared = [*cells.repairs, *items.repairs]
+    if unanimous:
+        shared.append(f"Left out, since all their votes are the same: {listed((name for name, _ in unanimous), 3)}.")
+    if has_lists:
+        shared.append("Each list of tags counts as one class, since the stored answers are about whole lists.")
 
     by_name = {}
     for question, classes, repeats in questions:
         votes, names = repeats.once_each, tuple(cells.raters)
-        warnings = (*shared, *question.classes.warnings, *_repeat_warnings(repeats, names))
-        values, is_ordinal = question.classes.values, reading.scale == ORDINAL and not form.tags
         ballots = Ballots(
-            items.table, votes, names, values, classes, warnings, votes.answers, repeats.readings, is_ordinal
+            items=items.table,
+            votes=votes,
+            raters=names,
+            values=question.classes.values,
+            classes=classes,
+            warnings=question.classes.warnings,
+            repairs=(*shared, *question.classes.repairs, *_raters_in_words(repeats, names)),
+            answers=votes.answers,
+            readings=repeats.readings,
+            is_ordinal=reading.scale == ORDINAL and not form.tags,
         )
+        check_grade_order(ballots)
         if answers is not None:
             ballots = ballots.with_answers(_answers(data, answers.name, question, cells, n_items))
         by_name[question.name] = ballots
     return Export(items, by_name)
-
-
-def _as_used(form: VoteForm) -> VoteForm:
-    """A form keeps the columns that were chosen under another form."""
-    if form.form == WIDE:
-        return replace(form, rater="")
-    return replace(form, item="", question="") if form.form == TRANSPOSED else form
 
 
 def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) -> Iterator[Question]:
@@ -106,7 +126,7 @@ def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) 
                 "If it names the items, choose it as the item."
             )
     unasked = int(np.sum(of_row[cells.row] < 0))
-    lost = (worded("votes_without_question", count_of(unasked, "vote")),) if unasked else ()
+    lost = (f"Left out: {count_of(unasked, 'vote')} without a question.",) if unasked else ()
     for name in sorted(names, key=natural):
         is_own = of_row == names.index(name)
         own, rows = np.flatnonzero(is_own[cells.row]), np.flatnonzero(is_own) if form.question else slice(None)
@@ -116,7 +136,7 @@ def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) 
             is_unsure = np.array([spelling(text) in NO_VOTE - {"", "n/a"} for text in texts])
             listing = ["" if unsure else text for text, unsure in zip(texts, is_unsure, strict=True)]
             for tag, has_tag in tag_table(listing, cells.columns[0].name).items():
-                classes = Classes(NO_YES, np.where(is_unsure, -1, has_tag), lost)
+                classes = Classes(NO_YES, np.where(is_unsure, -1, has_tag), repairs=lost)
                 yield Question(f"{name}: {tag}" if name else tag, own, classes, rows, tag)
         else:
             classes = read_classes(
@@ -124,10 +144,20 @@ def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) 
                 counts,
                 cells.columns,
                 is_ordinal=reading.scale == ORDINAL,
-                rows_are_votes=form.form == LONG,
+                has_not_applicable=form.form == LONG
+                and reading.scale != ORDINAL
+                and _agree_on_not_applicable(cells, own),
                 with_unused=not form.question,
             )
-            yield Question(name, own, replace(classes, warnings=(*lost, *classes.warnings)), rows)
+            yield Question(name, own, replace(classes, repairs=(*lost, *classes.repairs)), rows)
+
+
+def _agree_on_not_applicable(cells: VoteCells, own: np.ndarray) -> bool:
+    is_marked = np.array([spelling(text) == NOT_APPLICABLE for text in cells.texts], dtype=bool)
+    if not is_marked.any():
+        return False
+    first = own[np.unique(combined(cells.item[own], cells.rater[own]), return_index=True)[1]]  # without repeats
+    return kappa_within(cells.item[first], is_marked[cells.text[first]].astype(int)) >= AGREED
 
 
 def _votes(cells: VoteCells, question: Question, classes: np.ndarray, n_items: int, abstain: bool) -> Repeats:
@@ -144,9 +174,12 @@ def _votes(cells: VoteCells, question: Question, classes: np.ndarray, n_items: i
     return Repeats.of(Votes.of(cells.item[own], cells.rater[own], labels, shape, np.full(n_items, UNCHECKED), abstain))
 
 
-def _repeat_warnings(repeats: Repeats, raters: tuple[str, ...]) -> list[NoiseWarning]:
-    names = listed((raters[index] for index in np.flatnonzero(repeats.by_rater)), 3)
-    return [worded("repeated_votes", count_of(int(repeats.by_rater.sum()), "vote"), names)] if names else []
+def _raters_in_words(repeats: Repeats, raters: tuple[str, ...]) -> Iterator[str]:
+    if repeating := listed((raters[index] for index in np.flatnonzero(repeats.by_rater)), 3):
+        count = count_of(int(repeats.by_rater.sum()), "repeated vote")
+        yield f"Not counted as agreement: {count} by {repeating}."
+    if silent := listed((raters[index] for index in np.flatnonzero(~repeats.once_each.by_rater.any(axis=1))), 3):
+        yield f"No votes came from {silent}."
 
 
 def _answers(data: Table, name: str, question: Question, cells: VoteCells, n_items: int) -> np.ndarray:

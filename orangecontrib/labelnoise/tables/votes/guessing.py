@@ -15,9 +15,9 @@ from ..answers.row_keys import PASSING
 from ..cells import spelling
 from ..validation import MOST_CLASSES, check_rows
 from . import names
+from .misreading import FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS
 from .structure import Coded, agree_down_the_columns, combined, kappa_within, n_differing, n_distinct, varies_within
 from .tags import MOST_TAGS, holds_tags
-from .vote_cells import FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS
 from .vote_forms import LONG, TRANSPOSED, WIDE, VoteForm, possible_columns
 
 MOST_VALUES, MOST_TRIED, MOST_TRIED_VOTES = 50, 8, 40
@@ -39,10 +39,7 @@ class Guess:
 def guess_form(data: Table) -> Guess:
     """The columns of the other forms are guessed too, so that changing the form starts from something."""
     check_rows(data)
-    variables = [var for var in possible_columns(data) if not PASSING.fullmatch(var.name) or var.name == "Answer"]
-    coded = (Coded.of(data, var) for var in variables if not names.CHECKED_NAME.search(var.name))
-    # A measurement has no role, and its codes take room.
-    columns = [one for one in coded if one.size and (not one.has_fractions or _is_named_for_a_role(one.name))]
+    columns = _columns_with_roles(data)
     targets = [one for one in columns if one.variable in data.domain.class_vars]
     few = [one for one in columns if one.size <= MOST_VALUES and one.values and not names.BOOKKEEPING.search(one.name)]
     named_raters = targets if len(targets) > 1 else _family(_named(few, names.RATER_NAME))
@@ -65,6 +62,13 @@ def guess_form(data: Table) -> Guess:
     if giver and label and not named_raters:  # each row is an item
         return Guess(_with_tags(replace(form, form=LONG), [label]))
     return Guess(_with_tags(form, raters))
+
+
+def _columns_with_roles(data: Table) -> list[Coded]:
+    variables = [var for var in possible_columns(data) if not PASSING.fullmatch(var.name) or var.name == "Answer"]
+    coded = (Coded.of(data, var) for var in variables if not names.CHECKED_NAME.search(var.name))
+    # A measurement has no role, and its codes take room.
+    return [one for one in coded if one.size and (not one.has_fractions or _is_named_for_a_role(one.name))]
 
 
 def _is_named_for_a_role(name: str) -> bool:
@@ -167,7 +171,19 @@ def _votes(columns: Sequence[Coded], item: Coded, rater: Coded, by_name_too: boo
 def _long(form: VoteForm, columns: Sequence[Coded], item: Coded, rater: Coded, votes: Sequence[Coded]) -> Guess:
     if not votes:
         return Guess(form)
-    vote, pairs = votes[0], combined(item.codes, rater.codes)
+    form = replace(form, label=votes[0].name, question=_question(columns, item, rater, votes[0]))
+    return Guess(_with_tags(form, votes[:1]), tuple(one.name for one in votes[1:] if one.size <= MOST_VALUES))
+
+
+def question_column(data: Table, form: VoteForm) -> str:
+    """In a table with a row for each vote: the column that tells several questions apart, or ""."""
+    roles = (form.item, form.rater, form.label)
+    others = [one for one in _columns_with_roles(data) if one.name not in roles and one.size > 1]
+    return _question(others, *(Coded.of(data, data.domain[name]) for name in roles))
+
+
+def _question(columns: Sequence[Coded], item: Coded, rater: Coded, vote: Coded) -> str:
+    pairs = combined(item.codes, rater.codes)
     pooled, asked = kappa_within(item.codes, vote.codes), []
     if n_distinct(pairs) < DISTINCT * np.sum(pairs >= 0):
         for one in columns:
@@ -178,8 +194,7 @@ def _long(form: VoteForm, columns: Sequence[Coded], item: Coded, rater: Coded, v
                     gain > CLEARER or names.QUESTION_NAME.search(one.name)
                 ):
                     asked.append((-n_triples, one.size, one.name))
-    form = replace(form, label=vote.name, question=min(asked)[-1] if asked else "")
-    return Guess(_with_tags(form, [vote]), tuple(one.name for one in votes[1:] if one.size <= MOST_VALUES))
+    return min(asked)[-1] if asked else ""
 
 
 def _transposed(columns: Sequence[Coded], few: Sequence[Coded], n_rows: int) -> VoteForm | None:

@@ -12,11 +12,9 @@ from Orange.data import Domain, StringVariable, Table, Variable
 
 from ...core.raters.agreement import Agreement
 from ...core.raters.votes import Votes
-from ...core.warning import NoiseWarning
 from ..cells import spelling
 from ..outputs import rearranged
 from ..phrases import listed
-from ..sentences import worded
 from .names import BOOKKEEPING, CHECKED_NAME, ID_NAME, TRUTH_NAME
 from .structure import Coded
 from .vote_forms import Reading
@@ -34,7 +32,7 @@ class ItemTable:
     candidates: tuple[str, ...]  # the features that are the same in all rows of an item
     left_out: dict[str, str]  # those of them that became metas, each with the reason
     varying: tuple[str, ...]  # the features that were dropped, because they differ within an item
-    warnings: tuple[NoiseWarning, ...]
+    repairs: tuple[str, ...]
 
     @property
     def gold(self) -> list[str]:
@@ -81,9 +79,8 @@ def items_of_rows(
         for var, count in zip(candidates, differing, strict=True)
         if 0 < count <= SLIPS * len(first) and not _is_bookkeeping(var.name) and var.name not in reading.excluded
     ]
-    named = {"varying_features": slips, "gold_column": [name for name, why in left_out.items() if why == IS_GOLD]}
-    warnings = tuple(worded(code, listed(names)) for code, names in named.items() if names)
-    return ItemTable(table, tuple(var.name for var in features), left_out, tuple(varying), warnings)
+    repairs = (f"Left out, since it differs between the rows of a few items: {listed(slips, 3)}.",) if slips else ()
+    return ItemTable(table, tuple(var.name for var in features), left_out, tuple(varying), repairs)
 
 
 def _first_rows(row_item: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from Orange.data import Domain, Table, Variable
 
@@ -28,6 +28,14 @@ class VoteForm:
         names = (*self.raters, self.item, self.rater, self.label, self.question)
         return all(name in domain for name in filter(None, names))
 
+    def as_used(self) -> VoteForm:
+        """Without the columns that were chosen under another form."""
+        if self.form == LONG:
+            return replace(self, raters=())
+        if self.form == WIDE:
+            return replace(self, rater="", label="")
+        return replace(self, item="", label="", question="")
+
     @property
     def vote_columns(self) -> tuple[str, ...]:
         return tuple(filter(None, [self.label] if self.form == LONG else self.raters))
@@ -47,6 +55,8 @@ class Reading:
     # Features that do describe the item, and that do not, whatever the guess is
     included: frozenset[str] = frozenset()
     excluded: frozenset[str] = frozenset()
+    # Stored answers are about the whole column of votes, so it is not refused for holding tags or several questions.
+    as_one_question: bool = False
 
 
 def possible_columns(data: Table) -> list[Variable]:

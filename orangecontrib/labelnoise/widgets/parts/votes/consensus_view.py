@@ -66,14 +66,18 @@ class ConsensusView(View):
 
     @property
     def warnings(self) -> list[object]:
-        """Gold answers have a button of their own."""
-        found: list[object] = [one for one in self.consensus.warnings if one.code != "gold_column"]
+        found: list[object] = []
         if self.votes.chosen is None and (others := self.votes.guesser.guess().other_votes):
             found.append(
                 f"The votes were taken from '{self.votes.form.label}', but {listed(others)} may hold votes too. "
                 "To combine those, choose the column as the Vote."
             )
-        return [*found, *self.update.notes]
+        # What became of the user's answers comes first, since a warning about the raters may never go away.
+        return [*self.update.notes, *found, *self.consensus.warnings]
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        return self.consensus.repairs
 
     def votes_on(self, item: int) -> list[tuple[str, str]]:
         ballots = self.update.audit.ballots
@@ -88,14 +92,15 @@ class ConsensusView(View):
         return ", ".join(": ".join(vote) for vote in self.votes_on(item)[:MOST_NAMED_VOTES]) or "none"
 
     def columns(self) -> list[Column]:
-        table = self.consensus.table
-        confidence, _, worth = (table.get_column(var).astype(float) for var in table.domain.metas[-3:])
+        consensus, table = self.consensus, self.consensus.table
+        aided = [] if consensus._aided_labels is None else [consensus._aided_labels]
         return [
             *name_columns(table, [self.update.id_column]),
             *self.item_columns,
-            class_column(CONSENSUS, table.Y, self.consensus.classes),
-            number_column(CONFIDENCE, confidence, ".2f"),
-            number_column("Gain from one more vote", worth, ".2f"),
+            class_column(CONSENSUS, table.Y, consensus.classes),
+            number_column(CONFIDENCE, consensus._confidence, ".2f"),
+            *(class_column("With features", labels, consensus.classes) for labels in aided),
+            number_column("Gain from one more vote", consensus._worth, ".2f"),
             Column(VOTES, self._votes_in_words, search=self._is_voted),
         ]
 

@@ -55,7 +55,7 @@ class RaterView(QWidget):
             Column(
                 "Wrong votes (95% interval)",
                 lambda row: error_in_words(noises[row]),
-                np.array([noise.overall_rate for noise in noises]),
+                np.array([np.nan if noise.basis == NO_BASIS else noise.overall_rate for noise in noises]),
             ),
         ]
         self.table.show_rows(columns, np.arange(len(names)))
