@@ -41,7 +41,7 @@ def test_no_base_model_has_seen_the_label_of_a_row_that_it_scores(n_classes):
 
 def test_kernel_ridge_equals_a_fit_without_the_fold():
     folded, design, _ = folded_with_design(blobs(200))
-    (model,) = KernelRidge(design).fit(folded, NoiseSetting.unknown(2), silent)
+    (model,) = KernelRidge(design, 0).fit(folded, NoiseSetting.unknown(2), silent)
     x, out = design.matrix(folded.rows.codes).T, folded.fold == 0
     distances = ((x[:, None] - x) ** 2).sum(axis=2)
     kernel = np.exp(-distances / (WIDTH * distances.mean())) + 1
@@ -56,7 +56,7 @@ def test_trees_as_arrays_predict_what_scikit_learns_do(n_classes):
     x = design.matrix(folded.rows.codes)
     theirs = np.mean([tree.structure.predict(x.T.astype(np.float32, order="C")) for tree in model.trees], axis=0)
     theirs = theirs.reshape(len(theirs), -1).T
-    np.testing.assert_allclose(model.averaged().scores(x)[-len(theirs) :], theirs, atol=1e-6)
+    np.testing.assert_allclose(model.final_model().scores(x)[-len(theirs) :], theirs, atol=1e-6)
 
 
 def test_the_discriminant_of_a_long_table_is_scikit_learns():

@@ -84,19 +84,21 @@ class FoldTrees:
                 votes[block.start + rows] += tree.shares[tree.structure.apply(x[rows])]
         return votes.T / votes.sum(axis=1)
 
-    def averaged(self) -> Trees:
+    def final_model(self) -> Trees:
+        """All the trees. Only leaves keep their shares: beside those of inner nodes, they would give row counts."""
         structures = [tree.structure for tree in self.trees]
         roots = np.cumsum([0, *(one.node_count for one in structures)])[:-1]
         children = [
             np.array([one.children_left, one.children_right]) + root
             for one, root in zip(structures, roots, strict=True)
         ]
+        column = np.concatenate([one.feature for one in structures]).astype(np.int32)
         return Trees(
             roots,
             np.hstack(children).astype(np.int32),
-            np.concatenate([one.feature for one in structures]).astype(np.int32),
+            column,
             np.concatenate([one.threshold for one in structures]),
-            np.vstack([tree.shares for tree in self.trees]).astype(np.float32),
+            np.vstack([tree.shares for tree in self.trees]).astype(np.float32) * (column < 0)[:, None],
         )
 
 

@@ -1,4 +1,4 @@
-"""The stack as a model of new rows. Each base learner's fold models are averaged."""
+"""The stack as a model of new rows. It holds no training row."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class StackModel:
                 bias, table = bias + weight * averaged.bias, table + weight * averaged.table
             elif weight:
                 design = model.folds.design
-                flexible.append((weight, model.folds.averaged()))
+                flexible.append((weight, model.folds.final_model()))
         return cls(Additive(bias, table), design, tuple(flexible))
 
     def scores(self, codes: Codes) -> np.ndarray:

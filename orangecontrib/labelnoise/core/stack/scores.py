@@ -43,7 +43,7 @@ class BaseLearner:
 @dataclass(frozen=True, eq=False)
 class BaseModel:
     source: BaseLearner
-    folds: Any  # FoldModels; ours can also be ``averaged`` into one model of all rows
+    folds: Any  # FoldModels; additive ones can be ``averaged``, and flexible ones give a ``final_model``
     scores: np.ndarray  # of the rows that the stacking is fitted on
 
 

@@ -64,7 +64,7 @@ def fit_our_learners(
         if not _pilot_finds_more(models, design, pilot, setting, seed, piloting):
             return models
     learners.append(BaseLearner(counts(EM_STEPS), budget.mixture_rows, Kind.MIXTURE))
-    learners.append(BaseLearner(KernelRidge(design), budget.kernel_rows, Kind.FLEXIBLE))
+    learners.append(BaseLearner(KernelRidge(design, seed), budget.kernel_rows, Kind.FLEXIBLE))
     if n_rows := budget.logistic_rows(min(width, len(folded))):
         learners.append(BaseLearner(RidgeLogistic(axes(), budget.n_folds), n_rows, Kind.LOGISTIC))
     forest = Forest(design, N_TREES, seed)
@@ -77,7 +77,8 @@ def _pilot_finds_more(
 ) -> bool:
     """Whether trees and kernel ridge, fitted on a few rows, add clearly to the closed forms, which have read all."""
     quick = [
-        BaseLearner(one, len(pilot), Kind.FLEXIBLE) for one in (KernelRidge(design), Forest(design, PILOT_TREES, seed))
+        BaseLearner(one, len(pilot), Kind.FLEXIBLE)
+        for one in (KernelRidge(design, seed), Forest(design, PILOT_TREES, seed))
     ]
     cheap = [held_out_scores(model.folds, pilot, silent) for model in closed_forms]
     flexible = [model.scores for model in fit_base_learners(quick, pilot, pilot, setting, seed, progress)]
