@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from ..progress import Progress, silent
 from ..randomness import make_rng
 from ..threads import run_all
-from ..tolerances import ROUNDING
+from ..tolerances import NEGLIGIBLE, ROUNDING
 from .codes import LARGE_BLOCK_CELLS, SMALL_BLOCK_CELLS, Codes, DenseCodes, Layout, SparseCodes, blocks
 
 Matrix = Any  # a numpy array or a scipy sparse matrix
@@ -178,5 +178,18 @@ def _cut(distinct: np.ndarray, mass: np.ndarray, n_bins: int) -> tuple[np.ndarra
     starts = np.r_[0, last + 1]
     share = mass / np.repeat(np.add.reduceat(mass, starts), np.diff(np.r_[starts, len(mass)]))
     low, high = distinct[:, last], distinct[:, last + 1]
-    middle = low / 2 + high / 2
-    return np.where(middle < high, middle, low), np.add.reduceat(distinct * share, starts, axis=1)
+    # Models keep both. Exact, they would give away a number that only one row has.
+    middle = _rounded(low / 2 + high / 2, high / 2 - low / 2)
+    means = np.add.reduceat(distinct * share, starts, axis=1)
+    gaps = np.pad(np.diff(means / 2), [(0, 0), (1, 1)], constant_values=np.inf)
+    is_one_value = np.diff(np.r_[starts, len(mass)]) == 1
+    means = np.where(is_one_value, _rounded(means, np.minimum(gaps[:, :-1], gaps[:, 1:])), means)
+    return np.where((low <= middle) & (middle < high), middle, low), means
+
+
+def _rounded(numbers: np.ndarray, half_gaps: np.ndarray) -> np.ndarray:
+    """To the largest power of ten that is at most a tenth of the gap between their neighbours."""
+    with np.errstate(all="ignore"):  # at the ends of the range of floats, numbers stay as they are
+        step = 10 ** np.floor(np.log10(half_gaps / 5) + ROUNDING)
+        nearest = np.round(numbers / step) * step
+        return np.where(np.isfinite(nearest) & (np.abs(nearest - numbers) > NEGLIGIBLE * step), nearest, numbers)
