@@ -15,12 +15,15 @@ from Orange.data.table import DomainTransformationError
 from ..results.noise_estimate import NoiseEstimate
 from ..tables.matching import respelled
 from .model import NaiveBayesCCCNModel
-from .model_format import FORMAT, UnreadableModel, check_format
+from .model_format import FORMAT, UnreadableModel, check_format, saved_estimate
 from .stacked_model import StackedModel
+from .stripping import strip_when_saved, stripped_bytes, with_saved_columns
 
 
 class NoiseCorrectedModel(Model):
     """A classifier that was fitted to the labels as they probably are.
+
+    A saved one holds no metas, and no training rows unless the base learner is made of them, as kNN and SVM are.
 
     Attributes
     ----------
@@ -43,6 +46,9 @@ class NoiseCorrectedModel(Model):
         self.base_model, self.noise, self._stacked = base_model, noise, _stacked
         self.name, self.used_vals, self.original_data = base_model.name, base_model.used_vals, None
         self._sklearn_version: str | None = sklearn.__version__
+        self._was_saved = False
+        if not isinstance(base_model, NaiveBayesCCCNModel | NoiseCorrectedModel):
+            strip_when_saved(base_model)
 
     @cached_property
     def domain(self) -> Domain:
@@ -56,13 +62,20 @@ class NoiseCorrectedModel(Model):
         if self._stacked is not None:
             return self._stacked(data, ret)
         if isinstance(data, Table):
-            data = respelled(data, self.original_domain.attributes)
+            data = respelled(self._as_saved(data) if self._was_saved else data, self.original_domain.attributes)
         try:
             return self.base_model(data, ret)
         except Exception as error:
             if self._sklearn_version == sklearn.__version__ or isinstance(error, DomainTransformationError):
                 raise
             raise _cannot_run(self._sklearn_version, error) from error
+
+    def _as_saved(self, data: Table) -> Table:
+        """Orange takes a table for preprocessed only if its metas are those of the model's domain, which are gone."""
+        data, own = with_saved_columns(data, self.original_domain), self.domain
+        if data.domain.variables != own.variables:
+            return data
+        return data.transform(Domain(own.attributes, data.domain.class_vars, own.metas))
 
     def predict(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self(X, Model.ValueProbs)
@@ -76,9 +89,9 @@ class NoiseCorrectedModel(Model):
         return {
             "format": FORMAT,
             "name": self.name,
-            "base_model": self.base_model if is_ours else pickle.dumps(self.base_model),
+            "base_model": self.base_model if is_ours else stripped_bytes(self.base_model),
             "stacked": self._stacked and self._stacked.to_state(),
-            "noise": self.noise,
+            "noise": saved_estimate(self.noise),
             "sklearn": self._sklearn_version,
         }
 
@@ -93,7 +106,7 @@ class NoiseCorrectedModel(Model):
             raise _cannot_run(version, error) from error
         stacked = StackedModel.from_state(state["stacked"]) if state.get("stacked") else None
         NoiseCorrectedModel.__init__(self, base_model, state["noise"], stacked)
-        self.name, self._sklearn_version = state["name"], version
+        self.name, self._sklearn_version, self._was_saved = state["name"], version, True
 
 
 def _cannot_run(version: str | None, error: Exception) -> UnreadableModel:

@@ -15,9 +15,12 @@ from Orange.preprocess.discretize import Discretizer
 from ..core.data.bins import Bins, Matrix
 from ..core.data.codes import Codes
 from ..tables.encoder import Encoder
+from .stripping import with_saved_columns
 
 
 class EncodedModel(Model, ABC):
+    _was_saved = False
+
     def __init__(self, encoder: Encoder, class_var: DiscreteVariable) -> None:
         # The base constructor wants the binned domain, which takes seconds for 50,000 words; it is built on demand.
         self._encoder, self._class_var = encoder, class_var
@@ -38,6 +41,8 @@ class EncodedModel(Model, ABC):
         if isinstance(data, Instance):
             result = self(Table.from_list(data.domain, [data]), ret)
             return tuple(part[0] for part in result) if ret == Model.ValueProbs else result[0]
+        if self._was_saved and isinstance(data, Table):
+            data = with_saved_columns(data, self.original_domain)
         if not isinstance(data, Table) or self._is_binned(data):
             return super().__call__(data, ret)
         mappers, n_values = self.get_backmappers(data)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..results.noise_estimate import NoiseEstimate
 from ..results.prior_estimate import PriorEstimate
 from ..tables.encoder import Encoder
 from .encoded_model import EncodedModel
-from .model_format import FORMAT, check_format
+from .model_format import FORMAT, check_format, saved_columns, saved_estimate
 
 # Nomogram fails on a probability of exactly 0 or 1.
 FAINTEST = 1e-12
@@ -29,6 +29,7 @@ class NaiveBayesCCCNModel(EncodedModel, NaiveBayesModel):
 
     Call it with a table. Columns and values are matched by name, in any letter case; unseen values and absent
     columns count as missing. As everywhere in Orange, a bare array must hold the bins of ``model.domain``.
+    A saved one holds no training rows, no metas, and no values of columns that it does not read.
 
     Attributes
     ----------
@@ -85,17 +86,16 @@ class NaiveBayesCCCNModel(EncodedModel, NaiveBayesModel):
         return f"<NaiveBayesCCCNModel '{self.name}'>"
 
     def __getstate__(self) -> dict[str, Any]:
+        prior = self.prior_estimate
         return {
             "format": FORMAT,
             "name": self.name,
-            "features": self._encoder.features,
-            "class_var": self._class_var,
-            "original_domain": self.original_domain,
+            **saved_columns(self._encoder.features, self._class_var, self.original_domain),
             "bins": asdict(self._encoder.bins),
             "additive": asdict(self._additive),
-            "noise": self.noise,
+            "noise": saved_estimate(self.noise),
             "trace": self.trace and asdict(self.trace),
-            "prior_estimate": self.prior_estimate,
+            "prior_estimate": prior and replace(prior, _noise=saved_estimate(prior._noise)),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -105,4 +105,4 @@ class NaiveBayesCCCNModel(EncodedModel, NaiveBayesModel):
         NaiveBayesCCCNModel.__init__(
             self, encoder, state["class_var"], additive, state["noise"], trace, state["prior_estimate"]
         )
-        self.name, self.original_domain = state["name"], state["original_domain"]
+        self.name, self.original_domain, self._was_saved = state["name"], state["original_domain"], True

@@ -1,4 +1,4 @@
-"""The whole stack as a model. It is saved as plain arrays, among them the bins of the kernel's training rows."""
+"""The whole stack as a model. It is saved as plain arrays, none of which holds a training row."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..core.stack.kernel import KernelExpansion
 from ..core.stack.model import StackModel
 from ..tables.encoder import Encoder
 from .encoded_model import EncodedModel
+from .model_format import saved_columns
 
 FLEXIBLE_MODELS = {"trees": Trees, "kernel": KernelExpansion}
 
@@ -36,10 +37,11 @@ class StackedModel(EncodedModel):
 
     def to_state(self) -> dict[str, Any]:
         design, names = self._stack.design, {kind: name for name, kind in FLEXIBLE_MODELS.items()}
+        columns = saved_columns(self._encoder.features, self._class_var, self.original_domain)
         return {
-            "features": self._encoder.features,
+            "features": columns["features"],
+            "class_var": columns["class_var"],
             "bins": asdict(self._encoder.bins),
-            "class_var": self._class_var,
             "classes": self._classes,
             "additive": asdict(self._stack.additive),
             "design": design and {"features": design.features, "layers": design.layers, "used": design.used},
@@ -52,4 +54,6 @@ class StackedModel(EncodedModel):
         design = state["design"] and Design(Layout(encoder.bins.sizes), **state["design"])
         flexible = tuple((weight, FLEXIBLE_MODELS[name](**arrays)) for weight, name, arrays in state["flexible"])
         stack = StackModel(Additive(**state["additive"]), design, flexible)
-        return cls(encoder, state["class_var"], state["classes"], stack)
+        model = cls(encoder, state["class_var"], state["classes"], stack)
+        model._was_saved = True
+        return model

@@ -1,0 +1,42 @@
+"""Saved models open whole, and lose their names when saved again. The files in stored/ are never rewritten."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.data import chances
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def assert_as_stored(model, expected, heart):
+    np.testing.assert_allclose(chances(model, heart[:5])[:, 1], expected["probabilities"], atol=1e-6)
+    np.testing.assert_allclose(model.noise.rates, expected["rates"], atol=1e-6)
+    assert model.noise.basis == expected["basis"]
+
+
+@pytest.mark.parametrize("kind", ["auto", "pu", "stack", "tree"])
+def test_a_model_of_format_4(heart, kind):
+    expected = json.loads((STORED / "models-4.json").read_text())[kind]
+    assert_as_stored(pickle.loads((STORED / f"{kind}-4.pkcls").read_bytes()), expected, heart)
+
+
+@pytest.mark.parametrize("kind", ["auto", "tree"])
+def test_a_model_of_format_3_loses_its_names_when_saved_again(heart, kind):
+    """Its table had a group among the features, and names in two metas."""
+    old = (STORED / f"named-{kind}-3.pkcls").read_bytes()
+    again = pickle.dumps(pickle.loads(old))
+    assert b"Secret" in old and b"Secret" not in again
+    for saved in old, again:
+        assert_as_stored(pickle.loads(saved), json.loads((STORED / "named-models-3.json").read_text())[kind], heart)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.pkcls")), ids=lambda path: path.stem)
+def test_a_model_that_is_saved_again_predicts_the_same(heart, path):
+    model = pickle.loads(path.read_bytes())
+    again = pickle.loads(pickle.dumps(model))
+    np.testing.assert_allclose(chances(again, heart), chances(model, heart), rtol=0, atol=1e-12)
+    assert str(again.noise) == str(model.noise)
