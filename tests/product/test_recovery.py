@@ -1,5 +1,9 @@
 """Work that lives in settings, in the canvas's own window. A crash is a window that goes without its closing."""
 
+import ast
+import shutil
+from xml.etree import ElementTree
+
 import pytest
 from AnyQt.QtCore import QEvent, QTimer
 from AnyQt.QtTest import QTest
@@ -7,9 +11,12 @@ from AnyQt.QtWidgets import QApplication, QDoubleSpinBox, QMessageBox
 from Orange.canvas.config import Config
 from orangecanvas import config
 from orangecanvas.application import canvasmain
-from orangecanvas.scheme import Scheme, SchemeLink
+from orangecanvas.scheme import Scheme, SchemeLink, SchemeNode
+from orangewidget.utils.filedialogs import RecentPath
 
+from orangecontrib.labelnoise.widgets.parts.recovery import mark_unsaved
 from tests.canvas import Workflow, registry
+from tests.product.test_leaks import PEOPLE, STORED, leaks
 
 ISSUES = "orangecontrib.labelnoise.widgets.owlabelissues.OWLabelIssues"
 NOISE = "orangecontrib.labelnoise.widgets.owlabelnoise.OWLabelNoise"
@@ -39,7 +46,9 @@ class Canvas:
         return next(node for node in self.document.scheme().nodes if node.title == title)
 
     def build(self):
-        file = self.document.createNewNode(registry().widget("Orange.widgets.data.owfile.OWFile"), "File")
+        iris = {"recent_paths": [RecentPath("", "sample-datasets", "iris.tab")]}  # and not another test's last file
+        file = SchemeNode(registry().widget("Orange.widgets.data.owfile.OWFile"), "File", (0, 0), iris)
+        self.document.addNode(file)
         noise = self.document.createNewNode(registry().widget(NOISE), "Noise")
         self.document.addLink(SchemeLink(file, file.output_channels()[0], noise, noise.input_channels()[0]))
         self.flow().finish()
@@ -187,3 +196,28 @@ def test_undo_and_redo_stay_the_workflows(start, path):
     canvas.flow().finish()
     canvas = start(path)
     assert (canvas.spin.value(), canvas.document.scheme().links) == (30, [])
+
+
+def test_a_recovery_file_of_format_5_is_restored_and_written_again_without_its_leak(start, path, monkeypatch):
+    def in_the_recovery_file():
+        (name,) = path.parent.glob(".*.swp.p")
+        return leaks(name.read_bytes().decode("latin-1"))
+
+    shutil.copy(PEOPLE, path.parent)
+    tree = ElementTree.parse(STORED / "people-5.ows")
+    old = ast.literal_eval((item := tree.find("node_properties/properties[@node_id='1']")).text)
+    item.text = repr(old | {"answers": {}, "picked": {}})
+    for parent, attribute in (("nodes", "id"), ("links", "sink_node_id"), ("node_properties", "node_id")):
+        tree.find(parent)[:] = [one for one in tree.find(parent) if one.get(attribute) in "01"]  # File, Label Issues
+    tree.write(path)
+    widget = start(path).flow()["Label Issues"]
+    with monkeypatch.context() as patch:
+        patch.setattr(type(widget.settingsHandler), "pack_data", lambda _handler, one: old if one is widget else {})
+        mark_unsaved(widget)
+    assert "names" in in_the_recovery_file()
+    widget = start(path).flow()["Label Issues"]
+    assert widget.tally.text().startswith("55 answers.") and widget.table.rows.ticks.sum() == 2
+    assert not in_the_recovery_file()
+    widget.tabs.setCurrentWidget(widget.desk)
+    widget.answer(0)
+    assert not in_the_recovery_file()

@@ -153,8 +153,8 @@ class TestLabelIssues(OurWidgetTest, Contract):
         for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "of the true "):
             self.assertIn(words, self.widget.report_html)
         self.feed(relabel(data, mended.Y))
-        self.assertEqual(set(self.output("noise").get_column("Basis")), {"none"})
-        self.assertIn("changed after the sample was drawn", self.widget.verdict.notes.text())
+        self.assertNotIn("checked", self.output("noise").get_column("Basis"))
+        self.assertIn("Labels have changed since the random rows were drawn", self.widget.verdict.notes.text())
 
     def test_a_colleagues_answers_stay_and_conflicts_are_shown(self):
         self.feed(self.noisy)
@@ -256,7 +256,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.reopen()
         self.feed(data)
         with sheet.unlocked():
-            sheet.metas[:, -2] = [f"{truth[int(name[1:])]:.0f}" for name in sheet.get_column("id")]
+            sheet.metas[:, -2] = [f"{truth[data.ids == row][0]:.0f}" for row in sheet.ids]
         self.send("answers", sheet)
         self.wait_until_finished(timeout=60_000)
         self.assertIn("measured by 100 answers.", self.widget.verdict.line.text())

@@ -5,6 +5,7 @@ from Orange.preprocess import Normalize
 
 from orangecontrib.labelnoise.cleaning.answers.comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
 from orangecontrib.labelnoise.cleaning.answers.located import OTHER_QUESTION, locate
+from orangecontrib.labelnoise.cleaning.answers.located_records import confirmed
 from orangecontrib.labelnoise.cleaning.answers.log import AnswerLog
 from orangecontrib.labelnoise.core.audit.record import BY_FIX
 from orangecontrib.labelnoise.tables.answers.row_keys import id_candidates, row_keys
@@ -86,7 +87,7 @@ def test_an_id_that_has_gone_to_another_row_is_asked_about():
         other.X[9] = 0
     located = locate(answered(data), index_of(other))
     assert located.states == [FOUND, CHANGED, FOUND, FOUND, FOUND, FOUND]
-    assert locate(located.confirmed(located.to_confirm, 0), located.index).answers[9] == 1
+    assert locate(confirmed(located, located.to_confirm, 0), located.index).answers[9] == 1
 
 
 def test_a_rare_event_is_not_another_rare_event_renamed():

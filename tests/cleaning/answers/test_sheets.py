@@ -14,14 +14,19 @@ from orangecontrib.labelnoise.core.audit.record import BY_FIX
 from orangecontrib.labelnoise.core.data.rows import UNCHECKED
 from orangecontrib.labelnoise.tables.answers.answer_column import NO_CLASS, NOT_SURE
 from orangecontrib.labelnoise.tables.answers.row_keys import row_keys
+from tests.cleaning.answers.test_redaction import reopened, without
 from tests.cleaning.answers.worlds import World, index_of
 from tests.data import add_column, blobs, with_ids
 
 ROWS = np.array([40, 3, 27, 9, 20])
 
 
+def whole_sheet(index, rows):
+    return sheet_table(index, rows, {*index.fingerprint.columns, *index.fingerprint.question.columns})
+
+
 def filled(index, answers, name="sheet", rows=ROWS):
-    table = sheet_table(index, rows[: len(answers)]).copy()
+    table = whole_sheet(index, rows[: len(answers)]).copy()
     with table.unlocked():
         table.metas[:, -2] = answers
     return Sheet(name, table)
@@ -39,7 +44,7 @@ def taken(index, *sheets, log=None, connected=()):
 @pytest.mark.parametrize("read", [read_sheet, lambda path: Sheet("batch", Table(str(path)))])
 def test_a_batch_goes_through_a_spreadsheet_and_comes_back(tmp_path, iris, suffix, id_column, read):
     index, path = index_of(with_ids(iris), id_column), tmp_path / f"batch.{suffix}"
-    frame = pd.concat(sheet_table(index, ROWS).to_pandas_dfs(), axis=1)
+    frame = pd.concat(whole_sheet(index, ROWS).to_pandas_dfs(), axis=1)
     frame["Answer"] = ["IRIS-SETOSA ", "", "Not sure", "iris-virginica", "tulip"]
     frame[COMMENT] = ["", "too dark", "", "", ""]
     (frame[::-1].to_csv if suffix == "csv" else frame[::-1].to_excel)(path, index=False)
@@ -57,7 +62,7 @@ def test_the_workbook_keeps_odd_classes_and_texts(tmp_path, classes):
     plain, path = blobs(60, n_classes=3), tmp_path / "sheet.xlsx"
     data = Table.from_numpy(Domain(plain.domain.attributes, DiscreteVariable("y", classes)), plain.X, plain.Y)
     index = index_of(add_column(data, StringVariable("text"), [f"=SUM({row})" for row in range(60)], meta=True))
-    write_workbook(path, sheet_table(index, ROWS), ["text"], classes, {})
+    write_workbook(path, whole_sheet(index, ROWS), ["text"], classes, {})
     book = openpyxl.load_workbook(path)
     page, choices = book.worksheets
     assert [cell.value for cell in page[1]][:4] == ["text", "y", "Answer", COMMENT] and page.max_row == 6
@@ -112,6 +117,27 @@ def test_a_sheet_comes_back_after_rows_were_added_and_sorted(is_known, has_id):
     log = AnswerLog().knowing(world.index().fingerprint) if is_known else None
     located, notes = taken(later.index(), filled(world.index(), ["no", "yes", "yes", "no", "yes"]), log=log)
     assert (located.answers[79 - ROWS].tolist(), notes) == ([0, 1, 1, 0, 1], "")
+
+
+@pytest.mark.parametrize("columns", [["id", "x1", "x2"], ["x0", "x1", "x2", "x3"]])
+def test_a_sheet_finds_its_rows_by_what_it_shows_once_their_hashes_fail(tmp_path, columns):
+    world, path = World(), tmp_path / "sheet.csv"
+    frame = pd.concat(sheet_table(index := world.index(), ROWS, columns).to_pandas_dfs(), axis=1)
+    frame.assign(Answer="yes").to_csv(path, index=False)
+    log, later = AnswerLog().knowing(index.fingerprint), without(world.table()[:4:-1], "x4")
+    found = taken(index_of(later), read_sheet(path), log=log)[0]
+    assert sorted(59 - np.flatnonzero(found.answers == 1)) == [9, 20, 27, 40]
+    assert (locate(found.log, index).answers[ROWS] == 1).all()
+    assert not taken(index_of(without(World(origin=1).table(), "x4")), read_sheet(path), log=log)[0].log.entries
+
+
+def test_a_withdrawn_sheet_stays_withdrawn_while_its_rows_come_and_go():
+    world = World()
+    sheet, log = filled(world.index(), ["yes"] * 5), AnswerLog().knowing(world.index().fingerprint)
+    log = taken(world.changed(rows=world.rows[::-1]).index(), sheet, log=log)[0].log.withdrawn(range(5))
+    for rows in (world.rows[:30], world.rows):
+        located, _ = taken(world.changed(rows=rows).index(), sheet, log=reopened(log))
+        assert len((log := located.completed()).entries) == 5 and (located.answers == UNCHECKED).all()
 
 
 def test_answers_to_rows_that_are_away_wait_for_them():

@@ -79,7 +79,7 @@ class TestLabelIssues(AnsweringTest):
         data = self.feed(with_classes(("a", "b")))
         gone, *_ = self.press(*"aaa")
         self.feed(data[np.arange(120) != gone])
-        self.assertIn(f"were not found: id r{gone}.", self.widget.verdict.notes.text())
+        self.assertIn(f"were not found: id r{gone}.", self.widget.verdict.repairs.text())
 
 
 class TestPool(AnsweringTest):

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import scipy.sparse as sp
-from Orange.data import Table
+from AnyQt.QtCore import Qt
+from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 from Orange.widgets.data.owsave import OWSave
 
 from orangecontrib.labelnoise.lab.simulated_raters import with_raters
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
+from tests.data import add_column
 from tests.widgets.answering.base import AnsweringTest, with_classes
 
 
@@ -20,6 +22,9 @@ class TestSheets(AnsweringTest):
     def setUp(self):
         super().setUp()
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def create_widget(self, cls, stored_settings=None, **options):
+        return super().create_widget(cls, stored_settings or {"sheet_columns": {"id": True}}, **options)
 
     def filled_in(self, name, answers):
         """The path of a sheet that was saved and filled in from the top, and its answers by row."""
@@ -72,6 +77,41 @@ class TestSheets(AnsweringTest):
                         for to, sent in zip(inputs, (table, Table(str(path))), strict=True):
                             self.send(to, sent)
                         self.assertEqual((self.answered(), self.widget.data), (given, table))
+
+    def test_a_sheet_has_what_a_row_is_judged_by_until_the_user_chooses(self):
+        data, secret = with_classes(("a", "b")), ContinuousVariable("secret")
+        secret.attributes["hidden"] = True
+        data = add_column(data, secret, np.arange(120) % 7)
+        for name, cell in (("phone", "555-{}"), ("review", "it was {} times as good")):
+            data = add_column(data, StringVariable(name), [*map(cell.format, range(120))], meta=True)
+
+        def sent():
+            self.finish()
+            self.widget.save_sheet(path := self.folder / "sheet.xlsx")
+            self.process_events(lambda: "Saved" in self.widget.sheet_buttons.status.text())
+            header, domain = (
+                {cell.value for cell in openpyxl.load_workbook(path).active[1]},
+                self.output("batch").domain,
+            )
+            self.assertEqual(header, {var.name for var in (*domain.variables, *domain.metas)})
+            return header - {"Answer", "Comment on the answer", "Row key"}
+
+        self.widget = self.create_widget(OWLabelIssues, {"batch": 5})
+        self.feed(data)
+        needed = {"y", "review", *(var.name for var in data.domain.attributes[:-1])}
+        self.assertEqual(sent(), needed)
+        self.widget.sheet_buttons.columns.click()
+        rows = self.widget.sheet_buttons.dialog.table.rows
+        for place in range(rows.rowCount()):
+            if rows.index(place, 0).data() in ("id", "review"):
+                rows.setData(rows.index(place, 0), None, Qt.CheckStateRole)
+        self.widget.sheet_buttons.dialog.accept()
+        self.reopen()
+        self.feed(data)
+        self.assertEqual(sent(), needed ^ {"id", "review"})
+        self.widget = self.create_widget(OWLabelIssues, {"batch": 5})
+        self.feed(data.transform(Domain([], data.domain.class_var, [data.domain["id"], data.domain["phone"]])))
+        self.assertEqual(sent(), {"id", "y"})
 
     def test_a_file_that_is_no_sheet_gives_its_cause(self):
         self.feed(with_classes(("a", "b")))

@@ -65,8 +65,7 @@ class Comparison:
         self.then = np.zeros((len(parts), len(marks)), dtype=np.uint32)
         for number in np.flatnonzero(self.is_hashed):
             self.then[:, number] = np.frombuffer(base64.b64decode(marks[number].hashes), dtype="<u4")[self.places]
-        now = [index.hashes([names[name] for name in part.columns], classes) for part in parts]
-        self.now = np.array(now, dtype=np.uint32).reshape(len(parts), self.n_rows)
+        self.now = index.part_hashes(old, self.places, names, classes)
         self.uses = np.array([_counts(*pair) for pair in zip(self.then, self.now, strict=True)]).reshape(
             self.then.shape
         )

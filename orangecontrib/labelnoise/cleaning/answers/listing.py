@@ -48,8 +48,9 @@ def answer_text(answer: str | int, classes: Sequence[str] = ()) -> str:
 
 
 def old_name(entry: Entry) -> str:
-    """Of the row, in the table that it was answered in."""
-    return entry.mark.name or (f"Row {entry.mark.position + 1}" if entry.mark.position >= 0 else "a row")
+    """Of the row, in the table that it was last seen in. A workflow does not store its ID."""
+    mark = entry.sightings[-1].mark
+    return mark.name or (f"Row {mark.position + 1}" if mark.position >= 0 else "a row")
 
 
 def lines_of(log: AnswerLog, located: Located | None) -> list[Line]:
@@ -58,7 +59,7 @@ def lines_of(log: AnswerLog, located: Located | None) -> list[Line]:
     for place, entry in enumerate(log.entries):
         if not entry.withdrawn_in:
             is_found = located is not None and located.states[place] == FOUND
-            row = (located.rows[place],) if located and is_found else (log.tables[entry.table].question, entry.mark.key)
+            row = (located.rows[place],) if located and is_found else (log.tables[entry.table].question, entry.row_key)
             groups[entry.source, *row].append(place)
     return [_line(log, located, tuple(places)) for places in sorted(groups.values(), key=lambda places: -places[-1])]
 
@@ -84,8 +85,8 @@ def answers_table(located: Located) -> Table | None:
     lines = sorted(lines_of(log, located), key=lambda line: (line.state != OVERRULED, line.places[-1]))
     marks = index.short_marks(np.array([max(line.row, 0) for line in lines], dtype=np.intp))
     for line, mark in zip(lines, marks, strict=True):
-        entry = log.entries[line.places[-1]]
-        table, mark = (index.fingerprint, mark) if line.row >= 0 else (log.tables[entry.table], entry.mark)
-        key = key_text(table, mark, has_twin=bool(mark.twins))
+        seen = log.entries[line.places[-1]].sightings[-1]
+        table, mark = (index.fingerprint, mark) if line.row >= 0 else (log.tables[seen.table], seen.mark)
+        key = key_text(table, mark, is_salted=not mark.key)
         records.append((line.name, line.answer, line.source, line.state, line.comment, key))
     return from_records("Answers", ("Row", ANSWER, "Source", "State", COMMENT, ROW_KEY), (), records) if lines else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from ...core.audit.record import NOT_PICKED
 from ...core.data.rows import UNCHECKED
 from ...tables.answers.answer_column import NO_CLASS, NO_CLASS_TEXT, NOT_SURE
 from .comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
-from .log import OWN, AnswerLog, Entry, entry_for
+from .fingerprint import Mark
+from .log import OWN, AnswerLog, Entry, Sighting, entry_for
 from .matching import Match
-from .records import find_record, with_record
 from .row_index import RowIndex
 
 # More states of an entry, beside those of its row
@@ -33,6 +33,7 @@ class Located:
     rows: list[int]
     states: list[int]
     given: list[int]
+    found_by: list[Sighting]
     # By row
     answers: np.ndarray
     picked_by: np.ndarray
@@ -45,11 +46,16 @@ class Located:
 
     def one_for_each_row(self, places: Iterable[int]) -> list[Entry]:
         entries = (self.log.entries[place] for place in places)
-        return [*{entry.mark.key: entry for entry in entries if entry.answer != UNCHECKED}.values()]
+        return [*{entry.row_key: entry for entry in entries if entry.answer != UNCHECKED}.values()]
 
-    @cached_property
-    def rows_by_key(self) -> dict[int, int]:
-        return {self.log.entries[place].mark.key: self.rows[place] for place in self.places(FOUND)}
+    def rows_by_key(self, places: Iterable[int]) -> dict[int, int]:
+        """By every key and salted hash that these entries have."""
+        return {
+            key: self.rows[place]
+            for place in places
+            for seen in self.log.entries[place].sightings
+            for key in filter(None, (seen.mark.key, seen.mark.salted))
+        }
 
     @property
     def to_confirm(self) -> list[int]:
@@ -62,60 +68,58 @@ class Located:
         pairs = {(self.log.entries[place].table, self.index.fingerprint.digest) for place in self.to_confirm}
         return replace(self.log, kept_apart=(*self.log.kept_apart, *sorted(pairs)))
 
-    def confirmed(self, places: Iterable[int], seed: int) -> AnswerLog:
-        """With these entries given to the rows that they may be about. The record of their picks follows."""
-        places = [place for place in places if self.states[place] in DOUBTS]
-        log, tables = self._moved(places), {self.log.entries[place].table for place in places}
-        # Picks are kept under the latest table that they were seen in, which need not be their answers'.
-        keys = {self.log.entries[place].mark.key for place in places}
-        for stored in log.records:
-            if any(pick.table in tables or pick.key in keys for pick in stored.picks):
-                tables |= stored.tables
-        matches = {
-            digest: replace(found, is_same_table=found.is_same_table or digest in tables)
-            for digest, found in self.log.matches(
-                self.index
-            ).items()  # rows may have been drawn since they were located
-        }
-        answered = self.rows_by_key | {self.log.entries[place].mark.key: self.rows[place] for place in places}
-        if (found := find_record(log.records, len(self.answers), seed, matches, answered)) is None:
-            return log
-        place, record = found
-        stored = log.records[place]._replace(frames=()).updated(record, self.index, matches, answered)
-        return replace(log, records=with_record(log.records, place, stored))
+    def moved(self, places: Iterable[int]) -> AnswerLog:
+        """With these entries given to the rows that they may be about."""
+        entries = list(self.log.entries)
+        for place in places:
+            entries[place] = entries[place]._replace(**self._seen_here(place)._asdict(), last_seen=None)
+        return replace(self.log, entries=tuple(entries)).knowing(self.index.fingerprint)
 
     def completed(self) -> AnswerLog:
-        """Entries from older formats or from a sheet learn what they lacked about their row and their question."""
-        log, question = self.log, self.index.fingerprint.question
-        if places := [place for place in self.places(FOUND) if not log.entries[place].mark.hashes]:
-            log = self._moved(places)
+        """Entries learn how their rows look in this table, and those of older formats what their question is."""
+        log, here = self.log, self.index.fingerprint
+        if places := [place for place in range(len(log.entries)) if self._is_behind(place)]:
+            entries = list(log.entries)
+            for place in places:
+                entry, seen = entries[place], self._seen_here(place)
+                if entry.mark.position < 0:
+                    entries[place] = entry._replace(**seen._asdict())
+                else:  # a key that has no salted hash beside it would have to be stored as it is
+                    mark = entry.mark if entry.mark.salted else Mark(0, entry.mark.position)
+                    entries[place] = entry._replace(mark=mark, last_seen=seen)
+            log = replace(log, entries=tuple(entries)).knowing(here)
         asked = {
-            digest: replace(log.tables[digest], question=question)
+            digest: replace(log.tables[digest], question=here.question)
             for digest, found in self.matches.items()
             if found.is_same_table and digest in log.tables and not log.tables[digest].question.columns
         }
         return replace(log, tables={**log.tables, **asked}) if asked else log
 
-    def _moved(self, places: Iterable[int]) -> AnswerLog:
-        entries, classes = list(self.log.entries), self.index.fingerprint.classes
-        for place in places:
-            old, new = entries[place], entry_for(self.index, self.rows[place], self.given[place])
-            label = self.matches[old.table].classes.get(old.label or "") if self.states[place] == FOUND else None
-            entries[place] = old._replace(
-                table=new.table, mark=new.mark, answer=new.answer, label=new.label if label is None else classes[label]
-            )
-        return replace(self.log, entries=tuple(entries)).knowing(self.index.fingerprint)
+    def _is_behind(self, place: int) -> bool:
+        """Whether its row is here, and it was last seen elsewhere. A withdrawn one may yet come back by an undo."""
+        last, seen = self.log.entries[place].sightings[-1], self.found_by[place]
+        if last.table == self.index.fingerprint.digest and last.mark.hashes:
+            return False
+        return _placed(seen, self.matches[seen.table], self.index)[1] == FOUND
+
+    def _seen_here(self, place: int) -> Sighting:
+        """It keeps the label that the row had when it was answered."""
+        old, new = self.found_by[place], entry_for(self.index, self.rows[place], self.given[place])
+        label = self.matches[old.table].classes.get(old.label or "") if self.states[place] not in DOUBTS else None
+        return Sighting(
+            new.table, new.mark, new.answer, new.label if label is None else self.index.fingerprint.classes[label]
+        )
 
 
 def locate(log: AnswerLog, index: RowIndex) -> Located:
     """An answer given in the widget beats a returned one; otherwise the later wins."""
     matches, n_rows = log.matches(index), len(index.data)
-    found = [_placed(entry, matches[entry.table], index) for entry in log.entries]
+    found = [_best_placed(entry, matches, index) for entry in log.entries]
     answers, picked_by = np.full(n_rows, UNCHECKED, dtype=np.int16), np.full(n_rows, NOT_PICKED, dtype=np.int8)
     counting: dict[int, int] = {}
     conflicts: dict[int, tuple[int, int]] = {}
     relabeled = set()
-    for place, (entry, (row, state, answer)) in enumerate(zip(log.entries, found, strict=True)):
+    for place, (entry, (row, state, answer, seen)) in enumerate(zip(log.entries, found, strict=True)):
         if state != FOUND or answer == UNCHECKED:
             continue
         if row not in counting:
@@ -135,17 +139,27 @@ def locate(log: AnswerLog, index: RowIndex) -> Located:
             other = conflicts.pop(row)[1]
             conflicts.update({row: (answer, other)} if answer not in (other, NOT_SURE) else {})
         answers[row], counting[row] = answer, place
-        if entry.label is not None and matches[entry.table].classes.get(entry.label) != index.labels[row]:
+        if seen.label is not None and matches[seen.table].classes.get(seen.label) != index.labels[row]:
             relabeled.add(row)
-    rows, states, given = ([one[column] for one in found] for column in range(3))
-    return Located(log, index, matches, rows, states, given, answers, picked_by, counting, conflicts, relabeled)
+    columns: list[list[Any]] = [[one[column] for one in found] for column in range(4)]
+    rows, states, given, seen_as = columns
+    return Located(
+        log, index, matches, rows, states, given, seen_as, answers, picked_by, counting, conflicts, relabeled
+    )
 
 
-def _placed(entry: Entry, found: Match, index: RowIndex) -> tuple[int, int, int]:
+def _best_placed(entry: Entry, matches: Mapping[str, Match], index: RowIndex) -> tuple[int, int, int, Sighting]:
+    """By the table that it was given in, unless the one that it was last seen in says more."""
+    placings = [(*_placed(seen, matches[seen.table], index), seen) for seen in entry.sightings]
+    row, state, answer, seen = min(placings, key=lambda one: (one[1] != FOUND, one[0] < 0, one[1] == OTHER_QUESTION))
+    return row, WITHDRAWN if entry.withdrawn_in else state, answer, seen
+
+
+def _placed(seen: Sighting, found: Match, index: RowIndex) -> tuple[int, int, int]:
     """The row, the state and the answer."""
-    row, state = found.find(entry.mark)
-    answer = found.classes.get(entry.answer) if isinstance(entry.answer, str) else entry.answer
-    answer = NO_CLASS if answer is None and entry.answer == NO_CLASS_TEXT else answer
+    row, state = found.find(seen.mark)
+    answer = found.classes.get(seen.answer) if isinstance(seen.answer, str) else seen.answer
+    answer = NO_CLASS if answer is None and seen.answer == NO_CLASS_TEXT else answer
     if not found.is_same_question:
         state = OTHER_QUESTION
     elif answer is None:
@@ -154,4 +168,4 @@ def _placed(entry: Entry, found: Match, index: RowIndex) -> tuple[int, int, int]
         is_hit = answer == index.labels[row]
         state = ABSENT if state != FOUND else FOUND if is_hit else NOW_POSITIVE
     row = -1 if state == ABSENT else row
-    return row, WITHDRAWN if entry.withdrawn_in else state, UNCHECKED if answer is None else answer
+    return row, state, UNCHECKED if answer is None else answer

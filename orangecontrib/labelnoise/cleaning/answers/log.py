@@ -18,6 +18,15 @@ OWN = ""  # the source of answers that were given in the widget
 MOST_IDLE_TABLES = 4
 
 
+class Sighting(NamedTuple):
+    """An answered row in one table. The answer and the label go by that table's names of the classes."""
+
+    table: str
+    mark: Mark
+    answer: str | int
+    label: str | None
+
+
 class Entry(NamedTuple):
     table: str  # a digest
     mark: Mark
@@ -28,6 +37,18 @@ class Entry(NamedTuple):
     comment: str = ""
     step: int = 0  # what one undo takes back
     withdrawn_in: int = 0  # a later step
+    # Where its row was last found, if in another table. A salted hash follows only one change of the table at a time.
+    last_seen: Sighting | None = None
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return [Sighting(self.table, self.mark, self.answer, self.label), *filter(None, [self.last_seen])]
+
+    @property
+    def row_key(self) -> int:
+        """The same for the entries of one row."""
+        mark = self.sightings[-1].mark
+        return mark.key or mark.salted
 
 
 @dataclass(frozen=True)
@@ -42,7 +63,8 @@ class AnswerLog:
         """Of the tables that answers or picks were made on."""
         marks: dict[str, list[Mark]] = defaultdict(list)
         for entry in self.entries:
-            marks[entry.table].append(entry.mark)
+            for seen in entry.sightings:
+                marks[seen.table].append(seen.mark)
         for record in self.records:
             for pick in record.picks:
                 marks[pick.table].append(pick.mark)
@@ -52,7 +74,7 @@ class AnswerLog:
 
     def knowing(self, table: Fingerprint) -> AnswerLog:
         """With this table, and without old ones that nothing refers to."""
-        used = {entry.table for entry in self.entries} | set(self.sent)
+        used = {seen.table for entry in self.entries for seen in entry.sightings} | set(self.sent)
         used |= {table for record in self.records for table in record.tables}
         idle = [digest for digest in self.tables if digest not in used and digest != table.digest][:-MOST_IDLE_TABLES]
         kept = {digest: old for digest, old in self.tables.items() if digest not in idle}

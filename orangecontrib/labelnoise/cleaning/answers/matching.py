@@ -12,7 +12,8 @@ import pandas as pd
 from ...tables.answers.row_keys import id_candidates
 from ...tables.cells import matcher
 from .comparison import ABSENT, FOUND, Comparison, Whereabouts, doubted
-from .fingerprint import Fingerprint, Mark
+from .fingerprint import REDACTED, Fingerprint, Mark
+from .redacted_comparison import RedactedComparison
 from .row_index import RowIndex
 
 # Labels must agree this well to show that a column or a class was only renamed.
@@ -29,7 +30,9 @@ class Match:
     classes: dict[str, int] = field(default_factory=dict)  # by old name; those that are gone are missing
     keys: pd.Index | None = None  # that the present rows would have had, if they still can be made
     offset: int | None = None  # by which all rows have moved, if they are still in their order
-    rows: dict[tuple[int, int, bool], tuple[int, int]] = field(default_factory=dict)
+    label_salts: np.ndarray | None = None  # by row, beside the keys
+    missing: tuple[str, ...] = ()  # the columns for want of which no salted hash can be made
+    rows: dict[tuple[int, int, int, bool], tuple[int, int]] = field(default_factory=dict)
 
     def find(self, mark: Mark) -> tuple[int, int]:
         """The row, or -1, and its state."""
@@ -38,15 +41,16 @@ class Match:
         return self.rows.get(_name(mark)) or (mark.position, FOUND)
 
 
-def _name(mark: Mark) -> tuple[int, int, bool]:
-    return mark.key, mark.position, bool(mark.hashes)
+def _name(mark: Mark) -> tuple[int, int, int, bool]:
+    return mark.key, mark.salted, mark.position, bool(mark.hashes)
 
 
 def match(old: Fingerprint, index: RowIndex, marks: Iterable[Mark], purpose: str = "answers") -> Match:
     """The result can find these marks. The last one for each table and ``purpose`` is remembered."""
     new = index.fingerprint
-    if old.digest == new.digest:
-        return Match(True, True, {name: place for place, name in enumerate(new.classes)}, pd.Index(index.own_keys), 0)
+    if old.digest.removeprefix(REDACTED) == new.digest:
+        keys, salts = (index.salted, index.label_salts) if old.is_redacted else (index.own_keys, index.own_keys)
+        return Match(True, True, {name: place for place, name in enumerate(new.classes)}, pd.Index(keys), 0, salts)
     known: Match | None = index.matches.get((old.digest, purpose))
     wanted = {_name(mark): mark for mark in (*marks, *old.anchors)}
     if known is not None and (not known.is_same_question or wanted.keys() <= known.rows.keys()):
@@ -67,10 +71,19 @@ def _matched(old: Fingerprint, index: RowIndex, marks: Sequence[Mark]) -> Match:
     wanted = np.array([mark.key for mark in marks], dtype=np.uint64)
     by_key = np.full(len(marks), -1) if keys is None else keys.get_indexer(wanted)
     has_id = bool(old.id_column) and keys is not None
+    salts, missing = None if keys is None else keys.to_numpy(), _missing(old, names)
+    if old.is_redacted:
+        keys = salts = None
+        if not missing:
+            hashes, salts = index.salted_hashes(old, names)
+            keys, wanted = pd.Index(hashes), np.array([mark.salted for mark in marks], dtype=np.uint64)
+            by_key = np.where(wanted > 0, keys.get_indexer(wanted), by_key)
 
     def compared(classes: Sequence[str]) -> Whereabouts:
         if not old.parts:
             return Whereabouts(by_key, np.where(by_key >= 0, FOUND, ABSENT), bool((by_key >= 0).any()))
+        if old.is_redacted:
+            return RedactedComparison(old, index, names, classes, marks, by_key).whereabouts()
         return Comparison(old, index, names, classes, marks, by_key).whereabouts(has_id=has_id)
 
     found = compared(new.classes)
@@ -78,7 +91,7 @@ def _matched(old: Fingerprint, index: RowIndex, marks: Sequence[Mark]) -> Match:
     pairs = [
         (mark.label, index.label(row))
         for mark, row in zip(marks, found.rows.tolist(), strict=True)
-        if row >= 0 and mark.label is not None and mark.hashes
+        if row >= 0 and mark.label is not None
     ]
     classes = _present_classes(old.classes, new.classes, pairs if found.is_same_table else [])
     was_called = {place: name for name, place in classes.items()}
@@ -95,7 +108,14 @@ def _matched(old: Fingerprint, index: RowIndex, marks: Sequence[Mark]) -> Match:
     if 2 * np.sum(by_key[is_there] == found.rows[is_there]) < is_there.sum():
         keys = None
     rows = dict(zip(map(_name, marks), zip(found.rows.tolist(), found.states.tolist(), strict=True), strict=True))
-    return Match(True, found.is_same_table, classes, keys, found.offset, rows)
+    return Match(True, found.is_same_table, classes, keys, found.offset, salts, missing, rows)
+
+
+def _missing(old: Fingerprint, names: dict[str, str]) -> tuple[str, ...]:
+    if not old.is_redacted:
+        return ()
+    needed = [name for place in old.hashed_parts for name in old.parts[place].columns]
+    return tuple(name for name in (*needed, *[old.id_column] * old.hashes_id) if name not in names)
 
 
 def _all_columns(table: Fingerprint) -> set[str]:
@@ -110,7 +130,10 @@ def _present_names(old: Fingerprint, index: RowIndex) -> dict[str, str]:
     fresh = [name for name in index.fingerprint.columns if name not in known]
     if len(gone) == len(fresh):
         names.update(zip(gone, fresh, strict=True))
-    if old.id_column in gone:
+    if old.id_column in gone and old.is_redacted:
+        if len(ids := [name for name in id_candidates(index.data) if name not in known]) == 1:
+            names.setdefault(old.id_column, ids[0])
+    elif old.id_column in gone:
         keys = np.array([mark.key for mark in old.anchors], dtype=np.uint64)
         for name in [name for name in id_candidates(index.data) if name not in known][:MOST_TRIED_IDS]:
             if index.keys([name], [old.id_column], by_id=True).isin(keys).any():
@@ -158,4 +181,6 @@ def _has_old_positives(old: Fingerprint, marks: Sequence[Mark], found: Whereabou
     """With other positives beside the same pool, the question is likely another."""
     assert index.is_labeled is not None
     rows = found.rows[[mark.label == old.question.positive for mark in marks]]
+    if old.is_redacted and found.offset is not None and (rows < 0).all():  # its anchors have no positions
+        return bool(index.is_labeled[found.offset : found.offset + old.size].any())
     return bool(index.is_labeled[rows[rows >= 0]].any())

@@ -14,18 +14,19 @@ from Orange.data.variable import MISSING_VALUES
 
 from ...core.audit.record import BY_FIX, BY_HAND
 from ...tables.answers.answer_column import ANSWER, decode_answers
-from ...tables.answers.row_keys import PASSING, ROW_KEY, content_columns, row_keys
-from ...tables.cells import PLAIN_NUMBER, column_called, spelling, text_in, texts_of
+from ...tables.answers.row_keys import ROW_KEY, content_columns, row_keys
+from ...tables.cells import column_called, spelling, texts_of
 from ...tables.phrases import count_of, listed, some_of
 from .comparison import ABSENT, FOUND
-from .fingerprint import ANY_TWIN, Fingerprint, Mark
+from .fingerprint import ANY_TWIN, REDACTED, Fingerprint, Mark
 from .located import locate
 from .log import OWN, AnswerLog, Entry, entry_for
 from .matching import match
+from .redaction import redacted_table
 from .row_index import RowIndex
-from .sheets import COMMENT, KEY_FORM, answers_in, check_code
+from .sheet_values import has_the_same_values, rows_by_values
+from .sheets import COMMENT, KEY_FORM, SALTED, answers_in, check_code
 
-COMPARED_ROWS, COMPARED_COLUMNS = 100, 20
 A_DATE = re.compile(r"\d{4}-\d\d")
 TYPE_ROWS = ("string", "meta")  # which Save Data puts under the header
 
@@ -116,10 +117,11 @@ class _Intake:
         located = locate(log.with_entries(entries), self.index)
         said: dict[tuple, dict[str, tuple]] = defaultdict(dict)  # by row and source, the latest last
         for place, entry in enumerate(located.log.entries):
-            found = located.matches[entry.table]
+            seen = located.found_by[place]
+            found = located.matches[seen.table]
             if entry.source != OWN and found.is_same_question:
-                row, state = found.find(entry.mark)
-                sources = said[(row,) if state == FOUND else (entry.mark.key, None)]
+                row, state = found.find(seen.mark)
+                sources = said[(row,) if state == FOUND else _place_on_a_sheet(entry)]
                 content = (located.given[place], entry.comment)
                 if place >= len(log.entries) and (own := sources.get(entry.source)) and own[0] == content:
                     source, (latest, other) = next(reversed(sources.items()))
@@ -133,12 +135,20 @@ class _Intake:
     def _entry(self, line: int, place: _Line) -> Entry | None:
         text, old = self.texts[line], place.table
         answer = self._decoded(text, self.here.classes)
-        if old is not None and (as_sent := self._decoded(text, old.classes)) is not None:
-            if place.row < 0 and place.mark is not None:
-                return Entry(old.digest, place.mark, old.classes[as_sent] if as_sent >= 0 else as_sent, None)
-            if as_sent >= 0:  # the classes may have been renamed since
-                answer = match(old, self.index, []).classes.get(old.classes[as_sent], answer)
-        return None if answer is None or place.row < 0 else entry_for(self.index, place.row, answer)
+        if old is None or place.mark is None or (as_sent := self._decoded(text, old.classes)) is None:
+            return None if answer is None or place.row < 0 else entry_for(self.index, place.row, answer)
+        entry = Entry(old.digest, place.mark, old.classes[as_sent] if as_sent >= 0 else as_sent, None)
+        if place.row < 0:
+            return entry
+        if as_sent >= 0:  # the classes may have been renamed since
+            answer = match(old, self.index, []).classes.get(old.classes[as_sent], answer)
+        if answer is None:
+            return None
+        here = entry_for(self.index, place.row, answer)
+        if place.mark.position < 0 or old.digest.removeprefix(REDACTED) == here.table:
+            return here
+        # It keeps its place on the sheet, by which it is known if the sheet comes again while the row is away.
+        return entry._replace(mark=place.mark._replace(key=0), last_seen=here.sightings[0])
 
     def _decoded(self, text: str, classes: Sequence[str]) -> int | None:
         for form in (text, text.strip("“”")):
@@ -151,15 +161,20 @@ class _Intake:
         return same[0] if len(same) == 1 else None
 
     def _by_keys(self) -> dict[int, _Line]:
-        known = {**self.log.tables, self.here.digest: self.here}
+        tables = {**self.log.tables, self.here.digest: self.here}
+        known = {REDACTED + digest: redacted_table(table) for digest, table in tables.items() if not table.is_redacted}
+        known = {digest.removeprefix(REDACTED): table for digest, table in tables.items()} | known | tables
         groups: dict[str, dict[int, Mark]] = defaultdict(dict)
         damaged, refusals = [], []
         for line in self.given:
             if (found := KEY_FORM.fullmatch(self.keys[line].lower())) is None:
                 damaged.append(f"row {line + 2}")
                 continue
-            mark, digest = Mark(int(found[1], 16), int(found[4] or -1), ANY_TWIN if found[5] else 0), found[3] or ""
-            if not digest or found[2] == check_code(known.get(digest, self.here), mark):
+            key, digest = int(found["key"], 16), found["table"] or ""
+            mark = Mark(key, int(found["position"] or -1), ANY_TWIN if found["twin"] else 0)
+            if found["kind"] == SALTED:
+                mark, digest = mark._replace(key=0, salted=key), REDACTED + digest
+            if not digest or found["check"] == check_code(known.get(digest, self.here), key, mark.position):
                 groups[digest][line] = mark
             elif digest in known:
                 damaged.append(f"row {line + 2}")
@@ -180,21 +195,30 @@ class _Intake:
         return lines
 
     def _of_a_known_table(self, old: Fingerprint, marks: dict[int, Mark]) -> dict[int, _Line]:
-        digest = old.digest
-        found = match(
-            old, self.index, [*marks.values(), *(one.mark for one in self.log.entries if one.table == digest)]
-        )
+        answered = (seen.mark for one in self.log.entries for seen in one.sightings if seen.table == old.digest)
+        found = match(old, self.index, [*marks.values(), *answered])
         if not found.is_same_question:
             raise ValueError(f"It asks about {old.question}, and not about {self.here.question}. Choose its column.")
         places = {line: found.find(mark) for line, mark in marks.items()}
         rows = {line: row for line, (row, state) in places.items() if state != ABSENT}
         is_borne_out = not found.is_same_table and self._has_the_same_values(rows)
-        if not (found.is_same_table or is_borne_out):
-            raise ValueError("It was made from another table. Connect that one to the input Data.")
-        return {
-            line: _Line(row if state == FOUND or (is_borne_out and old.id_column) else -1, old, marks[line])
-            for line, (row, state) in places.items()
-        }
+        rows = {line: row for line, row in rows.items() if places[line][1] == FOUND or (is_borne_out and old.id_column)}
+        lost = {line: mark for line, mark in marks.items() if line not in rows}
+        if not found.is_same_table:
+            by_values = self._by_values(lost)
+            rows |= by_values if self._has_the_same_values(by_values) else {}
+            if not (rows or is_borne_out):
+                raise ValueError("It was made from another table. Connect that one to the input Data.")
+        elif self.here.id_column in self.sheet.table.domain:  # which finds a row that was edited and has moved
+            by_id = self._by_values(lost).items()
+            rows |= {line: row for line, row in by_id if self._has_the_same_values({line: row}) is not False}
+        return {line: _Line(rows.get(line, -1), old, mark) for line, mark in marks.items()}
+
+    def _by_values(self, marks: Mapping[int, Mark]) -> dict[int, int]:
+        """A salted hash does not outlast a change of its row, but the sheet shows the row."""
+        has_id = self.here.id_column in self.sheet.table.domain
+        lines = [line for line, mark in marks.items() if mark.salted and (has_id or not mark.twins)]
+        return rows_by_values(self.sheet.table, lines, self.index) if lines else {}
 
     def _of_any(self, marks: dict[int, Mark]) -> dict[int, _Line]:
         """The sheet is of format 2 or 3, or the workflow was not saved after it went out."""
@@ -208,7 +232,7 @@ class _Intake:
         positions = np.array([mark.position for mark in marks.values()])
         if not here.id_column and ((positions >= 0) & (rows >= 0) & (rows != positions)).any():
             rows[self.index.has_twin(rows) | [bool(mark.twins) for mark in marks.values()]] = -1
-        return self._checked(dict(zip(marks, rows.tolist(), strict=True)))
+        return self._checked(dict(zip(marks, rows.tolist(), strict=True)) | self._by_values(marks))
 
     def _by_columns(self) -> dict[int, _Line]:
         table, columns = self.sheet.table, self.here.key_columns
@@ -230,29 +254,12 @@ class _Intake:
         return {line: _Line(row) for line, row in found.items()}
 
     def _has_the_same_values(self, rows: dict[int, int]) -> bool | None:
-        """In most columns that the sheet shares with the table; None if there are none."""
-        data, table = self.index.data, self.sheet.table
-        pairs = [*rows.items()][:COMPARED_ROWS]
-        shared = [
-            var
-            for var in (*table.domain.metas, *table.domain.variables)
-            if var.name in data.domain and var.name != self.here.id_column and not PASSING.fullmatch(var.name)
-        ]
-        agreement = []
-        for var in shared[:COMPARED_COLUMNS]:
-            cells = [(text_in(table, var, line), text_in(data, data.domain[var.name], row)) for line, row in pairs]
-            is_alike = [_is_alike(*pair) for pair in cells]
-            if len({ours for _, ours in cells}) > 1 or (cells and not all(is_alike)) or len(cells) == 1:
-                agreement.append(np.mean(is_alike) >= 0.9)
-        return bool(np.mean(agreement) > 0.5) if agreement else None
+        return has_the_same_values(self.sheet.table, rows, self.index)
 
 
-def _is_alike(first: str, second: str) -> bool:
-    """Files round numbers."""
-    first, second = spelling(first), spelling(second)
-    if PLAIN_NUMBER.fullmatch(first) and PLAIN_NUMBER.fullmatch(second):
-        return bool(np.isclose(float(first), float(second), rtol=1e-3, atol=1e-3))
-    return first == second or first in MISSING_VALUES and second in MISSING_VALUES
+def _place_on_a_sheet(entry: Entry) -> tuple[str, int]:
+    position = entry.mark.position
+    return (entry.table.removeprefix(REDACTED), position) if position >= 0 else ("", entry.mark.key)
 
 
 def _moment(text: str) -> float:

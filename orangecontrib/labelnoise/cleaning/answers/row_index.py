@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,23 @@ from Orange.data import Table
 
 from ...tables.answers.row_keys import content_columns, content_hashes, digest, guess_id, is_id, row_keys
 from ...tables.cells import text_in, texts_of
-from .fingerprint import ANY_TWIN, Fingerprint, Mark, Part, Question, checksum, joined, twin_rate
+from .fingerprint import (
+    ANY_TWIN,
+    Fingerprint,
+    Mark,
+    Part,
+    Question,
+    checksum,
+    collision,
+    joined,
+    salted_hashes,
+    twin_rate,
+)
 
 MOST_FEATURE_PARTS, MOST_OTHER_PARTS, FEWEST_ANCHORS, SAMPLED_CELLS = 16, 8, 32, 200
+FEWEST_CHANGES = 20  # from row to row, in a part that counts as shuffled
+# Values tell the rows apart if a row of another table would equal one of this table's less often than this.
+RARELY_EQUAL = 1e-6
 
 
 class RowIndex:
@@ -70,7 +85,7 @@ class RowIndex:
         self._id_column, self._key_columns = id_column, (id_column,) if id_column else tuple(columns)
         self.own_keys = self.keys(self._key_columns, self._key_columns, by_id=bool(id_column)).to_numpy()
         facts = (question, id_column, columns, self._classes, parts, checksum(self.own_keys, in_order=True))
-        self.fingerprint = Fingerprint(
+        table = Fingerprint(
             f"{digest(repr(facts)) >> 24:010x}",
             question,
             id_column,
@@ -81,8 +96,12 @@ class RowIndex:
             parts,
             checksum(whole, in_order=False),
             twin_rate(pd.Series(whole).value_counts().to_numpy()),
-            tuple(self.mark(row)._replace(name="") for row in self._anchors()),
+            salt=f"{digest(f'salt {facts}'):016x}",
+            ids_in_order=checksum(self.hashes([id_column], ()), in_order=True) if id_column else 0,
         )
+        self.fingerprint = table = replace(table, skips_id=self._can_skip_id(table))
+        self.salted, self.label_salts = self.salted_hashes(table, {name: name for name in columns})
+        self.fingerprint = replace(table, anchors=tuple(self.mark(row)._replace(name="") for row in self._anchors()))
 
     def hashes(self, columns: Sequence[str], classes: Sequence[str]) -> np.ndarray:
         """Of a part, whatever its columns are called. The label's are as if its classes had these names."""
@@ -101,19 +120,39 @@ class RowIndex:
             )
         return self._cache[name]
 
+    def salted_hashes(self, table: Fingerprint, names: Mapping[str, str]) -> np.ndarray:
+        """As that table made them. ``names`` are the present names of its columns."""
+        values = np.zeros(len(self.data), dtype=np.uint64)
+        if table.id_column:
+            values = joined(self.part_hashes(table, table.hashed_parts, names)).sum(axis=0)
+        if table.skips_id:
+            keys = pd.Series(values).groupby(values).cumcount().to_numpy(dtype=np.uint64)
+        else:
+            columns = [names[name] for name in table.key_columns]
+            keys = self.keys(columns, table.key_columns, by_id=bool(table.id_column)).to_numpy()
+        return salted_hashes(table.salt, keys, values)
+
+    def part_hashes(
+        self, table: Fingerprint, places: Iterable[int], names: Mapping[str, str], classes: Sequence[str] = ()
+    ) -> np.ndarray:
+        """(parts, rows), for some parts of that table."""
+        hashes = [self.hashes([names[name] for name in table.parts[place].columns], classes) for place in places]
+        return np.array(hashes, dtype=np.uint32).reshape(len(hashes), len(self.data))
+
     def mark(self, row: int) -> Mark:
         hashes = base64.b64encode(self._hashes[:, row].astype("<u4").tobytes()).decode()
-        return Mark(int(self.own_keys[row]), row, int(self._twins[row]), self.label(row), self.name_of(row), hashes)
+        key, twins = int(self.own_keys[row]), int(self._twins[row])
+        return Mark(key, row, twins, self.label(row), self.name_of(row), hashes, int(self.salted[row]))
 
     def short_marks(self, rows: np.ndarray) -> list[Mark]:
         """Without hashes, for rows that are not answered yet."""
         twins = np.where(self.has_twin(rows), ANY_TWIN, 0)
-        return [*map(Mark, self.own_keys[rows].tolist(), rows.tolist(), twins.tolist())]
+        columns = (column.tolist() for column in (self.own_keys[rows], rows, twins, self.salted[rows]))
+        return [Mark(key, row, twin, salted=salted) for key, row, twin, salted in zip(*columns, strict=True)]
 
     def has_twin(self, rows: np.ndarray) -> np.ndarray:
         """Whether another row equals it, but for the label and the ID."""
-        parts = self.fingerprint.parts
-        return self._twins[rows] >> len(parts) - (not parts[-1].columns) > 0
+        return self.fingerprint.has_twin(self._twins[rows])
 
     def label(self, row: int) -> str | None:
         return None if np.isnan(self.labels[row]) else self._classes[int(self.labels[row])]
@@ -128,11 +167,17 @@ class RowIndex:
         counts = np.bincount(codes)
         is_numbering = len(columns) == 1 and 2 * len(counts) > n_rows and self._is_numbering(columns[0])
         # Any row of another table may well have the same number as one here.
-        collision = (
-            counts @ counts / n_rows**2 if is_numbering else (counts @ (counts - 1) + 1) / (n_rows**2 - n_rows + 1)
-        )
+        chance = counts @ counts / n_rows**2 if is_numbering else collision(counts)
         checksums = checksum(hashes, in_order=True), checksum(hashes, in_order=False), checksum(codes, in_order=True)
-        return Part(columns, *checksums, float(f"{collision:.3g}"), is_numbering)
+        is_shuffled = bool(np.count_nonzero(np.diff(codes)) >= FEWEST_CHANGES)
+        return Part(columns, *checksums, float(f"{chance:.3g}"), is_numbering, is_shuffled)
+
+    def _can_skip_id(self, table: Fingerprint) -> bool:
+        parts = [table.parts[place] for place in table.hashed_parts]
+        chance = table.size * np.prod([part.collision for part in parts if not part.is_numbering])
+        if not table.id_column or chance > RARELY_EQUAL or not self._is_numbering(table.id_column):
+            return False
+        return bool(pd.Series(joined(self._hashes[table.hashed_parts]).sum(axis=0)).is_unique)
 
     def _is_numbering(self, name: str) -> bool:
         column, sample = self.data.domain[name], self.data[:SAMPLED_CELLS]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,29 +10,37 @@ from Orange.data import Domain, StringVariable, Table, Variable
 from Orange.data.variable import MISSING_VALUES
 
 from ...tables.answers.answer_column import ANSWER, ANSWERS_FOR
+from ...tables.answers.items import Items
 from ...tables.answers.row_keys import PASSING, ROW_KEY, digest
 from ...tables.cells import spelling
 from ...tables.matching import columns_of
 from ...tables.outputs import rearranged, with_metas
-from .fingerprint import Fingerprint, Mark
+from .fingerprint import REDACTED, Fingerprint, Mark
 from .row_index import RowIndex
 
 COMMENT, ASKED = "Comment on the answer", "Asked about"
 # The row's key; then, since format 4, a check, the table, the row's position, and "t" if it has a twin.
 # The first letter keeps a spreadsheet from taking it for a number. Sheets that are out must still be read later.
-KEY_FORM = re.compile(r"k([0-9a-f]{16})(?:-([0-9a-f]{4})([0-9a-f]{10})-(\d+)(t?))?", re.IGNORECASE)
+PLAIN, SALTED = "k", "s"
+KEY_FORM = re.compile(
+    r"(?P<kind>[ks])(?P<key>[0-9a-f]{16})(?:-(?P<check>[0-9a-f]{4})(?P<table>[0-9a-f]{10})-(?P<position>\d+)(?P<twin>t?))?",
+    re.IGNORECASE,
+)
 MOST_FEATURES, SEARCHED_ROWS, MOST_COLUMNS_WITHOUT_KEYS = 1000, 20, 3
 
 
-def check_code(table: Fingerprint, mark: Mark) -> str:
+def check_code(table: Fingerprint, key: int, position: int) -> str:
     """It shows a key that was mistyped, or that belongs to another question."""
-    return f"{digest(f'{table.question} {mark.key} {mark.position}') >> 48:04x}"
+    return f"{digest(f'{table.question} {key} {position}') >> 48:04x}"
 
 
-def key_text(table: Fingerprint, mark: Mark, *, has_twin: bool) -> str:
+def key_text(table: Fingerprint, mark: Mark, *, is_salted: bool) -> str:
+    """A plain key is a hash of the ID, so it is only for the list of answers, which shows the ID anyway."""
+    kind, key = (SALTED, mark.salted) if is_salted else (PLAIN, mark.key)
     if mark.position < 0:
-        return f"k{mark.key:016x}"
-    return f"k{mark.key:016x}-{check_code(table, mark)}{table.digest}-{mark.position}{'t' * has_twin}"
+        return f"{kind}{key:016x}"
+    check, twin = check_code(table, key, mark.position), "t" * bool(mark.twins)
+    return f"{kind}{key:016x}-{check}{table.digest.removeprefix(REDACTED)}-{mark.position}{twin}"
 
 
 def answers_in(table: Table) -> Variable | None:
@@ -52,30 +60,44 @@ def is_sheet(table: Table) -> bool:
     return any(map(KEY_FORM.fullmatch, texts)) or (is_narrow and answers_in(table) is not None)
 
 
-def sheet_table(index: RowIndex, rows: np.ndarray, hidden: Collection[str] = (), question: str = "") -> Table | None:
-    """With empty columns for the answer and a comment, and without any suggestion.
+def sheet_columns(index: RowIndex, items: Items, chosen: Mapping[str, bool]) -> dict[str, bool]:
+    """The columns that a sheet may have, and whether it has each. The user's ``chosen`` ones beat the default.
 
-    A bag of words is left out: nobody reads it, and Save Data could not write it.
+    By default it has what a row is judged by: its features, texts and pictures, and the label or the votes. The ID goes
+    only where nothing else shows the row. A bag of words is not on offer: nobody reads it, and Save Data could not
+    write it.
     """
+    domain, table = index.data.domain, index.fingerprint
+    features = domain.attributes
+    if sp.issparse(index.data.X) and any(var.is_string for var in domain.metas) or len(features) > MOST_FEATURES:
+        features = [var for var in features if var.name == table.id_column or var.is_discrete][:MOST_FEATURES]
+    offered = [
+        var
+        for var in (*domain.class_vars, *domain.metas, *features)
+        if not (PASSING.fullmatch(var.name) or ANSWERS_FOR in var.attributes or var.name == COMMENT)
+    ]
+    visible = {var.name for var in offered if not var.attributes.get("hidden")}
+    needed = {var.name for var in features} - {table.id_column} | {var.name for var in (*items.texts, *items.pictures)}
+    needed = needed & visible - items.swaying or {table.id_column}
+    default = (needed | {*table.question.columns}) & visible
+    return {var.name: chosen.get(var.name, var.name in default) for var in offered}
+
+
+def sheet_table(index: RowIndex, rows: np.ndarray, columns: Collection[str], question: str = "") -> Table | None:
+    """With these columns, and empty ones for the answer and a comment."""
     if not len(rows):
         return None
     batch, table = index.data[rows], index.fingerprint
 
-    def shown(columns: Sequence[Variable]) -> list[Variable]:
-        ours = (var for var in columns if PASSING.fullmatch(var.name) or ANSWERS_FOR in var.attributes)
-        unwanted = {*hidden, COMMENT, *(var.name for var in ours)} - {table.id_column}
-        return [var for var in columns if var.name not in unwanted]
+    def shown(variables: Sequence[Variable]) -> list[Variable]:
+        return [var for var in variables if var.name in columns]
 
     domain = batch.domain
     features = shown(domain.attributes)
-    if sp.issparse(batch.X) and any(var.is_string for var in domain.metas) or len(features) > MOST_FEATURES:
-        features = [var for var in features if var.name == table.id_column or var.is_discrete][:MOST_FEATURES]
     x = columns_of(batch, tuple(features))
     domain = Domain(features, shown(domain.class_vars), shown(domain.metas))
     batch = rearranged(batch, domain, x.toarray() if sp.issparse(x) else x)
-    keys = np.array(
-        [key_text(table, mark, has_twin=bool(mark.twins)) for mark in index.short_marks(rows)], dtype=object
-    )
+    keys = np.array([key_text(table, mark, is_salted=True) for mark in index.short_marks(rows)], dtype=object)
     blank = np.full(len(rows), "", dtype=object)
     asked = [(StringVariable(ASKED), np.full(len(rows), question, dtype=object))] if question else []
     batch = with_metas(

@@ -1,6 +1,7 @@
 """Keys by which a row is recognised again after sorting, filtering or a trip through a file.
 
-Workflows store these keys, so the way they are computed must never change.
+Workflows store salted hashes of these keys, and older ones the keys themselves, so the way they are computed
+must never change.
 """
 
 from __future__ import annotations
@@ -124,11 +125,14 @@ def _cell_bits(data: Table, column: Variable) -> np.ndarray:
     ]
 
 
-def _number_bits(numbers: np.ndarray) -> np.ndarray:
+def rounded(numbers: np.ndarray) -> np.ndarray:
     """Fractions keep seven digits, which survive a spreadsheet."""
     with np.errstate(over="ignore", invalid="ignore"):
-        rounded = np.where(numbers == np.round(numbers), numbers, numbers.astype(np.float32)) + 0.0
-    return np.where(np.isnan(numbers), np.uint64(1), rounded.view(np.uint64))
+        return np.where(numbers == np.round(numbers), numbers, numbers.astype(np.float32)) + 0.0
+
+
+def _number_bits(numbers: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(numbers), np.uint64(1), rounded(numbers).view(np.uint64))
 
 
 def _term(bits: np.ndarray, salt: Any) -> np.ndarray:

@@ -8,7 +8,9 @@ import numpy as np
 from ....cleaning.answers.comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
 from ....cleaning.answers.listing import answer_text, old_name
 from ....cleaning.answers.located import CLASS_IS_GONE, DOUBTS, NOW_POSITIVE, OTHER_QUESTION, WITHDRAWN, Located
+from ....cleaning.answers.located_records import FILTERED, RELABELED, UNPLACED
 from ....cleaning.answers.log import AnswerLog
+from ....core.warning import NoiseWarning
 from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
 from ....tables.phrases import count_of, listed, some_of
 
@@ -18,6 +20,11 @@ DOUBT_WORDS = {
     ),
     TWIN: "the rows have moved, and have no ID to tell them from equal ones",
     CHANGED: "their rows have changed, and may be other rows",
+}
+BROKEN_WORDS = {
+    RELABELED: "Labels have changed since the random rows were drawn",
+    FILTERED: "Rows were removed in a way that seems to follow the answers",
+    UNPLACED: "It cannot be told which of these rows the random ones were drawn from",
 }
 
 
@@ -39,7 +46,7 @@ def count_in_words(answers: np.ndarray, located: Located) -> str:
 
 
 def count_without_a_table(log: AnswerLog) -> str:
-    kept = {(log.tables[one.table].question, one.mark.key) for one in log.entries if not one.withdrawn_in}
+    kept = {(log.tables[one.table].question, one.row_key) for one in log.entries if not one.withdrawn_in}
     return f"{count_of(len(kept), 'answer')} kept." if kept else ""
 
 
@@ -48,31 +55,43 @@ def doubt_in_words(located: Located) -> str:
         return ""
     reason = Counter(located.states[place] for place in places).most_common(1)[0][0]
     count = len(located.one_for_each_row(places))
-    return f"⚠ {count_of(count, 'answer')} set aside, since {DOUBT_WORDS[reason]}. Are they about these rows?"
+    return f"{count_of(count, 'answer')} set aside, since {DOUBT_WORDS[reason]}. Are they about these rows?"
 
 
-def notes_on(located: Located, in_column: np.ndarray) -> list[str]:
-    """``in_column`` are the answers that came with the table."""
-    notes, own = [], located.answers
-    for rows, remedy in (
-        (list(located.conflicts), "They come first in the tab Check, so answer them again."),
-        (
-            np.flatnonzero((own >= 0) & (in_column >= 0) & (own != in_column)).tolist(),
-            "The answers given in this widget count, and not those in the table's column.",
-        ),
-    ):
-        if rows:
-            named = some_of([located.index.name_of(row) for row in rows])
-            notes.append(f"Conflicting answers in {count_of(len(rows), 'row')} ({named}). {remedy}")
+def broken_record(cause: int) -> NoiseWarning:
+    return NoiseWarning(
+        "broken_record",
+        f"{BROKEN_WORDS[cause]}, so the earlier answers count for their own rows only. "
+        "Connect the table as it was, or measure again.",
+    )
+
+
+def conflicts_in_words(located: Located) -> str:
+    if not located.conflicts:
+        return ""
+    rows = _named_rows(located, list(located.conflicts))
+    return f"Conflicting answers in {rows}. They come first in the tab Check, so answer them again."
+
+
+def remark_on(located: Located, in_column: np.ndarray) -> str:
+    """The first that applies. ``in_column`` are the answers that came with the table."""
+    places, own = located.places(ABSENT), located.answers
+    matches = [located.matches[located.log.entries[place].sightings[-1].table] for place in places]
+    if missing := next((found.missing for found in matches if found.missing), ()):
+        return f"The kept answers were given while the table had {listed(missing, 3)}, and return with that."
     # With no answer found at all, this is simply another table.
-    if (absent := located.one_for_each_row(located.places(ABSENT))) and any(
-        located.matches[entry.table].is_same_table for entry in absent
-    ):
+    if (absent := located.one_for_each_row(places)) and any(found.is_same_table for found in matches):
         names = some_of([*map(old_name, absent)])
-        notes.append(f"Answered rows that were not found: {names}. Their answers are kept, in the tab Answers.")
+        return f"Answered rows that were not found: {names}. Their answers are kept, in the tab Answers."
     if gone := {str(located.log.entries[place].answer) for place in located.places(CLASS_IS_GONE)}:
-        notes.append(f"Answers with {listed(sorted(gone))} are set aside, since there is no such class any more.")
-    return notes
+        return f"Answers with {listed(sorted(gone))} are set aside, since there is no such class any more."
+    if rows := np.flatnonzero((own >= 0) & (in_column >= 0) & (own != in_column)).tolist():
+        return f"In {_named_rows(located, rows)}, the answers given here count, and not those in the table's column."
+    return ""
+
+
+def _named_rows(located: Located, rows: Sequence[int]) -> str:
+    return f"{count_of(len(rows), 'row')} ({some_of([located.index.name_of(row) for row in rows])})"
 
 
 def conflict_in_words(located: Located, row: int, names: Sequence[str]) -> str:
@@ -88,7 +107,7 @@ def last_in_words(log: AnswerLog, located: Located | None, names: Sequence[str])
         return ""
     entries = [log.entries[place] for place in places]
     if entries[0].withdrawn_in:
-        return f"Last: {count_of(len({entry.mark.key for entry in entries}), 'answer')} withdrawn."
+        return f"Last: {count_of(len({entry.row_key for entry in entries}), 'answer')} withdrawn."
     name, texts = old_name(entries[0]), [answer_text(entry.answer) for entry in entries]
     if located is not None and all(located.states[place] == FOUND for place in places):
         name = located.index.name_of(located.rows[places[0]])

@@ -14,14 +14,15 @@ from AnyQt.QtWidgets import QAction, QCheckBox, QFormLayout
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.data.util import get_unique_names
-from Orange.widgets.settings import Setting
+from Orange.widgets.settings import Setting, SettingsHandler
 
 from ....cleaning.answered_table import FIX, MEASURE
 from ....cleaning.answers.comparison import FOUND
 from ....cleaning.answers.located import Located, locate
+from ....cleaning.answers.located_records import confirmed
 from ....cleaning.answers.log import AnswerLog
 from ....cleaning.answers.returned import Sheet
-from ....cleaning.answers.storage import load_log, stored_log
+from ....cleaning.answers.storage import load_log, redacted_picks, stored_log
 from ....core.audit.record import BY_FIX, BY_HAND
 from ....core.data.rows import UNCHECKED
 from ....core.progress import Progress, part
@@ -43,6 +44,14 @@ Opener = Callable[[Progress], Opened]
 Viewer = Callable[[Update, Progress], View]
 
 
+class RedactingHandler(SettingsHandler):
+    """Workflows and recovery files both get their settings from here."""
+
+    def pack_data(self, widget: Any) -> dict[str, Any]:
+        settings = super().pack_data(widget)
+        return settings | {"picked": redacted_picks(settings["picked"])} if "picked" in settings else settings
+
+
 class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
     """A subclass has the input Answers and the outputs ``batch``, ``answers`` and ``audit``, and opens and shows it.
 
@@ -52,10 +61,13 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     WAITING = WORKING = ""
     TABLES: tuple[str, ...] = ("data",)
     goal = FIX
+    picked: dict[str, Any] = {}  # a setting of the widgets in which rows are ticked
 
+    settingsHandler = RedactingHandler()
     answers: dict[str, Any] = Setting({}, schema_only=True)
     id_column: str = Setting(GUESSED, schema_only=True)
     batch: int = Setting(100, schema_only=True)
+    sheet_columns: dict[str, bool] = Setting({}, schema_only=True)  # by name: whether it is sent out
     blind_goals: list[str] = Setting([MEASURE], schema_only=True)
     picture_folder: str = Setting("", schema_only=True)  # for relative paths; the workflow's if empty
     seed: int = Setting(0)
@@ -64,6 +76,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         super().__init__()
         keep_recoverable(self)
         self.log = load_log(self.answers)
+        self.answers = stored_log(self.log)  # an earlier format held more than it needed
         self.shown: Any = None  # the View of the present input
         self.located: Located | None = None  # of the log as it is now, which the view may lag behind
         self.received: dict[str, Table | None] = dict.fromkeys(self.TABLES)
@@ -116,6 +129,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         form.addRow("Rows to send out:", bound_spin(self, "batch", 1, 10**6, self.commit, step=50))
         self.controls.batch.setToolTip("The size of the sheet, and of the output Rows to Check.")
         self.sheet_buttons = SheetButtons(self._workflow_folder)
+        self.sheet_buttons.columns_chosen.connect(self._set_sheet_columns)
         self.sheet_buttons.save_asked.connect(self.save_sheet)
         self.sheet_buttons.opened.connect(self._open_sheet)
         form.addRow(self.sheet_buttons)
@@ -181,6 +195,11 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self._from_files = [*(other for other in self._from_files if other.name != sheet.name), sheet]
         self._change(self.log.forgetting_withdrawn(sheet.name))
 
+    def _set_sheet_columns(self, ticks: dict[str, bool]) -> None:
+        self.sheet_columns = self.sheet_columns | ticks
+        mark_unsaved(self)
+        self.commit()
+
     def save_sheet(self, path: Path) -> None:
         if self.shown is not None and (update := self.shown.update).sheet is not None:
             self.sheet_buttons.write(path, update, self.workspace.pictures)
@@ -204,7 +223,9 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
             self.verdict.say(self.WORKING)
         self.sheet_buttons.save.setEnabled(False)
         sheets, (open_audit, view) = (*self._connected, *self._from_files), steps
-        request = Request(self.log, sheets, self.goal, self.batch, self.seed, self.is_blind)
+        request = Request(
+            self.log, sheets, self.goal, self.batch, self.seed, self.is_blind, self.sheet_columns, self.picked
+        )
 
         def job(progress: Progress) -> View:
             opened = open_audit(part(progress, 0, 0.7)) if last is None else last.opened
@@ -224,12 +245,16 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         keep_row = self.desk.is_by_hand or (is_open and (not conflicts or row in conflicts))
         queue = np.r_[np.fromiter(conflicts, np.intp), update.queue]
         self.desk.offer(view.card, update.opened.items, queue, keep_row=keep_row)
-        self.verdict.say(view.verdict, view.warnings, view.repairs)
-        self.show_warnings(view.warnings)
+        if self.picked is update.request.picked:
+            self.picked = update.picked
+        warnings = [*update.notes, *view.warnings]
+        self.verdict.say(view.verdict, warnings, filter(None, [*view.repairs, update.remark]))
+        self.show_warnings(warnings)
         self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
         if self.id_choice.key == GUESSED:
             self.id_choice.setItemText(0, f"(automatic: {update.id_column or 'all values'})")
         self.sheet_buttons.save.setEnabled(update.sheet is not None)
+        self.sheet_buttons.offer(update)
         self.show_view(view, is_new=last is None or last.update.log.entries != update.log.entries)
         self.Outputs.batch.send(update.sheet)
         self.Outputs.answers.send(update.listed)
@@ -249,6 +274,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.verdict.say()
         self.workspace.fetching.say("")
         self.sheet_buttons.save.setEnabled(False)
+        self.sheet_buttons.offer(None)
         self.clear_view()
         self._show_answers()
 
@@ -287,7 +313,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
 
     def _confirm(self, places: Collection[int]) -> None:
         if self.located is not None:
-            log = self.located.confirmed(places, self.seed)
+            log = confirmed(self.located, places, self.seed)
             self._clear()  # the record of the picks must be found anew
             self._change(log)
 

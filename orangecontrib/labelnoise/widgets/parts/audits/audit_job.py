@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from Orange.data import Table
@@ -12,17 +12,21 @@ from Orange.data import Table
 from ....cleaning.answered_table import AnsweredTable
 from ....cleaning.answers.listing import answers_table
 from ....cleaning.answers.located import Located, locate
+from ....cleaning.answers.located_records import RELABELED, Broken, LocatedRecords
 from ....cleaning.answers.log import AnswerLog
-from ....cleaning.answers.records import StoredRecord, find_record, with_record
+from ....cleaning.answers.records import StoredRecord, with_record
 from ....cleaning.answers.returned import Sheet, take_in
 from ....cleaning.answers.row_index import RowIndex
-from ....cleaning.answers.sheets import sheet_table
-from ....core.audit.record import BY_HAND, NOT_PICKED
+from ....cleaning.answers.sheets import sheet_columns, sheet_table
+from ....cleaning.answers.storage import followed_picks
+from ....core.audit.record import BY_HAND, DRAWN, NOT_PICKED
+from ....core.audit.sample import FEWEST_DRAWS
 from ....core.data.rows import UNCHECKED
 from ....core.progress import Progress
+from ....core.warning import NoiseWarning
 from ....tables.answers.answer_column import is_decided
 from ....tables.answers.items import Items
-from .answer_words import notes_on
+from .answer_words import broken_record, conflicts_in_words, remark_on
 
 # The desk moves on without waiting for the job, so this many drawn rows are always ready. Drawing passes over all rows,
 # so it is done for several answers at once.
@@ -55,6 +59,8 @@ class Request:
     batch: int
     seed: int
     is_blind: bool
+    sheet_columns: Mapping[str, bool]  # as far as the user has chosen them
+    picked: dict[str, Any]  # the ticked rows
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,14 @@ class Update(Generic[AnyAudit]):
     audit: AnyAudit
     log: AnswerLog  # with what was returned and drawn
     place: int | None  # of the audit's record among the log's
+    broken: Broken | None  # earlier draws that no longer measure
     located: Located
     sheet_notes: list[str]
     queue: np.ndarray
+    columns: dict[str, bool]  # those that a sheet may have, and whether they are chosen
     sheet: Table | None
     listed: Table | None  # the answers
+    picked: dict[str, Any]  # the request's, as they are in this table
 
     @property
     def goal(self) -> str:
@@ -87,8 +96,24 @@ class Update(Generic[AnyAudit]):
         return self.opened.index.fingerprint.id_column
 
     @property
-    def notes(self) -> list[str]:
-        return [*self.sheet_notes, *notes_on(self.located, self.opened.audit._answers)]
+    def notes(self) -> list[object]:
+        """The one caution about the answers that is most urgent, if there is any."""
+        cautions = (" ".join(self.sheet_notes), self._about_the_record, conflicts_in_words(self.located))
+        return next(([caution] for caution in cautions if caution), [])
+
+    @property
+    def remark(self) -> str:
+        """A neutral sentence about answers that are not used."""
+        return remark_on(self.located, self.opened.audit._answers)
+
+    @property
+    def _about_the_record(self) -> NoiseWarning | None:
+        """Until new draws measure."""
+        broken, is_answered = self.broken, self.answers != UNCHECKED
+        if broken is None or not (broken.was_answered or is_answered[broken.drawn].any()):
+            return None
+        n_new = np.sum(is_answered & (self.audit._record.picked_by == DRAWN))
+        return broken_record(broken.cause) if n_new < FEWEST_DRAWS and not is_answered.all() else None
 
     def name_of(self, row: int) -> str:
         return self.opened.index.name_of(row)
@@ -103,38 +128,52 @@ def update_audit(
         log, notes = request.log, last.sheet_notes
     else:
         log, notes = _with_returned(opened, request)
-    located = locate(log.knowing(index.fingerprint), index)
-    if (log := located.completed()) is not located.log:
-        located = locate(log, index)
+    records = LocatedRecords.of(locate(log.knowing(index.fingerprint), index))
+    located, log = records.located, records.located.log
 
-    if last is None:
-        found = find_record(log.records, len(index.data), request.seed, located.matches, located.rows_by_key)
-        place, record = found or (None, given._record)
-    else:
-        place, record = last.place, last.audit._record
+    place, record, broken = (
+        records.find(request.seed) if last is None else (last.place, last.audit._record, last.broken)
+    )
+    record = record or given._record
     logged = np.flatnonzero(located.answers != UNCHECKED)
     record = record.with_picks(logged, located.picked_by[logged])
     record = record.with_picks(
         np.flatnonzero((given._record.picked_by != NOT_PICKED) & (given._answers != UNCHECKED)), BY_HAND
     )
-    # Rows that were answered before all draws stand for themselves, whatever their labels are now.
-    relabeled = [row for row in located.relabeled if record.picked_by[row] == NOT_PICKED or record.draw[row] > 0]
+    unrecorded = logged[record.picked_by[logged] == NOT_PICKED]
+    if opened.has_own_labels and located.relabeled.intersection(unrecorded.tolist()):
+        record, broken = record.with_picks(unrecorded, BY_HAND), Broken(RELABELED, unrecorded, was_answered=True)
     if last is not None and last.log.entries == log.entries:
         audit = last.audit._copy()
     else:
         audit = given._copy()
-        audit._set_answers(opened.answers(located), record, len(relabeled) * opened.has_own_labels)
+        audit._set_answers(opened.answers(located), record)
     count = max(request.batch, FEWEST_QUEUED) + -len(log.entries) % DRAWN_AT_ONCE
     queue = audit._queue(request.goal, count, progress)
     if place is not None or audit._record.n_draws > given._record.n_draws:
         stored = StoredRecord(request.seed, False) if place is None else log.records[place]
-        stored = stored.updated(audit._record, index, located.matches, located.rows_by_key)
+        stored = records.updated(stored, audit._record)
         log = replace(log, records=with_record(log.records, place, stored))
         place = len(log.records) - 1
-    sheet = sheet_table(
-        index, queue[: request.batch], opened.items.swaying if request.is_blind else (), opened.question
+    columns, hidden = sheet_columns(index, opened.items, request.sheet_columns), opened.items.swaying
+    columns = {name: is_sent for name, is_sent in columns.items() if not (request.is_blind and name in hidden)}
+    sheet = sheet_table(index, queue[: request.batch], {*filter(columns.get, columns)}, opened.question)
+    picked = request.picked if last is not None else followed_picks(request.picked, index)
+    return Update(
+        opened,
+        request,
+        audit,
+        log,
+        place,
+        broken,
+        located,
+        notes,
+        queue,
+        columns,
+        sheet,
+        answers_table(located),
+        picked,
     )
-    return Update(opened, request, audit, log, place, located, notes, queue, sheet, answers_table(located))
 
 
 def _with_returned(opened: Opened, request: Request) -> tuple[AnswerLog, list[str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from ..controls import text_label
 from ..desk.answer_bar import Button
 from ..desk.pictures import Pictures, as_png, read_picture
 from .audit_job import Update
+from .sheet_dialog import ColumnsDialog
 
 MOST_PICTURED = 2000
 
@@ -28,6 +30,7 @@ class SheetButtons(QWidget):
     """The files are read and written off the GUI thread."""
 
     save_asked = Signal(object)  # a path
+    columns_chosen = Signal(object)  # by name: whether it is sent out
     opened = Signal(object)  # a Sheet
     _finished = Signal(object)
 
@@ -37,16 +40,34 @@ class SheetButtons(QWidget):
         self.save, self.open = Button("Save Sheet…", self._ask_to_save), Button("Open Sheet…", self._ask_to_open)
         self.save.setToolTip("An Excel file of the rows to send out, with a dropdown of the classes.")
         self.open.setToolTip("Take in the answers of a sheet that has come back.")
+        self._update: Update | None = None
+        self.columns = Button("", self._ask_for_columns)
+        self.columns.setToolTip("Choose what the sheet and the output Rows to Check show of each row.")
+        self.dialog = ColumnsDialog(self)
+        self.dialog.accepted.connect(lambda: self.columns_chosen.emit(self.dialog.ticks))
         self.status = text_label()
         self.status.hide()
         layout, line = QVBoxLayout(self), QHBoxLayout()
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.columns)
         layout.addLayout(line)
         layout.addWidget(self.status)
         for button in (self.save, self.open):
             button.setFocusPolicy(Qt.TabFocus)
             line.addWidget(button)
+        self.columns.setFocusPolicy(Qt.TabFocus)
         self._finished.connect(self._show, Qt.QueuedConnection)
+        self.offer(None)
+
+    def offer(self, update: Update | None) -> None:
+        self._update = update
+        count = "" if update is None else f": {sum(update.columns.values()):,} of {len(update.columns):,}"
+        self.columns.setText(f"Columns to Send Out{count}…")
+        self.columns.setEnabled(update is not None)
+
+    def _ask_for_columns(self) -> None:
+        if self._update is not None:
+            self.dialog.ask(self._update.opened.index.data, self._update.columns, self._update.request.is_blind)
 
     def _ask_to_save(self) -> None:
         dialog = QFileDialog(self, "Save Sheet", self._folder or self._first_folder(), "Excel workbook (*.xlsx)")
@@ -93,6 +114,7 @@ class SheetButtons(QWidget):
 def _write(path: Path, update: Update, folder: str, may_fetch: bool) -> str:
     assert update.sheet is not None
     items, pictures = update.opened.items, {}
+    items = replace(items, pictures=tuple(var for var in items.pictures if var.name in update.sheet.domain))
     for place, row in enumerate(update.queue[: min(len(update.sheet), MOST_PICTURED)].tolist()):
         for source in items.sources(row)[:1]:
             picture = read_picture(source, PICTURE_SIZE, folder) if may_fetch or not is_url(source) else ""
