@@ -15,7 +15,7 @@ from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesCCCNModel,
 from orangecontrib.labelnoise.core.paper.formula import _root_pairs, matrix_from_mixing
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.learners.method import Method
-from orangecontrib.labelnoise.tables.dataset import Roles, class_labels
+from orangecontrib.labelnoise.tables.dataset import Dataset
 
 LEARNERS = {
     "NB": NaiveBayesCCCNLearner("formula", noise=0),
@@ -115,7 +115,7 @@ def other_root(folder: Path) -> None:
         larger, found = int(data.Y.mean() >= 0.5), []
         for train, test in RepeatedStratifiedKFold(n_splits=10, n_repeats=5, random_state=0).split(data.Y, data.Y):
             noisy = corrupted(data[train], two_class_matrix(data.Y, 0.2, 0.5), rng)
-            training = Method("formula").prepare(noisy, class_labels(noisy, Roles()), Roles(), silent)
+            training = Method("formula").prepare(Dataset.of(noisy), silent)
             rows, side = training.rows, 1 if training.classes[1] == larger else -1
             alpha, beta = max(_root_pairs(rows, silent)[0], key=lambda pair: side * sum(pair))
             if min(side * (alpha - 0.5), side * (beta - 0.5)) <= 0:

@@ -7,7 +7,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from scipy.special import expit
 
 from orangecontrib.labelnoise.core.progress import silent
-from orangecontrib.labelnoise.tables.dataset import Roles, class_labels, prepare
+from orangecontrib.labelnoise.tables.dataset import Dataset
 
 
 def table(x, y, *, weights=None, numeric=False, classes=None):
@@ -80,7 +80,7 @@ def holds(intervals, truth):
 
 
 def training_of(data, n_bins=16):
-    return prepare(data, class_labels(data, Roles()), Roles(), n_bins, silent)
+    return Dataset.for_a_model(data, None, None).training(n_bins, silent)
 
 
 def checked(noisy, truth, rows, *, meta=True):

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NoiseCorrectedLearner
 from orangecontrib.labelnoise.core.noise import draws
-from tests.data import accuracy, blobs, chances, codes, flipped, holds, table
+from tests.data import accuracy, blobs, chances, flipped, holds, table
 
 SHARES = {"1": 0.3}
 
@@ -57,11 +57,14 @@ def test_known_shares_narrow_intervals_that_still_hold():
     assert np.mean([holds(intervals, (0.5, 0.2)) for intervals in given]) >= 0.88
 
 
-def test_shares_that_the_data_rules_out_are_named_and_right_ones_are_not():
+def test_shares_that_the_data_rules_out_are_set_aside_and_right_ones_are_not():
     for seed in range(4):
         noisy = flipped(blobs(1000, seed, apart=2), (0.1, 0.2), seed)
-        right, wrong = (NaiveBayesCCCNLearner(class_shares={"1": share})(noisy).noise for share in (0.5, 0.1))
-        assert "contradicted_shares" in codes(wrong) - codes(right) and not wrong.determined.any()
+        right, wrong, without = (
+            NaiveBayesCCCNLearner(class_shares=one)(noisy) for one in ({"1": 0.5}, {"1": 0.1}, None)
+        )
+        assert "set aside" in str(wrong.noise) and not right.noise.repairs
+        np.testing.assert_array_equal(chances(wrong, noisy), chances(without, noisy))
 
 
 def test_classes_that_are_left_out_share_the_rest(heart):

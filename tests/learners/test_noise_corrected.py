@@ -8,7 +8,7 @@ from Orange.modelling import GBLearner, RandomForestLearner
 from Orange.preprocess import Discretize, Impute, Normalize
 
 from orangecontrib.labelnoise import NoiseCorrectedLearner
-from tests.data import accuracy, chances, codes, flipped, table
+from tests.data import accuracy, chances, flipped, table
 
 BASES = [
     LogisticRegressionLearner(),
@@ -93,5 +93,5 @@ def test_the_bases_abilities_pass_through(heart):
 def test_it_stays_uncorrected_where_every_row_would_get_one_class():
     data = table(np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) < 12, numeric=True)
     model = NoiseCorrectedLearner(NaiveBayesLearner(), noise={"0": 0.45})(data)
-    assert "uncorrected" in codes(model.noise)
+    assert "labels as they are" in model.noise.repairs[0]
     np.testing.assert_allclose(chances(model, data), chances(NaiveBayesLearner()(data), data))

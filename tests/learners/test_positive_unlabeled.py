@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from Orange.classification import NaiveBayesLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.data.io import CSVReader, ExcelReader
 from Orange.evaluation import CA, CrossValidation, Recall
 
 from orangecontrib.labelnoise import HidePositives, NaiveBayesPULearner, combine_positive_unlabeled, estimate_prior
+from orangecontrib.labelnoise.tables.two_class import as_target
 from tests.data import (
     add_column,
     chances,
@@ -14,7 +16,6 @@ from tests.data import (
     holds,
     independent,
     planted,
-    relabel,
     table,
     two_rates,
     with_class,
@@ -77,7 +78,7 @@ def test_every_form_of_input_gives_the_same_share(heart, method):
 def test_unmatched_columns_are_named(heart):
     positives = add_column(heart[heart.Y == 1], ContinuousVariable("extra"), np.zeros(139))
     pool = heart.transform(Domain(heart.domain.attributes[1:]))
-    assert "'age' and 'extra'" in str(estimate_prior(positives, "1", unlabeled=pool))
+    assert "'age' and 'extra'" in estimate_prior(positives, "1", unlabeled=pool)._noise.repairs[0]
     with pytest.warns(UserWarning, match="'age' and 'extra'"):
         combined = combine_positive_unlabeled(positives, pool, "1")
     assert combined.X.shape == (442, 12) and combined.Y.sum() == 139
@@ -89,8 +90,21 @@ def test_probabilities_refer_to_the_table_or_to_the_pool():
     positives, pool = two_samples(0.1, 0)
     model = NaiveBayesPULearner("1")(combined := combine_positive_unlabeled(positives, pool, "1"))
     assert chances(model, pool)[:, 1].mean() == pytest.approx(0.1, abs=0.02)
-    one_table = relabel(combined, combined.Y)
+    one_table = table(combined.X, combined.Y)
     assert chances(NaiveBayesPULearner("1")(one_table), one_table)[:, 1].mean() == pytest.approx(1400 / 5000, abs=0.02)
+
+
+@pytest.mark.parametrize("way", ["xlsx", "csv", "plain csv"])
+def test_two_tables_stay_two_through_a_file_and_a_merge(tmp_path, way):
+    positives, pool = two_samples(0.1, 0)
+    combined = combine_positive_unlabeled(positives[:400], pool[:1000], "1")
+    path = str(tmp_path / f"both.{way.split()[-1]}")
+    (ExcelReader if way == "xlsx" else CSVReader).write(path, combined, with_annotations=way != "plain csv")
+    read = as_target(read := Table(path), read.domain["y"])
+    read.attributes = {}  # as Merge Data leaves them
+    model = NaiveBayesPULearner("1")(read)
+    assert chances(model, read[400:])[:, 1].mean() == pytest.approx(pool.Y[:1000].mean(), abs=0.04)
+    assert model.prior_estimate.overall_share is None
 
 
 def test_a_one_valued_class_gets_two_probabilities(heart):

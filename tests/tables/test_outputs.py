@@ -68,5 +68,5 @@ def test_two_tables_that_are_joined_keep_the_pools_type_and_attributes():
 
     iris = Subclass.from_table(Table("iris").domain, Table("iris"))
     iris.attributes = {"language": "en"}
-    joined, _ = combine(iris[:20], iris[20:], "Iris-setosa")
+    joined = combine(iris[:20], iris[20:], "Iris-setosa")
     assert type(joined) is Subclass and joined.attributes["language"] == "en" and iris.attributes == {"language": "en"}

@@ -116,18 +116,10 @@ def test_a_target_read_as_text(tmp_path, job):
 @each_job
 def test_labels_that_differ_in_case(tmp_path, job):
     rows = grid()
-    rows[1][-1], rows[2][-1] = "yes", "YES"
-    assert re.search("'YES', 'Yes' and 'yes'.*Edit Domain", said(job, with_target(read(tmp_path, rows))))
-
-
-@pytest.mark.parametrize(
-    "name, done", [("learner", "left out"), ("noise", "left as they are"), ("prior", "counted as")]
-)
-def test_blank_labels(tmp_path, name, done):
-    rows = grid()
-    for row in rows[5:8]:
-        row[-1] = ""
-    assert f"3 rows without a label: {done}" in said(JOBS[name], with_target(read(tmp_path, rows)))
+    for row, spelled in zip([row for row in rows if row[-1] == "Yes"], ["yes", "YES", "yes"], strict=False):
+        row[-1] = spelled
+    clean, other = (job(with_target(read(tmp_path, some))) for some in (grid(), rows))
+    np.testing.assert_allclose(figures(other), figures(clean))
 
 
 @each_job
@@ -142,3 +134,12 @@ def test_decimal_commas(tmp_path, job, columns):
 def test_a_title_above_the_header(tmp_path, job, suffix):
     data = with_target(read(tmp_path, [["Study of 2026", "", "", "", ""], *grid()], suffix=suffix))
     assert re.search("title.*CSV File Import", said(job, data))
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(3, None)], ids=["numbers", "categories"])
+def test_a_header_that_was_read_as_a_row_is_refused_and_a_file_without_one_is_not(tmp_path, columns):
+    rows = [row[columns] for row in grid()]
+    names = [f"Feature {place + 1}" for place in range(len(rows[0]))]
+    with pytest.raises(ValueError, match="Row 1 holds the columns' names.*CSV File Import"):
+        JOBS["learner"](with_target(read(tmp_path, [names, *rows])))
+    assert not REMEDY.search(said(JOBS["learner"], with_target(read(tmp_path, [names, *rows[1:]]))))

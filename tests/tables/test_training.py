@@ -48,7 +48,7 @@ USUAL = flipped(independent(300), (0.1, 0.2))
 )
 def test_nothing_to_learn_from(job, data, cause):
     if job is find_label_issues and cause in ("no features", "constant or missing"):  # an audit needs none
-        with pytest.warns(UserWarning, match="No feature varies"):
+        with pytest.warns(UserWarning, match="too few features"):
             assert np.isfinite(job(data).get_column("P(wrong)")).all()
         return
     with pytest.raises(ValueError, match=cause):
@@ -118,7 +118,7 @@ def test_a_feature_with_a_hundred_thousand_values(method):
     noise, prior = NaiveBayesCCCNLearner(method)(data).noise, estimate_prior(data, "1", method=method)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 500e6 and "id_feature" in codes(noise) & codes(prior)
+    assert peak < 500e6 and "as an ID: 'code'" in str(noise) and prior._noise.repairs == noise.repairs
     np.testing.assert_allclose(noise.rates, (0.1, 0.3), atol=0.06)
 
 
@@ -127,19 +127,6 @@ def test_two_hundred_classes():
     labels = np.arange(1000) % 200
     data = table(rng.normal(0, 3, (200, 4))[labels] + rng.normal(0, 0.2, (1000, 4)), labels, numeric=True)
     assert accuracy(NaiveBayesCCCNLearner("em")(data), data) > 0.3
-
-
-def test_weights_that_balance_the_labels_are_named():
-    noisy = flipped(independent(1500, shares=(0.9, 0.1)), (0.02, 0.2))
-    balancing, unrelated = (
-        1 / np.bincount(noisy.Y.astype(int))[noisy.Y.astype(int)],
-        np.random.default_rng(0).uniform(1, 3, 1500),
-    )
-    found = [
-        "weights_follow_label" in codes(LEARNERS["em"](table(noisy.X, noisy.Y, weights=w)).noise)
-        for w in (balancing, unrelated)
-    ]
-    assert found == [True, False]
 
 
 def test_weights_that_are_counts_in_thousands():
@@ -182,7 +169,7 @@ def test_a_table_of_texts_or_images_is_told_which_add_on_to_use(cell, advice):
     )
     with pytest.raises(ValueError, match=advice):
         NaiveBayesCCCNLearner()(data)
-    assert codes(Audit(data).noise) == {"no_features", "unused_images" if "Image" in advice else "unused_text"}
+    assert "'content'" in Audit(data).noise.repairs[0]
 
 
 def test_positives_alone_are_told_of_two_class_data():

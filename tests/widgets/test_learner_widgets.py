@@ -5,7 +5,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QDoubleSpinBox
 from Orange.classification import KNNLearner, SVMLearner
-from Orange.data import Table
+from Orange.data import StringVariable, Table
 from Orange.preprocess import Impute
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.tests.base import WidgetLearnerTestMixin
@@ -15,7 +15,8 @@ from scipy.special import expit, logit
 from orangecontrib.labelnoise import HidePositives, NaiveBayesCCCNLearner, NaiveBayesPULearner, NoiseCorrectedLearner
 from orangecontrib.labelnoise.widgets.ownaivebayescccn import OWNaiveBayesCCCN
 from orangecontrib.labelnoise.widgets.ownoisecorrectedlearner import OWNoiseCorrectedLearner
-from tests.data import chances, checked, flipped, with_class
+from orangecontrib.labelnoise.widgets.parts.controls import NONE
+from tests.data import add_column, chances, checked, flipped, with_class
 from tests.widgets.base import Contract, OurWidgetTest
 
 
@@ -33,7 +34,7 @@ class LearnerContract(Contract, WidgetLearnerTestMixin):
         self.assertEqual(self.output("learner").noise, {"0": 0.05, "1": 0.3})
 
     def test_rates_from_the_input(self):
-        estimate = NaiveBayesCCCNLearner("em")(self.heart).noise
+        estimate = NaiveBayesCCCNLearner(noise={"0": 0.05, "1": 0.2})(self.heart).noise
         self.feed(self.heart)
         self.send("noise", estimate.to_table())
         np.testing.assert_allclose(self.output("model").noise.matrix, estimate.matrix)
@@ -61,6 +62,15 @@ class LearnerContract(Contract, WidgetLearnerTestMixin):
         self.assertEqual(self.output("learner").class_shares, {"1": 0.45})
         self.widget.controls.knows_shares.click()
         self.assertIsNone(self.output("learner").class_shares)
+
+    def test_groups_are_guessed_until_none_is_chosen(self):
+        visits = flipped(self.heart[:60], (0.1, 0.1))[np.arange(180) // 3]
+        self.feed(add_column(visits, StringVariable("patient"), np.arange(180) // 3, meta=True))
+        self.assertIsNotNone(self.output("model"))
+        self.assertIn("same 'patient'", self.widget.verdict.repairs.text())
+        self.choose("groups", NONE)
+        self.assertEqual((self.output("learner").groups, self.output("model").noise.repairs), ("", ()))
+        self.assertEqual(self.widget.groups, NONE)
 
     def test_rechecked_rows(self):
         self.feed(checked(flipped(self.heart, (0.1, 0.3)), self.heart.Y, np.arange(100)))

@@ -5,12 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
 from Orange.classification import Learner, Model
 from Orange.data import Domain, Instance, Table
 
+from ..core.data.additive import Additive
 from ..core.progress import Progress, rising, silent
-from ..tables.dataset import Roles, assign_roles
-from ..tables.validation import labeled_table, target_problem
+from ..tables.dataset import Dataset
+from ..tables.validation import target_problem
 
 
 class NoiseLearner(Learner, ABC):
@@ -27,16 +29,26 @@ class NoiseLearner(Learner, ABC):
     def __call__(self, data: Table, progress_callback: Progress | None = None) -> Any:
         if isinstance(data, Instance):
             data = Table.from_list(data.domain, [data])
-        table, roles = assign_roles(labeled_table(data), self.verified, self.groups)
+        dataset = self._dataset(data)
         progress = rising(progress_callback)
         progress(0)
-        model = self._fit(self.preprocess(table), roles, progress)
+        model = self._fit(dataset.with_table(self.preprocess(dataset.table)), progress)
         model.name, model.original_domain, model.original_data = self.name, data.domain, data
         progress(1)
         return model
 
     def fit_storage(self, data: Table) -> Model:
-        return self._fit(*assign_roles(labeled_table(data), self.verified, self.groups), silent)
+        return self._fit(self._dataset(data), silent)
+
+    def _dataset(self, data: Table) -> Dataset:
+        return Dataset.for_a_model(data, self.verified, self.groups)
 
     @abstractmethod
-    def _fit(self, data: Table, roles: Roles, progress: Progress) -> Model: ...
+    def _fit(self, dataset: Dataset, progress: Progress) -> Model: ...
+
+
+def balanced(dataset: Dataset, model: Additive) -> Additive:
+    """Weights that balanced the labels are kept from the rates. Here they do what they were made for."""
+    if dataset.class_weights is None:
+        return model
+    return Additive(model.bias + np.log(dataset.class_weights), model.table)

@@ -6,22 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from Orange.data import Table
 
 from ..core.audit.inputs import Inputs
 from ..core.audit.resemblance import Resemblance
+from ..core.data.groups import Groups
+from ..core.data.rows import Rows
 from ..core.methods.automatic import Automatic
 from ..core.methods.label_only import judge_by_counts
 from ..core.methods.published import PaperMethod, suspects_of
+from ..core.noise.estimate import FEATURES, Noise, withheld
 from ..core.noise.ranking import Suspects
 from ..core.progress import Progress, part
 from ..core.setting import NoiseSetting
 from ..core.stack.protocol import FoldLearner
-from ..tables.dataset import Roles, prepare
+from ..tables.dataset import Dataset
 from ..tables.phrases import listed
-from ..tables.training import Labels, Training
+from ..tables.training import Training
 from ..tables.validation import number_in, seed_of
 from .analysis import Analysis
+from .study import Study
 
 METHODS = ("auto", "em", "formula", "unlabeled")
 # The paper's methods get Orange's four bins. The automatic one smooths across bins, and can afford more.
@@ -42,12 +45,15 @@ class Method:
         number_in(self.smoothing, "The smoothing", 0, 1e9)
         seed_of(self.seed)
 
-    def prepare(
-        self, data: Table, labels: Labels, roles: Roles, progress: Progress, *, needs_features: bool = True
-    ) -> Training:
-        affordable = min(max(ALL_BINS // max(len(data.domain.attributes), 1), PAPER_BINS), AUTO_BINS)
-        n_bins = affordable if self.name == "auto" else PAPER_BINS
-        return prepare(data, labels, roles, n_bins, part(progress, 0, ENCODING_SHARE), needs_features=needs_features)
+    def prepare(self, dataset: Dataset, progress: Progress, *, needs_features: bool = True) -> Training:
+        is_automatic = self.name == "auto"
+        affordable = min(max(ALL_BINS // max(len(dataset.table.domain.attributes), 1), PAPER_BINS), AUTO_BINS)
+        return dataset.training(
+            affordable if is_automatic else PAPER_BINS,
+            part(progress, 0, ENCODING_SHARE),
+            needs_features=needs_features,
+            can_hold_out=is_automatic,
+        )
 
     def analyse(
         self,
@@ -56,24 +62,31 @@ class Method:
         progress: Progress,
         *,
         rank: bool = False,
-        external: Sequence[FoldLearner] = (),
+        connected: Sequence[FoldLearner] = (),
+        probabilities: Sequence[np.ndarray] = (),
         confidence: np.ndarray | None = None,
-    ) -> Analysis:
-        """Rows are also ranked where answers will need the ranking."""
+    ) -> tuple[Training, Analysis]:
+        """The training comes back with any further repairs. Rows are also ranked where answers will need that."""
         rows, progress = training.blind, part(progress, ENCODING_SHARE, 1)
         rank = rank or (training.has_answers and not setting.is_known)
-        if not training.has_features and not external:
-            noise, suspects = judge_by_counts(rows, setting)
-            return Analysis(self, setting, noise, _inputs(training, suspects, confidence), None)
-        if self.name == "auto":
-            automatic = Automatic(training.positions, setting, self.smoothing, self.seed, training.groups, external)
-            found = automatic.estimate(rows, progress, rank=rank)
-            return Analysis(self, setting, found.noise, _inputs(training, found.suspects, confidence), found)
-        self._refuse_what_it_cannot_do(training, setting)
-        fit = PaperMethod(self.name, setting, self.smoothing, self.seed).fit(rows, progress)
-        return Analysis(
-            self, setting, fit.noise, _inputs(training, suspects_of(fit, rows) if rank else None, confidence), fit
+        if self.name != "auto":
+            self._refuse_what_it_cannot_do(training, setting)
+            fit = PaperMethod(self.name, setting, self.smoothing, self.seed).fit(rows, progress)
+            inputs = _inputs(training, rows, suspects_of(fit, rows) if rank else None, confidence)
+            return training, Analysis(self, setting, _as_far_as_known(training, fit.noise), inputs, fit)
+
+        # Groups that share their labels are one piece of evidence each, even where each row takes its own answer.
+        groups = training.groups and Groups.from_codes(training.groups.of_row, rows.labels)
+        automatic = Automatic(training.positions, setting, self.smoothing, self.seed, groups)
+        found = Study(training, automatic, rank, connected, probabilities, confidence).findings(progress)
+        training, setting = found.study.training, found.study.automatic.setting
+        noise, suspects = (
+            judge_by_counts(rows, setting)
+            if found.of_mistakes is None
+            else (found.of_mistakes.noise, found.of_mistakes.suspects)
         )
+        inputs = _inputs(training, found.rows, suspects, found.study.confidence)
+        return training, Analysis(self, setting, _as_far_as_known(training, noise), inputs, found.for_a_model)
 
     def _refuse_what_it_cannot_do(self, training: Training, setting: NoiseSetting) -> None:
         n_classes, instead = len(training.classes), "Use the automatic method ('auto') or EM ('em')."
@@ -96,9 +109,15 @@ class Method:
             raise ValueError(f"NB-UNL does not learn from the labels, so it cannot use known rates. {instead}")
 
 
-def _inputs(training: Training, suspects: Suspects | None, confidence: np.ndarray | None) -> Inputs | None:
+def _as_far_as_known(training: Training, noise: Noise) -> Noise:
+    """Related rows vouch for each other's mistakes, and lists of tags are no classes."""
+    is_unsound = any(warning.code in ("related_rows", "tags_as_labels") for warning in training.warnings)
+    return withheld(noise) if is_unsound and noise.basis == FEATURES else noise
+
+
+def _inputs(training: Training, rows: Rows, suspects: Suspects | None, confidence: np.ndarray | None) -> Inputs | None:
     if suspects is None:
         return None
     groups = None if training.groups is None or training.unit is not None else training.groups.of_row
-    resemblance = Resemblance(training.blind, training.positions, groups)
-    return Inputs(training.blind.labels, suspects, confidence, resemblance)
+    resemblance = Resemblance(rows, training.positions, groups)
+    return Inputs(rows.labels, suspects, confidence, resemblance)

@@ -12,10 +12,10 @@ from Orange.preprocess.score import LearnerScorer
 
 from ..core.progress import Progress, part
 from ..results.noise_estimate import estimate_for
-from ..tables.dataset import Roles, class_labels
+from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
 from .analysis import setting_for
-from .base import NoiseLearner
+from .base import NoiseLearner, balanced
 from .method import Method
 from .model import NaiveBayesCCCNModel
 
@@ -33,11 +33,13 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
     class_shares : dict, optional
         The true shares that you know, roughly, as ``{"sick": 0.2}``. Classes that are left out share the rest.
         They help most on small tables, where the rates are undetermined. Only for the automatic method.
+        Shares that the data rules out are set aside.
     verified : str, optional
         A column with the right label where someone has checked, and blank or "not sure" elsewhere. By default the
         one that Label Issues marked, if the table has it; ``""`` for none.
     groups : str, optional
         A column such as a patient or a site. Rows that share its value stay in one fold, and it is never a feature.
+        By default a meta whose many values each hold rows of one label; ``""`` for none.
     smoothing : float
         The pseudo-count added to every value in every class.
     seed : int
@@ -87,18 +89,18 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
             for name in ("method", "noise", "class_shares", "verified", "groups", "smoothing", "seed")
         }
 
-    def _fit(self, data: Table, roles: Roles, progress: Progress) -> NaiveBayesCCCNModel:
+    def _fit(self, dataset: Dataset, progress: Progress) -> NaiveBayesCCCNModel:
         method = Method(self.method, self.smoothing, self.seed)
-        training = method.prepare(data, class_labels(data, roles), roles, progress)
+        training = method.prepare(dataset, progress)
         setting, known = setting_for(training, self.noise, self.class_shares)
-        analysis = method.analyse(training, setting, part(progress, 0, 0.8))
+        training, analysis = method.analyse(training, setting, part(progress, 0, 0.8))
         noise = analysis.noise(training)
         encoder, additive, trace = analysis.model(training, noise, part(progress, 0.8, 1))
         if trace is not None:
             rates = np.zeros((len(trace.rates), len(training.variable.values)))
             rates[:, training.classes] = trace.rates
             trace = replace(trace, rates=rates)
-        estimate = estimate_for(training, noise, known)
+        estimate, additive = estimate_for(training, noise, known), balanced(dataset, additive)
         return NaiveBayesCCCNModel(encoder, training.variable, training.for_all_values(additive), estimate, trace)
 
     def score(self, data: Table) -> tuple[np.ndarray, tuple[Variable, ...]]:

@@ -14,24 +14,25 @@ from Orange.data import DiscreteVariable, Table, Variable
 from Orange.modelling import Fitter
 from Orange.preprocess.score import LearnerScorer
 
-from ..core.noise.estimate import with_warnings
-from ..core.noise.ranking import relabel
+from ..core.methods.automatic import Estimation
+from ..core.noise.ranking import Ranking, relabel
 from ..core.progress import Progress, part, silent, steps
-from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate, estimate_for
-from ..tables.dataset import Roles, assign_roles, class_labels
+from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
-from ..tables.outputs import with_labels
+from ..tables.outputs import with_labels, with_weights
 from ..tables.phrases import listed
-from ..tables.validation import labeled_table
-from .analysis import setting_for
-from .base import NoiseLearner
+from ..tables.training import Training
+from .analysis import Analysis, setting_for
+from .base import NoiseLearner, balanced
 from .connected import ConnectedLearner, check_learner, fit_base
 from .corrected_model import NoiseCorrectedModel
 from .method import Method
 from .model import NaiveBayesCCCNModel
 from .naive_bayes import NaiveBayesCCCNLearner
 from .stacked_model import StackedModel
+
+UNCORRECTED = "The learner got the labels as they are, since correcting them would give all rows one class."
 
 
 class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
@@ -99,10 +100,10 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
             "NoiseCorrectedLearner()" if self.base_learner is None else f"NoiseCorrectedLearner({self.base_learner!r})"
         )
 
-    def _fit(self, data: Table, roles: Roles, progress: Progress) -> NoiseCorrectedModel:
+    def _fit(self, dataset: Dataset, progress: Progress) -> NoiseCorrectedModel:
         if self.base_learner is None:
-            return self._whole_stack(data, roles, progress)
-        candidates, noise = self._relabeled(self.base_learner, data, roles, progress)
+            return self._whole_stack(dataset, progress)
+        candidates, noise = self._relabeled(self.base_learner, dataset, progress)
         return NoiseCorrectedModel(_first_that_works(partial(fit_base, self.base_learner), candidates), noise)
 
     def score_data(self, data: Table, feature: Variable | None = None) -> Any:
@@ -115,21 +116,20 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
             raise ValueError(
                 f"'{self.base_learner.name}' does not score features. Use a forest or logistic regression."
             )
-        table, roles = assign_roles(labeled_table(data), self.verified, self.groups)
-        scores = _first_that_works(
-            self.base_learner.score_data, self._relabeled(self.base_learner, table, roles, silent)[0]
-        )
+        dataset = self._dataset(data)
+        scores = _first_that_works(self.base_learner.score_data, self._relabeled(self.base_learner, dataset, silent)[0])
         found = np.full((len(np.atleast_2d(scores)), len(data.domain.attributes)), np.nan)
-        found[:, [data.domain.index(var) for var in table.domain.attributes]] = scores
+        found[:, [data.domain.index(var) for var in dataset.table.domain.attributes]] = scores
         return found if feature is None else found[:, data.domain.index(feature)]
 
-    def _whole_stack(self, data: Table, roles: Roles, progress: Progress) -> NoiseCorrectedModel:
+    def _whole_stack(self, dataset: Dataset, progress: Progress) -> NoiseCorrectedModel:
         method, (estimating, fitting) = Method(seed=self.seed), steps(progress, 3, 1)
-        training = method.prepare(data, class_labels(data, roles), roles, estimating)
+        training = method.prepare(dataset, estimating)
         setting, known = setting_for(training, self.noise, self.class_shares)
-        analysis = method.analyse(training, setting, estimating)
+        training, analysis = method.analyse(training, setting, estimating)
         noise = analysis.noise(training)
         stack, encoder, additive = analysis.whole_stack(training, noise, fitting)
+        stack, additive = replace(stack, additive=balanced(dataset, stack.additive)), balanced(dataset, additive)
         # This model does see interactions.
         others = tuple(warning for warning in noise.warnings if warning.code != "interactions")
         estimate, of_additive = (estimate_for(training, one, known) for one in (replace(noise, warnings=others), noise))
@@ -137,31 +137,37 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
         stacked = StackedModel(training.encoder, training.variable, training.classes, stack)
         return NoiseCorrectedModel(base_model, estimate, stacked)
 
-    def _relabeled(
-        self, learner: Learner, data: Table, roles: Roles, progress: Progress
-    ) -> tuple[list[Table], NoiseEstimate]:
+    def _relabeled(self, learner: Learner, dataset: Dataset, progress: Progress) -> tuple[list[Table], NoiseEstimate]:
         """Tables to train on: with weighted copies of the doubtful rows, and with each row's likeliest class."""
-        method = Method(seed=self.seed)
-        training = method.prepare(data, class_labels(data, roles), roles, progress)
+        method, data = Method(seed=self.seed), dataset.unbalanced
+        training = method.prepare(dataset, progress)
         setting, known = setting_for(training, self.noise, self.class_shares)
-        connected = ConnectedLearner(learner, data, training)
-        analysis = method.analyse(training, setting, part(progress, 0, 0.85), rank=True, external=[connected])
-        audit = analysis.audit(training)
-        noise = analysis.by_features if setting.is_known else audit.noise(analysis.by_features)
+        connected = [ConnectedLearner(learner, data, training)]
+        training, analysis = method.analyse(training, setting, part(progress, 0, 0.85), rank=True, connected=connected)
+        noise = analysis.by_features if setting.is_known else analysis.audit(training).noise(analysis.by_features)
+        estimate = estimate_for(training, noise, known)
+        ranking = _ranking_for_a_model(training, analysis)
+        by_class = np.ones(len(training.all_classes))
+        if dataset.class_weights is not None:
+            by_class[: len(training.classes)] = dataset.class_weights
         tables = []
         for weighted in (True, False) if _heeds_weights(learner, data) else (False,):
-            rows, classes, shares = relabel(audit.ranking, training.blind.labels, weighted=weighted)
+            rows, classes, shares = relabel(ranking, training.blind.labels, weighted=weighted)
             belongs = classes < len(training.all_classes)
             rows, classes, shares = rows[belongs], classes[belongs], shares[belongs]
             if len(np.unique(classes)) < 2:
-                return [data[training.kept]], estimate_for(
-                    training, with_warnings(noise, [NoiseWarning("uncorrected")]), known
-                )
-            tables.append(with_labels(data[training.kept[rows]], training.all_classes[classes]))
-            if ((weights := shares * training.blind.weights[rows]) != 1).any():
-                with tables[-1].unlocked_reference():
-                    tables[-1].W = weights
-        return tables, estimate_for(training, noise, known)
+                return [dataset.table[training.kept]], replace(estimate, repairs=(*estimate.repairs, UNCORRECTED))
+            table = with_labels(data[training.kept[rows]], training.all_classes[classes])
+            tables.append(with_weights(table, shares * training.blind.weights[rows] * by_class[classes]))
+        return tables, estimate
+
+
+def _ranking_for_a_model(training: Training, analysis: Analysis) -> Ranking:
+    """By all features, even one that was left out of the search for mistakes. Chance scores change no label."""
+    found, inputs = analysis.found, analysis.inputs
+    assert isinstance(found, Estimation) and found.suspects is not None and inputs is not None
+    suspects = replace(found.suspects, p_noise=found.suspects.p_noise * found.p_signal)
+    return replace(analysis, inputs=replace(inputs, suspects=suspects)).audit(training).ranking
 
 
 def _heeds_weights(learner: Learner, data: Table) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,12 @@ from ..core.noise.estimate import Noise
 from ..core.paper.formula import matrix_from_mixing
 from ..core.progress import Progress, part, silent
 from ..core.setting import NoiseSetting
-from ..core.warning import NoiseWarning
 from ..results.prior_estimate import PriorEstimate, prior_for
-from ..tables.dataset import Roles, assign_roles
-from ..tables.outputs import value_counts
-from ..tables.sentences import warn_of
+from ..tables.dataset import Dataset
+from ..tables.outputs import REPAIRS, value_counts
 from ..tables.training import Training
-from ..tables.two_class import combine, is_one_table, pool_labels
-from ..tables.validation import labeled_table, number_in
+from ..tables.two_class import combine, is_one_table
+from ..tables.validation import number_in
 from .analysis import Analysis
 from .base import NoiseLearner
 from .method import Method
@@ -64,11 +63,10 @@ def estimate_prior(
     0.3
     """
     learner = NaiveBayesPULearner(positive, method, verified=verified, groups=groups, seed=seed)
-    found: list[NoiseWarning] = []
     if unlabeled is not None:
-        data, found = combine(data, unlabeled, positive, aside=(verified, groups))
-    data, roles = assign_roles(labeled_table(data), verified, groups)
-    training, analysis = learner._analyse(data, roles, found, silent)
+        data = combine(data, unlabeled, positive, aside=(verified, groups))
+    dataset = learner._dataset(data)
+    training, analysis = learner._analyse(dataset, silent)
     return prior_for(training, analysis.noise(training), one_table=is_one_table(data))
 
 
@@ -77,7 +75,8 @@ def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str
 
     Every row of ``positives`` gets the class ``positive``, unless the table has a class with that value:
     then its rows with another label join the unlabeled ones. Columns are matched by name, and a Python
-    warning names the features that are left out because only one table has them.
+    warning names the features that are left out because only one table has them. Keep the meta
+    ``Sampling``, which says, also after a trip through a file, that the unlabeled rows are a sample of their own.
 
     Parameters
     ----------
@@ -96,8 +95,9 @@ def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str
     >>> both.domain.class_var.values, int((both.Y == 0).sum())
     (('Iris-setosa', 'other'), 20)
     """
-    combined, found = combine(positives, unlabeled, positive)
-    warn_of(found)
+    combined = combine(positives, unlabeled, positive)
+    for repair in combined.attributes.get(REPAIRS, ()):
+        warnings.warn(repair, stacklevel=2)
     return combined
 
 
@@ -154,29 +154,29 @@ class NaiveBayesPULearner(NoiseLearner):
         self.verified, self.groups, self.smoothing, self.seed = verified, groups, smoothing, seed
         self.name = "Naive Bayes (PU)"
 
-    def _fit(self, data: Table, roles: Roles, progress: Progress) -> NaiveBayesCCCNModel:
-        training, analysis = self._analyse(data, roles, [], part(progress, 0, 0.8))
-        return pool_model(data, training, analysis, analysis.noise(training), part(progress, 0.8, 1))
+    def _dataset(self, data: Table) -> Dataset:
+        return Dataset.for_a_model(data, self.verified, self.groups, self.positive)
 
-    def _analyse(
-        self, data: Table, roles: Roles, found: list[NoiseWarning], progress: Progress, *, rank: bool = False
-    ) -> tuple[Training, Analysis]:
+    def _fit(self, dataset: Dataset, progress: Progress) -> NaiveBayesCCCNModel:
+        training, analysis = self._analyse(dataset, part(progress, 0, 0.8))
+        return pool_model(dataset, training, analysis, analysis.noise(training), part(progress, 0.8, 1))
+
+    def _analyse(self, dataset: Dataset, progress: Progress, *, rank: bool = False) -> tuple[Training, Analysis]:
         method = Method(self.method, self.smoothing, self.seed)
-        training = method.prepare(data, pool_labels(data, self.positive, roles, found), roles, progress)
+        training = method.prepare(dataset, progress)
         setting = NoiseSetting.positive_unlabeled()
         if self.unlabeled_share is not None:
             setting = NoiseSetting.known(matrix_from_mixing(1, self.unlabeled_share, training.blind.label_totals))
-        return training, method.analyse(training, setting, progress, rank=rank)
+        return method.analyse(training, setting, progress, rank=rank)
 
 
 def pool_model(
-    data: Table, training: Training, analysis: Analysis, noise: Noise, progress: Progress
+    dataset: Dataset, training: Training, analysis: Analysis, noise: Noise, progress: Progress
 ) -> NaiveBayesCCCNModel:
-    prior, (encoder, additive, _) = (
-        prior_for(training, noise, one_table=is_one_table(data)),
-        analysis.model(training, noise, progress),
-    )
-    if not is_one_table(data):
+    data, one_table = dataset.table, is_one_table(dataset.data)
+    prior = prior_for(training, noise, one_table=one_table)
+    encoder, additive, _ = analysis.model(training, noise, progress)
+    if not one_table:
         additive = Additive(additive.bias + np.array([0, pool_shift(noise.matrix)]), additive.table)
     given: DiscreteVariable = data.domain.class_var
     if len(given.values) <= 2:

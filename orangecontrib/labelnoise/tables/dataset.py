@@ -1,116 +1,283 @@
-"""A table with the roles of its columns, made ready for the core."""
+"""A table with the roles of its columns and its repairs, made ready for the core."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from Orange.data import Table, Variable
 
 from ..core.data.groups import Groups
 from ..core.data.rows import UNCHECKED, Rows
+from ..core.diagnostics.provenance import balancing_factors
 from ..core.diagnostics.scarcity import count_distinct_features
 from ..core.progress import Progress
 from ..core.warning import NoiseWarning
-from .answers.answer_column import (
-    answer_column,
-    answer_warnings,
-    marked_answers,
-    read_answers,
+from .answers.answer_column import answer_column, answer_warnings, marked_answers
+from .answers.mended_table import is_mended
+from .answers.pick_column import pick_column
+from .answers.roles import (
+    columns_from_labels,
+    guess_confidence,
+    guess_text,
+    read_confidence,
+    role_column,
+    with_words,
 )
-from .answers.pick_column import pick_column, read_record
-from .cells import group_codes, named_column, set_aside
+from .answers.row_keys import guess_id
+from .cells import group_codes, set_aside
 from .encoder import encode_features, usable_features
-from .outputs import value_counts
+from .labels import class_labels, pool_labels
+from .outputs import REPAIRS, with_weights, without_repairs
 from .phrases import listed
-from .table_warnings import column_warnings, holds_images, label_warnings, related_row_warnings, weight_warnings
+from .predictions.probabilities import (
+    guess_probabilities,
+    in_order_of_labels,
+    merged_by_class,
+    probability_columns,
+    probability_families,
+    read_probabilities,
+)
+from .related_rows import group_features, guess_groups
+from .sentences import worded
+from .table_warnings import check_header, column_warnings, holds_images, id_features
 from .training import Labels, Training
-from .validation import REREAD, row_weights
+from .two_class import design_column, with_two_valued_class
+from .validation import REREAD, check_rows, labeled_table, row_weights
+from .votes.tags import with_tag_as_target
 
 
 @dataclass(frozen=True)
-class Roles:
-    """The columns with a job of their own. They are never features."""
+class Dataset:
+    """Scripts, learners and widgets all read their table through `of`.
 
+    The repairs that need held-out scores come later, in ``learners/study.py``.
+    """
+
+    data: Table  # what outputs are built on: one spelling for each class, and no answers among the features
+    table: Table  # the same rows as they are studied: columns with a role are metas, and a text's words are features
     answers: Variable | None = None
-    groups: Variable | None = None
-    warnings: tuple[NoiseWarning, ...] = ()
+    text: Variable | None = None
+    confidence: Variable | None = None
+    positive: str | None = None  # of a table of positive and unlabeled rows
+    _groups: str | None = None
+    _probabilities: Sequence[Any] = ()
+    _repairs: tuple[str, ...] = ()
 
+    @classmethod
+    def of(
+        cls,
+        data: Table,
+        *,
+        verified: str | None = None,
+        groups: str | None = None,
+        text: str | None = None,
+        confidence: str | None = None,
+        probabilities: Sequence[Any] | None = None,
+        positive: str | None = None,
+        tag: str | None = None,
+        aside: Sequence[Variable | None] = (),
+    ) -> Dataset:
+        """For each role a column's name, None to guess it, or "" for none.
 
-def assign_roles(
-    data: Table, verified: str | None, groups: str | None, others: Sequence[Variable] = ()
-) -> tuple[Table, Roles]:
-    """The table with those columns, and the ``others``, as metas."""
-    answers = answer_column(data.domain, verified)
-    grouping = None if groups is None or groups == "" else named_column(data.domain, groups, "groups")
-    if grouping is not None and grouping in data.domain.class_vars:
-        raise ValueError(f"'{groups}' is the target itself. For the groups, name a column such as a patient or a site.")
-    roles = Roles(answers, grouping, tuple(answer_warnings(data.domain, answers)))
-    return set_aside(data, [answers, marked_answers(data.domain), pick_column(data.domain), grouping, *others]), roles
+        ``probabilities`` has an array or a list of names for each model. The columns ``aside`` get no role,
+        and are no features.
+        """
+        check_rows(data)
+        given = data if tag is None else with_tag_as_target(data, tag)
+        positive = None if positive is None else str(positive)
+        data = labeled_table(given, positive)
+        check_header(data)
+        domain, repairs = data.domain, list(data.attributes.get(REPAIRS, ()))
 
+        answers = answer_column(domain, verified)
+        of_answers = [var for var in (answers, marked_answers(domain)) if var is not None]
+        if features := [var.name for var in dict.fromkeys(of_answers) if domain.index(var) >= 0]:
+            repairs.append(f"The answers in {listed(features)} are a meta, not a feature.")
+        data = set_aside(without_repairs(data), [*of_answers, pick_column(domain)])
 
-def class_labels(data: Table, roles: Roles) -> Labels:
-    variable = data.domain.class_var
-    counts = value_counts(variable, data.Y[row_weights(data) > 0] if data.has_weights() else data.Y)
-    # Sorted by name, so that the order in which the values were declared cannot change the result.
-    classes = np.array(sorted(np.flatnonzero(counts), key=lambda index: variable.values[index]), dtype=np.intp)
-    if len(classes) < 2:
-        found = f"only the label '{variable.values[classes[0]]}'" if len(classes) else "no labels"
-        raise ValueError(
-            f"The target '{variable.name}' has {found}, and two classes are needed. "
-            "For positives among unlabeled rows, use Positive-Unlabeled Prior."
+        grouping = role_column(domain, groups, "groups")
+        models = _models(data, probabilities, repairs)
+        models = [merged_by_class(model, given.domain.class_var, domain.class_var) for model in models]
+        taken = [*of_answers, grouping, *aside, *(var for one in models for var in probability_columns(domain, one))]
+        if text is None and (text := guess_text(data, taken)):
+            repairs.append(f"The words in '{text}' are features.")
+        if confidence is None and (confidence := guess_confidence(data, taken)):
+            repairs.append(f"'{confidence}' is the labeller's confidence.")
+        words, sureness = role_column(domain, text, "text"), role_column(domain, confidence, "confidence")
+        table = set_aside(data, [*taken, sureness, words, design_column(domain)])
+
+        ids = id_features(table, row_weights(table).sum())
+        derived = columns_from_labels(table.domain.attributes, domain)
+        for columns, reason in ((ids, "as an ID"), (derived, "as made from the labels")):
+            if columns:
+                table = set_aside(table, columns)
+                repairs.append(f"Left out of the features, {reason}: {listed(var.name for var in columns)}.")
+        table = table if words is None else with_words(table, words)
+        named = groups if grouping is None else grouping.name
+        return cls(data, table, answers, words, sureness, positive, named, models, tuple(repairs))
+
+    @classmethod
+    def for_a_model(cls, data: Table, verified: str | None, groups: str | None, positive: str | None = None) -> Dataset:
+        """A model must run on new rows, which come without a labeller's confidence, and whose words it cannot count."""
+        return cls.of(
+            data, verified=verified, groups=groups, text="", confidence="", probabilities=(), positive=positive
         )
-    index = np.full(len(variable.values) + 1, -1, dtype=np.int16)
-    index[classes] = np.arange(len(classes))
-    by_row = index[np.fmin(data.Y, len(variable.values)).astype(np.intp)]
-    record, broken = read_record(data, roles.answers)
-    warnings = (*label_warnings(variable, data.Y, "left out of the fit"), *broken)
-    return Labels(variable, classes, by_row, read_answers(data, roles.answers, variable), record, warnings)
 
+    def with_table(self, table: Table) -> Dataset:
+        """After preprocessing, which may also change the rows and their labels."""
+        return replace(self, table=table)
 
-def prepare(
-    data: Table, labels: Labels, roles: Roles, n_bins: int, progress: Progress, *, needs_features: bool = True
-) -> Training:
-    weights, misread = row_weights(data), column_warnings(data)
-    trains = (labels.by_row >= 0) & (weights > 0)
-    kept = np.flatnonzero(trains)
-    features = usable_features(data.domain)
-    if not features and needs_features:
-        raise ValueError(f"The data has no features to learn from. {_advice(data, misread)}")
-    encoder, positions, codes = encode_features(data, features, weights * trains, n_bins, progress)
-    rows = Rows(codes, labels.by_row, weights, len(labels.classes), np.full(len(data), UNCHECKED, dtype=np.int16))
-    rows = rows if trains.all() else rows.take(kept)
-    varies = any(count_distinct_features(some, 1) for some in (rows.take(slice(100)), rows))
-    if not varies and needs_features:
-        raise ValueError(
-            f"Every feature is constant or missing, so there is nothing to learn from. {_advice(data, misread)}"
+    @cached_property
+    def id_column(self) -> Variable | None:
+        return role_column(self.data.domain, guess_id(self.data), "IDs")
+
+    @cached_property
+    def image(self) -> Variable | None:
+        return next((var for var in self.data.domain.metas if var.is_string and holds_images(self.data, var)), None)
+
+    @cached_property
+    def date(self) -> Variable | None:
+        return next((var for var in self.data.domain.metas + self.data.domain.attributes if var.is_time), None)
+
+    @property
+    def has_named_groups(self) -> bool:
+        return bool(self._groups)
+
+    @cached_property
+    def groups(self) -> Variable | None:
+        """Only a meta is guessed, since a feature that goes with the label may well decide the class."""
+        if self._groups is not None:
+            return role_column(self.table.domain, self._groups, "groups")
+        domain = self.table.domain
+        roles = (self.answers, self.text, self.confidence, *columns_from_labels(domain.metas, domain))
+        taken = {var.name for var in roles if var is not None}
+        return guess_groups(self.table, self.kept, self.labels.by_row[self.kept], taken)
+
+    @cached_property
+    def labels(self) -> Labels:
+        if self.positive is None:
+            return class_labels(self.table, self.answers)
+        return pool_labels(self.table, self.positive, self.answers)
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        """The rows that train: those with a label and a weight."""
+        return np.flatnonzero((self.labels.by_row >= 0) & (row_weights(self.table) > 0))
+
+    @cached_property
+    def class_weights(self) -> np.ndarray | None:
+        """By the core's class, if the rows' weights were made to balance the labels."""
+        if not self.table.has_weights():
+            return None
+        return balancing_factors(row_weights(self.table)[self.kept], self.labels.by_row[self.kept])
+
+    @cached_property
+    def unbalanced(self) -> Table:
+        """``table`` without that balancing, by which a wrong label would also change its row's weight."""
+        if self.class_weights is None:
+            return self.table
+        weights = row_weights(self.table)
+        weights = weights / np.r_[self.class_weights, 1][self.labels.by_row]
+        return with_weights(self.table, (weights / weights[self.kept].mean()).round(9))
+
+    @cached_property
+    def two_valued(self) -> Table:
+        """``unbalanced``, with the classes of ``labels``."""
+        return self.unbalanced if self.positive is None else with_two_valued_class(self.unbalanced, self.positive)
+
+    @cached_property
+    def confidences(self) -> np.ndarray | None:
+        """By training row."""
+        return None if self.confidence is None else read_confidence(self.table, self.confidence)[self.kept]
+
+    @property
+    def probabilities(self) -> list[np.ndarray]:
+        """Of each model, as (the core's classes, training rows)."""
+        return [found for found, _ in self._ordered_probabilities]
+
+    @cached_property
+    def _ordered_probabilities(self) -> list[tuple[np.ndarray, str]]:
+        labels, found = self.labels, []
+        names = [labels.variable.values[index] for index in labels.classes]
+        for model in self._probabilities:
+            by_class = read_probabilities(self.two_valued, model)[self.kept][:, labels.classes].T
+            is_named = bool(probability_columns(self.table.domain, model))
+            found.append(in_order_of_labels(by_class, labels.by_row[self.kept], names, is_named=is_named))
+        return found
+
+    def training(
+        self, n_bins: int, progress: Progress, *, needs_features: bool = True, can_hold_out: bool = True
+    ) -> Training:
+        """A method that cannot hold rows out has no use for guessed groups."""
+        labels, kept, data = self.labels, self.kept, self.unbalanced
+        weights, features = row_weights(data), usable_features(data.domain)
+        if not features and needs_features:
+            raise ValueError(f"The data has no features to learn from. {self._advice()}")
+        encoder, positions, codes = encode_features(data, features, weights * (labels.by_row >= 0), n_bins, progress)
+        rows = Rows(codes, labels.by_row, weights, len(labels.classes), np.full(len(data), UNCHECKED, dtype=np.int16))
+        rows = rows if len(kept) == len(data) else rows.take(kept)
+        varies = any(count_distinct_features(some, 1) for some in (rows.take(slice(100)), rows))
+        if not varies and needs_features:
+            raise ValueError(
+                f"Every feature is constant or missing, so there is nothing to learn from. {self._advice()}"
+            )
+
+        repairs = [*self._repairs, *(repair for _, repair in self._ordered_probabilities if repair)]
+        if self.class_weights is not None:
+            repairs.append("The weights balance the labels, so the figures count the rows without that balancing.")
+        if not varies and not self._probabilities and self.image is not None:
+            repairs.append(f"The images in '{self.image.name}' give features only after Image Embedding.")
+        groups, related = self._held_out_together(rows, can_hold_out)
+        if groups is not None and not self.has_named_groups and self.groups is not None:
+            repairs.append(f"Rows with the same '{self.groups.name}' are held out together.")
+        if groups is None and not varies:  # without features all rows look alike, and are yet no copies
+            groups = Groups(np.arange(len(rows)), False)
+        of_answers = answer_warnings(self.data.domain, self.answers)
+        mended = [worded("mended_labels")] if is_mended(self.data) else []
+        warnings = (*mended, *labels.warnings, *related, *of_answers, *self._misread)
+        return Training(
+            labels, encoder, codes, kept, rows, positions, groups, warnings, varies, weights, tuple(repairs)
         )
 
-    warnings = [*labels.warnings, *roles.warnings, *misread, *weight_warnings(rows.weights, rows.labels)]
-    groups: Groups | None
-    if roles.groups is not None:
-        groups = Groups.from_codes(group_codes(data, roles.groups)[kept], rows.labels)
+    def _held_out_together(self, rows: Rows, can_hold_out: bool) -> tuple[Groups | None, list[NoiseWarning]]:
+        """The groups; or else the warning about a column that looks like them."""
+        if self.groups is None or not (can_hold_out or self.has_named_groups):
+            columns = group_features(self.table, self.kept, rows.labels) if self.groups is None else [self.groups]
+            return None, [worded("related_rows", listed((var.name for var in columns), 3))] if columns else []
+        groups = Groups.from_codes(group_codes(self.table, self.groups)[self.kept], rows.labels)
         if groups.of_row.max() < 1:
             raise ValueError(
-                f"All rows have the same '{roles.groups.name}', so none can be held out. Choose other groups, or none."
+                f"All rows have the same '{self.groups.name}', so none can be held out. Choose other groups, or none."
             )
-    else:
-        # Without features all rows look alike, and are yet no copies.
-        groups = None if varies else Groups(np.arange(len(rows)), False)
-        warnings += related_row_warnings(data, kept, rows.labels, rows.n_classes)
-    return Training(labels, encoder, codes, kept, rows, positions, groups, tuple(warnings), varies, weights)
+        # That one answer holds for a whole group is for the user to say.
+        return replace(groups, share_labels=groups.share_labels and self.has_named_groups), []
+
+    @cached_property
+    def _misread(self) -> list[NoiseWarning]:
+        return column_warnings(self.data, [self.confidence, self.groups, self.answers])
+
+    def _advice(self) -> str:
+        if self._misread:
+            return self._misread[0].message
+        if self.image is not None:
+            return (
+                f"For the images in '{self.image.name}', install the add-on Image Analytics and put "
+                "Image Embedding first."
+            )
+        texts = listed(var.name for var in self.table.domain.metas if var.is_string)
+        words = f"For the text in {texts}, install the add-on Text and put Corpus and Bag of Words first. "
+        return f"{words * bool(texts)}Choose features in Select Columns. If they were misread: {REREAD}"
 
 
-def _advice(data: Table, misread: list[NoiseWarning]) -> str:
-    for warning in misread:
-        if warning.code == "misread_numbers":
-            return warning.message
-    texts = [var for var in data.domain.metas if var.is_string]
-    if images := listed(var.name for var in texts if holds_images(data, var)):
-        return f"For the images in {images}, install the add-on Image Analytics and put Image Embedding first."
-    words = (
-        f"For the text in {listed(var.name for var in texts)}, install the add-on Text and "
-        "put Corpus and Bag of Words first. "
-    )
-    return f"{words * bool(texts)}Choose features in Select Columns. If they were misread: {REREAD}"
+def _models(data: Table, probabilities: Sequence[Any] | None, repairs: list[str]) -> list[Any]:
+    if probabilities is not None:
+        return [model for model in probabilities if not isinstance(model, str) or model]
+    families = probability_families(data)
+    if not (pattern := guess_probabilities(data, families)):
+        return []
+    repairs.append(f"The columns '{pattern}' are a model's probabilities.")
+    return [families[pattern]]

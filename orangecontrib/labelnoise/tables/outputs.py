@@ -13,6 +13,8 @@ from Orange.data.util import get_unique_names
 MOST_COPIED_CELLS = 5_000_000
 SHARED_FEATURES = "_shared_features"
 MOST_DENSE_CELLS = 20_000_000
+# In Table.attributes: what was put right on the way to a `Dataset`, which takes these sentences over
+REPAIRS = "label noise repairs"
 
 
 def rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, x: Any = None) -> Table:
@@ -73,6 +75,28 @@ def with_labels(data: Table, labels: np.ndarray, variable: DiscreteVariable | No
     """The same rows with other labels, and perhaps another class variable."""
     domain = data.domain if variable is None else Domain(data.domain.attributes, variable, data.domain.metas)
     return rebuilt(data, domain, labels.astype(float), data.metas)
+
+
+def with_weights(data: Table, weights: np.ndarray) -> Table:
+    """Weights that are all 1 are dropped, since Impute and Normalize fail on a weighted table."""
+    table = rebuilt(data, data.domain, data.Y, data.metas)
+    with table.unlocked_reference():
+        table.W = weights if (weights != 1).any() else np.empty((len(data), 0))
+    return table
+
+
+def with_repair(data: Table, repair: str) -> Table:
+    """``data`` is a table that we have just built, and is marked in place."""
+    data.attributes[REPAIRS] = (*data.attributes.get(REPAIRS, ()), repair)
+    return data
+
+
+def without_repairs(data: Table) -> Table:
+    if REPAIRS not in data.attributes:
+        return data
+    table = rebuilt(data, data.domain, data.Y, data.metas)
+    del table.attributes[REPAIRS]
+    return table
 
 
 def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> Table:

@@ -1,57 +1,65 @@
-"""What looks amiss in a table that can still be used."""
+"""What Orange's readers may have made of a file, and labels that are no classes."""
 
 import re
-from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Table, Variable
 
-from ..core.diagnostics.provenance import FEWEST_GROUPS, marks_related_rows, weights_follow_label
 from ..core.warning import NoiseWarning
-from .cells import PLAIN_NUMBER, spelling
+from .cells import PLAIN_NUMBER, texts_of
 from .outputs import value_counts
-from .phrases import count_of, listed
+from .phrases import listed
 from .sentences import worded
-from .votes.tags import holds_tags, tag_source
+from .validation import REREAD
+from .votes.tags import holds_tags
 
-MOST_SEARCHED_CELLS, MOST_SEARCHED_COLUMNS = 5_000_000, 100
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
-UNLABELED = "counted as unlabeled"
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d+([.,' \u00a0\u202f]\d+)*|[.,]\d+)([eE][-+]?\d+)? ?[%$€£]?")
+# A column is an ID if it has more values than this, and as many as this part of the rows.
+FEWEST_IDS, ID_SHARE = 20, 0.75
+ROWS_ABOVE_A_HEADER = 5
 
 
-def label_warnings(variable: DiscreteVariable, labels: np.ndarray, blanks_are: str) -> list[NoiseWarning]:
-    """``blanks_are`` says what is done with rows that have no label."""
-    found, counts = [], value_counts(variable, labels)
-    spellings = defaultdict(list)
-    for index in np.flatnonzero(counts):
-        spellings[spelling(variable.values[index])].append(variable.values[index])
-    if alike := [listed(names) for names in spellings.values() if len(names) > 1]:
-        found.append(worded("similar_labels", "; ".join(alike)))
-    if holds_tags([variable.values[index] for index in np.flatnonzero(counts)]):
-        found.append(worded("tags_as_labels"))
-    expected = blanks_are == UNLABELED and np.count_nonzero(counts) < 2  # positives, and blanks for all other rows
-    if (blank := len(labels) - int(counts.sum())) and not expected:
-        found.append(worded("blank_labels", count_of(blank, "row"), blanks_are))
-    return found
+def label_warnings(variable: DiscreteVariable, labels: np.ndarray, _blanks_are: str = "") -> list[NoiseWarning]:
+    occurring = [variable.values[index] for index in np.flatnonzero(value_counts(variable, labels))]
+    return [worded("tags_as_labels")] if holds_tags(occurring) else []
 
 
-def column_warnings(data: Table) -> list[NoiseWarning]:
-    """Columns that Orange's readers probably took for something else than was meant."""
-    domain, found = data.domain, []
-    categorical = [var for var in domain.attributes if var.is_discrete and len(var.values) > 2]
-    misread = [var.name for var in categorical if _misread_numbers(var.values)]
-    misread += [var.name for var in domain.metas if var.is_string and _misread_numbers(_some_texts(data, var))]
-    if misread:
-        found.append(worded("misread_numbers", listed(misread)))
-    if ids := [var.name for var in categorical if len(var.values) > max(20, len(data) / 2) and var.name not in misread]:
-        found.append(worded("id_feature", listed(ids)))
-    if domain.class_var is not None and re.fullmatch(r"Feature \d+", domain.class_var.name):
-        found.append(worded("no_header"))
-    return found
+def column_warnings(data: Table, roles: Collection[Variable | None] = ()) -> list[NoiseWarning]:
+    """Numbers that were read as categories or text. "1,234" has two meanings, so they are left as they are."""
+    categorical = [var for var in data.domain.attributes if var.is_discrete and len(var.values) > 2]
+    misread = [var for var in categorical if _misread_numbers(var.values)]
+    misread += [var for var in data.domain.metas if var.is_string and _misread_numbers(_some_texts(data, var))]
+    names = listed(var.name for var in misread if var not in roles)
+    return [worded("misread_numbers", names)] if names else []
+
+
+def check_header(data: Table) -> None:
+    """Under a title, Orange numbers the columns and reads their names as a row. A file without any header is sound."""
+    target = data.domain.class_var
+    if not re.fullmatch(r"Feature \d+", target.name):
+        return
+    is_header = np.ones(min(len(data), ROWS_ABOVE_A_HEADER + 1), dtype=bool)
+    for column in (target, *data.domain.attributes, *data.domain.metas):
+        texts, index = texts_of(data, column)
+        is_name = np.array([bool(text) and not NUMBER.fullmatch(text) for text in texts]) & (np.bincount(index) == 1)
+        if not (is_header := is_header & is_name[index[: len(is_header)]]).any():
+            return
+    raise ValueError(f"Row {is_header.argmax() + 1} holds the columns' names, as under a title in the file. {REREAD}")
+
+
+def id_features(data: Table, n_rows: float) -> list[Variable]:
+    """Categorical features in which nearly every row has its own value. ``n_rows`` counts the weights."""
+    fewest = max(FEWEST_IDS, ID_SHARE * n_rows)
+    return [
+        var
+        for var in data.domain.attributes
+        if var.is_discrete
+        and len(var.values) > fewest
+        and np.count_nonzero(value_counts(var, data.get_column(var))) > fewest
+    ]
 
 
 def _some_texts(data: Table, variable: Variable) -> list[str]:
@@ -65,36 +73,6 @@ def _misread_numbers(texts: Any) -> bool:
     if words > 3 or len(numbers) < 3:
         return False
     return (words > 0 and len(numbers) >= 10) or not all(map(PLAIN_NUMBER.fullmatch, numbers))
-
-
-def weight_warnings(weights: np.ndarray, labels: np.ndarray) -> list[NoiseWarning]:
-    return [worded("weights_follow_label")] if np.ptp(weights) > 0 and weights_follow_label(weights, labels) else []
-
-
-def related_row_warnings(data: Table, kept: np.ndarray, labels: np.ndarray, n_classes: int) -> list[NoiseWarning]:
-    """Columns that seem to name a patient or a site. ``labels`` are those of the ``kept`` rows."""
-    features = data.domain.attributes if len(data) * len(data.domain.attributes) <= MOST_SEARCHED_CELLS else ()
-    # By place, since a look-up by variable makes Orange index all of a wide table's columns.
-    places = [
-        (var, data.metas, index) for index, var in enumerate(data.domain.metas) if var.name != tag_source(data.domain)
-    ]
-    places += [(var, data.X, index) for index, var in enumerate(features[:MOST_SEARCHED_COLUMNS])]
-    candidates = [place for place in places if not place[0].is_discrete or len(place[0].values) >= FEWEST_GROUPS]
-    names = []
-    for column, array, index in candidates[:MOST_SEARCHED_COLUMNS]:
-        if column.is_continuous and _has_fractions(array[:200, [index]]):
-            continue
-        is_ordered = column.is_continuous and column not in data.domain.metas
-        cells = data.get_column(column)[kept]
-        codes = pd.factorize(cells, sort=is_ordered)[0]
-        codes = np.where((codes < 0) | (cells == ""), len(codes) + np.arange(len(codes)), codes)
-        if marks_related_rows(codes, labels, n_classes, is_ordered=is_ordered):
-            names.append(column.name)
-    return [worded("related_rows", listed(names, 3))] if names else []
-
-
-def _has_fractions(cells: Any) -> bool:
-    return bool((np.modf((cells.toarray() if sp.issparse(cells) else cells).astype(float))[0] > 0).any())
 
 
 def holds_images(data: Table, column: Variable) -> bool:

@@ -10,26 +10,25 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..core.data.bins import Matrix
-from ..core.data.rows import UNCHECKED
-from ..core.warning import NoiseWarning
-from .answers.answer_column import read_answers
-from .answers.pick_column import read_record
 from .cells import set_aside
-from .dataset import Roles
 from .matching import columns_of, respelled
-from .outputs import rearranged, with_labels
+from .outputs import rearranged, with_labels, with_metas, with_repair
 from .phrases import listed
-from .sentences import worded
-from .table_warnings import UNLABELED, label_warnings
-from .training import Labels
+from .spellings import spellings_by_class
 from .validation import row_weights, value_index
 
-# In Table.attributes, which folds inherit: the unlabeled rows are a sample of their own.
-TWO_TABLES = "positives and unlabeled rows were sampled apart"
+# That the unlabeled rows are a sample of their own is the one value of a column, which survives a file and Merge Data.
+# It is also a key of Table.attributes, which survives Select Columns.
+DESIGN, TWO_TABLES = "Sampling", "positives and unlabeled rows were sampled apart"
+
+
+def design_column(domain: Domain) -> Variable | None:
+    columns = (var for var in domain.metas + domain.attributes if var.is_discrete and var.name.startswith(DESIGN))
+    return next((var for var in columns if TWO_TABLES in var.values), None)
 
 
 def is_one_table(data: Table) -> bool:
-    return not data.attributes.get(TWO_TABLES)
+    return not data.attributes.get(TWO_TABLES) and design_column(data.domain) is None
 
 
 def two_valued(variable: DiscreteVariable, positive: str) -> DiscreteVariable:
@@ -63,7 +62,7 @@ def combine(
     positive: str,
     label: DiscreteVariable | None = None,
     aside: Sequence[str | None] = (),
-) -> tuple[Table, list[NoiseWarning]]:
+) -> Table:
     for table, name in ((positives, "positives"), (unlabeled, "unlabeled rows")):
         if not isinstance(table, Table) or not len(table):
             raise ValueError(f"There are no {name}. Give a table that has some.")
@@ -85,11 +84,14 @@ def combine(
     metas = _all_metas(tables, {var.name for var in features} | ({label.name} if label else set()))
     taken = [var.name for var in (*features, *metas)]
     variable = two_valued(label or DiscreteVariable(get_unique_names(taken, "class"), (positive,)), positive)
+    if len(spellings_by_class(variable.values)) < 2:
+        variable = two_valued(DiscreteVariable(variable.name, (positive,)), positive)
 
     marked = np.ones(len(positives), dtype=bool)
     if label is not None and label in positives.domain and positive in positives.domain[label.name].values:
-        own = positives.get_column(label.name)
-        is_positive = own == positives.domain[label.name].values.index(positive)
+        own, values = positives.get_column(label.name), positives.domain[label.name].values
+        spelled_alike = next(one for one in spellings_by_class(values) if values.index(positive) in one)
+        is_positive = np.isin(own, spelled_alike)
         marked = is_positive if is_positive.any() else np.isnan(own)
     index = variable.values.index(positive)
     labels = np.r_[np.where(marked, index, 1 - index), np.full(len(unlabeled), 1 - index)].astype(float)
@@ -102,7 +104,11 @@ def combine(
         attributes=unlabeled.attributes | {TWO_TABLES: True},
         ids=np.r_[positives.ids, unlabeled.ids],
     )
-    return combined, [worded("unmatched_columns", listed(unmatched, 10))] if unmatched else []
+    if design_column(combined.domain) is None:
+        combined = with_metas(combined, [(DiscreteVariable(DESIGN, (TWO_TABLES,)), np.zeros(len(combined)))])
+    if unmatched:
+        return with_repair(combined, f"Left out, as not in both tables with one type: {listed(unmatched, 10)}.")
+    return combined
 
 
 def _stacked(parts: list[Matrix]) -> Matrix:
@@ -135,25 +141,3 @@ def _all_metas(tables: tuple[Table, Table], taken: set[str]) -> list[Variable]:
         if var.name not in taken:
             metas[var.name] = _merged(known, var) if (known := metas.get(var.name, var)) == var else known
     return list(metas.values())
-
-
-def pool_labels(data: Table, positive: str, roles: Roles, found: Sequence[NoiseWarning]) -> Labels:
-    """Class 1 is the labeled positives, and class 0 all other rows. Answers count only for those."""
-    given = data.domain.class_var
-    labeled, weights = value_index(given, positive) == data.Y, row_weights(data)
-    if not weights @ labeled:
-        raise ValueError(f"There are no positives: no row has '{positive}' in '{given.name}'. Choose another value.")
-    if not weights @ ~labeled:
-        raise ValueError(
-            f"There are no unlabeled rows: every row is '{positive}'. Add them, or give a "
-            "second table. Test and Score drops "
-            "rows with '?', so give it the output Two-Class Data of Positive-Unlabeled Prior."
-        )
-    variable = two_valued(given, positive)
-    index = variable.values.index(positive)
-    answers = np.where(labeled, UNCHECKED, read_answers(data, roles.answers, variable, 1 - index)).astype(np.int16)
-    record, broken = read_record(data, roles.answers)
-    # The widget has already looked at the labels as they were before it made them two-valued.
-    warnings = tuple(dict.fromkeys([*found, *label_warnings(given, data.Y, UNLABELED), *broken]))
-    classes = np.array([1 - index, index])
-    return Labels(variable, classes, labeled.astype(np.int16), answers, record, warnings, is_pool=True)

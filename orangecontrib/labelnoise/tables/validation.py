@@ -9,6 +9,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 
 from .outputs import value_counts, with_labels
 from .phrases import count_of, listed
+from .spellings import with_merged_spellings
 
 PLAIN_ID = re.compile(r"(^|[\W_])id$", re.I)
 MOST_CLASSES = 1000
@@ -49,11 +50,16 @@ def check_rows(data: Table) -> None:
         raise ValueError("The data has no rows. Check the file, or the filter that it came through.")
 
 
-def labeled_table(data: Table) -> Table:
-    """The one check of a table with a class. One that declares too many values keeps only those that occur."""
+def labeled_table(data: Table, preferred: str | None = None) -> Table:
+    """The one check of a table with a class. Each class gets one spelling, such as the ``preferred`` one."""
     check_rows(data)
     if problem := target_problem(data.domain):
         raise ValueError(problem)
+    return with_merged_spellings(_with_few_classes(data), preferred)
+
+
+def _with_few_classes(data: Table) -> Table:
+    """A target that declares too many values keeps only those that occur."""
     variable = data.domain.class_var
     if len(variable.values) <= MOST_SINGLE_CLASSES:
         return data

@@ -41,15 +41,12 @@ def test_an_answer_stands_for_its_group():
     ).noise.overall_interval == pytest.approx((0.15, 0.15))
 
 
-@pytest.mark.parametrize("as_feature", [False, True])
-def test_a_column_that_marks_related_rows_is_named(as_feature):
+def test_a_feature_that_marks_related_rows_is_named_and_never_taken_for_the_groups():
     data, _ = patients(0, within=0.7)
-    if as_feature:
-        data = add_column(table(data.X, data.Y, numeric=True), ContinuousVariable("patient"), np.arange(1200) // 20)
-    noise = NaiveBayesCCCNLearner()(data).noise
-    assert ["'patient'" in str(w) for w in noise.warnings if w.code == "related_rows"] == [
-        True
-    ] and not noise.determined.any()
+    data = add_column(table(data.X, data.Y, numeric=True), ContinuousVariable("patient"), np.arange(1200) // 20)
+    model = NaiveBayesCCCNLearner()(data)
+    assert ["'patient'" in str(w) for w in model.noise.warnings if w.code == "related_rows"] == [True]
+    assert "patient" in model.domain and model.noise.basis == "none"
     model = NaiveBayesCCCNLearner(groups="patient")(data)
     assert "patient" not in model.domain and "related_rows" not in codes(model.noise)
 
@@ -64,7 +61,7 @@ def test_independent_rows_raise_no_such_warning(heart):
     )
     for data in (heart, Table("zoo"), Table("brown-selected"), with_ids(blobs(300)), by_age):
         prepared = training_of(data)
-        assert "related_rows" not in {warning.code for warning in prepared.warnings}
+        assert "related_rows" not in codes(prepared) and prepared.groups is None
     assert all(
         find_near_copies(
             (one := training_of(blobs(500, seed, features=4 + 4 * seed))).blind, one.positions, make_rng(0)

@@ -1,15 +1,12 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
-from sklearn.ensemble import RandomForestClassifier
 
 from orangecontrib.labelnoise.core.diagnostics.provenance import (
-    look_fitted,
+    balancing_factors,
     marks_related_rows,
     misplaced_columns,
-    weights_follow_label,
 )
-from tests.data import blobs
 
 SEEDS = pytest.mark.parametrize("seed", range(3))
 
@@ -18,25 +15,29 @@ SEEDS = pytest.mark.parametrize("seed", range(3))
 def test_a_patient_column_is_told_from_chance_and_from_a_threshold(seed):
     rng, patient = np.random.default_rng(seed), np.arange(300) // 5
     by_patient, by_row = rng.integers(2, size=60)[patient], rng.integers(2, size=300)
-    assert marks_related_rows(patient, by_patient, 2, is_ordered=True)
-    assert not marks_related_rows(patient, by_row, 2, is_ordered=True)
-    assert not marks_related_rows(patient, (patient > 30) * 1, 2, is_ordered=True)
+    assert marks_related_rows(patient, by_patient, is_ordered=True)
+    assert marks_related_rows(patient, by_patient ^ (rng.random(300) < 0.05), is_ordered=True)
+    assert not marks_related_rows(patient, by_row, is_ordered=True)
+    assert not marks_related_rows(patient, (patient > 30) * 1, is_ordered=True)
+    assert not marks_related_rows(np.where(by_patient, 0, patient + 1), by_patient, is_ordered=False)
+
+
+def test_a_rare_label_does_not_make_groups_of_chance():
+    rng = np.random.default_rng(0)
+    draws = ((np.arange(60) // 2, np.r_[1, rng.random(59) < 0.05].astype(int)) for _ in range(300))
+    assert not any(marks_related_rows(codes, labels, is_ordered=False) for codes, labels in draws)
 
 
 @SEEDS
 def test_balancing_weights_are_told_from_survey_weights(seed):
     rng = np.random.default_rng(seed)
-    labels = (rng.random(500) < 0.2) * 1
-    assert weights_follow_label(1 / np.bincount(labels)[labels], labels)
-    assert not weights_follow_label(rng.lognormal(size=500), labels)
-
-
-@SEEDS
-def test_a_forests_own_rows_are_told_from_held_out_ones(seed):
-    data = blobs(400, seed)
-    forest = RandomForestClassifier(50, oob_score=True, random_state=seed).fit(data.X, data.Y)
-    assert look_fitted(forest.predict_proba(data.X).T, data.Y)
-    assert not look_fitted(forest.oob_decision_function_.T, data.Y)
+    labels, survey = (rng.random(500) < 0.2) * 1, rng.lognormal(size=500)
+    counts = np.bincount(labels)
+    for weights in (1 / counts[labels], counts[labels] ** -0.5, survey / np.bincount(labels, survey)[labels]):
+        assert balancing_factors(weights, labels) is not None
+    cases_and_controls = np.where(labels, 1.0, 10.0)
+    for weights in (survey, cases_and_controls, survey * cases_and_controls):
+        assert balancing_factors(weights, labels) is None
 
 
 @SEEDS

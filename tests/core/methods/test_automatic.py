@@ -142,13 +142,22 @@ def test_natural_repeats_in_a_small_domain():
 @pytest.mark.parametrize("storage", [Table.to_dense, Table.to_sparse])
 @pytest.mark.parametrize("rates", [(0, 0), (0.1, 0.3)])
 @pytest.mark.parametrize("kind", ["copy", "numeric copy", "row number"])
-def test_a_leak_is_named(heart, kind, rates, storage):
+def test_a_leak_is_left_out_of_the_estimate(heart, kind, rates, storage):
     data = flipped(heart, rates)
     data = data[np.argsort(data.Y, kind="stable")]
     column = DiscreteVariable("leak", ("n", "y")) if kind == "copy" else ContinuousVariable("leak")
     noise = fit(storage(add_column(data, column, np.arange(len(data)) if kind == "row number" else data.Y))).noise
-    assert [str(w)[:6] for w in noise.warnings if w.code == "leak"] == ["'leak'"]
-    assert not noise.determined.any() and "Do not trust" in noise.verdict
+    assert [repair[-7:] for repair in noise.repairs] == ["'leak'."]
+    assert noise.overall_rate == pytest.approx(fit(data).noise.overall_rate, abs=0.05)
+
+
+def test_features_that_say_nothing_leave_the_commoner_label_in_the_lead():
+    found = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        data = table(rng.normal(size=(1300, 3)), rng.random(1300) < 0.3, numeric=True)
+        found.append(np.mean(fit(data[:300])(data[300:]) == data.Y[300:]))
+    assert min(found) > 0.5 and np.mean(found) > 0.67
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -172,7 +181,8 @@ def test_ordinary_tables_raise_no_false_alarm(heart, iris, rates):
             flipped(iris, three, seed),
             flipped(independent(1000, seed), rates, seed),
         ):
-            assert not codes(NaiveBayesCCCNLearner(seed=seed)(data).noise) & {"leak", "no_signal", "few_rows"}
+            noise = NaiveBayesCCCNLearner(seed=seed)(data).noise
+            assert not noise.repairs and not codes(noise) & {"no_signal", "few_rows"}
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,11 +4,9 @@ import numpy as np
 from scipy.stats import binom
 
 from ..data.rows import Rows
-from ..matrix import rates_of
 from ..noise.estimate import Noise
 from ..noise.ranking import Suspects
 from ..tolerances import ROUNDING
-from ..warning import NoiseWarning
 
 LEAK_ERROR = 0.03
 ROWS_PER_VALUE = 10
@@ -30,24 +28,25 @@ def label_copies(rows: Rows, positions: np.ndarray) -> tuple[np.ndarray, float]:
     binned = layout.sum(np.isfinite(positions)) >= 4 * rows.n_classes
     sorted_by = binned & (layout.sum(mixed) < rows.n_classes) & (neighbours == 0) & (errors <= guessing / 2)
     sorted_by &= total >= 3 * layout.sizes
-    features = np.flatnonzero(copies | sorted_by)
-    return features, float(np.where(sorted_by, 0, errors)[features].min(initial=np.inf) / total)
+    flawless = sorted_by | _indicators(rows)
+    features = np.flatnonzero(copies | flawless)
+    return features, float(np.where(flawless, 0, errors)[features].min(initial=np.inf) / total)
 
 
-def leak_warning(
-    columns: np.ndarray, missed: float, n_rows: int, noise: Noise, suspects: Suspects, intervals: np.ndarray
-) -> list[NoiseWarning]:
+def _indicators(rows: Rows) -> np.ndarray:
+    """The two-valued features that each mark one class, if together they tell all classes apart."""
+    layout, occurs = rows.layout, rows.label_counts > ROUNDING
+    owns = occurs & (occurs.sum(axis=0) == 1) & (layout.spread(layout.sum(occurs)) == 1)
+    marks = (layout.sum(owns) > 0) & (layout.sum(occurs.sum(axis=0) > 0) == 2)
+    return marks.any(axis=0) & (marks.any(axis=1).sum() >= rows.n_classes - 1 > 1)
+
+
+def is_leak(missed: float, n_rows: int, noise: Noise, suspects: Suspects, with_it: Noise) -> bool:
     """A strong column is a leak if it hides the noise that the others reveal, or is flawless where they are not.
 
-    ``noise`` and ``suspects`` are from the other columns, and ``intervals`` from all.
+    ``noise`` and ``suspects`` are from the other columns.
     """
-    assert noise.intervals is not None
+    assert noise.intervals is not None and with_it.intervals is not None
     its_errors, their_errors = round(missed * n_rows), round(np.mean(suspects.margin > 0) * n_rows)
     by_sign_test = binom.cdf(its_errors, its_errors + their_errors, 0.5) < LEVEL
-    if (missed <= FLAWLESS and by_sign_test) or (noise.intervals[:, 0] > intervals[:, 1]).any():
-        return [
-            NoiseWarning(
-                "leak", _features=tuple(columns.tolist()), _figure=float(noise.class_shares @ rates_of(noise.matrix))
-            )
-        ]
-    return []
+    return bool((missed <= FLAWLESS and by_sign_test) or (noise.intervals[:, 0] > with_it.intervals[:, 1]).any())

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from ..data.additive import margins
 from ..data.folds import Assignment, Folded, assign_folds, stacking_sample
 from ..data.groups import Groups
 from ..data.near_copies import find_near_copies
 from ..data.rows import Rows
-from ..diagnostics.leaks import label_copies, leak_warning
 from ..diagnostics.review import estimate_warnings
-from ..intervals import central
+from ..diagnostics.scarcity import count_distinct_features
 from ..noise.draws import NoiseDraws
 from ..noise.estimate import Noise, stated_noise, with_warnings
 from ..noise.from_scores import Posterior, noise_posterior
@@ -30,7 +30,6 @@ from ..stack.scores import THROUGH_NOISE, BaseLearner, BaseModel, Kind, Scores, 
 from ..stack.selection import fit_our_learners
 from ..stack.stacking import Stacker, Stacking
 from ..threads import one_thread
-from ..warning import NoiseWarning
 
 # What the stack's log-likelihood owes to its weights having been fitted to the same labels
 FITTED_ADVANTAGE = 1.0
@@ -47,6 +46,7 @@ class Estimation:
     scores: Scores
     folded: Folded
     groups: Groups | None
+    p_signal: float = 1.0  # that the labels follow the scores at all, where no test has shown it
     # Only on request, since they take a pass over all rows
     suspects: Suspects | None = None
     log_odds: np.ndarray | None = None  # of the true classes, (classes, rows)
@@ -57,6 +57,7 @@ class Refitted:
     models: list[BaseModel]
     sample: Folded
     settings: list[NoiseSetting]  # each with a matrix from the posterior
+    p_signal: float = 1.0
 
     @one_thread()
     def model(self, kinds: Sequence[Kind], progress: Progress) -> StackModel:
@@ -68,7 +69,16 @@ class Refitted:
                 stacker.fit(setting, progress, evenness=ON_UNEVENNESS_OF_A_MODEL, start=fits[-1] if fits else None)
             )
         mean = Stacking(np.mean([fit.weights for fit in fits], axis=0), np.mean([fit.bias for fit in fits], axis=0))
-        return StackModel.of(models, mean)
+        return StackModel.of(models, mean if self.p_signal == 1 else self._without_signal(models, mean))
+
+    def _without_signal(self, models: list[BaseModel], stacking: Stacking) -> Stacking:
+        """Scores of mere chance fit any rates that sum to 1, and through those the rarer label wins as often as not.
+
+        So the model is naive Bayes, around the labels' own shares. The stack adds to it as far as a signal is likely.
+        """
+        rows, weights = self.sample.rows, self.p_signal * stacking.weights + (np.arange(len(models)) == 0)
+        scores = Stacking(weights, np.zeros(rows.n_classes)).scores([model.scores for model in models])
+        return Stacking(weights, np.log(rows.label_totals) - np.average(scores, axis=1, weights=rows.weights))
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,7 @@ class Automatic:
         folded, sample = assigned.folded, stacking_sample(assigned.folded, seed)
         # 2. Held-out scores, and 3. their stack
         models = self._base_models(folded, sample, fitting)
+        p_signal = 1.0
         if setting.is_known:
             noise, draws = stated_noise(setting.matrix, folded.rows.label_totals), NoiseDraws.stated(setting.matrix)
             scores = Scores.stack(models, sample, setting, estimating)
@@ -97,8 +108,9 @@ class Automatic:
             scores, transitions = stack_with_transitions(models, sample, setting, part(estimating, 0, 0))
             # 4. The posterior of the noise
             scores, posterior = self._posterior(folded, scores, transitions, estimating)
-            noise, draws = self._summary(rows, folded, scores, posterior, part(estimating, 1, 1)), posterior.draws
-        found = Estimation(noise, draws, scores, folded, groups)
+            noise, draws = self._summary(folded, scores, posterior), posterior.draws
+            p_signal = self._p_signal(noise, scores, posterior)
+        found = Estimation(noise, draws, scores, folded, groups, p_signal)
         # 5. P(wrong)
         return self._ranked(found, rows, assigned, ranking) if rank else found
 
@@ -116,7 +128,8 @@ class Automatic:
         learners, setting = list(dict.fromkeys(model.source for model in stale)), self.setting.with_matrix(draws.mean)
         kept = [model for model in models if model not in stale]
         models = kept + fit_base_learners(learners, folded, sample, setting, self.seed, progress)
-        return Refitted(models, sample, [self.setting.with_matrix(matrix) for matrix in draws.representatives()])
+        settings = [self.setting.with_matrix(matrix) for matrix in draws.representatives()]
+        return Refitted(models, sample, settings, found.p_signal if draws is found.draws else 1.0)
 
     def _base_models(self, folded: Folded, sample: Folded, progress: Progress) -> list[BaseModel]:
         ours, theirs = steps(progress, 1, len(self.external))
@@ -142,23 +155,21 @@ class Automatic:
         transitions = transitions_given_rates(posterior.draws.mean_if_noisy, scores, setting, waiting)
         return scores, replace(posterior, draws=replace(posterior.draws, transitions=transitions))
 
-    def _summary(self, rows: Rows, folded: Folded, scores: Scores, posterior: Posterior, progress: Progress) -> Noise:
+    def _summary(self, folded: Folded, scores: Scores, posterior: Posterior) -> Noise:
         sample = scores.sample.rows
         disputed = np.average(margins(scores.stacked, sample.labels)[0] > 0, weights=sample.weights)
         warnings = estimate_warnings(folded.rows, scores, posterior, self.setting, self.positions)
-        warnings += self._leak_warning(rows, folded, posterior, progress)
         return with_warnings(replace(posterior.summary(folded.rows.label_totals), disputed=disputed), warnings)
 
-    def _leak_warning(self, rows: Rows, folded: Folded, posterior: Posterior, progress: Progress) -> list[NoiseWarning]:
-        """A column that gives the label away is judged by an estimate without it."""
-        columns, missed = label_copies(folded.rows, self.positions)
-        if not 0 < len(columns) < rows.layout.n_features:
-            return []
-        hidden = replace(rows, codes=rows.codes.hide(columns))
-        without = replace(self, external=()).estimate(hidden, progress, rank=True)
-        assert without.suspects is not None
-        intervals = central(posterior.draws.rates)
-        return leak_warning(columns, missed, len(folded), without.noise, without.suspects, intervals)
+    def _p_signal(self, noise: Noise, scores: Scores, posterior: Posterior) -> float:
+        """Known shares pin the rates without a signal, and a pool is known to hide positives."""
+        is_pinned = self.setting.is_positive_unlabeled or self.setting.class_shares is not None
+        has_naive_bayes = scores.models[0].source.kind is Kind.CLOSED_FORM
+        if is_pinned or not has_naive_bayes or all(warning.code != "no_signal" for warning in noise.warnings):
+            return 1.0
+        # A single feature gives no estimate, however much it says.
+        is_single = count_distinct_features(scores.sample.rows, 2) < 2
+        return 1.0 if is_single and posterior.log_signal > 0 else float(expit(posterior.log_signal))
 
     def _ranked(self, found: Estimation, rows: Rows, assigned: Assignment, progress: Progress) -> Estimation:
         scores, if_noisy, p_noise = found.scores, self.setting.matrix, 1.0

@@ -1,7 +1,7 @@
 """The columns that speak about the labels besides the features: a text, and the labeller's confidence."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -10,13 +10,12 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 from sklearn.feature_extraction.text import CountVectorizer
 
-from ...core.warning import NoiseWarning
 from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of
 from ..outputs import rebuilt
-from ..phrases import listed
-from ..sentences import worded
 from ..table_warnings import holds_images
-from ..votes.tags import tag_source
+from ..votes.tags import NO_YES, tag_source
+from .answer_column import ANSWER
+from .mended_table import CHANGED_BY, OLD_LABEL
 from .row_keys import PASSING
 
 # Chinese and Japanese have no spaces, so there each character is a word. Marks belong to the letter before them.
@@ -27,6 +26,8 @@ IS_WORD = "word"
 CONFIDENCE_NAME = re.compile(r"confidence|certainty|log_?prob|(^|[\W_])conf($|[\W_])|^prob(ability)?$", re.IGNORECASE)
 CONFIDENCE_WORDS = {"very low": 0, "low": 1, "medium": 2, "moderate": 2, "high": 3, "very high": 4}
 GUESSED_FROM_ROWS, WORDS_IN_A_TEXT = 200, 4
+# The metas that our outputs add together. A plain file makes features of them.
+RANKING_COLUMNS, MENDING_COLUMNS = ("Suspicion", "P(wrong)", "Suggested label"), (OLD_LABEL, CHANGED_BY, ANSWER)
 
 
 def role_column(domain: Domain, name: str | None, purpose: str) -> Variable | None:
@@ -73,7 +74,7 @@ def text_columns(domain: Domain) -> list[Variable]:
     return [var for var in columns if not PASSING.fullmatch(var.name)]
 
 
-def guess_text(data: Table) -> str:
+def guess_text(data: Table, taken: Collection[Variable | None] = ()) -> str:
     """The column with the longest texts, if most rows have a few words. Sparse features are its words already."""
     if sp.issparse(data.X) and data.X.shape[1]:
         return ""
@@ -81,11 +82,17 @@ def guess_text(data: Table) -> str:
     lengths = {
         var.name: _typical_length(some.get_column(var).astype(str))
         for var in text_columns(data.domain)
-        if var.is_string and not holds_images(some, var) and var.name != tag_source(data.domain)
+        if var.is_string and var not in taken and not holds_images(some, var) and not _lists_tags(data.domain, var)
     }
-    return max(
-        (name for name, length in lengths.items() if length >= WORDS_IN_A_TEXT), key=lengths.__getitem__, default=""
-    )
+    texts = [name for name, length in lengths.items() if length >= WORDS_IN_A_TEXT and not _lists_votes(some, name)]
+    return max(texts, key=lengths.__getitem__, default="")
+
+
+def _lists_votes(some: Table, name: str) -> bool:
+    """A cell such as "yes yes no yes" has no words but the classes' names, and gives the label away."""
+    classes = " ".join(value for var in some.domain.class_vars if var.is_discrete for value in var.values)
+    words = WORD.findall(" ".join(some.get_column(name).astype(str)).casefold())
+    return {*words} <= {*WORD.findall(classes.casefold())}
 
 
 def holds_sentences(some: Table, column: Variable) -> bool:
@@ -93,22 +100,32 @@ def holds_sentences(some: Table, column: Variable) -> bool:
     return _typical_length(texts) >= WORDS_IN_A_TEXT
 
 
-def unused_columns(data: Table) -> list[NoiseWarning]:
-    """For a table without features: the texts and images that could give it some."""
-    images = listed(var.name for var in data.domain.metas if var.is_string and holds_images(data, var))
-    found = {"unused_text": listed(filter(None, [guess_text(data)])), "unused_images": images}
-    return [worded(code, names) for code, names in found.items() if names]
-
-
-def guess_confidence(data: Table) -> str:
+def guess_confidence(data: Table, taken: Collection[Variable | None] = ()) -> str:
     """A column that is named like one, and can be read as one."""
     # In a bag of words, "confidence" is a word.
     for column in data.domain.metas + (() if sp.issparse(data.X) else data.domain.attributes):
-        if CONFIDENCE_NAME.search(column.name):
+        if CONFIDENCE_NAME.search(column.name) and column not in taken:
             with suppress(ValueError):
                 read_confidence(data, column)
                 return column.name
     return ""
+
+
+def columns_from_labels(columns: Sequence[Variable], domain: Domain) -> list[Variable]:
+    """Those of the columns that an earlier audit computed from the labels, and the lists that a tag was read from."""
+    names = {var.name for var in domain.metas + domain.attributes}
+    ours = {name for added in (RANKING_COLUMNS, MENDING_COLUMNS) if len(names & {*added}) > 1 for name in added}
+    return [var for var in columns if var.name in ours or _lists_tags(domain, var)]
+
+
+def _lists_tags(domain: Domain, column: Variable) -> bool:
+    """A spreadsheet loses the mark on a tag's target, but not its name."""
+    if column.is_continuous:
+        return False
+    return column.name == tag_source(domain) or any(
+        var.name.startswith(f"{column.name}: ") and var.is_discrete and {*var.values} <= {*NO_YES}
+        for var in domain.class_vars
+    )
 
 
 def _typical_length(texts: Sequence[str]) -> float:

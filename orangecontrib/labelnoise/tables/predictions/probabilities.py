@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from Orange.data import Domain, Table, Variable
+from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.evaluation import Results
 
+from ...core.diagnostics.provenance import misplaced_columns
 from ..answers.roles import GUESSED_FROM_ROWS
 from ..cells import matcher, named_column, numbers_of
 from ..outputs import value_counts
-from ..phrases import listed
+from ..phrases import listed, some_of
 from ..validation import MOST_CLASSES
 from .evaluation import working_models
 
@@ -37,25 +38,26 @@ def class_in_name(name: str, values: Sequence[str]) -> tuple[int, str] | None:
 def probability_families(data: Table) -> dict[str, list[str]]:
     """Sets of numeric columns that differ only in the class that they name, and name all classes but stray ones."""
     domain = data.domain
-    families: dict[str, dict[int, str]] = defaultdict(dict)
+    families: dict[str, dict[str, int]] = defaultdict(dict)
     for column in domain.metas + domain.attributes[: 4 * MOST_CLASSES]:
         if column.is_continuous and (named := class_in_name(column.name, domain.class_var.values)):
-            families[named[1]][named[0]] = column.name
+            families[named[1]][column.name] = named[0]
     counts = value_counts(domain.class_var, data.Y)
     return {
-        pattern: [*names.values()]
-        for pattern, names in families.items()
-        if len(names) > 1 and _only_strays_besides([*names], counts)
+        pattern: [*classes]
+        for pattern, classes in families.items()
+        if len({*classes.values()}) > 1 and _only_strays_besides([*classes.values()], counts)
     }
 
 
 def guess_probabilities(data: Table, families: dict[str, list[str]]) -> str:
-    """The first of the families whose rows sum to 1."""
+    """The first of the families whose rows sum to 1. Features of zeros and ones are a continuized column."""
     counts, some = value_counts(data.domain.class_var, data.Y), data[:: len(data) // GUESSED_FROM_ROWS + 1]
     for pattern, names in families.items():
         with suppress(ValueError):
-            read_probabilities(some, names, counts)
-            return pattern
+            found = read_probabilities(some, names, counts)
+            if data.domain.index(names[0]) < 0 or (found % 1 > 0).any():
+                return pattern
     return ""
 
 
@@ -72,9 +74,10 @@ def probability_columns(domain: Domain, given: Any) -> list[Variable]:
     return [named_column(domain, name, "probabilities") for name in names]
 
 
-def read_probabilities(data: Table, given: Any, counts: np.ndarray) -> np.ndarray:
+def read_probabilities(data: Table, given: Any, counts: np.ndarray | None = None) -> np.ndarray:
     """(rows, the target's values), with rows that sum to 1 or are missing. ``counts`` are those of the labels."""
     values = data.domain.class_var.values
+    counts = value_counts(data.domain.class_var, data.Y) if counts is None else counts
     if columns := probability_columns(data.domain, given):
         found = _from_columns(data, columns, counts)
     else:
@@ -103,7 +106,7 @@ def _from_columns(data: Table, columns: list[Variable], counts: np.ndarray) -> n
     for column in columns:
         if (named := class_in_name(column.name, values)) is None:
             raise ValueError(f"The name '{column.name}' ends with none of the classes {listed(values)}. {REMEDY}")
-        found[:, named[0]] = numbers_of(data, column)
+        found[:, named[0]] += numbers_of(data, column)
         given.append(named[0])
     missing = [index for index in np.argsort(-counts, kind="stable") if counts[index] and index not in given]
     if len(columns) == 1 and missing and _only_strays_besides([*given, missing[0]], counts):
@@ -111,6 +114,31 @@ def _from_columns(data: Table, columns: list[Variable], counts: np.ndarray) -> n
     elif not _only_strays_besides(given, counts):
         raise ValueError(f"No column holds the probability of {listed(np.array(values)[missing])}. {REMEDY}")
     return found
+
+
+def merged_by_class(given: Any, before: DiscreteVariable, after: DiscreteVariable) -> Any:
+    """An array with a column for each spelling gets one for each class. Anything else stays as it is."""
+    if before.values == after.values or np.ndim(given) != 2 or np.shape(given)[1] != len(before.values):
+        return given
+    classes = np.array([*map(matcher(after.values), before.values)])
+    return np.asarray(given) @ (classes[:, None] == np.arange(len(after.values)))
+
+
+def in_order_of_labels(
+    probabilities: np.ndarray, labels: np.ndarray, names: Sequence[str], *, is_named: bool
+) -> tuple[np.ndarray, str]:
+    """The (classes, rows) with each class in its place, and the repair if that took one."""
+    if not (misplaced := misplaced_columns(probabilities, labels)):
+        return probabilities, ""
+    pairs = some_of([f"the one for '{names[column]}' fits '{names[label]}'" for column, label in misplaced.items()], 3)
+    if is_named:
+        raise ValueError(
+            f"The columns of probabilities contradict their names: {pairs}. Either those names or the labels are "
+            "swapped. Correct them with Edit Domain, or use no probabilities."
+        )
+    order = np.arange(len(probabilities))
+    order[list(misplaced.values())] = list(misplaced)
+    return probabilities[order], f"The columns of probabilities were put in order: {pairs}."
 
 
 def probabilities_in(results: Results, data: Table) -> list[np.ndarray]:
@@ -131,6 +159,6 @@ def probabilities_in(results: Results, data: Table) -> list[np.ndarray]:
     for probabilities in results.probabilities[working_models(results)]:
         sums = np.zeros((len(data), len(data.domain.class_var.values)))
         for index, own in columns:
-            sums[:, own] = np.bincount(place[place >= 0], probabilities[place >= 0, index], len(data))
+            sums[:, own] += np.bincount(place[place >= 0], probabilities[place >= 0, index], len(data))
         found.append(sums / np.where(tests, tests, np.nan)[:, None])
     return found

@@ -145,7 +145,7 @@ class Choice(ComboBox):
         self.offer(items)
 
         def choose(_index: int) -> None:
-            setattr(widget, setting, self.key)
+            setattr(widget, setting, self.currentData() or "")
             changed()
 
         self.activated.connect(choose)
@@ -212,6 +212,8 @@ class AnswersChoice(Choice):
 
 
 class GroupsChoice(Choice):
+    """The empty key leaves it to the guess, which the line of repairs then names."""
+
     def __init__(self, widget: Any, changed: Callable[[], object]) -> None:
         super().__init__(widget, "groups", changed)
         self.setToolTip("A column such as the patient or the site. Related rows can share a mistake, and then hide it.")
@@ -223,11 +225,15 @@ class GroupsChoice(Choice):
             if data is None
             else [var.name for var in data.domain.metas + data.domain.attributes[:MOST_OFFERED]]
         )
-        self.offer([("", "(none)"), *same(filter(None, names))])
+        self.offer([("", "(automatic)"), (NONE, "(none)"), *same(name for name in names if name not in ("", NONE))])
 
     @property
     def argument(self) -> str | None:
-        return self.key or None
+        return {"": None, NONE: ""}.get(super().key, super().key)
+
+    @property
+    def key(self) -> Any:
+        return self.argument
 
 
 def read_only_table() -> QTableWidget:

@@ -177,8 +177,9 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
     def send_report(self) -> None:
         self.report_text("Settings", [("Name", self.effective_learner_name()), *self.get_learner_parameters()])
         if (noise := self.view.noise) is not None:
+            warnings = [("Warning", warning) for warning in noise.warnings]
             self.report_text(
-                "Noise", [("Verdict", noise.verdict), *(("Warning", warning) for warning in noise.warnings)]
+                "Noise", [("Verdict", noise.verdict), *warnings, *(("Repair", one) for one in noise.repairs)]
             )
         self.view.report_to(self)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ from ....learners.positive_unlabeled import NaiveBayesPULearner, pool_model
 from ....results.prior_estimate import PriorEstimate, prior_verdict
 from ....tables.answers.items import Items
 from ....tables.answers.row_keys import model_outputs
+from ....tables.cells import set_aside
 from ....tables.outputs import leading_with, rounded_column, with_metas
 from ....tables.phrases import count_of
 from ....tables.two_class import two_valued
@@ -49,7 +51,7 @@ def open_pool(
     progress: Progress,
 ) -> Opened[Audit]:
     """A hit that has since been moved to the positives is counted where it came from, among the unlabeled rows."""
-    table, found = pool_table(data, unlabeled, label, learner)
+    table = pool_table(data, unlabeled, label, learner)
     is_labeled = value_index(table.domain.class_var, learner.positive) == table.Y
     classes, target = two_valued(table.domain.class_var, learner.positive).values, table.domain.class_var
     hit = classes.index(learner.positive)
@@ -61,7 +63,7 @@ def open_pool(
     question, labels = Question((target.name,), learner.positive), np.where(is_labeled, hit, 1.0 - hit)
     index = RowIndex(table, question, classes, labels, id_column, leave_out=leave_out, is_labeled=is_labeled)
     moved = np.flatnonzero(is_labeled & (locate(log, index).answers == hit))
-    examination = examine_pool(table, found, learner, moved, progress)
+    examination = examine_pool(table, learner, moved, progress)
     items = Items.of(table, target.values, index.fingerprint.id_column, swaying=[learner.verified, FLIPPED])
     negative, positive = examination.training.classes.tolist()
     synonyms = dict.fromkeys(HIT_WORDS, positive) | dict.fromkeys(CLEARED_WORDS, negative)
@@ -84,14 +86,15 @@ class PoolView(View):
     @classmethod
     def of(cls, update: Update[Audit], progress: Progress, *, margin: float) -> PoolView:
         audit, examination, kept = update.audit, update.audit._examination, update.audit._training.kept
-        model = pool_model(examination.studied, audit._training, examination.analysis, audit._core_noise, progress)
+        model = pool_model(examination.dataset, audit._training, examination.analysis, audit._core_noise, progress)
         model.name = "Naive Bayes (PU)"
         is_labeled = audit._training.labels.by_row == 1
         p_positive, order = np.where(is_labeled, 1, audit._ranking.p_wrong), audit._ranking.order
         ranked, _ = order[~is_labeled[order]], audit._listed
         histogram = Histogram.of(audit._state.inputs.suspects.margin, is_labeled[kept], p_positive[kept])
         all_rows = with_metas(audit.data, [(rounded_column(PROBABILITY, 4), p_positive)])
-        two_class = audit._with_answers(examination.studied)
+        dataset = examination.dataset
+        two_class = audit._with_answers(set_aside(dataset.data, [dataset.groups]))
         assert model.prior_estimate is not None
         verdict = prior_verdict(model.prior_estimate, where_to_measure(update.goal))
         return cls(
@@ -119,6 +122,10 @@ class PoolView(View):
     @property
     def warnings(self) -> list[object]:
         return [*self.prior.warnings, *self.update.notes]
+
+    @property
+    def repairs(self) -> Sequence[str]:
+        return self.update.audit._training.repairs
 
     @property
     def positive(self) -> int:
