@@ -100,6 +100,15 @@ def test_the_papers_methods_save_no_names(method):
     assert not holds_number(parts_of(saved_and_clean(NaiveBayesCCCNLearner(method)(data), data)), data.X[:, :4])
 
 
+@pytest.mark.parametrize(
+    "learner", [NaiveBayesCCCNLearner(), NoiseCorrectedLearner(), NoiseCorrectedLearner(TreeLearner())], ids=repr
+)
+def test_an_id_among_the_features_is_not_saved(learner):
+    data = ward_as_meta(patients())
+    data = data.transform(Domain([*data.domain.attributes, data.domain["code"]], data.domain.class_var))
+    saved_and_clean(learner(data), data)
+
+
 def test_a_learner_that_is_its_rows_keeps_them_without_the_names():
     data = ward_as_meta(patients())
     assert holds_number(parts_of(saved_and_clean(NoiseCorrectedLearner(KNNLearner())(data), data)), OUTLIER)
