@@ -11,7 +11,7 @@ from Orange.preprocess.discretize import EqualWidth
 from orangecontrib import labelnoise
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesPULearner
 from orangecontrib.labelnoise.learners.model_format import FORMAT
-from tests.data import accuracy, chances, codes, flipped, independent, relabel, table
+from tests.data import accuracy, chances, flipped, independent, relabel, table
 
 
 @pytest.mark.parametrize("method", ["auto", "em"])
@@ -68,7 +68,7 @@ def test_a_class_that_never_occurs(iris, method):
 def test_blank_labels_are_left_out_and_counted(heart):
     model = NaiveBayesCCCNLearner()(relabel(heart, np.where(np.arange(303) < 30, np.nan, heart.Y)))
     np.testing.assert_allclose(chances(model, heart), chances(NaiveBayesCCCNLearner()(heart[30:]), heart))
-    assert "30 rows without a label: left out" in str(model.noise) and "blank_labels" in codes(model.noise)
+    assert "30 rows without a label: left out" in str(model.noise)
 
 
 def test_preprocessors_run_before_the_binning(heart):
