@@ -182,6 +182,14 @@ def test_answers_are_no_feature_in_any_output():
     assert "answers_as_feature" not in codes(audit.noise) and "'checked'" in audit.noise.repairs[0]
 
 
+def test_the_lists_that_a_tag_came_from_are_no_feature_after_a_plain_file():
+    data = add_column(NOISY, DiscreteVariable("topics", ("art", "art; sport")), NOISY.Y)
+    read = Table.from_numpy(
+        Domain(data.domain.attributes, DiscreteVariable("topics: sport", ("no", "yes"))), data.X, data.Y
+    )
+    assert Dataset.of(read).table.domain.attributes == NOISY.domain.attributes
+
+
 def test_an_audits_columns_are_no_features_after_a_plain_file():
     issues = Audit(NOISY).issues
     read = issues.transform(Domain(issues.domain.attributes + issues.domain.metas, issues.domain.class_var))

@@ -118,7 +118,7 @@ def _from_columns(data: Table, columns: list[Variable], counts: np.ndarray) -> n
 
 def merged_by_class(given: Any, before: DiscreteVariable, after: DiscreteVariable) -> Any:
     """An array with a column for each spelling gets one for each class. Anything else stays as it is."""
-    if before.values == after.values or np.ndim(given) != 2 or np.shape(given)[1] != len(before.values):
+    if before.values == after.values or np.asarray(given, dtype=object).shape[1:] != (len(before.values),):
         return given
     classes = np.array([*map(matcher(after.values), before.values)])
     return np.asarray(given) @ (classes[:, None] == np.arange(len(after.values)))

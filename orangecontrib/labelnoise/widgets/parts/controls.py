@@ -233,6 +233,7 @@ class GroupsChoice(Choice):
 
     @property
     def key(self) -> Any:
+        """The same as ``argument``, so that neither of the first two items is taken for a name."""
         return self.argument
 
 
