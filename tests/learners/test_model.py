@@ -65,10 +65,10 @@ def test_a_class_that_never_occurs(iris, method):
     assert np.mean(model(iris[50:]) == iris.Y[50:]) > 0.75
 
 
-def test_blank_labels_are_left_out_and_counted(heart):
+def test_blank_labels_are_left_out(heart):
     model = NaiveBayesCCCNLearner()(relabel(heart, np.where(np.arange(303) < 30, np.nan, heart.Y)))
     np.testing.assert_allclose(chances(model, heart), chances(NaiveBayesCCCNLearner()(heart[30:]), heart))
-    assert "30 rows without a label: left out" in str(model.noise)
+    assert "of the 273 labels" in str(model.noise)
 
 
 def test_preprocessors_run_before_the_binning(heart):
