@@ -18,7 +18,7 @@ from ..validation import check_rows
 from .ballots import Ballots
 from .classes import NO_VOTE, NOT_APPLICABLE, Classes, natural, read_classes
 from .grade_order import check_grade_order
-from .guessing import question_column
+from .guessing import DISTINCT, question_column
 from .item_table import ItemTable, items_of_columns, items_of_rows
 from .structure import combined, kappa_within
 from .tags import MOST_TAGS, NO_YES, holds_tags, split_tags, tag_table
@@ -73,7 +73,7 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         found = unanimous[0][1] if unanimous else "There are no votes"
         raise ValueError(f"{found}, and two classes are needed. Check which columns hold the votes.")
 
-    has_repeats = any(repeats.by_rater.any() for _, _, repeats in questions)
+    has_repeats = any(repeats.by_rater.sum() > (1 - DISTINCT) * len(cells.row) for _, _, repeats in questions)
     could_hold_questions = form.form == LONG and not form.question and not reading.as_one_question
     if has_repeats and could_hold_questions and (asked := question_column(data, form)):
         raise ValueError(
