@@ -32,7 +32,7 @@ from .cells import group_codes, set_aside
 from .encoder import encode_features, usable_features
 from .labels import class_labels, pool_labels
 from .outputs import REPAIRS, with_weights, without_repairs
-from .phrases import listed
+from .phrases import count_of, listed
 from .predictions.probabilities import (
     guess_probabilities,
     in_order_of_labels,
@@ -227,6 +227,8 @@ class Dataset:
             )
 
         repairs = [*self._repairs, *(repair for _, repair in self._ordered_probabilities if repair)]
+        if needs_features and (n_blank := int(np.sum(labels.by_row < 0))):  # an audit draws and counts them instead
+            repairs.append(f"{count_of(n_blank, 'row')} without a label: left out of the fit.")
         if self.class_weights is not None:
             repairs.append("The weights balance the labels, so the figures count the rows without that balancing.")
         if not varies and not self._probabilities and self.image is not None:
