@@ -12,7 +12,7 @@ from Orange.data import ContinuousVariable, Domain, Table
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from orangecontrib.labelnoise import NoiseCorrectedLearner, mend_labels
+from orangecontrib.labelnoise import NoiseCorrectedLearner
 
 BASES = {
     "logistic regression": (LogisticRegressionLearner(max_iter=300), LogisticRegression(max_iter=300)),
@@ -27,12 +27,10 @@ def trials(folder: Path) -> Iterator[dict]:
         data = Table.from_numpy(domain, x, original.Y)
         kind = "two classes" if data.Y.max() == 1 else "more classes"
         for rates, noisy, train, test in noisy_folds(data, 1):
-            mended = mend_labels(noisy)
             for name, (learner, classifier) in BASES.items():
                 answers = {
                     "ours": NoiseCorrectedLearner(learner)(noisy)(data[test]),
                     "base alone": learner(noisy)(data[test]),
-                    "on Mended Data": learner(mended)(data[test]),
                     "cleanlab": clean_learning(classifier).fit(x[train], noisy.Y.astype(int)).predict(x[test]),
                 }
                 case = f"{name}, {kind}, {'noisy' if rates.any() else 'clean'}"

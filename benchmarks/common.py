@@ -67,13 +67,17 @@ def noisy_folds(data: Table, n_folds: int = 5) -> Iterator[tuple[np.ndarray, Tab
             yield 1 - matrix.diagonal(), corrupted(data[train], matrix, rng), train, test
 
 
-def answered(audit: Audit, truth: np.ndarray, goal: str) -> Audit:
-    """A copy, after the true classes have stood in for someone who checks."""
+def batches(audit: Audit, truth: np.ndarray, goal: str) -> Iterator[Audit]:
+    """A copy, after each batch in which the true classes have stood in for someone who checks."""
     audit, values = copy(audit), audit.data.domain.class_var.values
     for _ in range(ANSWERS // BATCH):
         rows = audit.next_rows(BATCH, goal)
         audit.answer(rows, [values[int(true)] for true in truth[rows]])
-    return audit
+        yield audit
+
+
+def answered(audit: Audit, truth: np.ndarray, goal: str) -> Audit:
+    return [*batches(audit, truth, goal)][-1]
 
 
 def as_numbers(data: Table) -> np.ndarray:

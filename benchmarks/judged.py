@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import ANSWERS, MOST_ROWS, answered, data_folder, show
+from common import ANSWERS, MOST_ROWS, answered, batches, data_folder, show
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.data.pandas_compat import table_from_frame
 from sklearn.metrics import average_precision_score
@@ -33,22 +33,33 @@ def figures(path: Path) -> list[dict]:
     wrong = truth != data.Y
     for seed in range(SEEDS):
         audit = Audit(data, seed=seed, **options)
+        after = {goal: [left(one, truth) for one in batches(audit, truth, goal)] for goal in ("fix", "measure")}
         low, high = answered(audit, truth, "measure").noise.overall_interval
         found.append(
             {
                 "set": path.stem,
                 "wrong": wrong.mean(),
                 "precision": average_precision_score(wrong, audit.issues.get_column("Suspicion")),
-                "left, no answers": np.mean(truth != audit.mended().Y),
-                "left after fix": np.mean(truth != answered(audit, truth, "fix").mended().Y),
                 "width": high - low,
                 "held": low <= wrong.mean() <= high,
+                "no answers, unconfirmed": np.mean(truth != audit.mended(0.5).Y),
+                "fix, answers alone": after["fix"][-1][0],
+                "fix": after["fix"][-1][1],
+                "measure": after["measure"][-1][1],
+                "most added": max(mended - alone for one in after.values() for alone, mended in one),
             }
         )
     return found
 
 
+def left(audit: Audit, truth: np.ndarray) -> tuple[float, float]:
+    """The share of wrong labels after the answers alone, and after default mending."""
+    return np.mean(truth != audit.mended(None).Y), np.mean(truth != audit.mended().Y)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     paths = sorted((data_folder(__doc__) / "judged").glob("*.csv"))
-    show(f"{ANSWERS} answers", pd.DataFrame([row for path in paths for row in figures(path)]))
+    found = pd.DataFrame([row for path in paths for row in figures(path)])
+    found["most added"] = found.groupby("set")["most added"].transform("max")
+    show(f"{ANSWERS} answers", found)
