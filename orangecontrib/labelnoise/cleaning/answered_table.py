@@ -13,6 +13,7 @@ from Orange.data import DiscreteVariable, Table
 from ..core.audit.record import BY_FIX, BY_HAND, Record
 from ..core.data.rows import UNCHECKED
 from ..core.progress import Progress, silent
+from ..core.warning import NoiseWarning
 from ..tables.answers.answer_column import NO_CLASS_TEXT, NOT_SURE_TEXT, decode_answers, with_answers
 from ..tables.phrases import count_of, listed
 from ..tables.validation import whole_number_in
@@ -25,7 +26,7 @@ class AnsweredTable(ABC):
 
     def __init__(self, table: Table, variable: DiscreteVariable, answers: np.ndarray, record: Record) -> None:
         self._table, self._variable, self._answers, self._record = table, variable, answers, record
-        self._n_relabeled = 0
+        self._broken: NoiseWarning | None = None
 
     @property
     def data(self) -> Table:
@@ -71,11 +72,11 @@ class AnsweredTable(ABC):
             )
         return [answer for answer in decoded if answer is not None]
 
-    def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
-        """It is quick, since no base learner is fitted again. ``n_relabeled`` rows had another label when answered."""
+    def _set_answers(self, answers: np.ndarray, record: Record, broken: NoiseWarning | None = None) -> None:
+        """It is quick, since no base learner is fitted again. ``broken`` says why earlier draws were dropped."""
         for name in [name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)]:
             del vars(self)[name]
-        self._answers, self._record, self._n_relabeled = answers, record, n_relabeled
+        self._answers, self._record, self._broken = answers, record, broken
 
     def _copy(self) -> Self:
         """For a background job, which may change it while this one is on the screen."""

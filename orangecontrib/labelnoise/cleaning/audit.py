@@ -10,22 +10,21 @@ import numpy as np
 from Orange.base import Learner
 from Orange.data import Table
 
-from ..core.audit.record import BY_HAND, NOT_PICKED, Record
+from ..core.audit.record import NOT_PICKED, Record
 from ..core.audit.state import AuditState
 from ..core.data.rows import UNCHECKED
 from ..core.noise.estimate import NO_BASIS, Noise
 from ..core.noise.ranking import Ranking
 from ..core.progress import Progress, silent
+from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..results.share_estimate import ShareEstimate
-from ..tables.answers.answer_column import SUGGESTED, with_answers
+from ..tables.answers.answer_column import SUGGESTED, is_decided, with_answers
 from ..tables.answers.mended_table import mended_table, were_applied
 from ..tables.answers.own_sample import Design, probability_column
 from ..tables.cells import set_aside
 from ..tables.noise_table import NoiseLike
 from ..tables.outputs import labels_like, ranking_column, rounded_column, with_metas
-from ..tables.phrases import count_of
-from ..tables.sentences import worded
 from ..tables.training import Training
 from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in
@@ -178,10 +177,7 @@ class Audit(AnsweredTable):
         return self._with_answers(self._table)
 
     def _with_answers(self, table: Table) -> Table:
-        answers, record = self._training.answers, self._record
-        if self._n_relabeled:  # the draws must not measure anything downstream either
-            record = Record.empty(len(table)).with_picks(np.flatnonzero(answers != UNCHECKED), BY_HAND)
-        return with_answers(table, self._variable, answers, record)
+        return with_answers(table, self._variable, self._training.answers, self._record)
 
     @cached_property
     def noise(self) -> NoiseEstimate:
@@ -213,10 +209,10 @@ class Audit(AnsweredTable):
             return self._relabeled(self._confirmed)
         return self._relabeled(self._above(1 if threshold is None else number_in(threshold, "The threshold", 0, 1)))
 
-    def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
+    def _set_answers(self, answers: np.ndarray, record: Record, broken: NoiseWarning | None = None) -> None:
         if (labels := self._examination.training.labels).is_pool:
             answers = np.where(labels.by_row == 1, UNCHECKED, answers)
-        super()._set_answers(answers, self._with_own_sample(answers, record), n_relabeled)
+        super()._set_answers(answers, self._with_own_sample(answers, record), broken)
         self._record = self._training.settled(self._record)
 
     def _decoded(self, names: list[Any]) -> list[int]:
@@ -241,14 +237,11 @@ class Audit(AnsweredTable):
     @cached_property
     def _training(self) -> Training:
         training = self._examination.training.with_answers(self._answers, self._record)
-        if not self._n_relabeled:
-            return training
-        cause = f"{count_of(self._n_relabeled, 'label')} changed after the sample was drawn"
-        return replace(training, warnings=(*training.warnings, worded("broken_record", cause)))
+        return training if self._broken is None else replace(training, warnings=(*training.warnings, self._broken))
 
     @cached_property
     def _state(self) -> AuditState:
-        return self._examination.analysis.audit(self._training, can_measure=not self._n_relabeled)
+        return self._examination.analysis.audit(self._training)
 
     @cached_property
     def _core_noise(self) -> Noise:
@@ -314,4 +307,6 @@ class Audit(AnsweredTable):
             table = with_two_valued_class(table, self._variable.values[training.classes[1]])
         labels = table.Y.copy()
         labels[changed] = self._ranking.suggested[changed]
+        if is_decided(training.answers).all():  # the column shows that every label is an answer, and no guess
+            table = with_answers(table, self._variable, training.answers, Record.empty(len(table)))
         return mended_table(table, training.answers, labels, removed)

@@ -16,6 +16,7 @@ from ..core.raters.copies import copy_groups, counted_once
 from ..core.raters.order import Order
 from ..core.setting import NoiseSetting
 from ..core.tolerances import ROUNDING
+from ..core.warning import NoiseWarning
 from ..learners.method import AUTO_BINS
 from ..results.agreement_result import RaterAgreement
 from ..results.consensus_result import Consensus, disputed_items
@@ -120,8 +121,8 @@ class ConsensusAudit(AnsweredTable):
         self._agreement = RaterAgreement(ballots)  # which few answers change
         self._evidence: list[FeatureEvidence | None] = []  # filled once, for this audit and all its copies
 
-    def _set_answers(self, answers: np.ndarray, record: Record, n_relabeled: int = 0) -> None:
-        super()._set_answers(answers, record, n_relabeled)
+    def _set_answers(self, answers: np.ndarray, record: Record, broken: NoiseWarning | None = None) -> None:
+        super()._set_answers(answers, record, broken)
         self._consensus = None
 
     def consensus(self, progress: Progress = silent) -> Consensus:

@@ -16,6 +16,7 @@ from ..core.shares.groups import LEFT_OUT
 from ..core.shares.planning import answers_for_groups, answers_for_whole, plain_sample_size
 from ..core.warning import NoiseWarning
 from ..learners.analysis import setting_for
+from ..results.noise_estimate import AFTER_CHANGES
 from ..results.share_estimate import Counted, ShareEstimate, share_estimate
 from ..tables.answers.answer_column import is_decided
 from ..tables.grouping import MONTH, Grouping
@@ -145,13 +146,13 @@ class ShareStudy:
     @cached_property
     def _rates(self) -> tuple[np.ndarray, np.ndarray | None] | None:
         """Those that the shares can rest on."""
-        is_mended = any(warning.code == "mended_labels" for warning in self.audit._training.warnings)
-        return None if is_mended or self._is_contradicted or not self._counted.all() else self._stated
+        is_changed = any(warning.code in AFTER_CHANGES for warning in self.audit._training.warnings)
+        return None if is_changed or self._is_contradicted or not self._counted.all() else self._stated
 
     def _warnings(self) -> list[NoiseWarning]:
         audit, from_core = self.audit, list(self.audit._state.warnings)
         if self.basis == CHECKED:
-            return [one for one in audit.noise.warnings if one.code in ("broken_record", "unanswered_picks")]
+            return [one for one in audit.noise.warnings if one.code in ABOUT_THE_LABELS]
         found = list(
             audit._training.with_own_warnings(from_core + [NoiseWarning("contradicted")] * self._is_contradicted)
         )

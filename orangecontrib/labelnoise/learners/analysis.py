@@ -44,9 +44,9 @@ class Analysis:
     inputs: Inputs | None  # of the model of the true class, if the rows were ranked
     found: Estimation | Fit | None  # None without features
 
-    def audit(self, training: Training, *, can_measure: bool = True) -> AuditState:
+    def audit(self, training: Training) -> AuditState:
         assert self.inputs is not None
-        return AuditState(self.inputs, training.answered, training.audited_weights, can_measure)
+        return AuditState(self.inputs, training.answered, training.audited_weights)
 
     def noise(self, training: Training) -> Noise:
         """Known noise stays as it is."""

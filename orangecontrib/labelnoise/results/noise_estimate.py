@@ -34,6 +34,8 @@ from ..tables.sentences import by_urgency
 from ..tables.training import Training
 from .verdicts import rate_in_words, shown_classes, verdict_of
 
+# Once suspects have been corrected or removed, the features see too few of the mistakes that are left.
+AFTER_CHANGES = frozenset({"mended_labels", "broken_record"})
 # The names that format 1 had for what an estimate rests on
 OLD_BASES = {
     "given": STATED,
@@ -192,9 +194,9 @@ def _holding(interval: np.ndarray, point: Any) -> np.ndarray:
 def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = None) -> NoiseEstimate:
     """With the table's own warnings. Noise that was given keeps the intervals and warnings that it came with."""
     warnings, repairs = training.with_own_warnings(noise.warnings), training.repairs
-    if noise.basis == CHECKED:  # new answers measure a mended table like any other
-        warnings = tuple(warning for warning in warnings if warning.code != "mended_labels")
-    elif noise.basis == FEATURES and any(warning.code == "mended_labels" for warning in warnings):
+    if noise.basis == CHECKED:  # new answers measure a changed table like any other
+        warnings = tuple(warning for warning in warnings if warning.code not in AFTER_CHANGES)
+    elif noise.basis == FEATURES and any(warning.code in AFTER_CHANGES for warning in warnings):
         noise = withheld(noise)
     if known is not None and known.basis == NO_BASIS:
         warnings += tuple(NoiseWarning(*pair) for pair in known.warnings if pair[0] == "ruled_out")

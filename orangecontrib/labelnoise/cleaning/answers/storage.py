@@ -16,7 +16,7 @@ import numpy as np
 from ...core.data.rows import UNCHECKED
 from ...tables.answers.answer_column import NOT_SURE
 from ...tables.answers.row_keys import digest
-from ..corrected_scores import label_checksum
+from ..withheld_scores import label_checksum
 from .fingerprint import Fingerprint, Mark, Question
 from .frames import StoredFrame
 from .log import OWN, AnswerLog, Entry, Sighting

@@ -43,7 +43,6 @@ class AuditState:
     inputs: Inputs
     answers: Answers
     weights: np.ndarray
-    can_measure: bool = True
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -52,8 +51,7 @@ class AuditState:
     @cached_property
     def suggestions(self) -> Suggestions:
         labeled = np.arange(len(self.inputs.labels))
-        sample = self._recorded if self.can_measure else Sample.without_draws(len(self.weights))
-        design_weight = sample.weight * (sample.random_weight > 0)
+        design_weight = self._recorded.weight * (self._recorded.random_weight > 0)
         return Suggestions(self.inputs, self.answers.first(len(labeled)), design_weight[labeled])
 
     @property
@@ -113,7 +111,7 @@ class AuditState:
         if self.sample is not None:
             kept = (warning for warning in prior.warnings if warning.code in ABOUT_THE_RANKING)
             return replace(self._measured, warnings=(*self.warnings, *kept))
-        noise = replace(prior, n_draws=self._recorded.n_draws * self.can_measure)
+        noise = replace(prior, n_draws=self._recorded.n_draws)
         if self.has_found_more_than(prior) or self._has_found_too_few:
             found = [NoiseWarning("contradicted")] * (prior.basis != NO_BASIS)
             possible = measure_noise(self._by_label, self.answers.has_no_class)
@@ -216,12 +214,12 @@ class AuditState:
 
     @cached_property
     def _is_filtered(self) -> bool:
-        has_draws = self.can_measure and self._recorded.n_draws > 0
+        has_draws = self._recorded.n_draws > 0
         return has_draws and filtered_by_answers(self.answers.record, self.answers.has_response)
 
     @cached_property
     def _usable(self) -> Sample:
-        if self.can_measure and not self._is_filtered and self._recorded.n_draws >= FEWEST_DRAWS:
+        if not self._is_filtered and self._recorded.n_draws >= FEWEST_DRAWS:
             return self._recorded
         return Sample.without_draws(len(self.weights))
 
@@ -229,7 +227,7 @@ class AuditState:
         """Without a random sample, it takes a response for every labeled row."""
         is_complete = not (self.answers.is_open & (self.labels != BLANK)).any()
         has_design = self._usable.n_draws > 0 or is_complete
-        return self.can_measure and has_design and self._unknown_share(among) <= MOST_UNKNOWN
+        return has_design and self._unknown_share(among) <= MOST_UNKNOWN
 
     def _unknown_share(self, among: np.ndarray) -> float:
         """Of these rows in doubt: the part that no answer stands for."""

@@ -13,6 +13,7 @@ from ....cleaning.answers.log import AnswerLog
 from ....core.warning import NoiseWarning
 from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
 from ....tables.phrases import count_of, listed, some_of
+from ....tables.sentences import worded
 
 DOUBT_WORDS = {
     OTHER_TABLE: (
@@ -59,11 +60,7 @@ def doubt_in_words(located: Located) -> str:
 
 
 def broken_record(cause: int) -> NoiseWarning:
-    return NoiseWarning(
-        "broken_record",
-        f"{BROKEN_WORDS[cause]}, so the earlier answers count for their own rows only. "
-        "Connect the table as it was, or measure again.",
-    )
+    return worded("broken_record", BROKEN_WORDS[cause])
 
 
 def conflicts_in_words(located: Located) -> str:

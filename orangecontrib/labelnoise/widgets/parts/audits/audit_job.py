@@ -19,11 +19,9 @@ from ....cleaning.answers.returned import Sheet, take_in
 from ....cleaning.answers.row_index import RowIndex
 from ....cleaning.answers.sheets import sheet_columns, sheet_table
 from ....cleaning.answers.storage import followed_picks
-from ....core.audit.record import BY_HAND, DRAWN, NOT_PICKED
-from ....core.audit.sample import FEWEST_DRAWS
+from ....core.audit.record import BY_HAND, NOT_PICKED
 from ....core.data.rows import UNCHECKED
 from ....core.progress import Progress
-from ....core.warning import NoiseWarning
 from ....tables.answers.answer_column import is_decided
 from ....tables.answers.items import Items
 from .answer_words import broken_record, conflicts_in_words, remark_on
@@ -98,22 +96,13 @@ class Update(Generic[AnyAudit]):
     @property
     def notes(self) -> list[object]:
         """The one caution about the answers that is most urgent, if there is any."""
-        cautions = (" ".join(self.sheet_notes), self._about_the_record, conflicts_in_words(self.located))
+        cautions = (" ".join(self.sheet_notes), conflicts_in_words(self.located))
         return next(([caution] for caution in cautions if caution), [])
 
     @property
     def remark(self) -> str:
         """A neutral sentence about answers that are not used."""
         return remark_on(self.located, self.opened.audit._answers)
-
-    @property
-    def _about_the_record(self) -> NoiseWarning | None:
-        """Until new draws measure."""
-        broken, is_answered = self.broken, self.answers != UNCHECKED
-        if broken is None or not (broken.was_answered or is_answered[broken.drawn].any()):
-            return None
-        n_new = np.sum(is_answered & (self.audit._record.picked_by == DRAWN))
-        return broken_record(broken.cause) if n_new < FEWEST_DRAWS and not is_answered.all() else None
 
     def name_of(self, row: int) -> str:
         return self.opened.index.name_of(row)
@@ -146,8 +135,9 @@ def update_audit(
     if last is not None and last.log.entries == log.entries:
         audit = last.audit._copy()
     else:
-        audit = given._copy()
-        audit._set_answers(opened.answers(located), record)
+        audit, answers = given._copy(), opened.answers(located)
+        matters = broken is not None and (broken.was_answered or (answers[broken.drawn] != UNCHECKED).any())
+        audit._set_answers(answers, record, broken_record(broken.cause) if broken and matters else None)
     count = max(request.batch, FEWEST_QUEUED) + -len(log.entries) % DRAWN_AT_ONCE
     queue = audit._queue(request.goal, count, progress)
     if place is not None or audit._record.n_draws > given._record.n_draws:

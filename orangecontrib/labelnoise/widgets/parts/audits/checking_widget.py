@@ -88,7 +88,7 @@ def where_to_measure(goal: str) -> str:
 def outlook(update: Update[Audit], margin: float) -> str:
     """How far the measuring has to go."""
     audit = update.audit
-    if update.goal != MEASURE or audit._n_relabeled:
+    if update.goal != MEASURE:
         return ""
     if not (needed := audit._state.answers_needed(margin)):
         return f"That is enough for a precision of about ±{percent(margin)}."

@@ -103,7 +103,7 @@ def _outlook(study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) 
 
 def _how_to_measure(study: ShareStudy, estimate: ShareEstimate, reach: str) -> str:
     audit = study.audit
-    if audit._state.warnings or audit._n_relabeled:
+    if audit._state.warnings:
         return "The answers do not measure the shares: see the warning."
     if count := audit._n_without_design:
         return (
