@@ -153,7 +153,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "of the true "):
             self.assertIn(words, self.widget.report_html)
         self.feed(relabel(data, mended.Y))
-        self.assertNotIn("checked", self.output("noise").get_column("Basis"))
+        self.assertEqual(set(self.output("noise").get_column("Basis")), {"none"})
         self.assertIn("Labels have changed since the random rows were drawn", self.widget.verdict.notes.text())
 
     def test_a_colleagues_answers_stay_and_conflicts_are_shown(self):

@@ -28,9 +28,6 @@ from ..tables.true_labels import is_partly_mended
 from . import withheld_scores as why
 from .audit import Audit
 from .examination import examine, examine_labels
-from .withheld_scores import label_checksum
-
-__all__ = ["correct_results", "corrected_scores", "label_checksum", "measured_accuracies"]
 
 
 def corrected_scores(
