@@ -36,9 +36,9 @@ def test_roles_are_guessed_named_or_none():
     for name, cells in (("p_no", np.linspace(0, 1, 200)), ("p_yes", np.linspace(1, 0, 200))):
         data = add_column(data, ContinuousVariable(name), cells, meta=True)
     guessed, none = Dataset.of(data), Dataset.of(data, text="", confidence="", probabilities=[""])
-    assert [var.name for var in (guessed.id_column, guessed.text, guessed.confidence)] == ["id", "text", "confidence"]
+    assert [var.name for var in (guessed.text, guessed.confidence)] == ["text", "confidence"]
     assert len(guessed.probabilities) == 1 and guessed.table.X.shape[1] == 80 and guessed.data is data
-    assert none.text is none.confidence is none.image is none.date is None and not none.probabilities
+    assert none.text is none.confidence is none.image is None and not none.probabilities
     assert Dataset.of(data, confidence="p_no", probabilities=()).confidence.name == "p_no"
 
 

@@ -22,7 +22,6 @@ from ..results.share_estimate import ShareEstimate
 from ..tables.answers.answer_column import SUGGESTED, is_decided, with_answers
 from ..tables.answers.mended_table import mended_table, were_applied
 from ..tables.answers.own_sample import Design, probability_column
-from ..tables.cells import set_aside
 from ..tables.noise_table import NoiseLike
 from ..tables.outputs import labels_like, ranking_column, rounded_column, with_metas
 from ..tables.training import Training
@@ -39,7 +38,8 @@ CONFIRMED = "confirmed"
 class Audit(AnsweredTable):
     """Checks a table's labels: it picks rows, takes their true classes, learns from them and measures the rest.
 
-    No feature or other column is required. Each one that is given improves the ranking and narrows the intervals.
+    No feature or other column is required. Each one improves the ranking and narrows the intervals. A role that is
+    None is guessed, and one that is "" has no column. ``noise.repairs`` says what was taken, and what was put right.
 
     Parameters
     ----------
@@ -98,7 +98,7 @@ class Audit(AnsweredTable):
         tag: str | None = None,
         sampled: str | None = None,
     ) -> None:
-        given = () if probabilities is None else (probabilities,)
+        given = None if probabilities is None else (probabilities,)
         columns: dict[str, Any] = {
             "verified": verified,
             "confidence": confidence,
@@ -106,7 +106,7 @@ class Audit(AnsweredTable):
             "groups": groups,
             "tag": tag,
         }
-        data = set_aside(data, [probability_column(data, sampled)]) if sampled else data
+        columns["aside"] = [probability_column(data, sampled)]
         found = examine(
             data, **columns, probabilities=given, learner=learner, noise=noise, positive=positive, seed=seed
         )

@@ -19,7 +19,7 @@ from ..core.randomness import make_rng
 from ..core.shares.estimates import simultaneous_z
 from ..core.warning import NoiseWarning
 from ..results.corrected_results import ASSUMED, CorrectedResults
-from ..tables.answers.answer_column import answer_column, answer_warnings, read_answers
+from ..tables.answers.answer_column import answer_column, read_answers, stray_answer_warnings
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.outputs import value_counts
 from ..tables.predictions.evaluation import Trials, results_class, working_models
@@ -95,7 +95,7 @@ def correct_results(
     if data is not None and (feature := why.answers_among_features(data, column)) is not None:
         return _withheld(tests, why.ANSWERS_AS_FEATURE.format(feature.name), keeps_observed=False)
 
-    found = [] if data is None or verified == "" else answer_warnings(data.domain, column)
+    found = [] if data is None or verified == "" else stray_answer_warnings(data.domain, column)
     audit = None
     if column is not None and (answers >= 0).any():
         audit = Audit._of(examine(data, verified=column.name, progress=part(progress, 0, 0.7)))

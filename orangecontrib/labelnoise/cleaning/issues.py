@@ -8,11 +8,11 @@ from Orange.base import Learner
 from Orange.data import Table
 
 from ..core.progress import Progress, rising
-from ..tables.answers.answer_column import answer_column, answer_warnings, read_answers
+from ..tables.answers.answer_column import read_answers, stray_answer_warnings
 from ..tables.answers.mended_table import mended_table
+from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
 from ..tables.sentences import warn_of
-from ..tables.validation import labeled_table
 from .audit import CONFIRMED, Audit
 from .examination import examine
 
@@ -63,7 +63,7 @@ def find_label_issues(
     >>> int((noisy.Y[top] != iris.Y[top]).sum())
     10
     """
-    given = () if probabilities is None else (probabilities,)
+    given = None if probabilities is None else (probabilities,)
     columns: dict[str, Any] = {
         "verified": verified,
         "confidence": confidence,
@@ -121,11 +121,11 @@ def mend_labels(
     >>> int((mend_labels(noisy).Y != iris.Y).sum()), bool((mend_labels(noisy, noise=0.2).Y != iris.Y).sum() < 8)
     (30, True)
     """
-    if threshold is None and groups is None and tag is None:
-        data = labeled_table(data)
-        column = answer_column(data.domain, verified)
-        warn_of(answer_warnings(data.domain, column))
-        return mended_table(data, read_answers(data, column, data.domain.class_var), data.Y)
+    if threshold is None and groups is None and tag is None:  # which needs no fit
+        dataset = Dataset.for_a_model(data, verified, "")
+        data = dataset.data
+        warn_of(stray_answer_warnings(data.domain, dataset.answers))
+        return mended_table(data, read_answers(data, dataset.answers, data.domain.class_var), data.Y)
     columns: dict[str, Any] = {
         "verified": verified,
         "confidence": confidence,

@@ -21,14 +21,14 @@ from ..results.share_estimate import Counted, ShareEstimate, share_estimate
 from ..tables.answers.answer_column import is_decided
 from ..tables.grouping import MONTH, Grouping
 from ..tables.noise_table import KnownNoise, NoiseLike
-from ..tables.sentences import by_urgency
+from ..tables.sentences import by_urgency, with_names
 from ..tables.two_class import is_one_table
 
 if TYPE_CHECKING:
     from .audit import Audit
 
 # What is amiss with the features can cost the shares some precision, and no more.
-ABOUT_THE_LABELS = frozenset({"broken_record", "mended_labels", "ruled_out", "contradicted", "unanswered_picks"})
+ABOUT_FEATURES = frozenset({"misread_numbers"})
 RULED_OUT_IN_A_GROUP = (
     "The labels of a group of '{}' rule out the rates, so the noise is not the same in all groups, and no group gets a "
     "figure. Answers measure each group by itself."
@@ -152,7 +152,7 @@ class ShareStudy:
     def _warnings(self) -> list[NoiseWarning]:
         audit, from_core = self.audit, list(self.audit._state.warnings)
         if self.basis == CHECKED:
-            return [one for one in audit.noise.warnings if one.code in ABOUT_THE_LABELS]
+            return [with_names(one) for one in from_core]
         found = list(
             audit._training.with_own_warnings(from_core + [NoiseWarning("contradicted")] * self._is_contradicted)
         )
@@ -160,4 +160,4 @@ class ShareStudy:
             found += [NoiseWarning(*pair) for pair in self._known.warnings if pair[0] == "ruled_out"]
         if self.basis == STATED and self._grouping is not None and self._split.n_draws is not None:
             found.append(NoiseWarning("ruled_out", RULED_OUT_IN_A_GROUP.format(self._grouping.column)))
-        return [one for one in found if one.code in ABOUT_THE_LABELS]
+        return [one for one in found if one.code not in ABOUT_FEATURES]

@@ -44,7 +44,7 @@ class _Corruptor(Preprocess):
     def __call__(self, data: Table) -> Table:
         data = labeled_table(data)
         variable = data.domain.class_var
-        warn_of(label_warnings(variable, data.Y, "left as they are"))
+        warn_of(label_warnings(variable, data.Y))
         return with_labels(data, self._labels(data, variable))
 
     def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:

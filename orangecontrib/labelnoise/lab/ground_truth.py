@@ -58,7 +58,7 @@ def with_ground_truth(data: Table, corruptor: LabelNoise | HidePositives) -> Gro
         matrix[positive] = np.where(np.arange(2) == positive, corruptor.label_frequency, 1 - corruptor.label_frequency)
         if not np.isfinite(labels).any():
             found.append(NoiseWarning("unlearnable", "No positive keeps its label, which leaves nothing to learn."))
-    found += [*label_warnings(variable, data.Y, "left as they are"), *column_warnings(data)]
+    found += [*label_warnings(variable, data.Y), *column_warnings(data)]
     rows, changed = value_counts(variable, data.Y), value_counts(variable, data.Y[labels != data.Y])
     if truth is None and is_partly_mended(data):
         noisy = _with_columns(data, labels, [(DiscreteVariable(FLIPPED, ("No", "Yes")), _differ(data.Y, labels))])

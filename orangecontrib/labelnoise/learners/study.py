@@ -78,7 +78,7 @@ class Study:
         )
 
     def _without_ruled_out_shares(self, found: Estimation) -> Study | None:
-        if not any(warning.code == "contradicted_shares" for warning in found.noise.warnings):
+        if not any(warning.code == "ruled_out" for warning in found.noise.warnings):
             return None
         automatic = replace(self.automatic, setting=replace(self.automatic.setting, class_shares=None))
         return replace(self, automatic=automatic)._saying(

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..core.data.rows import UNCHECKED
 from ..core.noise.estimate import CHECKED, NO_BASIS
-from ..core.progress import Progress, silent
 from ..core.shares.estimates import Shares, unmeasured
 from ..core.shares.groups import LEFT_OUT, GroupedRows
 from ..tables.grouping import Grouping
@@ -27,9 +26,7 @@ class ConsensusShares(ShareEstimate):
         return f"{super().verdict} {HOW_TO_MEASURE}" if self.basis == NO_BASIS else super().verdict
 
 
-def consensus_shares(
-    consensus: Consensus, by: object, period: str, population: bool, progress: Progress = silent
-) -> ShareEstimate:
+def consensus_shares(consensus: Consensus, by: object, period: str, population: bool) -> ShareEstimate:
     """Items without a vote are left out. Those with a tie count."""
     ballots, n_values = consensus._ballots, len(consensus.classes)
     labels, answers = ballots.classes[consensus._combined.by_votes.argmax(axis=0)], ballots.answers[ballots.kept]

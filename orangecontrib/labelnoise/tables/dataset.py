@@ -16,8 +16,7 @@ from ..core.diagnostics.provenance import balancing_factors
 from ..core.diagnostics.scarcity import count_distinct_features
 from ..core.progress import Progress
 from ..core.warning import NoiseWarning
-from .answers.answer_column import answer_column, answer_warnings, marked_answers
-from .answers.mended_table import is_mended
+from .answers.answer_column import answer_column, marked_answers, stray_answer_warnings
 from .answers.pick_column import pick_column
 from .answers.roles import (
     columns_from_labels,
@@ -27,7 +26,6 @@ from .answers.roles import (
     role_column,
     with_words,
 )
-from .answers.row_keys import guess_id
 from .cells import group_codes, set_aside
 from .encoder import encode_features, usable_features
 from .labels import class_labels, pool_labels
@@ -45,6 +43,7 @@ from .related_rows import group_features, guess_groups
 from .sentences import worded
 from .table_warnings import check_header, column_warnings, holds_images, id_features
 from .training import Labels, Training
+from .true_labels import is_partly_mended
 from .two_class import design_column, with_two_valued_class
 from .validation import REREAD, check_rows, labeled_table, row_weights
 from .votes.tags import with_tag_as_target
@@ -132,16 +131,8 @@ class Dataset:
         return replace(self, table=table)
 
     @cached_property
-    def id_column(self) -> Variable | None:
-        return role_column(self.data.domain, guess_id(self.data), "IDs")
-
-    @cached_property
     def image(self) -> Variable | None:
         return next((var for var in self.data.domain.metas if var.is_string and holds_images(self.data, var)), None)
-
-    @cached_property
-    def date(self) -> Variable | None:
-        return next((var for var in self.data.domain.metas + self.data.domain.attributes if var.is_time), None)
 
     @property
     def has_named_groups(self) -> bool:
@@ -238,8 +229,8 @@ class Dataset:
             repairs.append(f"Rows with the same '{self.groups.name}' are held out together.")
         if groups is None and not varies:  # without features all rows look alike, and are yet no copies
             groups = Groups(np.arange(len(rows)), False)
-        of_answers = answer_warnings(self.data.domain, self.answers)
-        mended = [worded("mended_labels")] if is_mended(self.data) else []
+        of_answers = stray_answer_warnings(self.data.domain, self.answers)
+        mended = [worded("mended_labels")] if is_partly_mended(self.data) else []
         warnings = (*mended, *labels.warnings, *related, *of_answers, *self._misread)
         return Training(
             labels, encoder, codes, kept, rows, positions, groups, warnings, varies, weights, tuple(repairs)

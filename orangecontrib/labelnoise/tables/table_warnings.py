@@ -22,7 +22,7 @@ FEWEST_IDS, ID_SHARE = 20, 0.75
 ROWS_ABOVE_A_HEADER = 5
 
 
-def label_warnings(variable: DiscreteVariable, labels: np.ndarray, _blanks_are: str = "") -> list[NoiseWarning]:
+def label_warnings(variable: DiscreteVariable, labels: np.ndarray) -> list[NoiseWarning]:
     occurring = [variable.values[index] for index in np.flatnonzero(value_counts(variable, labels))]
     return [worded("tags_as_labels")] if holds_tags(occurring) else []
 

@@ -141,8 +141,6 @@ class Training:
 
     def with_own_warnings(self, from_core: Sequence[NoiseWarning]) -> tuple[NoiseWarning, ...]:
         """The warnings about the table, and then these, in the names of its features and classes."""
-        if not self.has_features and any(warning.code == "misordered_probabilities" for warning in self.warnings):
-            from_core = [warning for warning in from_core if warning.code != "no_signal"]
         features = [var.name for var in self.encoder.features] if any(one._features for one in from_core) else []
         classes = [self.variable.values[index] for index in self.classes]
         subject = "hidden positives" if self.labels.is_pool else "noise"

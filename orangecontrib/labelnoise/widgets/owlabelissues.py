@@ -206,7 +206,7 @@ class OWLabelIssues(CheckingWidget):
         show_row(self.form, self.controls.threshold, self.rule == ABOVE)
         if (data := self.rows) is None:
             return None
-        columns: dict[str, Any] = {"groups": self.groups_choice.key, "confidence": self.roles.key("confidence")}
+        columns: dict[str, Any] = {"groups": self.groups_choice.argument, "confidence": self.roles.key("confidence")}
         opener = partial(
             open_table,
             data,

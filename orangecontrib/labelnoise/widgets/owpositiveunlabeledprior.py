@@ -136,6 +136,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     def offer_columns(self) -> None:
         pool = self.data if self.unlabeled is None else self.unlabeled
         self.groups_choice.offer_from(pool)
+        self.sampled_choice.offer_from(pool)
         self.offer_ids(pool)
         items = [] if self.unlabeled is None else [(ALL_POSITIVE, "(all rows of Data)")]
         default = ALL_POSITIVE
@@ -178,9 +179,8 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     def steps(self) -> tuple[Opener, Viewer] | None:
         if self.data is None:
             return None
-        opener = partial(
-            open_pool, self.data, self.unlabeled, self._label(), self._learner(), self.id_argument, self.log
-        )
+        columns = self.id_argument, self.sampled_choice.argument
+        opener = partial(open_pool, self.data, self.unlabeled, self._label(), self._learner(), *columns, self.log)
         return opener, partial(PoolView.of, margin=self.margin)
 
     def show_view(self, view: PoolView, *, is_new: bool) -> None:

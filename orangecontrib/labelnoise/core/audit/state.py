@@ -33,7 +33,7 @@ UNSEEN_RATE = 0.05
 MOST_UNKNOWN = 0.2
 FILTERED = "Rows were removed in a way that follows the answers, as a filter on P(wrong) does"
 # The warnings about the features that still matter once the answers measure the noise
-ABOUT_THE_RANKING = frozenset({"leak", "interactions"})
+ABOUT_THE_RANKING = frozenset({"interactions"})
 
 
 @dataclass(frozen=True)

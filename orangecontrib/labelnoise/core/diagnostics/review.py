@@ -40,7 +40,7 @@ def estimate_warnings(
     if needs_interactions(scores, setting):
         warnings.append(NoiseWarning("interactions"))
     if contradicts_shares(rows, posterior, setting):
-        warnings.append(NoiseWarning("contradicted_shares"))
+        warnings.append(NoiseWarning("ruled_out"))
     return warnings + (subgroup_warning(rows) if setting.is_positive_unlabeled else [])
 
 

@@ -139,15 +139,10 @@ def read_answers(
     return np.array(decoded, dtype=np.int16)[index]
 
 
-def answer_warnings(domain: Domain, *columns: Variable | None) -> list[NoiseWarning]:
-    names = [
-        var.name
-        for var in (*columns, marked_answers(domain))
-        if var is not None and 0 <= domain.index(var) < len(domain.attributes)
-    ]
-    found = [worded("answers_as_feature", listed(names[:1]))] if names else []
-    if marked_answers(domain) is not None or any(var is not None for var in columns):
-        return found
+def stray_answer_warnings(domain: Domain, column: Variable | None) -> list[NoiseWarning]:
+    """About marked answers that are not used, if no ``column`` is."""
+    if column is not None or marked_answers(domain) is not None:
+        return []
     # Answers for a target that is still in the table, in another role, are plainly about something else.
     marks = {var.name: str(var.attributes[ANSWERS_FOR]) for var in domain.metas if ANSWERS_FOR in var.attributes}
     strays = [(listed([name]), listed([target])) for name, target in marks.items() if target not in domain]

@@ -10,6 +10,8 @@ from Orange.evaluation import Results
 
 from ...core.noise.corrected_scores import Tested
 from ..noise_table import occurring
+from ..phrases import listed
+from ..spellings import spellings_by_class
 from ..validation import check_class_count, target_problem, value_index
 
 
@@ -94,6 +96,12 @@ def results_class(results: Results) -> DiscreteVariable:
         raise ValueError("The results do not name their classes. Evaluate with store_data=True.")
     if problem := target_problem(domain):
         raise ValueError(problem)
+    values = domain.class_var.values
+    if alike := next((one for one in spellings_by_class(values) if len(one) > 1), None):
+        raise ValueError(
+            f"The models were tested with {listed(values[index] for index in alike)} as different classes. "
+            "Test on the output Data of Label Issues, which merges them, or merge them with Edit Domain."
+        )
     return domain.class_var
 
 

@@ -229,12 +229,7 @@ class GroupsChoice(Choice):
 
     @property
     def argument(self) -> str | None:
-        return {"": None, NONE: ""}.get(super().key, super().key)
-
-    @property
-    def key(self) -> Any:
-        """The same as ``argument``, so that neither of the first two items is taken for a name."""
-        return self.argument
+        return {"": None, NONE: ""}.get(self.key, self.key)
 
 
 def read_only_table() -> QTableWidget:

@@ -96,7 +96,7 @@ def outlook(update: Update[Audit], margin: float) -> str:
 
 
 def opened_audit(
-    examination: Examination, index: RowIndex, items: Items, sampled: str | None = None, **options: Any
+    examination: Examination, index: RowIndex, items: Items, sampled: str | None, **options: Any
 ) -> Opened[Audit]:
     """With all that the first answer and the first card will need, so that neither has to wait."""
     inputs = examination.analysis.inputs

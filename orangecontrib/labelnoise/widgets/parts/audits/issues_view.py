@@ -25,7 +25,7 @@ from ....results.verdicts import verdict_of
 from ....tables.answers.items import Items
 from ....tables.answers.own_sample import probability_column
 from ....tables.answers.row_keys import model_outputs
-from ....tables.cells import set_aside, text_in
+from ....tables.cells import text_in
 from ....tables.outputs import dense_for_saving, leading_with, sharing_features, with_metas
 from ....tables.predictions.probabilities import probabilities_in
 from ....tables.validation import labeled_table
@@ -62,9 +62,8 @@ def open_table(
     data = sharing_features(labeled_table(data))
     given: list[Any] = [] if results is None else probabilities_in(results, data)
     given += [probability_names] if probability_names else []
-    examination = examine(
-        set_aside(data, [probability_column(data, sampled)]), probabilities=given, progress=progress, **options
-    )
+    aside = [probability_column(data, sampled)]
+    examination = examine(data, probabilities=given, aside=aside, progress=progress, **options)
     target, ours = data.domain.class_var, [options["verified"], *probability_names]
     leave_out = [*ours, *model_outputs(data.domain, target.values)]
     index = RowIndex(data, Question((target.name,)), target.values, data.Y, id_column, leave_out=leave_out)
@@ -77,7 +76,7 @@ def open_table(
 @dataclass(frozen=True)
 class IssuesView(View):
     update: Update[Audit]
-    group_column: str
+    group_column: str  # if its groups are checked as wholes
     confidence_column: str
     verdict: str
     outlook: str
@@ -97,7 +96,7 @@ class IssuesView(View):
         *,
         selection: Selection,
         margin: float,
-        groups: str,
+        groups: str | None,
         confidence: str,
         keep_sparse: bool,
     ) -> IssuesView:
@@ -116,7 +115,7 @@ class IssuesView(View):
         summary = summary_of(audit, selection.rule, len(rows), mending)
         return cls(
             update,
-            groups,
+            groups or "",
             confidence,
             verdict,
             to_go,
@@ -131,7 +130,7 @@ class IssuesView(View):
 
     @property
     def warnings(self) -> list[object]:
-        notes = [*self.update.audit.noise.warnings, *self.update.notes]
+        notes = [*self.update.notes, *self.update.audit.noise.warnings]
         if len(self.mended.domain.attributes) < len(self.mending.table.domain.attributes):
             notes.append(
                 "Mended Data is without the sparse features, too many to save. To learn from them, keep it sparse."

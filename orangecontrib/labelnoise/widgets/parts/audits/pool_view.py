@@ -47,6 +47,7 @@ def open_pool(
     label: DiscreteVariable | None,
     learner: NaiveBayesPULearner,
     id_column: str | None,
+    sampled: str | None,
     log: AnswerLog,
     progress: Progress,
 ) -> Opened[Audit]:
@@ -67,7 +68,7 @@ def open_pool(
     items = Items.of(table, target.values, index.fingerprint.id_column, swaying=[learner.verified, FLIPPED])
     negative, positive = examination.training.classes.tolist()
     synonyms = dict.fromkeys(HIT_WORDS, positive) | dict.fromkeys(CLEARED_WORDS, negative)
-    return opened_audit(examination, index, items, synonyms=synonyms)
+    return opened_audit(examination, index, items, sampled, synonyms=synonyms)
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,13 @@ from ....cleaning.shares import ShareStudy
 from ....core.audit.sample import FEWEST_DRAWS
 from ....core.noise.estimate import CHECKED, NO_BASIS
 from ....core.progress import Progress
-from ....results.consensus_shares import consensus_shares
+from ....results.consensus_shares import HOW_TO_MEASURE, consensus_shares
 from ....results.share_estimate import ShareEstimate
 from ....tables.answers.answer_column import answer_column
 from ....tables.answers.own_sample import probability_column
-from ....tables.answers.roles import guess_confidence, guess_text
-from ....tables.cells import set_aside
 from ....tables.noise_table import NoiseLike
 from ....tables.outputs import leading_with
 from ....tables.phrases import count_of, percent
-from ....tables.predictions.probabilities import guess_probabilities, probability_families
 from ....tables.validation import labeled_table
 
 # The features only narrow the intervals, and a larger table's would take long to study again.
@@ -32,24 +29,11 @@ MOST_STUDIED_ROWS = 50_000
 
 def audit_of(data: Table, verified: str | None, sampled: str | None, groups: str | None, progress: Progress) -> Audit:
     """For a table that comes without its audit. The columns get the roles that Label Issues would guess."""
-    data = set_aside(labeled_table(data), [probability_column(data, sampled)])
+    data = labeled_table(data)
     if answer_column(data.domain, verified) is None or len(data) > MOST_STUDIED_ROWS:
         return Audit._of(examine_labels(data, verified, groups), sampled)
-    families = probability_families(data)
-    given = [families[name] for name in filter(None, [guess_probabilities(data, families)])]
-    confidence, text = guess_confidence(data), guess_text(data)
-    return Audit._of(
-        examine(
-            data,
-            verified=verified,
-            groups=groups,
-            confidence=confidence,
-            text=text,
-            probabilities=given,
-            progress=progress,
-        ),
-        sampled,
-    )
+    aside = [probability_column(data, sampled)]
+    return Audit._of(examine(data, verified=verified, groups=groups, aside=aside, progress=progress), sampled)
 
 
 LEADING = ("Group", "Class", "True share", "Low", "High", "Share of labels")
@@ -75,7 +59,8 @@ class SharesView:
     def of(cls, audit: AnsweredTable, options: ShareOptions, progress: Progress) -> SharesView:
         by, period, population = options.by, options.period, options.population
         if isinstance(audit, ConsensusAudit):
-            estimate, outlook = consensus_shares(audit.consensus(), by, period, population, progress), ""
+            estimate = consensus_shares(audit.consensus(), by, period, population)
+            outlook = HOW_TO_MEASURE * (estimate.basis == NO_BASIS)
         else:
             assert isinstance(audit, Audit)
             study = ShareStudy(audit, by, period, options.noise, progress)
