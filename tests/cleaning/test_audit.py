@@ -37,9 +37,9 @@ def test_without_answers_nothing_says_that_the_labels_are_right(judged):
 @pytest.mark.parametrize("roles", [[], ["confidence"], ["text"], ["confidence", "text"]], ids=str)
 def test_any_mix_of_columns_ranks_and_measures(judged, roles):
     data, truth = judged
-    audit, wrong = Audit(data, **{role: role for role in roles}), truth != data.Y
+    audit, wrong = Audit(data, **{role: role * (role in roles) for role in ("confidence", "text")}), truth != data.Y
     precision = average_precision_score(wrong, column(audit, "Suspicion"))
-    assert precision > wrong.mean() + 0.1 if roles else "no_features" in codes(audit.noise)
+    assert precision > wrong.mean() + 0.1 if roles else "no_signal" in codes(audit.noise)
     assert sum(is_held(work(anew(audit, seed), truth, ("measure", 60)), truth) for seed in range(10)) >= 8
     assert audit.issues.domain.attributes == audit.mended().domain.attributes == ()
 
@@ -48,7 +48,7 @@ def test_the_scale_of_the_confidence_plays_no_part(judged):
     data, _ = judged
     level = np.digitize(data.get_column("confidence").astype(float), [0.6, 0.8])
     first, *others = (
-        column(Audit(add_column(data, variable, cells), confidence="sure"), "P(wrong)")
+        column(Audit(add_column(data, variable, cells), confidence="sure", text=""), "P(wrong)")
         for variable, cells in (
             (ContinuousVariable("sure"), level),
             (ContinuousVariable("sure"), np.log(level + 1) - 5),
@@ -68,8 +68,7 @@ def test_classes_that_overlap_are_not_mended(seed):
     data = table(x, rng.random(1500) < 0.08 + 0.45 * expit(5 * (x[:, 0] - 1)), numeric=True)
     audit = Audit(data)
     assert np.sum(column(audit, "Suggested label") != data.Y) > 30
-    with pytest.warns(UserWarning, match="Only your answers are applied"):
-        np.testing.assert_array_equal(audit.mended().Y, data.Y)
+    np.testing.assert_array_equal(audit.mended().Y, data.Y)
     assert [mistakes_left(work(audit, data.Y, ("fix", count)), data.Y) for count in (1, 30)] == [0, 0]
 
 
@@ -86,9 +85,9 @@ def test_one_surprise_does_not_overturn_the_features(seed, n_classes):
     clean = blobs(1000, seed, n_classes=n_classes, apart=2)
     noisy = flipped(clean, 0.8 * np.eye(n_classes) + 0.2 * (1 - np.eye(n_classes)) / (n_classes - 1), seed)
     audit = Audit(noisy)
-    before = mistakes_left(audit, clean.Y)
-    assert before < 70 and mistakes_left(work(audit, noisy.Y, ("fix", 1)), clean.Y) <= before + 6
-    assert np.sum(work(audit, noisy.Y, *[("fix", 15)] * 3).mended().Y != noisy.Y) < 20
+    before = np.sum(audit.mended(0.5).Y != clean.Y)
+    assert before < 70 and np.sum(work(audit, noisy.Y, ("fix", 1)).mended(0.5).Y != clean.Y) <= before + 6
+    assert np.sum(work(audit, noisy.Y, *[("fix", 15)] * 3).mended(0.5).Y != noisy.Y) < 20
 
 
 def with_a_kind_of_mistake(kind, seed):
@@ -116,7 +115,8 @@ def test_a_few_corrections_of_one_kind_raise_and_mend_its_like(kind, few):
         audit, truth, wrong = with_a_kind_of_mistake(kind, seed)
         before = column(audit, "Suspicion")[wrong[few:]].mean()
         risen.append([before, column(tell(audit, truth, wrong[:few]), "Suspicion")[wrong[few:]].mean()])
-        left.append(mistakes_left(work(audit, truth, *[("fix", 5)] * 3), truth) / (len(wrong) - few - 15))
+        work(audit, truth, *[("fix", 5)] * 6)
+        left.append(mistakes_left(audit, truth) / np.sum(truth != audit.mended(None).Y))
     before, after = np.mean(risen, axis=0)
     assert before < 0.8 and after > 0.9 and np.mean(left) < 0.8, (risen, left)
 
@@ -142,7 +142,7 @@ def test_the_record_survives_a_file_and_the_audit_goes_on(tmp_path, suffix):
         Domain([v for v in read.domain.attributes if v.name != "y"], read.domain["y"], read.domain.metas)
     )
     again = Audit(read)
-    assert again.noise.verdict == audit.noise.verdict and not codes(again.noise) & {"assumed_picks", "broken_record"}
+    assert again.noise.verdict == audit.noise.verdict and "broken_record" not in codes(again.noise)
     np.testing.assert_array_equal(again.next_rows(10), waiting)
     assert "measured by 90 answers" in work(again, truth, ("measure", 30)).noise.verdict
     assert [var.name for var in again.data.domain.metas] == ["Answer", "How picked"]

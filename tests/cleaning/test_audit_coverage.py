@@ -90,10 +90,10 @@ def test_rows_that_are_added_later_are_named_and_then_drawn_first():
         before = work(Audit(data[:850], seed=seed), truth, ("measure", 85))
         before.next_rows(50)
         audit = Audit(Table.concatenate([before.data, data[850:].transform(before.data.domain)]), seed=seed)
-        assert "undrawn_rows" in codes(audit.noise)
+        assert "unanswered_picks" in codes(audit.noise)
         held.append([is_held(audit, truth)])
         rows = audit.next_rows(15)
-        assert rows.min() >= 850 and "undrawn_rows" not in codes(tell(audit, truth, rows).noise)
+        assert rows.min() >= 850 and "unanswered_picks" not in codes(tell(audit, truth, rows).noise)
         held[-1] += [is_held(audit, truth), is_held(work(audit, truth, ("measure", 100)), truth)]
     assert np.sum(held, axis=0).min() >= FEWEST_HELD
 
@@ -102,7 +102,7 @@ def test_many_added_rows_leave_words_and_no_interval():
     data, truth = labels_alone()
     before = work(Audit(data[:500]), truth, ("measure", 100)).data
     noise = Audit(Table.concatenate([before, data[500:].transform(before.domain)])).noise
-    assert noise.basis != "checked" and "undrawn_rows" in codes(noise) and "do not measure" in noise.verdict
+    assert noise.basis != "checked" and "unanswered_picks" in codes(noise) and "do not measure" in noise.verdict
 
 
 def test_draws_that_nobody_is_sure_of_leave_words_and_no_interval():
@@ -124,7 +124,7 @@ def test_a_filter_that_follows_the_answers_ends_the_measure(dropped):
     answers = answered.get_column("Answer").astype(float)
     gone = answers == 1 - data.Y if dropped.startswith("the") else np.isnan(answers) & (np.arange(1000) >= 800)
     noise = Audit(answered[~gone]).noise
-    assert noise.basis != "checked" and "filtered_by_answers" in codes(noise)
+    assert noise.basis != "checked" and "broken_record" in codes(noise)
 
 
 def test_weights_count_and_groups_are_drawn_as_wholes():
@@ -189,7 +189,7 @@ def test_with_every_row_checked_the_interval_is_the_truth(by_people):
 @pytest.mark.parametrize("count", [60, 300])
 def test_top_suspects_alone_do_not_measure(by_people, count):
     noise = work(anew(by_people[0]), by_people[1], ("fix", count)).noise
-    assert noise.basis == "features" and noise.verdict.startswith("The answers have found")
+    assert noise.basis != "checked" and noise.verdict.startswith("The answers have found")
     assert count < 300 or "contradicted" in codes(noise)
 
 

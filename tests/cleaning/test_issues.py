@@ -61,7 +61,10 @@ def test_rechecked_rows_are_not_listed_and_are_no_feature(heart):
 def test_rechecked_rows_narrow_the_intervals(heart, method):
     noisy = flipped(heart, (0.1, 0.3))
     before = NaiveBayesCCCNLearner(method)(noisy).noise
-    after = NaiveBayesCCCNLearner(method, verified="checked")(checked(noisy, heart.Y, np.arange(200))).noise
+    rows = np.random.default_rng(0).permutation(303)[:200]
+    after = NaiveBayesCCCNLearner(method)(
+        Audit(checked(noisy, heart.Y, rows), verified="checked", sampled="random").data
+    ).noise
     assert np.ptp(after.rate_intervals, axis=1).sum() < 0.95 * np.ptp(before.rate_intervals, axis=1).sum()
     assert holds(after.rate_intervals, [np.mean(noisy.Y[c == heart.Y] != c) for c in (0, 1)]).all()
 

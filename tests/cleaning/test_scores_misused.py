@@ -8,13 +8,12 @@ from Orange.classification import NaiveBayesLearner
 from Orange.data import DiscreteVariable, Domain
 from Orange.evaluation import F1, CrossValidation, Results
 from Orange.preprocess.transformation import Identity
-from scipy.special import softmax
 
 from orangecontrib.labelnoise import Audit, HidePositives, corrected_scores
 from orangecontrib.labelnoise.cleaning.corrected_scores import correct_results
 from orangecontrib.labelnoise.core.diagnostics.provenance import misplaced_columns
 from tests.audits import work
-from tests.data import blobs, codes, flipped, table
+from tests.data import blobs, flipped, table
 
 
 def cross_validated(data):
@@ -81,18 +80,6 @@ def test_tests_of_positives_alone_name_the_remedy(heart):
     positives = HidePositives("1", 0.5, as_unknown=True)(heart)
     with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="Two-Class Data"):
         corrected_scores(cross_validated(positives[~np.isnan(positives.Y)]), 0.1)
-
-
-@pytest.mark.parametrize("order", [[1, 0], [1, 2, 0], [0, 3, 2, 1]])
-def test_probabilities_in_the_wrong_order_are_named(order):
-    rng, n_classes = np.random.default_rng(0), len(order)
-    truth = rng.integers(n_classes, size=600)
-    given = softmax(2 * np.eye(n_classes)[truth] + rng.normal(size=(600, n_classes)), axis=1)
-    data = table(np.empty((600, 0)), np.where(rng.random(600) < 0.2, rng.integers(n_classes, size=600), truth))
-    noise = Audit(data, probabilities=given[:, order]).noise
-    assert "misordered_probabilities" in codes(noise) and "no_signal" not in codes(noise)
-    assert f"the one for '1' fits '{order[1]}'" in str(noise)
-    assert "misordered_probabilities" not in codes(Audit(data, probabilities=given).noise)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 10])

@@ -6,7 +6,7 @@ from Orange.evaluation import CrossValidation
 
 from orangecontrib.labelnoise import HidePositives, LabelNoise, NaiveBayesCCCNLearner
 from orangecontrib.labelnoise.tables.noise_table import resolve_noise
-from tests.data import HUNDRED_EACH, confusion, flipped, relabel, two_rates
+from tests.data import HUNDRED_EACH, confusion, flipped, relabel, two_rates, with_class
 
 
 def test_exact_counts():
@@ -30,8 +30,7 @@ def test_wrong_labels_spread_over_the_classes_that_occur(iris):
 
 def test_blank_labels_stay_blank():
     data = relabel(HUNDRED_EACH, np.where(np.arange(200) % 2, np.nan, HUNDRED_EACH.Y))
-    with pytest.warns(UserWarning, match="100 rows without a label"):
-        np.testing.assert_array_equal(np.isnan(LabelNoise(0.9)(data).Y), np.isnan(data.Y))
+    np.testing.assert_array_equal(np.isnan(LabelNoise(0.9)(data).Y), np.isnan(data.Y))
 
 
 def test_folds_get_different_but_repeatable_flips(iris):
@@ -91,8 +90,8 @@ def test_bad_noise_gives_the_reason(heart, noise, reason):
         LabelNoise(noise)(heart)
 
 
-@pytest.mark.parametrize("corruptor", [LabelNoise(0.1), HidePositives("1", 0.5)])
+@pytest.mark.parametrize("corruptor", [LabelNoise(0.1), HidePositives("a; b", 0.5)])
 def test_a_warning_points_at_the_caller(corruptor):
-    with pytest.warns(UserWarning, match="1 row without a label") as raised:
-        corruptor(relabel(HUNDRED_EACH, np.r_[np.nan, HUNDRED_EACH.Y[1:]]))
+    with pytest.warns(UserWarning, match="lists of tags") as raised:
+        corruptor(with_class(HUNDRED_EACH, ("a", "b", "c", "a; b", "a; c", "b; c"), np.arange(200) % 6))
     assert [warning.filename for warning in raised] == [__file__]

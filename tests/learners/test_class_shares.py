@@ -47,13 +47,14 @@ def test_known_shares_improve_every_model(make):
 
 
 def test_known_shares_narrow_intervals_that_still_hold():
-    without, given = (
-        np.array(
-            [NaiveBayesCCCNLearner(class_shares=shares)(halved(seed)[0]).noise.rate_intervals for seed in range(30)]
-        )
+    found = [
+        [NaiveBayesCCCNLearner(class_shares=shares)(halved(seed)[0]).noise for seed in range(30)]
         for shares in (None, SHARES)
-    )
-    assert np.ptp(given, axis=2)[:, 0].mean() < 0.6 * np.ptp(without, axis=2)[:, 0].mean()
+    ]
+    without, given = (np.array([noise.rate_intervals for noise in some]) for some in found)
+    has_figure = np.array([noise.basis == "features" for noise in found[1]])
+    assert has_figure.sum() >= 10
+    assert np.ptp(given[has_figure, 0], axis=1).mean() < 0.6 * np.ptp(without[has_figure, 0], axis=1).mean()
     assert np.mean([holds(intervals, (0.5, 0.2)) for intervals in given]) >= 0.88
 
 

@@ -91,7 +91,7 @@ def test_the_bases_abilities_pass_through(heart):
 
 
 def test_it_stays_uncorrected_where_every_row_would_get_one_class():
-    data = table(np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) < 12, numeric=True)
-    model = NoiseCorrectedLearner(NaiveBayesLearner(), noise={"0": 0.45})(data)
+    data = table(np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) < 6, numeric=True)
+    model = NoiseCorrectedLearner(NaiveBayesLearner(), noise={"0": 0.3})(data)
     assert "labels as they are" in model.noise.repairs[0]
     np.testing.assert_allclose(chances(model, data), chances(NaiveBayesLearner()(data), data))

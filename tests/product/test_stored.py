@@ -27,7 +27,7 @@ def test_a_saved_model(heart, kind):
     np.testing.assert_allclose(chances(model, heart[:5])[:, 1], expected["probabilities"], atol=1e-6)
     np.testing.assert_allclose(model.noise.to_table().get_column("Noise rate"), expected["rates"], atol=1e-6)
     assert model.name == expected["name"] and [w.code for w in model.noise.warnings] == expected["warnings"]
-    assert "of the rows" in str(model.noise) and model.domain["age"].is_discrete
+    assert f"  {model.noise.classes[1]}: " in str(model.noise) and model.domain["age"].is_discrete
     if kind == "pu":
         assert model.prior_estimate.unlabeled_share == pytest.approx(expected["unlabeled share"], abs=1e-6)
     if kind == "em":

@@ -19,6 +19,7 @@ from ..core.warning import NoiseWarning
 from .answers.answer_column import answer_column, marked_answers, stray_answer_warnings
 from .answers.pick_column import pick_column
 from .answers.roles import (
+    columns_from_checking,
     columns_from_labels,
     guess_confidence,
     guess_text,
@@ -101,7 +102,8 @@ class Dataset:
         grouping = role_column(domain, groups, "groups")
         models = _models(data, probabilities, repairs)
         models = [merged_by_class(model, given.domain.class_var, domain.class_var) for model in models]
-        taken = [*of_answers, grouping, *aside, *(var for one in models for var in probability_columns(domain, one))]
+        taken = [*of_answers, pick_column(domain), grouping, *aside]
+        taken += [var for one in models for var in probability_columns(domain, one)]
         if text is None and (text := guess_text(data, taken)):
             repairs.append(f"The words in '{text}' are features.")
         if confidence is None and (confidence := guess_confidence(data, taken)):
@@ -111,7 +113,9 @@ class Dataset:
 
         ids = id_features(table, row_weights(table).sum())
         derived = columns_from_labels(table.domain.attributes, domain)
-        for columns, reason in ((ids, "as an ID"), (derived, "as made from the labels")):
+        checking = columns_from_checking(table, answers)
+        reasons = (ids, "as an ID"), (derived, "as made from the labels"), (checking, "as filled in by the checking")
+        for columns, reason in reasons:
             if columns:
                 table = set_aside(table, columns)
                 repairs.append(f"Left out of the features, {reason}: {listed(var.name for var in columns)}.")

@@ -51,7 +51,7 @@ SENTENCES = {
     ),
     "few_rows": (
         "There are too few rows ({figure:,.0f}) for this method to tell the amount of {subject}. Add rows, or check "
-        "them."
+        "them. With many features, use the automatic method."
     ),
     "weak_signal": (
         "The features say little more about the labels than chance would, so the amount of {subject} is not given. "

@@ -114,7 +114,20 @@ class Training:
         in_doubt = self.labels.by_row[self.audited] != 1 if self.labels.is_pool else np.ones(len(given), dtype=bool)
         record = self.settled(self.labels.record).take(self.audited).among(in_doubt)
         unit = None if self.unit is None else self._with_blanks_apart(self.unit)
-        return Answers(index[given], given != UNCHECKED, record, n_real + has_no_class, has_no_class, unit, in_doubt)
+        cluster = self._with_blanks_apart(self._cluster) if unit is None else unit
+        n_classes = n_real + has_no_class
+        return Answers(index[given], given != UNCHECKED, record, n_classes, has_no_class, unit, in_doubt, cluster)
+
+    @property
+    def _has_related_rows(self) -> bool:
+        return self.groups is not None and self.groups.of_row.max() + 1 < len(self.kept)
+
+    @property
+    def _cluster(self) -> np.ndarray:
+        """By training row. Guessed groups take no answer as wholes, and may yet share their labels."""
+        if self.groups is None or not self._has_related_rows:
+            return np.arange(len(self.kept))
+        return Groups.from_codes(self.groups.of_row, self.blind.labels).units(self.blind.labels)
 
     @cached_property
     def has_answers(self) -> bool:
@@ -131,7 +144,7 @@ class Training:
     def grouped(self, group: np.ndarray, n_groups: int, n_classes: int) -> GroupedRows:
         """The audited rows, split for counting."""
         clusters = None
-        if self.groups is not None and self.groups.of_row.max() + 1 < len(self.kept):
+        if self.groups is not None and self._has_related_rows:
             clusters = replace(self.groups, of_row=self._with_blanks_apart(self.groups.of_row))
         labels = self.labels.by_row[self.audited].clip(BLANK)
         return GroupedRows(labels, n_classes, self.audited_weights, group, n_groups, clusters)

@@ -153,7 +153,7 @@ def test_the_announced_answers_reach_the_margin_and_their_worth_is_true():
     data, truth = by_a_model(3000)
     data = add_column(data, StringVariable("half"), np.where(np.arange(3000) % 3, "most", "some"), meta=True)
     errors, worths, reached = [], [], []
-    for audit in measured(data, truth, 100, 30, confidence="confidence"):
+    for audit in measured(data, truth, 100, 30, confidence="confidence", text=""):
         study = ShareStudy(audit, "half")
         errors.append(study.estimate().shares[1] - truth.mean())
         worths.append(study.worth())

@@ -11,6 +11,10 @@ from orangecontrib.labelnoise.core.audit.sample import recorded_sample
 N_ROWS = 6
 
 
+def sample_of(record, answered):
+    return recorded_sample(record, answered, np.ones(len(answered)), np.arange(len(answered)))
+
+
 def all_histories(steps):
     """Every way that the steps can go, with its probability. Draws and fixes both depend on all earlier picks."""
     for order in permutations(range(N_ROWS), len(steps)):
@@ -33,7 +37,7 @@ def test_every_row_has_an_expected_weight_of_exactly_one(steps):
     expected, total = np.zeros(N_ROWS), 0
     for record, chance in all_histories(steps.split()):
         answered = record.picked_by != 0
-        expected += chance * recorded_sample(record, answered).weight * answered
+        expected += chance * sample_of(record, answered).weight * answered
         total += chance
     np.testing.assert_allclose([total, *expected], 1)
 
@@ -46,7 +50,7 @@ def sampler(propensity, seed):
 def test_uniform_draws_give_a_plain_mean():
     record = sampler(np.ones(200), 0).filled(Record.empty(200), 50)
     first_40 = (record.picked_by == DRAWN) & (record.draw <= 40)
-    np.testing.assert_allclose(recorded_sample(record, first_40).weight[first_40], 200 / 40)
+    np.testing.assert_allclose(sample_of(record, first_40).weight[first_40], 200 / 40)
 
 
 def test_rows_come_up_as_often_as_their_recorded_probabilities_say():
@@ -61,4 +65,4 @@ def test_rows_come_up_as_often_as_their_recorded_probabilities_say():
 def test_a_stray_answer_far_down_the_batch_does_not_extend_the_sample():
     record = sampler(np.ones(200), 0).filled(Record.empty(200), 100)
     answered = np.isin(record.draw, [*range(1, 11), *range(12, 31), 90])
-    assert recorded_sample(record, answered).n_draws == 30
+    assert sample_of(record, answered).n_draws == 30

@@ -105,15 +105,11 @@ def test_too_few_rows():
 
 
 @pytest.mark.parametrize("method", ["auto", "em", "formula"])
-@pytest.mark.parametrize(
-    "columns, code", [([0], "not_identifiable"), ([0, 0, 0], "not_identifiable"), ([0, 1], "two_features")]
-)
+@pytest.mark.parametrize("columns, code", [([0], "no_signal"), ([0, 0, 0], "no_signal"), ([0, 1], "dependent")])
 def test_too_few_features(method, columns, code):
     data = flipped(independent(1000, ones=[[0.1, 0.2], [0.9, 0.8]]), (0.1, 0.2))
     noise = NaiveBayesCCCNLearner(method)(table(data.X[:, columns], data.Y)).noise
-    assert (code in codes(noise)) == ((method, code) != ("auto", "two_features")) and (
-        code == "two_features" or not noise.determined.any()
-    )
+    assert (code in codes(noise)) == (noise.basis == "none") == ((method, code) != ("auto", "dependent"))
 
 
 @pytest.mark.parametrize("name", ["heart_disease", None])

@@ -167,8 +167,8 @@ def test_em_in_pieces_equals_em_in_one(monkeypatch, iris):
 @pytest.mark.parametrize("seed", range(3))
 def test_em_says_when_a_table_is_too_wide_for_it(seed):
     noise = NaiveBayesCCCNLearner("em")(flipped(blobs(100, seed, features=2000, apart=0.3), (0.18, 0.18), seed)).noise
-    (warning,) = (str(warning) for warning in noise.warnings if warning.code == "too_wide")
-    assert "automatic method" in warning and not noise.determined.any() and "Do not trust" in noise.verdict
+    (warning,) = (str(warning) for warning in noise.warnings if warning.code == "few_rows")
+    assert "automatic method" in warning and not noise.determined.any() and noise.basis == "none"
 
 
 def test_the_formula_says_when_a_table_is_too_small_for_it():
@@ -178,4 +178,4 @@ def test_the_formula_says_when_a_table_is_too_small_for_it():
             NaiveBayesCCCNLearner("formula")(flipped(independent(n, seed, ones=ones), (0.2, 0.5))).noise
             for n in (400, 400_000)
         )
-        assert "small_for_formula" in codes(small) - codes(large) and np.abs(large.rates - (0.2, 0.5)).max() < 0.03
+        assert "few_rows" in codes(small) - codes(large) and np.abs(large.rates - (0.2, 0.5)).max() < 0.03

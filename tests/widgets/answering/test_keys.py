@@ -91,7 +91,7 @@ class TestKeys(AnsweringTest):
         mended = self.output("mended_data")
         labels = dict(zip(mended.get_column("id"), mended.Y, strict=True))
         self.assertEqual((labels[f"r{accepted}"], f"r{junk}" in labels), (1 - data.Y[accepted], False))
-        self.assertRegex(self.widget.summary.text(), "1 corrected by answers, .* 1 without a class left out")
+        self.assertRegex(self.widget.summary.text(), "1 corrected, 1 without a class left out")
 
     def test_measuring_hides_the_label_until_asked(self):
         self.feed(with_classes(("a", "b")))

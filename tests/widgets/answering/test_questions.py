@@ -58,7 +58,7 @@ class TestLabelIssues(AnsweringTest):
 
         plain = blobs(120)
         self.measure(predicted(1))
-        self.feed(predicted(-2)[::-1])
+        self.feed(predicted(3)[::-1])
         self.assert_measured()
 
     def test_another_table_with_the_same_ids_is_asked_about(self):

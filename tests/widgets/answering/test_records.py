@@ -14,8 +14,9 @@ class TestBrokenRecord(AnsweringTest):
             self.finish()
 
     def assert_broken(self, words):
-        noise, (caution,) = self.output("audit").noise, self.widget.shown.update.notes
-        self.assertEqual((noise.basis == "checked", caution.code), (False, "broken_record"))
+        noise = self.output("audit").noise
+        caution = noise.warnings[0]
+        self.assertEqual((noise.basis, caution.code), ("none", "broken_record"))
         self.assertIn(words, self.widget.verdict.notes.text())
         self.assertEqual([*map(str, self.widget.Warning.active)], [str(caution)])
 
@@ -41,5 +42,5 @@ class TestBrokenRecord(AnsweringTest):
             self.reopen()
             self.feed(table)
             noise = self.output("audit").noise
-            self.assertEqual((noise.basis, self.widget.shown.update.notes), ("checked", []))
+            self.assertEqual((noise.basis, noise.warnings), ("checked", ()))
             self.assertTrue(holds(noise.overall_interval, np.mean(labels != clean.Y)))

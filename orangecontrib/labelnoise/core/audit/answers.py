@@ -21,6 +21,7 @@ class Answers:
     has_no_class: bool  # the last class stands for rows that do not belong in the table
     unit: np.ndarray | None
     in_doubt: np.ndarray  # labeled positives are not
+    cluster: np.ndarray  # rows of one share their mistakes, whether or not they are checked as one
 
     @cached_property
     def is_open(self) -> np.ndarray:
@@ -41,6 +42,7 @@ class Answers:
             record=self.record.take(rows),
             unit=None if self.unit is None else self.unit[rows],
             in_doubt=self.in_doubt[rows],
+            cluster=self.cluster[rows],
         )
 
     def one_of_each_unit(self, rows: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ..data.additive import probabilities
 from ..data.groups import pooled
@@ -30,6 +31,7 @@ class TrueClassFit:
     by_hand: np.ndarray
     n_classes: int
     unit: np.ndarray | None
+    cluster: np.ndarray
 
     @one_thread()
     def against_label(self) -> tuple[np.ndarray, np.ndarray]:
@@ -73,11 +75,10 @@ class TrueClassFit:
 
     @cached_property
     def _fold(self) -> np.ndarray:
-        """Of each answered row."""
-        unit = np.arange(len(self.answers)) if self.unit is None else self.unit
-        fold = np.zeros(unit.max() + 1, dtype=np.intp)
-        fold[unit[self._rows]] = np.arange(len(self._rows)) % CROSS_FITS
-        return fold[unit]
+        """Of each answered row. A cluster's rows share one, since each would give away the others' answers."""
+        clusters, fold = pd.unique(self.cluster[self._rows]), np.zeros(self.cluster.max() + 1, dtype=np.intp)
+        fold[clusters] = np.arange(len(clusters)) % CROSS_FITS
+        return fold[self.cluster]
 
     @cached_property
     def _rows(self) -> np.ndarray:

@@ -57,12 +57,12 @@ class Sample:
         return Sample(fixed + random_weight, random_weight, self.draw, True)
 
 
-def recorded_sample(record: Record, has_response: np.ndarray, row_weights: np.ndarray, unit: np.ndarray) -> Sample:
+def recorded_sample(record: Record, has_response: np.ndarray, row_weights: np.ndarray, cluster: np.ndarray) -> Sample:
     """``has_response`` includes "not sure". A row that no sample could have reached stands for itself."""
     drawn = _by_draws(record, has_response)
     if record.own_sample is None or not record.own_sample.probability.any():
         return drawn
-    own = _by_own_sample(record.own_sample, row_weights, record.n_draws + 1 + unit)
+    own = _by_own_sample(record.own_sample, row_weights, record.n_draws + 1 + cluster)
     n_own = np.count_nonzero(record.own_sample.probability)
     part = record.own_sample.members * n_own / (n_own + drawn.n_draws)
     return Sample(

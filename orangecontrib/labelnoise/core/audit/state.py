@@ -31,6 +31,8 @@ EVEN_PART = 0.3
 UNSEEN_RATE = 0.05
 # There is no measure while no answer stands for more than this share of the rows.
 MOST_UNKNOWN = 0.2
+# In standard errors
+TELLING_Z = 4
 FILTERED = "Rows were removed in a way that follows the answers, as a filter on P(wrong) does"
 # The warnings about the features that still matter once the answers measure the noise
 ABOUT_THE_RANKING = frozenset({"interactions"})
@@ -196,10 +198,24 @@ class AuditState:
             return as_labeled
         departures = (self.suggestions.true_class.cross_fitted() - as_labeled) * self.answers.in_doubt[labeled]
         drawn = np.flatnonzero((self.sample.random_weight[labeled] > 0) & (known != UNCHECKED))
+        if not len(drawn) or self._tells_sampled_rows(departures, drawn):
+            return as_labeled
         found = one_hot(known[drawn], self.answers.n_classes) - as_labeled[:, drawn]
         weighted = departures[:, drawn] * (self.weights * self.sample.random_weight)[drawn] ** 2
         slope = (weighted * found).sum() / max((weighted * departures[:, drawn]).sum(), UNDERFLOW)
         return as_labeled + np.clip(slope, 0, 1) * departures
+
+    def _tells_sampled_rows(self, departures: np.ndarray, drawn: np.ndarray) -> bool:
+        """The sample then misses the model's own total. It happens if an input follows the checking."""
+        assert self.sample is not None
+        by_row = departures * self.weights[: departures.shape[1]]
+        miss = by_row @ (1 - self.sample.weight[: by_row.shape[1]])
+        draw = np.unique(self.sample.draw[drawn], return_inverse=True)[1]
+        by_draw = np.array([np.bincount(draw, one) for one in by_row[:, drawn] * self.sample.random_weight[drawn]])
+        # One draw in a region that the sample has missed by chance would have brought this much.
+        unseen = np.abs(by_row).max(axis=1) * self.sample.random_weight[drawn].mean()
+        error = np.sqrt(by_draw.shape[1] * by_draw.var(axis=1) + unseen**2)
+        return bool((np.abs(miss) > TELLING_Z * error + ROUNDING).any())
 
     def _predictions_of_blanks(self) -> np.ndarray:
         """The classes of the other answered blanks, and of one more row that is like the labeled ones."""
@@ -210,7 +226,7 @@ class AuditState:
 
     @cached_property
     def _recorded(self) -> Sample:
-        return recorded_sample(self.answers.record, self.answers.has_response, self.weights, self.answers.units)
+        return recorded_sample(self.answers.record, self.answers.has_response, self.weights, self.answers.cluster)
 
     @cached_property
     def _is_filtered(self) -> bool:

@@ -31,7 +31,10 @@ class Suggestions:
 
     @cached_property
     def true_class(self) -> TrueClassFit:
-        return TrueClassFit(self.inputs, self.answers.classes, self._by_hand, self.answers.n_classes, self.answers.unit)
+        answers = self.answers
+        return TrueClassFit(
+            self.inputs, answers.classes, self._by_hand, answers.n_classes, answers.unit, answers.cluster
+        )
 
     @cached_property
     def ranking(self) -> Ranking:

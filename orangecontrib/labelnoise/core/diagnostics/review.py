@@ -35,7 +35,7 @@ def estimate_warnings(
     warnings = [*_signal(scores, posterior, positions), *few_rows(rows)]
     if any(warning.code == "no_signal" for warning in warnings):
         return warnings
-    if distinctness(scores, posterior, setting) < DISTINCT:
+    if distinctness(scores, posterior, setting) < DISTINCT and not _shares_prove_noise(rows, setting):
         warnings.append(NoiseWarning("overlap"))
     if needs_interactions(scores, setting):
         warnings.append(NoiseWarning("interactions"))
@@ -100,7 +100,17 @@ def needs_interactions(scores: Scores, setting: NoiseSetting) -> bool:
 
 
 def contradicts_shares(rows: Rows, posterior: Posterior, setting: NoiseSetting) -> bool:
+    return _misses_known_shares(posterior.draws.class_shares(rows.label_totals), setting)
+
+
+def _shares_prove_noise(rows: Rows, setting: NoiseSetting) -> bool:
+    """Classes that merely overlap would have the labels' own shares."""
+    return _misses_known_shares(rows.label_totals[:, None] / rows.label_totals.sum(), setting)
+
+
+def _misses_known_shares(shares: np.ndarray, setting: NoiseSetting) -> bool:
+    """Whether all of these (classes, candidates) shares do."""
     if (known := setting.class_shares) is None:
         return False
-    best = known.chi_square(posterior.draws.class_shares(rows.label_totals)).min()
-    return bool(chdtrc(min(np.count_nonzero(known.precision), rows.n_classes - 1), best) < SHARES_LEVEL)
+    best = known.chi_square(shares).min()
+    return bool(chdtrc(min(np.count_nonzero(known.precision), len(shares) - 1), best) < SHARES_LEVEL)

@@ -84,7 +84,7 @@ def marked_answers(domain: Domain) -> Variable | None:
 
 def _beside_the_record(domain: Domain, record: Variable) -> Variable | None:
     """If the user had an "Answer" too, both of our columns got the same number. Their "answer" is never ours."""
-    name = ANSWER + record.name[len(HOW_PICKED) :]
+    name = ANSWER + record.name.strip()[len(HOW_PICKED) :]
     if not record.name.startswith(HOW_PICKED):  # a database has changed the case of all names
         return column_called(domain, name)
     return next((var for var in domain.metas + domain.attributes if var.name == name), None)

@@ -21,6 +21,8 @@ from .row_keys import PASSING
 # Chinese and Japanese have no spaces, so there each character is a word. Marks belong to the letter before them.
 WORD = re.compile(r"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]|[\u0300-\u036f\u0900-\u0963\u0966-\u0eff])+|[?!]")
 MOST_WORDS, FEWEST_USES = 3000, 2
+# A column follows the checking if chance would this seldom put all of its values in answered rows.
+BY_CHANCE, SCREENED_ROWS = 1e-9, 200
 # In Variable.attributes
 IS_WORD = "word"
 CONFIDENCE_NAME = re.compile(r"confidence|certainty|log_?prob|(^|[\W_])conf($|[\W_])|^prob(ability)?$", re.IGNORECASE)
@@ -116,6 +118,30 @@ def columns_from_labels(columns: Sequence[Variable], domain: Domain) -> list[Var
     names = {var.name for var in domain.metas + domain.attributes}
     ours = {name for added in (RANKING_COLUMNS, MENDING_COLUMNS) if len(names & {*added}) > 1 for name in added}
     return [var for var in columns if var.name in ours or _lists_tags(domain, var)]
+
+
+def columns_from_checking(data: Table, answers: Variable | None) -> list[Variable]:
+    """The features that were filled in for checked rows alone, such as a copy of the answers or the date of the check.
+
+    A model that reads them sees the sampled rows differently from the rows that they stand for.
+    """
+    if answers is None or sp.issparse(data.X):
+        return []
+    texts, index = texts_of(data, answers)
+    is_answered = np.array([spelling(text) not in BLANKS for text in texts])[index]
+    if not len(others := np.flatnonzero(~is_answered)) or not is_answered.any():
+        return []
+    usual = data.X[others[0]]
+
+    def differs(cells: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        return (cells != usual) & ~(np.isnan(cells) & np.isnan(usual))
+
+    found = []
+    for column in np.flatnonzero(~differs(data.X[others[:SCREENED_ROWS]], usual).any(axis=0)):
+        is_filled = differs(data.X[:, column], usual[column])
+        if not is_filled[others].any() and is_answered.mean() ** is_filled.sum() < BY_CHANCE:
+            found.append(data.domain.attributes[column])
+    return found
 
 
 def _lists_tags(domain: Domain, column: Variable) -> bool:
