@@ -11,7 +11,7 @@ from ..core.hidden_positives import pool_share
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.warning import NoiseWarning
 from ..tables.outputs import rounded_column, with_metas
-from ..tables.phrases import count_of, percent, span
+from ..tables.phrases import count_of, percent
 from ..tables.training import Training
 from .noise_estimate import NoiseEstimate, estimate_for
 from .verdicts import bounds_of, how_to_measure, measure_in_words, warning_codes
@@ -132,10 +132,6 @@ def prior_verdict(prior: PriorEstimate, where: str = "in Positive-Unlabeled Prio
         sentences.append("That does not fit what the features had shown, so their estimate is withheld.")
     elif prior.basis == NO_BASIS or interval[1] - interval[0] > WIDEST_WITH_A_POINT:
         sentences.append(f"The features cannot tell how many unlabeled rows are positive{bounds_of(interval)}.")
-    elif "overlap" in warning_codes(noise) and prior.unlabeled_share:
-        sentences.append(
-            f"If the hidden positives resemble the labeled ones, {span(interval)} of the unlabeled rows are positive."
-        )
     else:
         seen = f"about {share} of the unlabeled rows{bounds_of(interval)}" if prior.unlabeled_share else "no others"
         sentences.append(f"If the hidden positives resemble the labeled ones, {seen} are positive.")

@@ -16,7 +16,7 @@ from ..data.rows import Rows
 from ..diagnostics.review import estimate_warnings
 from ..diagnostics.scarcity import count_distinct_features
 from ..noise.draws import NoiseDraws
-from ..noise.estimate import Noise, stated_noise, with_warnings
+from ..noise.estimate import Noise, perhaps_clean, stated_noise, with_warnings
 from ..noise.from_scores import Posterior, noise_posterior
 from ..noise.ranking import Suspects, find_suspects
 from ..noise.transitions import stack_with_transitions, transitions_given_rates
@@ -159,7 +159,9 @@ class Automatic:
         sample = scores.sample.rows
         disputed = np.average(margins(scores.stacked, sample.labels)[0] > 0, weights=sample.weights)
         warnings = estimate_warnings(folded.rows, scores, posterior, self.setting, self.positions)
-        return with_warnings(replace(posterior.summary(folded.rows.label_totals), disputed=disputed), warnings)
+        noise = with_warnings(replace(posterior.summary(folded.rows.label_totals), disputed=disputed), warnings)
+        may_be_clean = not self.setting.is_positive_unlabeled and any(one.code == "overlap" for one in warnings)
+        return perhaps_clean(noise) if may_be_clean else noise
 
     def _p_signal(self, noise: Noise, scores: Scores, posterior: Posterior) -> float:
         """Known shares pin the rates without a signal, and a pool is known to hide positives."""

@@ -53,13 +53,17 @@ def with_warnings(noise: Noise, warnings: Sequence[NoiseWarning]) -> Noise:
         return withheld(noise)
     if noise.intervals is None:
         return noise
-    intervals, overall = noise.intervals.copy(), noise.overall_interval
+    intervals = noise.intervals.copy()
     for warning in warnings:
         if warning.code == "few_of_a_class":
             intervals[list(warning._classes)] = _possible(noise)[list(warning._classes)]
-    if "overlap" in codes:  # under which the labels may all be right
-        intervals, overall = intervals * [0, 1], None if overall is None else overall * [0, 1]
-    return replace(noise, intervals=intervals, overall_interval=overall)
+    return replace(noise, intervals=intervals)
+
+
+def perhaps_clean(noise: Noise) -> Noise:
+    """With intervals that reach down to 0."""
+    assert noise.intervals is not None and noise.overall_interval is not None
+    return replace(noise, intervals=noise.intervals * [0, 1], overall_interval=noise.overall_interval * [0, 1])
 
 
 def withheld(noise: Noise) -> Noise:
