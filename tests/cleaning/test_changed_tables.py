@@ -6,7 +6,7 @@ import pytest
 from orangecontrib.labelnoise import Audit
 from tests.audits import anew, is_held, through_a_file, work
 from tests.cleaning.shares.tables import fewest_held
-from tests.data import checked, codes, human_labels, relabel
+from tests.data import blobs, checked, codes, flipped, human_labels, relabel
 
 SEEDS = 12
 
@@ -30,6 +30,14 @@ def test_rows_filtered_by_p_wrong_are_not_measured(measured, keeps):
     for audit in measured[0]:
         noise = labels_only(audit.data[keeps(audit.issues.get_column("P(wrong)").astype(float))]).noise
         assert noise.basis == "none" and "follows the answers" in str(noise.warnings[0])
+
+
+def test_a_table_without_its_suspects_is_not_called_clean():
+    clean = blobs(600, apart=1.3)
+    issues = work(Audit(flipped(clean, (0.2, 0.2))), clean.Y, ("measure", 100)).issues
+    rows = issues.get_column("P(wrong)") < 0.5
+    noise = Audit(issues[rows]).noise
+    assert noise.basis == "none" and 0 < np.mean(issues.Y[rows] != clean.Y[rows]) < noise.overall_interval[1]
 
 
 @pytest.mark.parametrize("keeps", [lambda data: data.X[:, 0] < np.median(data.X[:, 0]), lambda data: data.X[:, 1] > 0])

@@ -198,6 +198,8 @@ def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = No
         warnings = tuple(warning for warning in warnings if warning.code not in AFTER_CHANGES)
     elif noise.basis == FEATURES and any(warning.code in AFTER_CHANGES for warning in warnings):
         noise = withheld(noise)
+    if training.labels.is_pool and noise.basis != CHECKED and noise.intervals is not None:
+        noise = replace(noise, intervals=np.vstack([[0, 0], noise.intervals[1:]]))  # no negative is ever labeled
     if known is not None and known.basis == NO_BASIS:
         warnings += tuple(NoiseWarning(*pair) for pair in known.warnings if pair[0] == "ruled_out")
         repairs += ("The given noise was not used.",)

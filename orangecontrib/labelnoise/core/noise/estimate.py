@@ -73,6 +73,5 @@ def withheld(noise: Noise) -> Noise:
 
 def _possible(noise: Noise) -> np.ndarray:
     """All that the label counts allow: a class carries its own label at least as often as the table does."""
-    can_err = True if noise.intervals is None else noise.intervals[:, 1] > 0
-    highest = (1 - noise.class_shares @ noise.matrix) * can_err
+    highest = 1 - noise.class_shares @ noise.matrix
     return np.column_stack([np.zeros_like(highest), highest])
