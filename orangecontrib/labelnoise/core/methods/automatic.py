@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from ..data.additive import margins
 from ..data.folds import Assignment, Folded, assign_folds, stacking_sample
@@ -35,6 +35,8 @@ from ..threads import one_thread
 FITTED_ADVANTAGE = 1.0
 # A ranking gains from every base learner's view, and a classifier from leaning on the best.
 ON_UNEVENNESS_OF_A_MODEL = 0.7
+# Scores of pure chance can earn a high Bayes factor. So a signal that fails the test is at most this likely.
+MOST_UNSHOWN_SIGNAL = 0.25
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,18 @@ class Refitted:
     def _without_signal(self, models: list[BaseModel], stacking: Stacking) -> Stacking:
         """Scores of mere chance fit any rates that sum to 1, and through those the rarer label wins as often as not.
 
-        So the model is naive Bayes, around the labels' own shares. The stack adds to it as far as a signal is likely.
+        So the stack counts as far as a signal is likely, and otherwise naive Bayes around the labels' shares.
         """
-        rows, weights = self.sample.rows, self.p_signal * stacking.weights + (np.arange(len(models)) == 0)
-        scores = Stacking(weights, np.zeros(rows.n_classes)).scores([model.scores for model in models])
-        return Stacking(weights, np.log(rows.label_totals) - np.average(scores, axis=1, weights=rows.weights))
+        rows, p_signal = self.sample.rows, self.p_signal
+
+        def mean_scores(weights: np.ndarray) -> np.ndarray:
+            scores = Stacking(weights, np.zeros(rows.n_classes)).scores([model.scores for model in models])
+            return np.average(scores, axis=1, weights=rows.weights)
+
+        weights = p_signal * stacking.weights + (1 - p_signal) * (np.arange(len(models)) == 0)
+        by_stack = softmax(stacking.bias + mean_scores(stacking.weights))
+        shares = p_signal * by_stack + (1 - p_signal) * rows.label_totals / rows.label_totals.sum()
+        return Stacking(weights, np.log(shares) - mean_scores(weights))
 
 
 @dataclass(frozen=True)
@@ -171,7 +180,7 @@ class Automatic:
             return 1.0
         # A single feature gives no estimate, however much it says.
         is_single = count_distinct_features(scores.sample.rows, 2) < 2
-        return 1.0 if is_single and posterior.log_signal > 0 else float(expit(posterior.log_signal))
+        return 1.0 if is_single and posterior.log_signal > 0 else min(expit(posterior.log_signal), MOST_UNSHOWN_SIGNAL)
 
     def _ranked(self, found: Estimation, rows: Rows, assigned: Assignment, progress: Progress) -> Estimation:
         scores, if_noisy, p_noise = found.scores, self.setting.matrix, 1.0
