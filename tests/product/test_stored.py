@@ -118,6 +118,13 @@ def test_a_stored_record_of_picks_still_measures():
         assert found.verdict.endswith(f"measured by {count} answers.") and holds(found.overall_interval, 0.2)
 
 
+def test_a_stored_sample_of_the_users_own_measures_and_its_spot_checks_still_count():
+    """50 rows of iris were sampled at random, and then 10 were fixed and 10 drawn."""
+    audit, iris = Audit(Table(str(STORED / "audited-6.tab"))), Table("iris")
+    assert audit.noise.verdict.endswith("measured by 60 answers.") and holds(audit.noise.overall_interval, 0.2)
+    assert np.sum(audit.mended().Y != iris.Y) < np.sum(audit.mended(None).Y != iris.Y) / 2
+
+
 @pytest.mark.usefixtures("qapp")
 def test_a_sheet_that_went_out_with_a_stored_workflow_comes_back():
     """30 drawn rows were answered truly and one was marked as junk. The sheet has the next 30."""

@@ -33,22 +33,19 @@ class RateBar(QWidget):
 
     def __init__(self, noise: NoiseEstimate, index: int) -> None:
         super().__init__()
-        self.rate, self.share, self.determined = noise.rates[index], noise.class_shares[index], noise.determined[index]
+        self.rate, self.determined = noise.rates[index], noise.determined[index]
         self.interval = (self.rate, self.rate) if noise.rate_intervals is None else noise.rate_intervals[index]
-        self.setFixedSize(150, 20)
+        self.setFixedSize(130, 20)
         self.setToolTip(
-            "The pie is the share of the rows that truly belong to this class. The dot is the share of those that are "
-            "mislabeled, on a line from 0 to 100%, and the bar around it is the 95% interval."
+            "The dot is the share of this class's rows that are mislabeled, on a line from 0 to 100%, and the bar "
+            "around it is the 95% interval."
         )
 
     def paintEvent(self, _event: Any) -> None:
         painter, ink = QPainter(self), self.palette().color(QPalette.WindowText)
         painter.setRenderHint(QPainter.Antialiasing)
         painter.setPen(QPen(ink, 1))
-        painter.drawEllipse(QRectF(2, 2, 16, 16))
-        painter.setBrush(ink)
-        painter.drawPie(QRectF(2, 2, 16, 16), 90 * 16, -int(360 * 16 * self.share))
-        start, length = 30, self.width() - 36
+        start, length = 10, self.width() - 16
         painter.drawLine(QPointF(start, 10), QPointF(start + length, 10))
         for tick in (0, 0.5, 1):
             painter.drawLine(QPointF(start + tick * length, 6), QPointF(start + tick * length, 14))
