@@ -157,6 +157,7 @@ def test_rows_of_no_class_are_counted_apart():
     assert Audit(audit.data).noise.overall_rate == pytest.approx(audit.noise.overall_rate)
 
 
+@pytest.mark.slow
 def test_fix_picks_by_the_users_own_probabilities_measure_nothing_downstream():
     """The learner cannot see the probabilities, so to it the picks would look like a random sample."""
     rng = np.random.default_rng(0)

@@ -38,6 +38,7 @@ def winners(n_answers, n_seeds, *contests):
 
 
 @pytest.mark.parametrize(("n_answers", "n_models"), [(100, [2]), (600, [2, 5])])
+@pytest.mark.slow
 def test_equal_models_get_a_winner_about_one_time_in_twenty(n_answers, n_models):
     # Of 200 runs at 5%, this range holds 998 counts in 1,000. Allowing for many models makes it rarer.
     counts = winners(n_answers, 200, *([0.8] * count for count in n_models))

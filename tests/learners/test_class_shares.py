@@ -26,6 +26,7 @@ def mean_accuracy(learner, n_seeds=20):
     return np.mean([accuracy(learner(train), test) for train, test in map(halved, range(n_seeds))])
 
 
+@pytest.mark.slow
 def test_averaging_over_the_rates_beats_one_reading_and_naive_bayes(monkeypatch):
     averaged = mean_accuracy(NaiveBayesCCCNLearner(), 40)
     monkeypatch.setattr(draws, "MOST_MATRICES", 1)
@@ -42,10 +43,12 @@ def test_averaging_over_the_rates_beats_one_reading_and_naive_bayes(monkeypatch)
     ],
     ids=["naive Bayes", "stack", "connected"],
 )
+@pytest.mark.slow
 def test_known_shares_improve_every_model(make):
     assert mean_accuracy(make(class_shares=SHARES), 10) > mean_accuracy(make(), 10) + 0.04
 
 
+@pytest.mark.slow
 def test_known_shares_narrow_intervals_that_still_hold():
     found = [
         [NaiveBayesCCCNLearner(class_shares=shares)(halved(seed)[0]).noise for seed in range(30)]

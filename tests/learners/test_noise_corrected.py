@@ -72,6 +72,7 @@ STOCK = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", STOCK)
 @pytest.mark.parametrize("steps", [None, [Impute(), Normalize()]], ids=["plain", "preprocessed"])
+@pytest.mark.slow
 def test_every_stock_classifier_can_be_corrected(iris, kind, steps):
     base = kind(preprocessors=steps and [*steps, *[Discretize()] * (kind is NaiveBayesLearner)])
     noisy = flipped(iris, 0.7 * np.eye(3) + 0.1)[::2]

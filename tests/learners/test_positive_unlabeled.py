@@ -43,6 +43,7 @@ def test_the_formula_is_exact(seed):
 
 
 @pytest.mark.parametrize("method, limit", [("em", 0.02), ("formula", 0.03), ("auto", 0.02)])
+@pytest.mark.slow
 def test_artificial_data(method, limit):
     errors, held = [], []
     for share in (0.05, 0.3, 0.8):

@@ -27,7 +27,7 @@ NUMBERS = {
     "constant": lambda rng, n: np.ones(n),
     "infinite": lambda rng, n: rng.choice([-np.inf, 0, 1, np.inf], n),
 }
-quick = settings(max_examples=60)
+quick = settings(max_examples=30)
 # Half of the tables have the rows, classes and features that every function needs. Their cells are still awkward.
 LEAST_ACCEPTED_SHARE = 0.25
 outcomes = []

@@ -22,7 +22,7 @@ from tests.data import codes, holds
 pytestmark = pytest.mark.usefixtures("qapp")
 WINDOW_SETTINGS = {"savedWidgetGeometry", "controlAreaVisible"}
 WARNINGS_THAT_TEACH = {170: {"Rates sum to 1", "Nothing to learn", "EM"}}
-seeds = pytest.mark.parametrize("seed", range(3))
+seeds = pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 
 
 @contextmanager
@@ -135,6 +135,7 @@ def test_a_copy_of_the_first_example_finds_its_table_from_another_folder(tmp_pat
         assert len(workflow["4,597 emails"].data) == 4597
 
 
+@pytest.mark.slow
 def test_every_link_is_kept_in_slovenian(tmp_path):
     """Orange translates the names of its own signals."""
     (tmp_path / "biolab.si").mkdir()

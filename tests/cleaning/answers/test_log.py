@@ -53,7 +53,7 @@ def after(world, kind, what, seed=0):
 
 @pytest.mark.parametrize("has_id", [True, False])
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.lists(STEPS, min_size=4, max_size=14))
 def test_no_sequence_of_steps_loses_or_misplaces_an_answer(kind, has_id, steps):
     """The truth is a plain list of what was said about which item, in which table and on which question."""

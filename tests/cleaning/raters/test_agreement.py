@@ -97,6 +97,7 @@ def test_repeats_are_compared_only_with_other_raters(scale, distance):
         (200, 2, "nominal", {"shares": (0.96, 0.04), "slip": 0.06}),
     ],
 )
+@pytest.mark.slow
 def test_the_intervals_hold(n_items, n_raters, scale, options):
     truth = np.array([*measures(combined(graded(10**6, 200_000, n_raters, **options), scale)).values()])[:, 0]
     found = [[*measures(combined(graded(seed, n_items, n_raters, **options), scale)).values()] for seed in range(200)]

@@ -105,6 +105,7 @@ def test_every_form_of_the_same_votes_gives_the_same_result():
 
 
 @pytest.mark.parametrize("n_raters", [3, 5])
+@pytest.mark.slow
 def test_each_raters_intervals_hold(n_raters):
     held, alarms = [], []
     for seed in range(20):

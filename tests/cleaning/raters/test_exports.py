@@ -227,6 +227,7 @@ def test_no_name_decides_a_tie():
 
 
 @pytest.mark.parametrize("method", RATER_METHODS)
+@pytest.mark.slow
 def test_raters_who_nearly_always_give_one_class(method):
     rates = []
     for seed in range(5):

@@ -73,6 +73,7 @@ def test_differences_are_covered(uneven, pair):
 
 
 @pytest.mark.parametrize(("n_groups", "count"), [(2, 150), (12, 150), (12, 1200)])
+@pytest.mark.slow
 def test_equal_groups_seldom_differ(n_groups, count):
     """With every row answered, too: the rows are then still a sample."""
     n_claims = 0
@@ -93,6 +94,7 @@ def test_a_real_difference_is_named_and_one_of_the_labels_alone_is_not():
 
 
 @pytest.mark.parametrize("scale", [1, 0.37])
+@pytest.mark.slow
 def test_weights_count(scale):
     labels, truth, source = two_classes([700, 700], [0.3, 0.5])
     weights = np.random.default_rng(0).integers(1, 4, 1400) * (1 + 3 * truth) * scale
@@ -149,6 +151,7 @@ def test_answers_prevail_over_given_rates_and_agree_with_the_noise_estimate():
     np.testing.assert_allclose(audit.shares().shares, audit.noise.class_shares, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_announced_answers_reach_the_margin_and_their_worth_is_true():
     data, truth = by_a_model(3000)
     data = add_column(data, StringVariable("half"), np.where(np.arange(3000) % 3, "most", "some"), meta=True)

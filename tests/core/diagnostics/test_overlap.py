@@ -7,6 +7,7 @@ from orangecontrib.labelnoise import NaiveBayesCCCNLearner, naive_bayes_data
 from tests.data import codes, flipped, table
 
 
+@pytest.mark.slow
 def test_rates_that_come_back_under_the_papers_assumptions_draw_no_doubt():
     right, doubted = 0, 0
     for seed in range(20):

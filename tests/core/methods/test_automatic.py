@@ -48,6 +48,7 @@ def kinds_in(audit):
 
 
 @pytest.mark.parametrize("rates", [(0.1, 0.3), (0.03, 0.1)])
+@pytest.mark.slow
 def test_the_stacks_intervals_hold_the_truth(rates):
     """Features that depend on each other, as on real tables, so that no mixture can stand in for the stack."""
     held, widths = [], []
@@ -169,6 +170,7 @@ def test_two_percent_positives(seed, rates):
 
 
 @pytest.mark.parametrize("rates", [(0, 0), (0.1, 0.3)])
+@pytest.mark.slow
 def test_ordinary_tables_raise_no_false_alarm(heart, iris, rates):
     for seed in range(8):
         three = np.array([[1 - r if i == j else r / 2 for j in range(3)] for i, r in enumerate((*rates, rates[0]))])
@@ -283,6 +285,7 @@ def test_a_class_that_is_the_xor_of_two_features(seed):
 
 
 @pytest.mark.parametrize("spread", [0.4, 1.5])
+@pytest.mark.slow
 def test_ordered_grades_get_intervals_that_hold_or_are_undetermined(spread):
     sound = []
     for seed in range(10):
@@ -336,6 +339,7 @@ def test_a_long_table_is_read_through_samples(monkeypatch, rule):
     assert bool(audit._examination.analysis.found.scores.models_of(Kind.FLEXIBLE)) == (rule == "xor")
 
 
+@pytest.mark.slow
 def test_many_classes_that_overlap_do_not_add_up_to_noise():
     """Half of the rows are nearer to another class's centre. A prior's slight push must not count 30 times."""
     errors = []

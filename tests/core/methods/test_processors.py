@@ -35,6 +35,7 @@ def figures():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.slow
 def test_an_older_processor_gives_the_same_figures(tmp_path):
     kernels = {library["architecture"] for library in threadpool_info() if library["internal_api"] == "openblas"}
     if not kernels & NEWER_KERNELS:

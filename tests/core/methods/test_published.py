@@ -112,6 +112,7 @@ def test_missing_values_do_not_bias_the_rates(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_ten_thousand_features_with_holes(method):
     both = independent(500, features=10_000)
     clean, test = both[:400], both[400:]
