@@ -3,7 +3,7 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import estimate_prior
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
-from tests.data import add_column, blobs, flipped, holds, relabel, with_class, with_ids
+from tests.data import add_column, blobs, checked, flipped, holds, relabel, with_class, with_ids
 from tests.widgets.base import Contract, OurWidgetTest
 
 
@@ -19,6 +19,16 @@ class TestPrior(OurWidgetTest, Contract):
 
     def shown_share(self):
         return np.nanmax(self.output("estimate").get_column("Unlabeled share"))
+
+    def test_a_column_of_answers_measures_once_it_is_said_to_be_random(self):
+        clean = blobs(600)
+        partly = relabel(clean, clean.Y * (clean.X[:, 0] > 1))
+        self.feed(checked(partly, clean.Y, np.arange(0, 600, 4)))
+        self.choose("verified", "checked")
+        self.assertNotIn("checked", self.output("estimate").get_column("Basis"))
+        self.widget.how_picked.buttons[0].click()
+        self.assertEqual(set(self.output("estimate").get_column("Basis")), {"checked"})
+        self.assertTrue(holds(self.widget.shown.prior.unlabeled_interval, clean.Y[partly.Y == 0].mean()))
 
     def test_the_outputs(self):
         self.feed(self.data)
