@@ -33,4 +33,4 @@ class NoiseWarning:
 
 
 # The warnings under which an estimate is withheld
-WITHHOLDING = frozenset({"no_signal", "weak_signal", "few_rows", "dependent", "subgroup"})
+WITHHOLDING = frozenset({"no_signal", "few_rows", "dependent", "subgroup"})

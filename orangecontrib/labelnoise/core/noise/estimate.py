@@ -51,6 +51,8 @@ def with_warnings(noise: Noise, warnings: Sequence[NoiseWarning]) -> Noise:
         return noise
     if codes & WITHHOLDING:
         return withheld(noise)
+    if "weak_signal" in codes:  # no assumption has failed, so the intervals hold, but a point would be a guess
+        noise = replace(noise, basis=NO_BASIS)
     if noise.intervals is None:
         return noise
     intervals = noise.intervals.copy()
