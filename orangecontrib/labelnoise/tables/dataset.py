@@ -228,30 +228,34 @@ class Dataset:
             repairs.append("The weights balance the labels, so the figures count the rows without that balancing.")
         if not varies and not self._probabilities and self.image is not None:
             repairs.append(f"The images in '{self.image.name}' give features only after Image Embedding.")
-        groups, related = self._held_out_together(rows, can_hold_out)
+        groups, like_groups = self._held_out_together(rows, can_hold_out)
+        related = min((self._groups_by(var) for var in like_groups), key=lambda one: one.of_row.max(), default=None)
+        of_groups = [worded("related_rows", listed((var.name for var in like_groups), 3))] if like_groups else []
         if groups is not None and not self.has_named_groups and self.groups is not None:
             repairs.append(f"Rows with the same '{self.groups.name}' are held out together.")
         if groups is None and not varies:  # without features all rows look alike, and are yet no copies
             groups = Groups(np.arange(len(rows)), False)
         of_answers = stray_answer_warnings(self.data.domain, self.answers)
         mended = [worded("mended_labels")] if is_partly_mended(self.data) else []
-        warnings = (*mended, *labels.warnings, *related, *of_answers, *self._misread)
+        warnings = (*mended, *labels.warnings, *of_groups, *of_answers, *self._misread)
         return Training(
-            labels, encoder, codes, kept, rows, positions, groups, warnings, varies, weights, tuple(repairs)
+            labels, encoder, codes, kept, rows, positions, groups, warnings, varies, weights, tuple(repairs), related
         )
 
-    def _held_out_together(self, rows: Rows, can_hold_out: bool) -> tuple[Groups | None, list[NoiseWarning]]:
-        """The groups; or else the warning about a column that looks like them."""
+    def _held_out_together(self, rows: Rows, can_hold_out: bool) -> tuple[Groups | None, list[Variable]]:
+        """The groups; or else the columns that look like them."""
         if self.groups is None or not (can_hold_out or self.has_named_groups):
-            columns = group_features(self.table, self.kept, rows.labels) if self.groups is None else [self.groups]
-            return None, [worded("related_rows", listed((var.name for var in columns), 3))] if columns else []
-        groups = Groups.from_codes(group_codes(self.table, self.groups)[self.kept], rows.labels)
+            return None, group_features(self.table, self.kept, rows.labels) if self.groups is None else [self.groups]
+        groups = self._groups_by(self.groups)
         if groups.of_row.max() < 1:
             raise ValueError(
                 f"All rows have the same '{self.groups.name}', so none can be held out. Choose other groups, or none."
             )
         # That one answer holds for a whole group is for the user to say.
         return replace(groups, share_labels=groups.share_labels and self.has_named_groups), []
+
+    def _groups_by(self, column: Variable) -> Groups:
+        return Groups.from_codes(group_codes(self.table, column)[self.kept], self.labels.by_row[self.kept])
 
     @cached_property
     def _misread(self) -> list[NoiseWarning]:

@@ -54,6 +54,7 @@ class Training:
     has_features: bool  # that vary
     weights: np.ndarray  # of all rows
     repairs: tuple[str, ...] = ()  # what was put right in the table, each as a short sentence
+    related: Groups | None = None  # rows that are not held out together, and yet are not counted as independent
 
     @property
     def variable(self) -> DiscreteVariable:
@@ -143,9 +144,9 @@ class Training:
 
     def grouped(self, group: np.ndarray, n_groups: int, n_classes: int) -> GroupedRows:
         """The audited rows, split for counting."""
-        clusters = None
-        if self.groups is not None and self._has_related_rows:
-            clusters = replace(self.groups, of_row=self._with_blanks_apart(self.groups.of_row))
+        clusters = self.groups if self._has_related_rows else self.related
+        if clusters is not None:
+            clusters = replace(clusters, of_row=self._with_blanks_apart(clusters.of_row))
         labels = self.labels.by_row[self.audited].clip(BLANK)
         return GroupedRows(labels, n_classes, self.audited_weights, group, n_groups, clusters)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from Orange.data import ContinuousVariable, StringVariable, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, Table
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, mend_labels
@@ -49,6 +49,19 @@ def test_a_feature_that_marks_related_rows_is_named_and_never_taken_for_the_grou
     assert "patient" in model.domain and model.noise.basis == "none"
     model = NaiveBayesCCCNLearner(groups="patient")(data)
     assert "patient" not in model.domain and "related_rows" not in codes(model.noise)
+
+
+def test_shares_from_stated_rates_count_related_rows_once_even_where_the_group_is_a_feature():
+    data, _ = patients(0)
+    plain, names = table(data.X, data.Y, numeric=True), tuple(f"p{one}" for one in range(60))
+    patient, by_row = np.arange(1200) // 20, np.random.default_rng(0).permutation(1200) // 20
+
+    def width(column, **roles):
+        shares = Audit(add_column(plain, DiscreteVariable("patient", names), column), noise=0.15, **roles).shares()
+        return np.ptp(shares.intervals[1])
+
+    assert width(patient) == pytest.approx(width(patient, groups="patient"))
+    assert width(patient) / width(by_row) == pytest.approx(np.sqrt(20), rel=0.1)
 
 
 def test_independent_rows_raise_no_such_warning(heart):
