@@ -6,7 +6,8 @@ from AnyQt.QtCore import QEvent
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
-from Orange.data import DiscreteVariable, Domain
+from Orange.classification import LogisticRegressionLearner, NaiveBayesLearner
+from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import CA
 from orangecanvas import config
 from orangecanvas.application.canvasmain import CanvasMainWindow
@@ -15,6 +16,7 @@ from orangecanvas.document.interactions import NewLinkAction
 from orangecanvas.scheme import Scheme, SchemeLink
 from orangewidget.settings import SettingsHandler
 
+from orangecontrib.labelnoise import LabelNoise
 from orangecontrib.labelnoise.widgets.parts.wiring import POLL_MS
 from tests.canvas import Workflow, registry, running
 from tests.data import add_column, blobs, flipped
@@ -224,9 +226,26 @@ def test_noisy_test_data_is_used_or_else_there_is_no_score(canvas):
     canvas.link(NOISE, "Noisy Data", TEST, "Test Data")
     assert canvas.accuracy() is None and "ignores the noisy Test Data" in canvas.caution(NOISE)
     canvas.test_on_test_data()
+    assert canvas.accuracy() is None and "rows that it trained on" in canvas.caution(NOISE)
+    canvas.add_table("Other", blobs(120, features=3, apart=2, seed=1))
+    canvas.document.removeLink(canvas.scheme.find_links(sink_node=canvas.node(NOISE))[0])
+    canvas.link("Other", "Selected Data", NOISE, "Data")
     assert 0.65 < canvas.accuracy() < 0.85 and "trains on clean ones" in canvas.caution(NOISE)
     canvas.link(NOISE, "Preprocessor", TEST, "Preprocessor")
     assert canvas.accuracy() and not canvas.caution(NOISE)
+
+
+@pytest.mark.parametrize("learner", [NaiveBayesLearner, LogisticRegressionLearner])
+@pytest.mark.parametrize("name", ["iris", "titanic", "heart_disease"])
+def test_in_place_of_a_learner_s_preprocessing_the_noise_gives_the_right_model_or_none(learner, name):
+    """Which is why that link is never switched off."""
+    data, noise = Table(name), LabelNoise(0.3)
+    if (learner, name) in ((NaiveBayesLearner, "titanic"), (LogisticRegressionLearner, "iris")):
+        expected = learner()(noise(data))(data, 1)
+        assert np.allclose(learner(preprocessors=noise)(data)(data, 1), expected)
+    else:
+        with pytest.raises((ValueError, NotImplementedError)):
+            learner(preprocessors=noise)(data)
 
 
 def test_a_link_that_the_user_disabled_stays_so(canvas):

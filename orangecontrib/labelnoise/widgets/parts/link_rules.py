@@ -18,7 +18,11 @@ MENDED = (
 TO_TRAIN_ON_MENDED = " To train on Mended Data, give {sink} other Test Data, and choose 'Test on test data'."
 IGNORED = (
     "The Data link of {sink} is switched off: it ignores the noisy Test Data, so its scores would show no noise. "
-    "Double-click this widget's link, and connect Preprocessor to Preprocessor instead. Or choose 'Test on test data'."
+    "Double-click this widget's link, and connect Preprocessor to Preprocessor instead."
+)
+ON_TRAINING_ROWS = (
+    "The Data link of {sink} is switched off: it would test on noisy copies of the rows that it trained on. "
+    "Double-click this widget's link, and connect Preprocessor to Preprocessor instead."
 )
 ONLY_IN_TESTING = (
     "{sink} tests on noisy labels, but trains on clean ones. To train on noisy ones, double-click the link, and "
@@ -160,10 +164,14 @@ def _misplaced_noise(links: Links, node: SchemeNode) -> Iterator[Problem]:
             sink = link.sink_node
             if link.sink_channel.id != "test_data" or not link.enabled or _trains_on_noise(links, sink):
                 continue
-            if links.uses_test_data(sink):
-                yield Problem(ONLY_IN_TESTING.format(sink=_name(link)))
-            elif (training := links.into(sink, "train_data")) is not None:
+            if (training := links.into(sink, "train_data")) is None:
+                continue
+            if not links.uses_test_data(sink):
                 yield Problem(IGNORED.format(sink=_name(link)), training)
+            elif links.share_their_data(node, sink):
+                yield Problem(ON_TRAINING_ROWS.format(sink=_name(link)), training)
+            else:  # noise in a test table of its own is an experiment that one may well mean
+                yield Problem(ONLY_IN_TESTING.format(sink=_name(link)))
     for link in links.out_of(node, "preprocessor"):
         if link.enabled and class_of(link.sink_node) in ("OWNaiveBayes", "OWLogisticRegression"):
             yield Problem(ON_A_LEARNER.format(sink=_name(link)))
