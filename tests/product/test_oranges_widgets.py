@@ -8,7 +8,8 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from Orange.classification import RandomForestLearner, TreeLearner
-from Orange.data import Table
+from Orange.data import StringVariable, Table
+from Orange.widgets.data.owmergedata import OWMergeData
 from Orange.widgets.data.owrank import OWRank
 from Orange.widgets.model.owadaboost import OWAdaBoost
 from Orange.widgets.model.owloadmodel import OWLoadModel
@@ -16,10 +17,17 @@ from Orange.widgets.tests.base import WidgetTest
 from Orange.widgets.visualize.owtreeviewer import OWTreeGraph
 from orangewidget.utils.filedialogs import RecentPath
 
-from orangecontrib.labelnoise import LabelNoise, NaiveBayesCCCNLearner, NoiseCorrectedLearner
+from orangecontrib.labelnoise import (
+    LabelNoise,
+    NaiveBayesCCCNLearner,
+    NaiveBayesPULearner,
+    NoiseCorrectedLearner,
+    combine_positive_unlabeled,
+)
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.ownoisecorrectedlearner import OWNoiseCorrectedLearner
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
+from tests.data import add_column, blobs, with_ids
 
 
 class TestInOrange(WidgetTest):
@@ -46,6 +54,21 @@ class TestInOrange(WidgetTest):
         self.send_signal(rank.Inputs.scorer, NoiseCorrectedLearner(RandomForestLearner(random_state=0)), 0, widget=rank)
         self.send_signal(rank.Inputs.data, Table("iris"), widget=rank)
         self.assertGreaterEqual(self.get_output(rank.Outputs.scores, rank, wait=60_000).X[:, -1].argmax(), 2)
+
+    def test_two_tables_stay_two_through_merge_data(self):
+        data = with_ids(blobs(2400, apart=2))
+        is_kept = (data.Y == 0) | (np.arange(2400) % 10 == 0)
+        pool = data[800:][is_kept[800:]]
+        combined = combine_positive_unlabeled(data[:800][data.Y[:800] == 1], pool, "1")
+        merge = self.create_widget(OWMergeData)
+        self.send_signal(merge.Inputs.data, combined, widget=merge)
+        extra = add_column(combined, StringVariable("note"), ["seen"] * len(combined), meta=True)
+        self.send_signal(merge.Inputs.extra_data, extra[:, "note"], widget=merge)
+        merged = self.get_output(merge.Outputs.data, merge)
+        self.assertIn("note", merged.domain)
+        model = NaiveBayesPULearner("1")(merged)
+        self.assertAlmostEqual(model(pool, model.Probs)[:, 1].mean(), pool.Y.mean(), delta=0.02)
+        self.assertIsNone(model.prior_estimate.overall_share)
 
     def test_suspect_documents_go_on_to_corpus_viewer(self):
         text = pytest.importorskip("orangecontrib.text", reason="tests/installs.py runs this with Orange3-Text")
