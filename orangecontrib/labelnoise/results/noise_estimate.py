@@ -62,7 +62,7 @@ class NoiseEstimate:
         The K classes, in the order of the class variable's values.
     basis : {"features", "raters", "checked", "stated", "none"}
         What the figures rest on. Only ``"checked"`` sees every kind of mistake. With ``"none"`` the estimate is
-        withheld: the intervals hold all that is possible, and the points are only a model's working values.
+        withheld: the intervals hold what is still possible, and the points are only a model's working values.
     overall_rate, overall_interval : float, (float, float) or None
         The share of wrong labels, and its 95% interval.
     matrix : (K, K) array

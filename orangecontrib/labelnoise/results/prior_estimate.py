@@ -29,7 +29,7 @@ class PriorEstimate:
     positive : str
     basis : {"features", "checked", "stated", "none"}
         On the features, the labeled positives are assumed to be a random sample of all. Answers assume nothing.
-        With ``"none"`` the estimate is withheld, and the intervals hold all that is possible.
+        With ``"none"`` the estimate is withheld, and the intervals hold what is still possible.
     unlabeled_share, unlabeled_interval
         The share of positives among all rows that came unlabeled, hits included.
     overall_share, overall_interval
