@@ -13,8 +13,8 @@ from crowdkit.aggregation import DawidSkene
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.labelnoise import Consensus, combine_raters
-from orangecontrib.labelnoise.cleaning.rater_consensus import ConsensusAudit
-from orangecontrib.labelnoise.results.consensus_result import rater_table
+from orangecontrib.labelnoise.audit.consensus.audit import ConsensusAudit
+from orangecontrib.labelnoise.audit.consensus.result import rater_table
 
 COLUMNS = ["item", "rater", "label"]
 

@@ -1,9 +1,11 @@
 """Learning from wrong or missing class labels, for Orange. Only the names in ``__all__`` are public."""
 
-from .cleaning.audit import Audit
-from .cleaning.combining import combine_questions, combine_raters
-from .cleaning.corrected_scores import corrected_scores
-from .cleaning.issues import find_label_issues, mend_labels
+from .audit.audit import Audit
+from .audit.consensus.combining import combine_questions, combine_raters
+from .audit.consensus.questions import QuestionConsensus
+from .audit.consensus.result import Consensus
+from .audit.corrected_scores import corrected_scores
+from .audit.issues import find_label_issues, mend_labels
 from .core.warning import NoiseWarning
 from .lab.corruption import HidePositives, LabelNoise
 from .lab.generated_data import naive_bayes_data
@@ -13,10 +15,8 @@ from .learners.model import NaiveBayesCCCNModel
 from .learners.naive_bayes import NaiveBayesCCCNLearner
 from .learners.noise_corrected import NoiseCorrectedLearner
 from .learners.positive_unlabeled import NaiveBayesPULearner, combine_positive_unlabeled, estimate_prior
-from .results.consensus_result import Consensus
 from .results.noise_estimate import NoiseEstimate
 from .results.prior_estimate import PriorEstimate
-from .results.question_consensus import QuestionConsensus
 from .results.share_estimate import ShareEstimate
 
 __all__ = [

@@ -1,6 +1,6 @@
 import numpy as np
 
-from orangecontrib.labelnoise.core.data.rows import UNCHECKED
+from orangecontrib.labelnoise.core.features.rows import UNCHECKED
 from orangecontrib.labelnoise.tables.answers.mended_table import mended_table
 
 

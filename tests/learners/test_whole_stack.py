@@ -8,7 +8,7 @@ from Orange.data import DiscreteVariable, Domain
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NoiseCorrectedLearner
 from orangecontrib.labelnoise.core import threads
-from orangecontrib.labelnoise.core.data.budget import Budget
+from orangecontrib.labelnoise.core.features.budget import Budget
 from tests.data import accuracy, blobs, chances, checked, codes, flipped, human_labels, relabel, table
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 from Orange.data import Domain, Table
 
-from orangecontrib.labelnoise.cleaning.answers.workbook import read_sheet
+from orangecontrib.labelnoise.answers.workbook import read_sheet
 from orangecontrib.labelnoise.tables.answers.row_keys import content_hashes, row_keys
 from tests.canvas import running
 from tests.product.test_stored import STORED

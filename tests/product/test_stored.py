@@ -12,7 +12,7 @@ import pytest
 from Orange.data import Table
 
 from orangecontrib.labelnoise import Audit
-from orangecontrib.labelnoise.cleaning.answers.workbook import read_sheet
+from orangecontrib.labelnoise.answers.workbook import read_sheet
 from tests.canvas import running
 from tests.data import chances, holds
 

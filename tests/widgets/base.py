@@ -32,7 +32,7 @@ from Orange.widgets.tests.base import WidgetTest
 from Orange.widgets.utils.concurrent import FutureWatcher, TaskState
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner
-from orangecontrib.labelnoise.cleaning.answered_table import AnsweredTable
+from orangecontrib.labelnoise.audit.answered_table import AnsweredTable
 from orangecontrib.labelnoise.widgets.parts.background import progress_of
 from orangecontrib.labelnoise.widgets.parts.verdict import Verdict
 from tests.data import flipped, independent

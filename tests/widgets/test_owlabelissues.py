@@ -7,7 +7,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit
-from orangecontrib.labelnoise.cleaning.withheld_scores import label_checksum
+from orangecontrib.labelnoise.audit.withheld_scores import label_checksum
 from orangecontrib.labelnoise.core.stack.scores import Kind
 from orangecontrib.labelnoise.tables.answers.row_keys import row_keys
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues

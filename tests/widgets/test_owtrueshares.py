@@ -11,8 +11,8 @@ from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositive
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
 from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
 from orangecontrib.labelnoise.widgets.parts.audits import shares_view
+from tests.audit.shares.tables import by_source, imperfect_tests, is_within, two_classes
 from tests.audits import work
-from tests.cleaning.shares.tables import by_source, imperfect_tests, is_within, two_classes
 from tests.data import add_column, blobs, by_a_model, checked, relabel
 from tests.widgets.base import MARKUP, Contract, OurWidgetTest
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
 
-from ..core.data.additive import Additive
-from ..core.data.bins import Bins
-from ..core.data.simulation import random_distribution
+from ..core.features.additive import Additive
+from ..core.features.bins import Bins
+from ..core.features.simulation import random_distribution
 from ..core.randomness import make_rng
 from ..learners.model import NaiveBayesCCCNModel
 from ..results.noise_estimate import NoiseEstimate

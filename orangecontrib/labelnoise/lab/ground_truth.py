@@ -8,14 +8,22 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table
 from Orange.evaluation import Results
 
-from ..cleaning.withheld_scores import CLEAN_LABELS, label_checksum
+from ..audit.withheld_scores import CLEAN_LABELS
 from ..core.matrix import from_joint, why_unlearnable
 from ..core.warning import NoiseWarning
 from ..results.noise_estimate import NoiseEstimate
 from ..tables.noise_table import occurring
 from ..tables.outputs import labels_like, value_counts, with_labels, with_metas, without_metas
 from ..tables.table_warnings import column_warnings, label_warnings
-from ..tables.true_labels import FLIPPED, ROLE, TRUE_LABEL, column_in_role, is_partly_mended, true_labels
+from ..tables.true_labels import (
+    FLIPPED,
+    ROLE,
+    TRUE_LABEL,
+    column_in_role,
+    is_partly_mended,
+    label_checksum,
+    true_labels,
+)
 from ..tables.two_class import two_valued
 from ..tables.validation import labeled_table, value_index
 from .corruption import HidePositives, LabelNoise, matrix_to_flip_by

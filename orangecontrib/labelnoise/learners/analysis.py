@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.audit.inputs import Inputs
-from ..core.audit.state import AuditState
-from ..core.data.additive import Additive
-from ..core.data.merging import merge_alike
+from ..core.features.additive import Additive
+from ..core.features.merging import merge_alike
 from ..core.matrix import from_joint, surviving_signal
 from ..core.methods.automatic import Automatic, Estimation
 from ..core.methods.published import Fit, PaperMethod
@@ -21,9 +19,11 @@ from ..core.noise.estimate import CHECKED, NO_BASIS, Noise
 from ..core.paper.em import Trace
 from ..core.progress import Progress, steps
 from ..core.setting import KnownShares, NoiseSetting
-from ..core.shares.by_rates import ruling_out
 from ..core.stack.model import StackModel
 from ..core.stack.scores import ADDITIVE, Kind
+from ..core.survey.by_rates import ruling_out
+from ..core.survey.state import AuditState
+from ..core.truth.inputs import Inputs
 from ..tables.class_shares import resolve_shares
 from ..tables.encoder import Encoder
 from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise

@@ -9,7 +9,7 @@ import numpy as np
 from Orange.classification import Learner, Model
 from Orange.data import Domain, Instance, Table
 
-from ..core.data.additive import Additive
+from ..core.features.additive import Additive
 from ..core.progress import Progress, rising, silent
 from ..tables.dataset import Dataset
 from ..tables.validation import target_problem

@@ -9,7 +9,7 @@ import numpy as np
 from Orange.base import Learner, Model
 from Orange.data import Table
 
-from ..core.data.folds import Folded
+from ..core.features.folds import Folded
 from ..core.progress import Progress
 from ..core.setting import NoiseSetting
 from ..core.stack.given import as_scores

@@ -12,8 +12,8 @@ from Orange.base import Model
 from Orange.data import DiscreteVariable, Domain, Instance, Table
 from Orange.preprocess.discretize import Discretizer
 
-from ..core.data.bins import Bins, Matrix
-from ..core.data.codes import Codes
+from ..core.features.bins import Bins, Matrix
+from ..core.features.codes import Codes
 from ..tables.encoder import Encoder
 from .stripping import with_saved_columns
 

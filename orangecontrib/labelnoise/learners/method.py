@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.audit.inputs import Inputs
-from ..core.audit.resemblance import Resemblance
-from ..core.data.groups import Groups
-from ..core.data.rows import Rows
+from ..core.features.groups import Groups
+from ..core.features.rows import Rows
 from ..core.methods.automatic import Automatic
 from ..core.methods.label_only import judge_by_counts
 from ..core.methods.published import PaperMethod, suspects_of
@@ -19,6 +17,8 @@ from ..core.noise.ranking import Suspects
 from ..core.progress import Progress, part
 from ..core.setting import NoiseSetting
 from ..core.stack.protocol import FoldLearner
+from ..core.truth.inputs import Inputs
+from ..core.truth.resemblance import Resemblance
 from ..tables.dataset import Dataset
 from ..tables.phrases import listed
 from ..tables.training import Training

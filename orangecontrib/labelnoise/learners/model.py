@@ -10,9 +10,9 @@ import numpy as np
 from Orange.classification.naive_bayes import NaiveBayesModel
 from Orange.data import DiscreteVariable
 
-from ..core.data.additive import Additive, normalise, probabilities
-from ..core.data.bins import Bins
-from ..core.data.codes import Codes
+from ..core.features.additive import Additive, normalise, probabilities
+from ..core.features.bins import Bins
+from ..core.features.codes import Codes
 from ..core.paper.em import Trace
 from ..results.noise_estimate import NoiseEstimate
 from ..results.prior_estimate import PriorEstimate

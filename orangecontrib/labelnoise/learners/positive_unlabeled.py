@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 
-from ..core.data.additive import Additive
+from ..core.features.additive import Additive
 from ..core.hidden_positives import pool_shift
 from ..core.noise.estimate import Noise
 from ..core.paper.formula import matrix_from_mixing

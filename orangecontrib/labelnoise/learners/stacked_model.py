@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from Orange.data import DiscreteVariable
 
-from ..core.data.additive import Additive, probabilities
-from ..core.data.bins import Bins
-from ..core.data.codes import Codes, Layout
-from ..core.data.design import Design
+from ..core.features.additive import Additive, probabilities
+from ..core.features.bins import Bins
+from ..core.features.codes import Codes, Layout
+from ..core.features.design import Design
 from ..core.stack.forest import Trees
 from ..core.stack.kernel import KernelExpansion
 from ..core.stack.model import StackModel

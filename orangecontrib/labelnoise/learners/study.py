@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.data.rows import Rows
-from ..core.diagnostics.fitted import Origin, origin_of, own_probabilities
-from ..core.diagnostics.leaks import is_leak, label_copies
+from ..core.checks.fitted import Origin, origin_of, own_probabilities
+from ..core.checks.leaks import is_leak, label_copies
+from ..core.features.rows import Rows
 from ..core.methods.automatic import Automatic, Estimation
 from ..core.progress import Progress, part
 from ..core.stack.given import GivenProbabilities

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
-from ..core.data.rows import BLANK
+from ..core.features.rows import BLANK
 from ..core.noise.estimate import NO_BASIS
-from ..core.shares.estimates import Shares
-from ..core.shares.groups import GroupedRows
+from ..core.survey.estimates import Shares
+from ..core.survey.groups import GroupedRows
 from ..core.warning import NoiseWarning
 from ..tables.grouping import Grouping
 from ..tables.noise_table import BASIS, BETWEEN_WARNINGS, WARNINGS

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.audit.sample import FEWEST_DRAWS
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
+from ..core.survey.sample import FEWEST_DRAWS
 from ..tables.phrases import count_of, percent, span
 
 if TYPE_CHECKING:

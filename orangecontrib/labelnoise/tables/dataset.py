@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from Orange.data import Table, Variable
 
-from ..core.data.groups import Groups
-from ..core.data.rows import UNCHECKED, Rows
-from ..core.diagnostics.provenance import balancing_factors
-from ..core.diagnostics.scarcity import count_distinct_features
+from ..core.checks.provenance import balancing_factors
+from ..core.checks.scarcity import count_distinct_features
+from ..core.features.groups import Groups
+from ..core.features.rows import UNCHECKED, Rows
 from ..core.progress import Progress
 from ..core.warning import NoiseWarning
 from .answers.answer_column import answer_column, marked_answers, stray_answer_warnings
@@ -43,11 +43,11 @@ from .predictions.probabilities import (
 from .related_rows import group_features, guess_groups
 from .sentences import worded
 from .table_warnings import check_header, column_warnings, holds_images, id_features
+from .tags import with_tag_as_target
 from .training import Labels, Training
 from .true_labels import is_partly_mended
 from .two_class import design_column, with_two_valued_class
 from .validation import REREAD, check_rows, labeled_table, row_weights
-from .votes.tags import with_tag_as_target
 
 
 @dataclass(frozen=True)

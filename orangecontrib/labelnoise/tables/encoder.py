@@ -13,8 +13,8 @@ from Orange.data.util import get_unique_names
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknowns
 
-from ..core.data.bins import Bins, Matrix, fit_bins
-from ..core.data.codes import Codes
+from ..core.features.bins import Bins, Matrix, fit_bins
+from ..core.features.codes import Codes
 from ..core.progress import Progress, part, silent
 from .cells import PLAIN_NUMBER
 from .matching import columns_of

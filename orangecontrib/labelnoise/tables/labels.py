@@ -3,7 +3,7 @@
 import numpy as np
 from Orange.data import Table, Variable
 
-from ..core.data.rows import UNCHECKED
+from ..core.features.rows import UNCHECKED
 from .answers.answer_column import read_answers
 from .answers.pick_column import read_record
 from .outputs import value_counts

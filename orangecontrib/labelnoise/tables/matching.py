@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.data.table import DomainTransformationError
 
-from ..core.data.bins import Matrix
+from ..core.features.bins import Matrix
 from .cells import matcher
 from .outputs import rebuilt
 from .phrases import listed

@@ -9,8 +9,8 @@ import pandas as pd
 import scipy.sparse as sp
 from Orange.data import Table, Variable
 
-from ..core.data.groups import Groups
-from ..core.diagnostics.provenance import FEWEST_GROUPS, marks_related_rows
+from ..core.checks.provenance import FEWEST_GROUPS, marks_related_rows
+from ..core.features.groups import Groups
 from .answers.row_keys import ID_NAME, PASSING
 
 MOST_SEARCHED_CELLS, MOST_SEARCHED_COLUMNS = 5_000_000, 100

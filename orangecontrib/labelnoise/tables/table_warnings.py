@@ -12,8 +12,8 @@ from .cells import PLAIN_NUMBER, texts_of
 from .outputs import value_counts
 from .phrases import listed
 from .sentences import worded
+from .tags import holds_tags
 from .validation import REREAD
-from .votes.tags import holds_tags
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d+([.,' \u00a0\u202f]\d+)*|[.,]\d+)([eE][-+]?\d+)? ?[%$€£]?")

@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 from Orange.data import DiscreteVariable
 
-from ..core.audit.answers import Answers
-from ..core.audit.record import BY_HAND, NOT_PICKED, Record
-from ..core.data.additive import Additive
-from ..core.data.codes import Codes
-from ..core.data.groups import Groups
-from ..core.data.rows import BLANK, UNCHECKED, Rows
-from ..core.shares.groups import GroupedRows
+from ..core.features.additive import Additive
+from ..core.features.codes import Codes
+from ..core.features.groups import Groups
+from ..core.features.rows import BLANK, UNCHECKED, Rows
+from ..core.survey.groups import GroupedRows
+from ..core.truth.answers import Answers
+from ..core.truth.record import BY_HAND, NOT_PICKED, Record
 from ..core.warning import NoiseWarning
 from .answers.answer_column import (
     NO_CLASS,

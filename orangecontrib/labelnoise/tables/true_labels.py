@@ -1,9 +1,11 @@
 """Whether a table's labels can be taken for the truth, and where the truth is if they cannot."""
 
+import zlib
+
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
 
-from ..core.data.rows import UNCHECKED
+from ..core.features.rows import UNCHECKED
 from .answers.answer_column import ANSWER, read_answers
 from .answers.mended_table import is_mended
 from .cells import column_called
@@ -11,6 +13,10 @@ from .outputs import with_labels
 
 # In Variable.attributes, so that Label Noise's columns are found under any name
 ROLE, TRUE_LABEL, FLIPPED = "label noise", "True label", "Flipped"
+
+
+def label_checksum(labels: np.ndarray) -> int:
+    return zlib.crc32(labels[~np.isnan(labels)].astype(np.int32).tobytes())
 
 
 def column_in_role(domain: Domain, role: str) -> DiscreteVariable | None:

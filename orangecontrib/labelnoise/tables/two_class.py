@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 
-from ..core.data.bins import Matrix
+from ..core.features.bins import Matrix
 from .cells import set_aside
 from .matching import columns_of, respelled
 from .outputs import rearranged, with_labels, with_metas, with_repair

@@ -14,9 +14,9 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..cleaning.answered_table import AnsweredTable
-from ..cleaning.answers.storage import picked_rows, stored_picks
-from ..cleaning.selection import (
+from ..answers.storage import picked_rows, stored_picks
+from ..audit.answered_table import AnsweredTable
+from ..audit.selection import (
     ABOVE,
     BY_HAND,
     KEEP,
@@ -27,8 +27,8 @@ from ..cleaning.selection import (
     Selection,
 )
 from ..tables.noise_table import rates_first
+from ..tables.tags import tag_column, tags_in, with_tag_as_target
 from ..tables.two_class import as_target
-from ..tables.votes.tags import tag_column, tags_in, with_tag_as_target
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
 from .parts.audits.checking_widget import GOAL_NAMES, CheckingWidget

@@ -11,7 +11,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from ..cleaning.corrected_scores import correct_results
+from ..audit.corrected_scores import correct_results
 from ..core.noise.corrected_scores import CLIPPED, IMPOSSIBLE, TOO_WIDE, UNDEFINED, UNFOUNDED, Figure
 from ..core.noise.estimate import CHECKED
 from ..results.corrected_results import ASSUMED, CorrectedResults, lead_in_words, shown

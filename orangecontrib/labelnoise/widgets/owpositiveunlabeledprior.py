@@ -13,7 +13,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..cleaning.answered_table import FIX, MEASURE, AnsweredTable
+from ..audit.answered_table import FIX, MEASURE, AnsweredTable
 from ..core.noise.estimate import FEATURES, NO_BASIS
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words

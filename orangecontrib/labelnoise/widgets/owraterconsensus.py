@@ -12,13 +12,13 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..cleaning.answered_table import AnsweredTable
-from ..cleaning.answers.storage import picked_rows, stored_picks
-from ..results.consensus_result import rater_table
+from ..answers.storage import picked_rows, stored_picks
+from ..audit.answered_table import AnsweredTable
+from ..audit.consensus.result import rater_table
 from ..tables.noise_table import rates_first
 from ..tables.outputs import leading_with
 from ..tables.phrases import listed
-from ..tables.votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
+from ..votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
 from .parts.audits.view import report_html

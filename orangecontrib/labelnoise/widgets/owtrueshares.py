@@ -11,8 +11,8 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
-from ..cleaning.answered_table import AnsweredTable
-from ..cleaning.rater_consensus import ConsensusAudit
+from ..audit.answered_table import AnsweredTable
+from ..audit.consensus.audit import ConsensusAudit
 from ..core.noise.estimate import STATED
 from ..core.progress import Progress, part
 from ..results.share_estimate import ALL_ROWS

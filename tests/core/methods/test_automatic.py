@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, find_label_issues, naive_bayes_data
-from orangecontrib.labelnoise.core.data.budget import Budget
+from orangecontrib.labelnoise.core.features.budget import Budget
 from orangecontrib.labelnoise.core.matrix import from_rates
 from orangecontrib.labelnoise.core.methods import automatic
 from orangecontrib.labelnoise.core.stack.scores import Kind

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from orangecontrib.labelnoise.core.data.folds import Folded
+from orangecontrib.labelnoise.core.features.folds import Folded
 from orangecontrib.labelnoise.core.noise.from_scores import noise_posterior
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.randomness import make_rng

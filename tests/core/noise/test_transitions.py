@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from orangecontrib.labelnoise.core.data.folds import Folded
+from orangecontrib.labelnoise.core.features.folds import Folded
 from orangecontrib.labelnoise.core.matrix import flip, from_rates, rates_of, with_rates
 from orangecontrib.labelnoise.core.noise.transitions import stack_with_transitions, transitions_given_rates
 from orangecontrib.labelnoise.core.progress import silent

@@ -5,9 +5,9 @@ import pytest
 from scipy.special import log_softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from orangecontrib.labelnoise.core.data.budget import Budget
-from orangecontrib.labelnoise.core.data.design import PrincipalAxes, make_design
-from orangecontrib.labelnoise.core.data.folds import assign_folds
+from orangecontrib.labelnoise.core.features.budget import Budget
+from orangecontrib.labelnoise.core.features.design import PrincipalAxes, make_design
+from orangecontrib.labelnoise.core.features.folds import assign_folds
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack.counts import SmoothedCounts

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from orangecontrib.labelnoise.core.data.design import make_design
-from orangecontrib.labelnoise.core.data.folds import assign_folds
-from orangecontrib.labelnoise.core.data.groups import Groups
+from orangecontrib.labelnoise.core.features.design import make_design
+from orangecontrib.labelnoise.core.features.folds import assign_folds
+from orangecontrib.labelnoise.core.features.groups import Groups
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack.centres import CELL_SIZE, microaggregate, people

@@ -2,8 +2,8 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from orangecontrib.labelnoise.core.data.design import PrincipalAxes, make_design
-from orangecontrib.labelnoise.core.data.folds import assign_folds
+from orangecontrib.labelnoise.core.features.design import PrincipalAxes, make_design
+from orangecontrib.labelnoise.core.features.folds import assign_folds
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack import logistic

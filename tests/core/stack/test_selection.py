@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from orangecontrib.labelnoise.core.data.folds import assign_folds
+from orangecontrib.labelnoise.core.features.folds import assign_folds
 from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack.selection import fit_our_learners

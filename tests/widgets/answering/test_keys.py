@@ -9,7 +9,7 @@ from AnyQt.QtGui import QKeyEvent, QWheelEvent
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication, QWidget
 
-from orangecontrib.labelnoise.cleaning.selection import LIKELY
+from orangecontrib.labelnoise.audit.selection import LIKELY
 from orangecontrib.labelnoise.widgets.parts.desk.answer_keys import class_keys, is_zero_free
 from tests.widgets.answering.base import AnsweringTest, with_classes
 

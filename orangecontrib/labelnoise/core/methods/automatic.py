@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
-from ..data.additive import margins
-from ..data.folds import Assignment, Folded, assign_folds, stacking_sample
-from ..data.groups import Groups
-from ..data.near_copies import find_near_copies
-from ..data.rows import Rows
-from ..diagnostics.review import estimate_warnings
-from ..diagnostics.scarcity import count_distinct_features
+from ..checks.review import estimate_warnings
+from ..checks.scarcity import count_distinct_features
+from ..features.additive import margins
+from ..features.folds import Assignment, Folded, assign_folds, stacking_sample
+from ..features.groups import Groups
+from ..features.near_copies import find_near_copies
+from ..features.rows import Rows
 from ..noise.draws import NoiseDraws
 from ..noise.estimate import Noise, perhaps_clean, stated_noise, with_warnings
 from ..noise.from_scores import Posterior, noise_posterior

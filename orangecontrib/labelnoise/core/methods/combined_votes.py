@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.additive import probabilities
-from ..data.rows import UNCHECKED
+from ..features.additive import probabilities
+from ..features.rows import UNCHECKED
 from ..progress import Progress
 from ..raters.consensus import Pooled, by_likelihood, by_majority, tempered, tempered_scores
 from ..raters.copies import copy_groups, counted_once

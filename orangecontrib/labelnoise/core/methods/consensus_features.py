@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize
 
-from ..audit.resemblance import Resemblance
-from ..data.additive import normalise, probabilities
-from ..data.codes import Codes
-from ..data.rows import UNCHECKED, Rows, one_hot
+from ..features.additive import normalise, probabilities
+from ..features.codes import Codes
+from ..features.rows import UNCHECKED, Rows, one_hot
 from ..noise.estimate import NO_BASIS
 from ..progress import Progress, part
 from ..raters.consensus import Pooled, shrunk_em, tempered, tempered_scores
 from ..raters.votes import Votes
 from ..setting import NoiseSetting
 from ..threads import one_thread
+from ..truth.resemblance import Resemblance
 from .automatic import Automatic
 
 FEATURE_ROUNDS = 2

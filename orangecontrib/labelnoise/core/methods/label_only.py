@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data.rows import Rows
+from ..features.rows import Rows
 from ..matrix import class_shares
 from ..noise.estimate import FEATURES, Noise, stated_noise, with_warnings
 from ..noise.ranking import Suspects, find_suspects

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from ..data.additive import Additive
-from ..data.rows import Rows
-from ..diagnostics.scarcity import count_distinct_features, few_rows, too_wide_for_em
-from ..diagnostics.signal import labels_follow_features
-from ..diagnostics.subgroups import subgroup_warning
+from ..checks.scarcity import count_distinct_features, few_rows, too_wide_for_em
+from ..checks.signal import labels_follow_features
+from ..checks.subgroups import subgroup_warning
+from ..features.additive import Additive
+from ..features.rows import Rows
 from ..hidden_positives import rate_intervals
 from ..intervals import TAIL, Z95, share_interval
 from ..matrix import class_shares, from_rates

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
-from ..data.codes import blocks
+from ..features.codes import blocks
 from ..intervals import Z95
 from ..matrix import rates_of, with_rates
 from ..setting import KnownShares

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit, logsumexp, ndtr, softmax
 
-from ..data.folds import Folded
+from ..features.folds import Folded
 from ..hidden_positives import pool_share
 from ..intervals import central
 from ..matrix import class_shares, with_rates

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..data.additive import margins, normalise
-from ..data.rows import UNCHECKED
+from ..features.additive import margins, normalise
+from ..features.rows import UNCHECKED
 from ..tolerances import NEVER
 
 # A class that a row is less likely to have than this gets no copy of the row.

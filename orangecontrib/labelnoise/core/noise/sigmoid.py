@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.codes import SMALL_BLOCK_CELLS, blocks
+from ..features.codes import SMALL_BLOCK_CELLS, blocks
 from ..tolerances import TINY
 
 # Fisher scoring stops when no cell of a curve can gain enough, or only cells that lie far below the curve's best.

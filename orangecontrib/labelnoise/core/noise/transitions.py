@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..data.additive import probabilities
-from ..data.folds import Folded
-from ..data.rows import Rows, sum_by_label
+from ..features.additive import probabilities
+from ..features.folds import Folded
+from ..features.rows import Rows, sum_by_label
 from ..matrix import from_rates, rates_of, with_rates
 from ..progress import Progress
 from ..setting import NoiseSetting

@@ -9,9 +9,9 @@ from itertools import chain
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..data.additive import Additive, naive_bayes, normalise, value_shares
-from ..data.codes import blocks
-from ..data.rows import Rows, sum_by_label
+from ..features.additive import Additive, naive_bayes, normalise, value_shares
+from ..features.codes import blocks
+from ..features.rows import Rows, sum_by_label
 from ..matrix import from_joint, rates_of
 from ..progress import Progress, part, silent
 from ..randomness import make_rng

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..data.additive import probabilities
-from ..data.rows import Rows, one_hot
+from ..features.additive import probabilities
+from ..features.rows import Rows, one_hot
 from ..hidden_positives import rate_intervals
 from ..intervals import share_interval
 from ..randomness import make_rng

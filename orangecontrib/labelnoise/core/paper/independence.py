@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from ..data.additive import Additive, probabilities
-from ..data.codes import DenseCodes, Layout
-from ..data.pairs import pair_counts
-from ..data.rows import Rows
+from ..features.additive import Additive, probabilities
+from ..features.codes import DenseCodes, Layout
+from ..features.pairs import pair_counts
+from ..features.rows import Rows
 from ..randomness import make_rng
 from ..setting import TYPICAL_RATE, NoiseSetting
 from ..tolerances import ROUNDING, UNDERFLOW

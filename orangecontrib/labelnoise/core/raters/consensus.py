@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import entr, logit
 
-from ..data.additive import normalise, probabilities
-from ..data.rows import UNCHECKED
+from ..features.additive import normalise, probabilities
+from ..features.rows import UNCHECKED
 from ..progress import Progress
 from ..tolerances import NEVER, ROUNDING, TINY
 from .votes import Votes

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import binom
 
-from ..data.rows import UNCHECKED, one_hot
+from ..features.rows import UNCHECKED, one_hot
 from ..tolerances import ROUNDING
 from .votes import Votes
 

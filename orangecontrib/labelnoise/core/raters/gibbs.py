@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy.special import betaincinv
 
-from ..data.additive import probabilities
+from ..features.additive import probabilities
 from ..intervals import TAIL
 from ..matrix import from_joint
 from ..noise.estimate import RATERS, Noise

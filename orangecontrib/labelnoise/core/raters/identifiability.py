@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from ..data.rows import UNCHECKED, one_hot
+from ..features.rows import UNCHECKED, one_hot
 from ..intervals import Z95
 from ..tolerances import ROUNDING, TINY
 from .votes import Votes

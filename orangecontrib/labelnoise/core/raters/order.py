@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.sparse as sp
 
-from ..data.rows import UNCHECKED
+from ..features.rows import UNCHECKED
 from ..randomness import mix
 from .votes import Votes
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from ..data.rows import UNCHECKED, one_hot
+from ..features.rows import UNCHECKED, one_hot
 from ..randomness import make_rng
 from ..tolerances import UNDERFLOW
 

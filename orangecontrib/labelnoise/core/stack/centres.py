@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..data.folds import N_FOLDS, Folded
+from ..features.folds import N_FOLDS, Folded
 
 CELL_SIZE = 4  # as in the trees' smallest leaf
 # A group with a larger share of the rows is a site rather than a person, and its rows may share a cell.

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from ..data.additive import Additive, naive_bayes, normalise, value_shares
-from ..data.codes import Layout
-from ..data.folds import Folded
-from ..data.rows import one_hot
+from ..features.additive import Additive, naive_bayes, normalise, value_shares
+from ..features.codes import Layout
+from ..features.folds import Folded
+from ..features.rows import one_hot
 from ..progress import Progress
 from ..setting import TYPICAL_RATE, NoiseSetting
 from .protocol import AdditiveFolds

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.additive import Additive
-from ..data.design import Design, PrincipalAxes
-from ..data.folds import Folded
-from ..data.rows import one_hot
+from ..features.additive import Additive
+from ..features.design import Design, PrincipalAxes
+from ..features.folds import Folded
+from ..features.rows import one_hot
 from ..progress import Progress
 from ..setting import NoiseSetting
 from ..tolerances import ROUNDING

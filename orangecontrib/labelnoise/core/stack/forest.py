@@ -9,9 +9,9 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
-from ..data.codes import LARGE_BLOCK_CELLS, blocks
-from ..data.design import Design
-from ..data.folds import N_FOLDS, Folded
+from ..features.codes import LARGE_BLOCK_CELLS, blocks
+from ..features.design import Design
+from ..features.folds import N_FOLDS, Folded
 from ..progress import Progress
 from ..randomness import make_rng
 from ..setting import NoiseSetting

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.folds import Folded
+from ..features.folds import Folded
 from ..progress import Progress
 from ..setting import NoiseSetting
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from ..data.codes import BLOCK_CELLS, LARGE_BLOCK_CELLS, blocks
-from ..data.design import Design
-from ..data.folds import N_FOLDS, Folded
+from ..features.codes import BLOCK_CELLS, LARGE_BLOCK_CELLS, blocks
+from ..features.design import Design
+from ..features.folds import N_FOLDS, Folded
 from ..progress import Progress, silent
 from ..randomness import make_rng
 from ..setting import NoiseSetting

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.additive import Additive
-from ..data.codes import LARGE_BLOCK_CELLS, Codes, blocks
-from ..data.design import Design
+from ..features.additive import Additive
+from ..features.codes import LARGE_BLOCK_CELLS, Codes, blocks
+from ..features.design import Design
 from .forest import Trees
 from .kernel import KernelExpansion
 from .scores import ADDITIVE, BaseModel

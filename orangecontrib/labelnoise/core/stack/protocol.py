@@ -8,8 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..data.additive import Additive
-from ..data.folds import Folded
+from ..features.additive import Additive
+from ..features.folds import Folded
 from ..progress import Progress
 from ..setting import NoiseSetting
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..data.budget import Budget
-from ..data.folds import Folded
-from ..data.groups import pooled
+from ..features.budget import Budget
+from ..features.folds import Folded
+from ..features.groups import pooled
 from ..progress import Progress, part, steps
 from ..randomness import make_rng
 from ..setting import NoiseSetting

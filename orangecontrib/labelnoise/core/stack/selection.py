@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from ..data.budget import Budget
-from ..data.design import Design, PrincipalAxes, make_design
-from ..data.folds import Folded
+from ..features.budget import Budget
+from ..features.design import Design, PrincipalAxes, make_design
+from ..features.folds import Folded
 from ..progress import Progress, silent, steps
 from ..randomness import make_rng
 from ..setting import NoiseSetting

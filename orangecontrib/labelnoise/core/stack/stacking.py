@@ -12,8 +12,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, xlogy
 
-from ..data.additive import normalise
-from ..data.rows import Rows
+from ..features.additive import normalise
+from ..features.rows import Rows
 from ..matrix import with_rates
 from ..progress import Progress, silent
 from ..setting import TYPICAL_RATE, NoiseSetting

@@ -7,8 +7,8 @@ from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variabl
 from Orange.data.util import get_unique_names
 from Orange.preprocess.transformation import Transformation
 
-from ...core.audit.record import NOT_PICKED, Record
-from ...core.data.rows import UNCHECKED
+from ...core.features.rows import UNCHECKED
+from ...core.truth.record import NOT_PICKED, Record
 from ...core.warning import NoiseWarning
 from ..cells import BLANKS, column_called, matcher, named_column, set_aside, spelling, texts_of
 from ..outputs import rebuilt, with_metas, without_metas

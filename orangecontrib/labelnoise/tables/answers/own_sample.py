@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import Table, Variable
 
-from ...core.audit.record import OwnSample
+from ...core.truth.record import OwnSample
 from ..cells import named_column, numbers_of
 from ..phrases import count_of
 

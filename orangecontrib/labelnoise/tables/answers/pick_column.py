@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from Orange.data import Domain, Table, Variable
 
-from ...core.audit.changes import LabelSummary, is_filtered_by_answers, n_relabeled, summarise_labels
-from ...core.audit.record import BY_FIX, BY_HAND, DRAWN, NOT_PICKED, NOT_YET, Frame, OwnSample, Record
-from ...core.audit.state import FILTERED
-from ...core.data.rows import UNCHECKED
+from ...core.features.rows import UNCHECKED
+from ...core.survey.changes import LabelSummary, is_filtered_by_answers, n_relabeled, summarise_labels
+from ...core.survey.state import FILTERED
+from ...core.truth.record import BY_FIX, BY_HAND, DRAWN, NOT_PICKED, NOT_YET, Frame, OwnSample, Record
 from ...core.warning import NoiseWarning
 from ..cells import BLANKS, column_called, spelling, texts_of
 from ..phrases import count_of

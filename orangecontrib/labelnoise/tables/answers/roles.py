@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of
 from ..outputs import rebuilt
 from ..table_warnings import holds_images
-from ..votes.tags import NO_YES, tag_source
+from ..tags import NO_YES, tag_source
 from .answer_column import ANSWER
 from .mended_table import CHANGED_BY, OLD_LABEL
 from .row_keys import PASSING

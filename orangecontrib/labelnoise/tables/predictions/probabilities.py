@@ -11,7 +11,7 @@ import pandas as pd
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.evaluation import Results
 
-from ...core.diagnostics.provenance import misplaced_columns
+from ...core.checks.provenance import misplaced_columns
 from ..answers.roles import GUESSED_FROM_ROWS
 from ..cells import matcher, named_column, numbers_of
 from ..outputs import value_counts

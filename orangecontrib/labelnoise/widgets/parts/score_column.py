@@ -5,7 +5,7 @@ from Orange.data import Domain
 from Orange.evaluation import Results
 from Orange.evaluation.scoring import ClassificationScore
 
-from ...cleaning.corrected_scores import measured_accuracies
+from ...audit.corrected_scores import measured_accuracies
 from ...tables.answers.answer_column import marked_answers
 from ...tables.answers.pick_column import pick_column
 

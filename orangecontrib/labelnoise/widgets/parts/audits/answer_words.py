@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....cleaning.answers.comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
-from ....cleaning.answers.listing import answer_text, old_name
-from ....cleaning.answers.located import CLASS_IS_GONE, DOUBTS, NOW_POSITIVE, OTHER_QUESTION, WITHDRAWN, Located
-from ....cleaning.answers.located_records import FILTERED, RELABELED, UNPLACED
-from ....cleaning.answers.log import AnswerLog
+from ....answers.comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
+from ....answers.listing import answer_text, old_name
+from ....answers.located import CLASS_IS_GONE, DOUBTS, NOW_POSITIVE, OTHER_QUESTION, WITHDRAWN, Located
+from ....answers.located_records import FILTERED, RELABELED, UNPLACED
+from ....answers.log import AnswerLog
 from ....core.warning import NoiseWarning
 from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
 from ....tables.phrases import count_of, listed, some_of

@@ -16,16 +16,16 @@ from Orange.data import Table
 from Orange.data.util import get_unique_names
 from Orange.widgets.settings import Setting, SettingsHandler
 
-from ....cleaning.answered_table import FIX, MEASURE
-from ....cleaning.answers.comparison import FOUND
-from ....cleaning.answers.located import Located, locate
-from ....cleaning.answers.located_records import confirmed
-from ....cleaning.answers.log import AnswerLog
-from ....cleaning.answers.returned import Sheet
-from ....cleaning.answers.storage import load_log, redacted_picks, stored_log
-from ....core.audit.record import BY_FIX, BY_HAND
-from ....core.data.rows import UNCHECKED
+from ....answers.comparison import FOUND
+from ....answers.located import Located, locate
+from ....answers.located_records import confirmed
+from ....answers.log import AnswerLog
+from ....answers.returned import Sheet
+from ....answers.storage import load_log, redacted_picks, stored_log
+from ....audit.answered_table import FIX, MEASURE
+from ....core.features.rows import UNCHECKED
 from ....core.progress import Progress, part
+from ....core.truth.record import BY_FIX, BY_HAND
 from ....tables.answers.row_keys import id_candidates
 from ..background import BackgroundWidget
 from ..controls import NONE, Choice, bound_spin, same, text_label

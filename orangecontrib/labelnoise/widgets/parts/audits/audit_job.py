@@ -9,21 +9,21 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from Orange.data import Table
 
-from ....cleaning.answered_table import AnsweredTable
-from ....cleaning.answers.listing import answers_table
-from ....cleaning.answers.located import Located, locate
-from ....cleaning.answers.located_records import RELABELED, Broken, LocatedRecords
-from ....cleaning.answers.log import AnswerLog
-from ....cleaning.answers.records import StoredRecord, with_record
-from ....cleaning.answers.returned import Sheet, take_in
-from ....cleaning.answers.row_index import RowIndex
-from ....cleaning.answers.sheets import sheet_columns, sheet_table
-from ....cleaning.answers.storage import followed_picks
-from ....core.audit.record import BY_HAND, NOT_PICKED
-from ....core.data.rows import UNCHECKED
+from ....answers.items import Items
+from ....answers.listing import answers_table
+from ....answers.located import Located, locate
+from ....answers.located_records import RELABELED, Broken, LocatedRecords
+from ....answers.log import AnswerLog
+from ....answers.records import StoredRecord, with_record
+from ....answers.returned import Sheet, take_in
+from ....answers.row_index import RowIndex
+from ....answers.sheets import sheet_columns, sheet_table
+from ....answers.storage import followed_picks
+from ....audit.answered_table import AnsweredTable
+from ....core.features.rows import UNCHECKED
 from ....core.progress import Progress
+from ....core.truth.record import BY_HAND, NOT_PICKED
 from ....tables.answers.answer_column import is_decided
-from ....tables.answers.items import Items
 from .answer_words import broken_record, conflicts_in_words, remark_on
 
 # The desk moves on without waiting for the job, so this many drawn rows are always ready. Drawing passes over all rows,

@@ -2,7 +2,7 @@
 
 from orangewidget.utils.signals import PartialSummary, summarize
 
-from ....cleaning.answered_table import AnsweredTable
+from ....audit.answered_table import AnsweredTable
 from ....tables.answers.answer_column import is_decided
 from ....tables.phrases import count_of
 

@@ -7,11 +7,11 @@ from typing import Any
 from AnyQt.QtWidgets import QFormLayout
 from Orange.widgets.settings import Setting
 
-from ....cleaning.answered_table import FIX, MEASURE
-from ....cleaning.answers.row_index import RowIndex
-from ....cleaning.audit import Audit
-from ....cleaning.examination import Examination
-from ....tables.answers.items import Items
+from ....answers.items import Items
+from ....answers.row_index import RowIndex
+from ....audit.answered_table import FIX, MEASURE
+from ....audit.audit import Audit
+from ....audit.examination import Examination
 from ....tables.answers.own_sample import RANDOM
 from ....tables.phrases import count_of, percent
 from ..controls import NONE, AnswersChoice, Choice, GroupsChoice, bound_percent, form_box, seed_spin, show_row

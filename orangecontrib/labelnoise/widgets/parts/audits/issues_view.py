@@ -10,19 +10,19 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table
 from Orange.evaluation import Results
 
-from ....cleaning.answered_table import MEASURE
-from ....cleaning.answers.fingerprint import Question
-from ....cleaning.answers.row_index import RowIndex
-from ....cleaning.audit import P_WRONG, SUGGESTED, Audit
-from ....cleaning.examination import examine
-from ....cleaning.selection import Mending, Selection
-from ....cleaning.shares import ShareStudy
+from ....answers.fingerprint import Question
+from ....answers.items import Items
+from ....answers.row_index import RowIndex
+from ....audit.answered_table import MEASURE
+from ....audit.audit import P_WRONG, SUGGESTED, Audit
+from ....audit.examination import examine
+from ....audit.selection import Mending, Selection
+from ....audit.shares import ShareStudy
 from ....core.progress import Progress
 from ....lab.ground_truth import FLIPPED
 from ....results.share_estimate import ShareEstimate
 from ....results.share_words import overall_in_words
 from ....results.verdicts import verdict_of
-from ....tables.answers.items import Items
 from ....tables.answers.own_sample import probability_column
 from ....tables.answers.row_keys import model_outputs
 from ....tables.cells import text_in

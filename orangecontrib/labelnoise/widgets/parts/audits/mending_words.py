@@ -1,7 +1,7 @@
 """What Label Issues says about its selection, its spot checks and its Mended Data."""
 
-from ....cleaning.audit import Audit
-from ....cleaning.selection import LIKELY, Mending
+from ....audit.audit import Audit
+from ....audit.selection import LIKELY, Mending
 from ....tables.phrases import count_of
 
 

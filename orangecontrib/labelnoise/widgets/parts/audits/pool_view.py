@@ -8,20 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 
-from ....cleaning.answered_table import MEASURE
-from ....cleaning.answers.fingerprint import Question
-from ....cleaning.answers.located import locate
-from ....cleaning.answers.log import AnswerLog
-from ....cleaning.answers.row_index import RowIndex
-from ....cleaning.audit import Audit
-from ....cleaning.pool import examine_pool, pool_table
+from ....answers.fingerprint import Question
+from ....answers.items import Items
+from ....answers.located import locate
+from ....answers.log import AnswerLog
+from ....answers.row_index import RowIndex
+from ....audit.answered_table import MEASURE
+from ....audit.audit import Audit
+from ....audit.pool import examine_pool, pool_table
 from ....core.noise.estimate import CHECKED
 from ....core.progress import Progress
 from ....lab.ground_truth import FLIPPED
 from ....learners.model import NaiveBayesCCCNModel
 from ....learners.positive_unlabeled import NaiveBayesPULearner, pool_model
 from ....results.prior_estimate import PriorEstimate, prior_verdict
-from ....tables.answers.items import Items
 from ....tables.answers.row_keys import model_outputs
 from ....tables.cells import set_aside
 from ....tables.outputs import leading_with, rounded_column, with_metas

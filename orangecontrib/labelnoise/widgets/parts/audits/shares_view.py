@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from Orange.data import Table
 
-from ....cleaning.answered_table import AnsweredTable
-from ....cleaning.audit import Audit
-from ....cleaning.examination import examine, examine_labels
-from ....cleaning.rater_consensus import ConsensusAudit
-from ....cleaning.shares import ShareStudy
-from ....core.audit.sample import FEWEST_DRAWS
+from ....audit.answered_table import AnsweredTable
+from ....audit.audit import Audit
+from ....audit.consensus.audit import ConsensusAudit
+from ....audit.consensus.shares import HOW_TO_MEASURE, consensus_shares
+from ....audit.examination import examine, examine_labels
+from ....audit.shares import ShareStudy
 from ....core.noise.estimate import CHECKED, NO_BASIS
 from ....core.progress import Progress
-from ....results.consensus_shares import HOW_TO_MEASURE, consensus_shares
+from ....core.survey.sample import FEWEST_DRAWS
 from ....results.share_estimate import ShareEstimate
 from ....tables.answers.answer_column import answer_column
 from ....tables.answers.own_sample import probability_column

@@ -13,9 +13,9 @@ from typing import Any
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from ....cleaning.answers.returned import Sheet
-from ....cleaning.answers.workbook import PICTURE_SIZE, read_sheet, write_workbook
-from ....tables.answers.items import is_url
+from ....answers.items import is_url
+from ....answers.returned import Sheet
+from ....answers.workbook import PICTURE_SIZE, read_sheet, write_workbook
 from ....tables.phrases import count_of
 from ..controls import text_label
 from ..desk.answer_bar import Button

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from Orange.data import Table
 
-from ....cleaning.answers.sheets import answers_in, is_sheet
+from ....answers.sheets import answers_in, is_sheet
 
 DATA, NOISE = "data", "noise"
 

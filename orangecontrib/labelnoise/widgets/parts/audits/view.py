@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from AnyQt.QtCore import QUrl
 
-from ....cleaning.answers.listing import COUNTS, OVERRULED, Line, answer_text, lines_of
-from ....cleaning.answers.located import Located
-from ....cleaning.answers.log import AnswerLog
-from ....core.data.rows import UNCHECKED
-from ....tables.answers.items import is_url
+from ....answers.items import is_url
+from ....answers.listing import COUNTS, OVERRULED, Line, answer_text, lines_of
+from ....answers.located import Located
+from ....answers.log import AnswerLog
+from ....core.features.rows import UNCHECKED
 from ....tables.phrases import listed
 from ..desk.answer_bar import ITS_LABEL, ITS_SUGGESTION
 from ..desk.columns import PICTURE, Column, Search, item_columns, table_column

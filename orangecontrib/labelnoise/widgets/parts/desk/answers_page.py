@@ -11,7 +11,7 @@ from AnyQt.QtCore import Signal
 from AnyQt.QtGui import QShowEvent
 from AnyQt.QtWidgets import QMenu
 
-from ....cleaning.answers.listing import HERE, Line
+from ....answers.listing import HERE, Line
 from ....tables.phrases import count_of
 from .answer_bar import Button
 from .columns import Column, searching

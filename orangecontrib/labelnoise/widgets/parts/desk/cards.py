@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from ....cleaning.explanation import Explainer
+from ....audit.explanation import Explainer
 from ....tables.cells import text_in
 
 MOST_SHOWN_FEATURES = 40

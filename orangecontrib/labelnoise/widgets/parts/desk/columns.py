@@ -9,7 +9,7 @@ from functools import cache, partial
 import numpy as np
 from Orange.data import Table, Variable
 
-from ....tables.answers.items import Items
+from ....answers.items import Items
 from ....tables.cells import text_in, texts_of
 
 PLAIN, TEXT, PICTURE = range(3)

@@ -12,7 +12,7 @@ from urllib.request import urlopen
 from AnyQt.QtCore import QBuffer, QByteArray, QIODevice, QObject, QRect, QSize, Qt, QUrl, Signal
 from AnyQt.QtGui import QImage, QImageReader, QPainter
 
-from ....tables.answers.items import is_url
+from ....answers.items import is_url
 
 THUMBNAIL, LARGE = 120, 900  # pixels
 MOST_KEPT_BYTES, MOST_FETCHED_BYTES, LONGEST_WAIT, MOST_WAITING = 200_000_000, 20_000_000, 10, 200

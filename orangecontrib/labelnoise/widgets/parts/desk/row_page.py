@@ -12,7 +12,7 @@ from AnyQt.QtCore import QRect, Qt, Signal
 from AnyQt.QtGui import QPainter, QPaintEvent
 from AnyQt.QtWidgets import QCheckBox, QHBoxLayout, QHeaderView, QPlainTextEdit, QSizePolicy, QVBoxLayout, QWidget
 
-from ....tables.answers.items import Items
+from ....answers.items import Items
 from ..controls import fill_table, read_only_table, text_label
 from .pictures import LARGE, Pictures, draw_picture
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from AnyQt.QtWidgets import QApplication, QGridLayout, QVBoxLayout, QWidget
 
+from ....audit.consensus.questions import QuestionConsensus
 from ....core.raters.agreement import Coefficient
-from ....results.agreement_result import PERCENT, RaterAgreement, how_well, in_words
-from ....results.question_consensus import QuestionConsensus
+from ....votes.agreement import PERCENT, RaterAgreement, how_well, in_words
 from ..controls import text_label
 from ..desk.answer_bar import Button
 from ..desk.columns import Column, number_column

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import Table
 
-from ....cleaning.rater_consensus import CONFIDENCE, CONSENSUS, VOTES, ConsensusAudit
+from ....audit.consensus.audit import CONFIDENCE, CONSENSUS, VOTES, ConsensusAudit
+from ....audit.consensus.questions import QuestionConsensus
+from ....audit.consensus.result import Consensus, judge_raters
 from ....core.progress import Progress, steps
-from ....results.consensus_result import Consensus, judge_raters
-from ....results.question_consensus import QuestionConsensus
 from ....tables.answers.answer_column import with_applied_answers
 from ....tables.cells import text_in
 from ....tables.phrases import count_of, listed

@@ -5,7 +5,7 @@ from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ....tables.phrases import listed
-from ....tables.votes.item_table import ItemTable
+from ....votes.item_table import ItemTable
 from ..controls import text_label
 from ..desk.columns import Column
 from ..desk.row_list import RowList

@@ -8,17 +8,17 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
-from ....cleaning.answers.fingerprint import Question
-from ....cleaning.answers.located import locate
-from ....cleaning.answers.log import AnswerLog
-from ....cleaning.answers.row_index import RowIndex
-from ....cleaning.rater_consensus import CONSENSUS, ConsensusAudit
+from ....answers.fingerprint import Question
+from ....answers.items import Items
+from ....answers.located import locate
+from ....answers.log import AnswerLog
+from ....answers.row_index import RowIndex
+from ....audit.consensus.audit import CONSENSUS, ConsensusAudit
+from ....audit.consensus.result import Consensus
 from ....core.progress import Progress
-from ....results.consensus_result import Consensus
-from ....tables.answers.items import Items
-from ....tables.votes.export import Export, read_export
-from ....tables.votes.guessing import Guess, guess_form
-from ....tables.votes.vote_forms import LONG, TRANSPOSED, WIDE, Reading, VoteForm
+from ....votes.export import Export, read_export
+from ....votes.guessing import Guess, guess_form
+from ....votes.vote_forms import LONG, TRANSPOSED, WIDE, Reading, VoteForm
 from ..audits.audit_job import Opened
 
 WHAT_TO_CHOOSE = {

@@ -7,8 +7,8 @@ import numpy as np
 from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
 
+from ....audit.consensus.result import Consensus, error_in_words, votes_by_rater
 from ....core.noise.estimate import NO_BASIS
-from ....results.consensus_result import Consensus, error_in_words, votes_by_rater
 from ....results.noise_estimate import NoiseEstimate
 from ....results.verdicts import confusions_in_words
 from ....tables.phrases import percent, span

@@ -6,7 +6,7 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QCheckBox, QFormLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from ....tables.votes.vote_forms import LONG, TRANSPOSED, WIDE, VoteForm
+from ....votes.vote_forms import LONG, TRANSPOSED, WIDE, VoteForm
 from ..controls import ComboBox, same, show_row
 
 FORM_TITLES = {WIDE: "A column for each rater", LONG: "A row for each vote", TRANSPOSED: "A row for each rater"}

@@ -1,0 +1,84 @@
+"""The columns that show a row to whoever checks it, and those that would sway the answer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import urljoin
+
+from Orange.data import Table, Variable
+
+from ..tables.answers.answer_column import ANSWERS_FOR
+from ..tables.answers.roles import GUESSED_FROM_ROWS, holds_sentences, text_columns
+from ..tables.answers.row_keys import PASSING, model_outputs
+from ..tables.cells import BLANKS, spelling, text_in, texts_of
+from ..tables.rater_names import RATER_NAME
+from ..tables.table_warnings import holds_images
+from ..tables.tags import tag_source
+
+MOST_PICTURES, MOST_SEARCHED_FEATURES = 3, 1000
+
+
+@dataclass(frozen=True)
+class Items:
+    data: Table
+    pictures: tuple[Variable, ...]
+    texts: tuple[Variable, ...]
+    details: tuple[Variable, ...]  # the other metas that are words
+    swaying: frozenset[str]  # the names of the label, other labels and votes, and how sure their givers were
+
+    @classmethod
+    def of(
+        cls, data: Table, classes: Sequence[str], id_column: str, text: str = "", swaying: Iterable[str | None] = ()
+    ) -> Items:
+        """``text`` and ``swaying`` name the columns that are known to be such."""
+        domain, some = data.domain, data[:: len(data) // GUESSED_FROM_ROWS + 1]
+        voters = [var for var in domain.attributes[:MOST_SEARCHED_FEATURES] if RATER_NAME.search(var.name)]
+        hidden = {var.name for var in (*domain.metas, *voters) if _holds_classes(some, var, classes)}
+        hidden |= {*filter(None, [*swaying, tag_source(domain)])}
+        hidden |= {*model_outputs(domain, classes), *(var.name for var in domain.class_vars)}
+        hidden |= {var.name for var in domain.metas if ANSWERS_FOR in var.attributes or PASSING.fullmatch(var.name)}
+        words = [var for var in text_columns(domain) if var.name not in hidden]
+        pictures = [var for var in words if holds_images(some, var)]
+        texts = [var for var in words if var not in pictures and (var.name == text or holds_sentences(some, var))]
+        details = [var for var in words if var not in (*pictures, *texts) and var.name != id_column]
+        return cls(data, tuple(pictures[:MOST_PICTURES]), tuple(texts), tuple(details), frozenset(hidden - {id_column}))
+
+    @property
+    def are_visible(self) -> bool:
+        """Whether there is more to look at than the features' values."""
+        return bool(self.pictures or self.texts)
+
+    def sources(self, row: int) -> list[str]:
+        """Each picture's path or URL; "" for a blank."""
+        return [
+            _source(text_in(self.data, var, row).strip(), str(var.attributes.get("origin", "")))
+            for var in self.pictures
+        ]
+
+    def text(self, row: int) -> str:
+        if len(self.texts) == 1:
+            return text_in(self.data, self.texts[0], row)
+        return "\n\n".join(self._named(self.texts, row))
+
+    def details_of(self, row: int) -> list[str]:
+        return self._named(self.details, row)
+
+    def _named(self, columns: Sequence[Variable], row: int) -> list[str]:
+        return [f"{var.name}: {text}" for var in columns if (text := text_in(self.data, var, row))]
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def _source(cell: str, origin: str) -> str:
+    if cell in ("", "?") or "://" in cell:
+        return "" if cell == "?" else cell
+    return urljoin(origin.rstrip("/") + "/", cell) if "://" in origin else os.path.join(origin, cell)
+
+
+def _holds_classes(some: Table, column: Variable, classes: Sequence[str]) -> bool:
+    found = {*map(spelling, texts_of(some, column)[0])} - BLANKS
+    return bool(found) and found <= {*map(spelling, classes)}

@@ -1,0 +1,1 @@
+"""One label from several raters, and the audit of it."""

@@ -1,0 +1,220 @@
+"""Combining raters, as single calls."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from Orange.data import Table, Variable
+
+from ...tables.cells import named_column
+from ...tables.phrases import listed
+from ...tables.validation import check_rows, seed_of
+from ...votes.export import read_export
+from ...votes.guessing import guess_form
+from ...votes.vote_forms import LONG, NOMINAL, ORDINAL, TRANSPOSED, WIDE, Reading, VoteForm
+from .audit import RATER_METHODS, ConsensusAudit
+from .questions import QuestionConsensus
+from .result import Consensus
+
+FORMS_OF_VOTES = (
+    "Name a column for each rater, or the columns of the item and the rater in a table with a row for each vote."
+)
+
+
+def combine_raters(
+    data: Table,
+    raters: Sequence[str] | None = None,
+    *,
+    item: str | None = None,
+    rater: str | None = None,
+    label: str | None = None,
+    method: str = "auto",
+    verified: str | None = None,
+    abstain: bool = False,
+    seed: int = 0,
+    scale: str = "nominal",
+    features: Sequence[str] | None = None,
+    items: Sequence[str] | None = None,
+) -> Consensus:
+    """Combine raters' votes into one label for each item, and judge the raters.
+
+    Votes may be categorical, text or whole numbers, and are matched whatever their case and spaces. If no column
+    is named and the table has no target, the columns are guessed, and ``repairs`` says how.
+
+    Parameters
+    ----------
+    data : Table
+        Row weights are ignored.
+    raters : sequence of str, optional
+        For a table with a column for each rater: their names. By default, the table's targets.
+    item, rater, label : str, optional
+        For a table with a row for each vote: those columns. ``label`` defaults to the target.
+        With ``rater`` alone each row is an item, and the features tell which rater or site is careless.
+    method : {"auto", "em", "majority"}
+        ``"auto"`` shrinks raters towards each other, and uses the features. ``"em"`` is Dawid and Skene's plain
+        maximum likelihood on the votes.
+    verified : str, optional
+        A column with the right label where someone has checked. An item with "no class" there gets no consensus,
+        and its votes are left out of the raters' figures.
+    abstain : bool
+        A missing vote is an abstention that says something, as when a rule does not fire.
+    seed : int
+    scale : {"nominal", "ordinal"}
+        For the agreement. Ordinal grades are numbers, or are in the order of their column's values.
+    features : sequence of str, optional
+        The features that describe the items. By default, those that are the same in all rows of an item, but for IDs,
+        bookkeeping and gold answers.
+    items : sequence of str, optional
+        For a table with a row for each rater: the items' columns. ``rater`` may name the rows.
+
+    Returns
+    -------
+    Consensus
+
+    Examples
+    --------
+    >>> from Orange.data import Domain, StringVariable
+    >>> columns = [StringVariable(name) for name in ("Ann", "Bo", "Cy")]
+    >>> rows = [["cat", "Cat", "dog"], ["dog", "dog", ""], ["cat", "", "cat"]]
+    >>> consensus = combine_raters(Table.from_list(Domain([], metas=columns), rows), ["Ann", "Bo", "Cy"])
+    >>> [row["Consensus"].value for row in consensus.table]
+    ['cat', 'dog', 'cat']
+    """
+    form, repairs = _form(data, raters, item, rater, label, items)
+    if form.question or form.tags:
+        found = f"several questions, in '{form.question}'" if form.question else "lists of tags"
+        raise ValueError(f"The table seems to hold {found}. Use combine_questions, or name the columns.")
+    return _combined(data, form, _reading(data, verified, abstain, scale, features), method, seed, repairs)[""]
+
+
+def combine_questions(
+    data: Table,
+    raters: Sequence[str] | None = None,
+    *,
+    question: str | None = None,
+    tags: bool = False,
+    item: str | None = None,
+    rater: str | None = None,
+    label: str | None = None,
+    method: str = "auto",
+    verified: str | None = None,
+    abstain: bool = False,
+    seed: int = 0,
+    scale: str = "nominal",
+    features: Sequence[str] | None = None,
+    items: Sequence[str] | None = None,
+) -> QuestionConsensus:
+    """Combine raters' votes on several questions or tags, each by itself.
+
+    Parameters
+    ----------
+    data, raters, item, rater, label, method, verified, abstain, seed, scale, features, items
+        As for `combine_raters`.
+    question : str, optional
+        The column that says which question a row answers.
+    tags : bool
+        A vote is a list of tags, parted by semicolons, bars or commas, or written as JSON. Each tag is a question with
+        the classes "no" and "yes". With a row for each vote, a blank says that no tag applies.
+
+    Returns
+    -------
+    QuestionConsensus
+
+    Examples
+    --------
+    >>> from Orange.data import Domain, StringVariable
+    >>> columns = [StringVariable(name) for name in ("photo", "asked", "Ann", "Bo")]
+    >>> rows = [["1", "animal", "cat", "cat"], ["1", "sharp", "no", "no"]]
+    >>> rows += [["2", "animal", "dog", "dog"], ["2", "sharp", "yes", "yes"]]
+    >>> votes = Table.from_list(Domain([], metas=columns), rows)
+    >>> found = combine_questions(votes, ["Ann", "Bo"], item="photo", question="asked")
+    >>> [(row["animal"].value, row["sharp"].value) for row in found.table]
+    [('cat', 'no'), ('dog', 'yes')]
+    """
+    form, repairs = _form(data, raters, item, rater, label, items)
+    form = replace(form, question=_name(data, question, "questions") or form.question, tags=bool(tags) or form.tags)
+    if not (form.question or form.tags):
+        raise ValueError("Name the column of the question, or give tags=True. For one question, use combine_raters.")
+    reading = _reading(data, verified, abstain, scale, features)
+    return QuestionConsensus(_combined(data, form, reading, method, seed, repairs))
+
+
+def _combined(
+    data: Table, form: VoteForm, reading: Reading, method: str, seed: int, repairs: list[str]
+) -> dict[str, Consensus]:
+    if method not in RATER_METHODS:
+        raise ValueError(f"There is no method {method!r}. Use one of {listed(RATER_METHODS)}.")
+    seed, export, found = seed_of(seed), read_export(data, form, reading), {}
+    if wanted := sorted(reading.included & set(export.items.varying)):
+        raise ValueError(
+            f"{listed(wanted)} differs between the votes on one item, so it cannot describe it. Leave it out."
+        )
+    if gold := listed(export.items.gold, 3):
+        repairs = [*repairs, f"Not used as a feature, since it seems to hold labels of its own: {gold}."]
+    for name, ballots in export.questions.items():
+        found[name] = ConsensusAudit(replace(ballots, repairs=(*repairs, *ballots.repairs)), method, seed).consensus()
+    return found
+
+
+def _form(
+    data: Table,
+    raters: Sequence[str] | None,
+    item: str | None,
+    rater: str | None,
+    label: str | None,
+    items: Sequence[str] | None,
+) -> tuple[VoteForm, list[str]]:
+    check_rows(data)
+    targets = tuple(var.name for var in data.domain.class_vars)
+    form = VoteForm(item=_name(data, item, "items"), rater=_name(data, rater, "raters"))
+    if items is not None:
+        if raters is not None or item is not None or label is not None or not len(items):
+            raise ValueError("With `items`, name the items' columns, and no other column but the `rater`.")
+        return replace(form, form=TRANSPOSED, raters=_names(data, items, "an item")), []
+    if rater is not None:
+        if raters is not None:
+            raise ValueError(f"Give either `raters` or `rater`, not both. {FORMS_OF_VOTES}")
+        if label is None and len(targets) != 1:
+            raise ValueError("The column of the votes is not named. Give it as the label, or make it the target.")
+        return replace(form, form=LONG, label=_name(data, label, "votes") or targets[0]), []
+    if label is None and (names := targets if raters is None else _names(data, raters, "a rater")):
+        return replace(form, form=WIDE, raters=names), []
+    if raters is None and item is None and label is None:
+        guess = guess_form(data)
+        if guess.other_votes:
+            raise ValueError(
+                f"{listed([guess.form.label, *guess.other_votes])} could each hold the votes. Name one, as in "
+                f"item={guess.form.item!r}, rater={guess.form.rater!r}, label={guess.form.label!r}."
+            )
+        if (form := guess.form).is_complete:
+            return form, [f"The columns were guessed: {_in_words(form)}."]
+    if form.form == LONG:
+        raise ValueError(f"No column is plainly the vote, though {_in_words(form)}. Name all three.")
+    misread = " If the table's columns look wrong, remove what stands above the file's header."
+    raise ValueError(f"The raters are not named. {FORMS_OF_VOTES}{misread}")
+
+
+def _in_words(form: VoteForm) -> str:
+    if form.form != LONG:
+        return f"the {'raters' if form.form == WIDE else 'items'} are {listed(form.raters)}"
+    roles = {"item": form.item, "rater": form.rater, "question": form.question, "vote": form.label}
+    return ", ".join(f"the {role} is '{name}'" for role, name in roles.items() if name)
+
+
+def _name(data: Table, name: object, purpose: str) -> str:
+    return "" if name is None else named_column(data.domain, name, purpose).name
+
+
+def _names(data: Table, names: Sequence[str], purpose: str) -> tuple[str, ...]:
+    every = [names] if isinstance(names, str | Variable) else names
+    return tuple(named_column(data.domain, name, purpose).name for name in every)
+
+
+def _reading(data: Table, verified: str | None, abstain: bool, scale: str, features: Sequence[str] | None) -> Reading:
+    if scale not in (NOMINAL, ORDINAL):
+        raise ValueError(f"There is no scale {scale!r}. Use '{NOMINAL}' or '{ORDINAL}'.")
+    if features is None:
+        return Reading(verified, bool(abstain), scale)
+    included, every = frozenset(_names(data, features, "features")), {var.name for var in data.domain.attributes}
+    if others := sorted(included - every):
+        raise ValueError(f"{listed(others)} is not among the table's features. Make it one with Select Columns.")
+    return Reading(verified, bool(abstain), scale, included, frozenset(every - included))

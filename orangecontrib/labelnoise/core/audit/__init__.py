@@ -1,1 +1,0 @@
-"""Answers: how their rows were picked, what they teach, and what they measure."""

@@ -1,0 +1,1 @@
+"""What a sample of answers measures: its weights, the estimator, and every figure that follows from it."""

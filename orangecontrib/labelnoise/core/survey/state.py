@@ -1,0 +1,251 @@
+"""An audit in arrays: what the answers so far teach and measure, and which rows to ask about next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import poisson
+
+from ..features.rows import BLANK, UNCHECKED, one_hot
+from ..intervals import PROOF_TAIL, PROOF_Z, Z95, wilson
+from ..matrix import rates_of
+from ..noise.estimate import NO_BASIS, STATED, Noise
+from ..noise.ranking import Ranking
+from ..randomness import make_rng
+from ..tolerances import ROUNDING, TINY, UNDERFLOW
+from ..truth.answers import Answers
+from ..truth.inputs import Inputs
+from ..truth.record import NOT_PICKED, Record, Sampler
+from ..truth.suggestions import Suggestions
+from ..warning import NoiseWarning
+from .estimator import Estimator
+from .noise import measure_noise
+from .sample import FEWEST_DRAWS, Sample, filtered_by_answers, recorded_sample
+
+# This part of the draws' probability is spread evenly, so that no row's weight is extreme where the model errs.
+EVEN_PART = 0.3
+# The probability of a wrong label that is allowed for in every row, when draws are aimed and their number is planned
+UNSEEN_RATE = 0.05
+# There is no measure while no answer stands for more than this share of the rows.
+MOST_UNKNOWN = 0.2
+# In standard errors
+TELLING_Z = 4
+FILTERED = "Rows were removed in a way that follows the answers, as a filter on P(wrong) does"
+# The warnings about the features that still matter once the answers measure the noise
+ABOUT_THE_RANKING = frozenset({"interactions"})
+
+
+@dataclass(frozen=True)
+class AuditState:
+    """Arrays are by audited row. Those with a label come first, and ``inputs`` and the ranking are of them alone."""
+
+    inputs: Inputs
+    answers: Answers
+    weights: np.ndarray
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.r_[self.inputs.labels, np.full(len(self.weights) - len(self.inputs.labels), BLANK, dtype=np.int16)]
+
+    @cached_property
+    def suggestions(self) -> Suggestions:
+        labeled = np.arange(len(self.inputs.labels))
+        design_weight = self._recorded.weight * (self._recorded.random_weight > 0)
+        return Suggestions(self.inputs, self.answers.first(len(labeled)), design_weight[labeled])
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.suggestions.ranking
+
+    def to_measure(self, record: Record, count: int, seed: int) -> tuple[Record, np.ndarray]:
+        """The record with ``count`` draws waiting for an answer, and a row for each waiting draw."""
+        answers, is_open = self.answers, self.answers.is_open
+        p_wrong = UNSEEN_RATE + (1 - 2 * UNSEEN_RATE) * self._p_wrong
+        # Neyman's allocation: in proportion to the standard deviation of the row's part in the total
+        deviation = np.sqrt(p_wrong * (1 - p_wrong))
+        typical = deviation[is_open].mean() if is_open.any() else 1
+        propensity = self.weights * (EVEN_PART + (1 - EVEN_PART) * deviation / typical)
+        rng = make_rng(seed, 4, record.n_draws, int(answers.has_response.sum()))
+        eligible = answers.in_doubt & ~(answers.has_response & (record.picked_by == NOT_PICKED))
+        record = Sampler(eligible, is_open, answers.units, propensity, rng).filled(record, count)
+        return record, answers.one_of_each_unit(record.waiting(is_open))
+
+    @cached_property
+    def sample(self) -> Sample | None:
+        """None while the answers cannot measure the labeled rows."""
+        is_labeled = self.labels != BLANK
+        return self._usable if self._measures(is_labeled) else None
+
+    @cached_property
+    def measures_all_rows(self) -> bool:
+        """Those without a label too."""
+        return self.sample is not None and self._measures(np.ones(len(self.weights), dtype=bool))
+
+    @cached_property
+    def warnings(self) -> list[NoiseWarning]:
+        """About what the answers measure, or why they do not."""
+        if self._is_filtered:
+            return [NoiseWarning("broken_record", FILTERED)]
+        unknown = self._unknown_share(np.ones(len(self.weights), dtype=bool))
+        return [NoiseWarning("unanswered_picks", _figure=unknown)] if self._usable.n_draws and unknown >= 0.01 else []
+
+    def estimator(self, cells: np.ndarray, n_cells: int, weights: np.ndarray | None = None) -> Estimator:
+        """Over the rows, split into these cells. Without a sample, its intervals are all that is still possible."""
+        weights = self.weights if weights is None else weights
+        sample = self.sample or Sample.without_draws(len(weights))
+        return Estimator.of(self._predictions, self._known, weights, sample, cells, n_cells)
+
+    def estimator_of(self, rows: np.ndarray, *, calibrated: bool) -> Estimator:
+        """Over these rows alone, with the labels as the cells, and a last one for the blanks."""
+        sample = Sample.without_draws(len(rows)) if self.sample is None else self.sample.take(rows)
+        weights, predictions = self.weights[rows], self._predictions.take(rows, axis=1)
+        sample = sample.calibrated(weights) if calibrated else sample
+        n_cells = len(self.inputs.suspects.competitors) + 1
+        return Estimator.of(predictions, self._known[rows], weights, sample, self.labels[rows] % n_cells, n_cells)
+
+    def noise(self, prior: Noise) -> Noise:
+        """The measure if there is one. Otherwise the ``prior`` figures, unless the answers contradict them."""
+        if not self.answers.has_response.any():
+            return prior
+        if self.sample is not None:
+            kept = (warning for warning in prior.warnings if warning.code in ABOUT_THE_RANKING)
+            return replace(self._measured, warnings=(*self.warnings, *kept))
+        noise = replace(prior, n_draws=self._recorded.n_draws)
+        if self.has_found_more_than(prior) or self._has_found_too_few:
+            found = [NoiseWarning("contradicted")] * (prior.basis != NO_BASIS)
+            possible = measure_noise(self._by_label, self.answers.has_no_class)
+            noise = replace(possible, basis=NO_BASIS, warnings=(*found, *prior.warnings), n_draws=noise.n_draws)
+        elif prior.basis != STATED and prior.overall_interval is not None:
+            noise = replace(noise, overall_interval=prior.overall_interval.clip(self._share_found))
+        return replace(noise, warnings=(*self.warnings, *noise.warnings))
+
+    def has_found_more_than(self, prior: Noise) -> bool:
+        """Mistakes, than it has in all."""
+        highest = prior.class_shares @ rates_of(prior.matrix)
+        if prior.basis == STATED:  # of a population, from which a table differs by chance
+            highest = highest if prior.intervals is None else prior.class_shares @ prior.intervals[:, 1]
+            highest = wilson(highest, np.array(len(self.inputs.labels)), PROOF_Z)[1]
+        return bool(self._share_found > highest + ROUNDING)
+
+    @cached_property
+    def _has_found_too_few(self) -> bool:
+        """Far fewer mistakes than were expected among the answered rows."""
+        rows = self.answers.one_of_each_unit(np.flatnonzero(self.answers.classes[self.labels != BLANK] != UNCHECKED))
+        n_found = np.sum(self.answers.classes[rows] != self.labels[rows])
+        n_expected = expit(self.inputs.suspects.log_odds()[rows]).sum()
+        return bool(n_found < n_expected / 2 and poisson.cdf(n_found, n_expected) < PROOF_TAIL)
+
+    @cached_property
+    def _share_found(self) -> float:
+        is_corrected = (self.answers.classes != UNCHECKED) & (self.answers.classes != self.labels)
+        return float(np.average(is_corrected, weights=self.weights * (self.labels != BLANK)))
+
+    def answers_needed(self, margin: float, reached: float | None = None) -> int:
+        """About how many more draws narrow a 95% interval from the half-width that it has ``reached`` to this margin.
+
+        By default it is that of the share of wrong labels among the rows in doubt.
+        """
+        answers, is_open = self.answers, self.answers.is_open
+        n_open, in_doubt = int(np.count_nonzero(np.bincount(answers.units[is_open]))), self.weights @ answers.in_doubt
+        if not n_open or margin <= 0:
+            return n_open
+        done = (self.sample or self._recorded).n_draws
+        if self.sample is not None and done:
+            if reached is None:
+                assert self._measured.overall_interval is not None
+                reached = float(np.ptp(self._measured.overall_interval) / 2 * self.weights.sum() / in_doubt)
+            per_draw = reached**2 / (1 / done - 1 / (done + n_open))
+        else:
+            rate = min(2 * UNSEEN_RATE + np.average(self._p_wrong, weights=self.weights * is_open), 0.5)
+            per_draw = (Z95 * (self.weights @ is_open) / in_doubt) ** 2 * rate * (1 - rate)
+        # The squared margin after n draws of N is per_draw x (1/n - 1/N).
+        total = np.ceil(1 / (margin**2 / max(per_draw, TINY) + 1 / (done + n_open)))
+        return int(np.clip((total if self.sample else max(total, FEWEST_DRAWS, done + 1)) - done, 0, n_open))
+
+    @cached_property
+    def _p_wrong(self) -> np.ndarray:
+        """A row without a label is as much in doubt as any can be."""
+        return np.r_[self.ranking.p_wrong, np.full(np.sum(self.labels == BLANK), 0.5)]
+
+    @cached_property
+    def _by_label(self) -> Estimator:
+        """Over the labeled rows."""
+        n_labels = len(self.inputs.suspects.competitors)
+        return self.estimator(self.labels.clip(0), n_labels, self.weights * (self.labels != BLANK))
+
+    @cached_property
+    def _measured(self) -> Noise:
+        measured = measure_noise(self._by_label, self.answers.has_no_class)
+        return replace(measured, n_draws=len(np.unique(self._by_label.draw)))
+
+    @cached_property
+    def _known(self) -> np.ndarray:
+        return np.where(self.answers.in_doubt, self.answers.classes, self.labels)
+
+    @cached_property
+    def _predictions(self) -> np.ndarray:
+        """(classes, rows), each without the row's own answer."""
+        return np.hstack([self._predictions_of_labeled(), self._predictions_of_blanks()])
+
+    def _predictions_of_labeled(self) -> np.ndarray:
+        """As in PPI++, the model's departures from the labels count as far as the draws bear them out."""
+        labeled = slice(len(self.inputs.labels))
+        as_labeled, known = one_hot(self.inputs.labels, self.answers.n_classes) * 1.0, self._known[labeled]
+        if self.sample is None or not self.sample.n_draws or (known != UNCHECKED).all():
+            return as_labeled
+        departures = (self.suggestions.true_class.cross_fitted() - as_labeled) * self.answers.in_doubt[labeled]
+        drawn = np.flatnonzero((self.sample.random_weight[labeled] > 0) & (known != UNCHECKED))
+        if not len(drawn) or self._tells_sampled_rows(departures, drawn):
+            return as_labeled
+        found = one_hot(known[drawn], self.answers.n_classes) - as_labeled[:, drawn]
+        weighted = departures[:, drawn] * (self.weights * self.sample.random_weight)[drawn] ** 2
+        slope = (weighted * found).sum() / max((weighted * departures[:, drawn]).sum(), UNDERFLOW)
+        return as_labeled + np.clip(slope, 0, 1) * departures
+
+    def _tells_sampled_rows(self, departures: np.ndarray, drawn: np.ndarray) -> bool:
+        """The sample then misses the model's own total. It happens if an input follows the checking."""
+        assert self.sample is not None
+        by_row = departures * self.weights[: departures.shape[1]]
+        miss = by_row @ (1 - self.sample.weight[: by_row.shape[1]])
+        draw = np.unique(self.sample.draw[drawn], return_inverse=True)[1]
+        by_draw = np.array([np.bincount(draw, one) for one in by_row[:, drawn] * self.sample.random_weight[drawn]])
+        # One draw in a region that the sample has missed by chance would have brought this much.
+        unseen = np.abs(by_row).max(axis=1) * self.sample.random_weight[drawn].mean()
+        error = np.sqrt(by_draw.shape[1] * by_draw.var(axis=1) + unseen**2)
+        return bool((np.abs(miss) > TELLING_Z * error + ROUNDING).any())
+
+    def _predictions_of_blanks(self) -> np.ndarray:
+        """The classes of the other answered blanks, and of one more row that is like the labeled ones."""
+        found = one_hot(self._known[self.labels == BLANK], self.answers.n_classes)
+        label_shares = np.bincount(self.inputs.labels, minlength=self.answers.n_classes) / len(self.inputs.labels)
+        others = (label_shares + found.sum(axis=1))[:, None] - found
+        return others / others.sum(axis=0)
+
+    @cached_property
+    def _recorded(self) -> Sample:
+        return recorded_sample(self.answers.record, self.answers.has_response, self.weights, self.answers.cluster)
+
+    @cached_property
+    def _is_filtered(self) -> bool:
+        has_draws = self._recorded.n_draws > 0
+        return has_draws and filtered_by_answers(self.answers.record, self.answers.has_response)
+
+    @cached_property
+    def _usable(self) -> Sample:
+        if not self._is_filtered and self._recorded.n_draws >= FEWEST_DRAWS:
+            return self._recorded
+        return Sample.without_draws(len(self.weights))
+
+    def _measures(self, among: np.ndarray) -> bool:
+        """Without a random sample, it takes a response for every labeled row."""
+        is_complete = not (self.answers.is_open & (self.labels != BLANK)).any()
+        has_design = self._usable.n_draws > 0 or is_complete
+        return has_design and self._unknown_share(among) <= MOST_UNKNOWN
+
+    def _unknown_share(self, among: np.ndarray) -> float:
+        """Of these rows in doubt: the part that no answer stands for."""
+        weights = self.weights * among * self.answers.in_doubt
+        return float(weights @ (self._usable.weight * (self._known == UNCHECKED)) / weights.sum())

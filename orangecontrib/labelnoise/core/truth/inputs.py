@@ -1,0 +1,96 @@
+"""All that the model of the true class reads. Nothing here depends on an answer, so it is computed once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from ..features.rows import UNCHECKED
+from ..noise.ranking import Suspects, rank_rows
+from ..randomness import make_rng, mix
+from .resemblance import Resemblance
+
+# With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
+CONFIDENCE_MEAN = 1.2
+SURE = 12  # log-odds beyond this are a matter of the stack's tails, which answers must be able to overrule
+CROSS_FITS = 5
+
+
+@dataclass(frozen=True)
+class Terms:
+    """By row."""
+
+    labels: np.ndarray
+    log_odds: np.ndarray  # the prior's, that the label is wrong
+    competitors: np.ndarray  # (classes, rows): the prior's log-probabilities if it is, and 0 for the label
+    dense: np.ndarray  # (rows, terms): the confidence, the stack's doubt, and the components
+    indicators: sp.csr_array
+
+    def take(self, rows: np.ndarray) -> Terms:
+        by_row = self.labels[rows], self.log_odds[rows], self.competitors.take(rows, axis=1), self.dense[rows]
+        return Terms(*by_row, self.indicators[rows])
+
+
+@dataclass(frozen=True)
+class Inputs:
+    labels: np.ndarray
+    suspects: Suspects
+    confidence: np.ndarray | None
+    resemblance: Resemblance
+
+    @cached_property
+    def confidence_score(self) -> np.ndarray:
+        """The normal score of its rank, so that its scale plays no part; 0 where it is missing."""
+        scores = np.zeros(len(self.labels))
+        if self.confidence is not None and (given := ~np.isnan(self.confidence)).any():
+            scores[given] = ndtri((rankdata(self.confidence[given]) - 0.5) / given.sum())
+        return scores
+
+    @cached_property
+    def log_odds(self) -> np.ndarray:
+        """That the label is wrong."""
+        return self.suspects.log_odds() - CONFIDENCE_MEAN * self.confidence_score
+
+    @cached_property
+    def suggested(self) -> np.ndarray:
+        """The likeliest class."""
+        no_answers = np.full(len(self.labels), UNCHECKED)
+        return rank_rows(self.log_odds, self.suspects.competitors, self.labels, no_answers).suggested
+
+    @cached_property
+    def terms(self) -> Terms:
+        if_noisy, components = _softened(self.suspects.if_noisy), self.resemblance.components().astype(np.float32)
+        dense = np.column_stack([self.confidence_score, if_noisy - if_noisy.mean(), components]).astype(np.float32)
+        competitors = np.maximum(self.suspects.competitors, -SURE, order="C")
+        competitors[self.labels, np.arange(len(self.labels))] = 0
+        return Terms(self.labels, _softened(self.log_odds), competitors, dense, self.resemblance.indicators(components))
+
+    @cached_property
+    def random_numbers(self) -> np.ndarray:
+        """One for each row, from its values and its label, so that it keeps its number when the table is sorted."""
+        codes = self.resemblance.rows.codes
+        # Sums of whole numbers are exact on any processor.
+        slot_keys = make_rng(6).integers(2**52 // max(codes.layout.n_features, 64), size=codes.layout.n_slots)
+        keys = mix(codes.score(slot_keys.astype(float)).astype(np.uint64)) + self.labels.astype(np.uint64)
+        occurrence = pd.Series(keys).groupby(keys).cumcount().to_numpy(np.uint64)
+        return mix(mix(keys) + occurrence)
+
+    @cached_property
+    def folds(self) -> list[tuple[np.ndarray, Terms]]:
+        """The rows in like parts, whatever their order in the table."""
+        order = np.argsort(self.log_odds.round(3), kind="stable")
+        return [(rows := np.sort(order[fold::CROSS_FITS]), self.terms.take(rows)) for fold in range(CROSS_FITS)]
+
+    def prepare(self) -> None:
+        """Compute now what the first answer would otherwise wait for."""
+        _ = self.suggested, self.random_numbers, self.folds
+
+
+def _softened(log_odds: np.ndarray) -> np.ndarray:
+    return 2 * SURE * np.tanh(log_odds / (2 * SURE))

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy.stats import hypergeom, multivariate_hypergeom
+
+from orangecontrib.labelnoise.core.features.rows import UNCHECKED
+from orangecontrib.labelnoise.core.survey.estimator import Estimator
+from orangecontrib.labelnoise.core.survey.sample import Sample
+
+N_ROWS = 2000
+
+
+def plain_sample(n_draws, n_hits, n_unsure=0):
+    """With a model that expects no hit at all."""
+    row = np.arange(N_ROWS)
+    weight = (row < n_draws) * N_ROWS / n_draws
+    answers = np.where(row < n_draws - n_unsure, row < n_hits, UNCHECKED)
+    sample = Sample(weight, np.sqrt(weight * (weight - 1).clip(0)), row)
+    return Estimator.of(np.outer([1, 0], np.ones(N_ROWS)), answers, np.ones(N_ROWS), sample, 0 * row, 1)
+
+
+@pytest.mark.parametrize("n_draws", [50, 150])
+def test_exact_coverage_of_rare_and_common_shares(n_draws):
+    hits = np.arange(n_draws + 1)
+    _, low, high = np.array([plain_sample(n_draws, k).total(np.array([[0], [1]])) for k in hits]).T
+    held = [hypergeom.pmf(hits, N_ROWS, true, n_draws) @ ((low <= true) & (true <= high)) for true in range(0, 1001, 5)]
+    assert min(held) > 0.92 and 0.95 < np.mean(held) < 0.98
+
+
+def test_draws_without_an_answer_count_as_either_class():
+    hit = np.array([[0], [1]])
+    found = plain_sample(100, 20, n_unsure=10).share(hit, 1)
+    assert found.low < plain_sample(100, 20).share(hit, 1).low + 0.005
+    assert found.high > plain_sample(100, 30).share(hit, 1).high - 0.015
+
+
+@pytest.mark.parametrize("n_false", [0, 10, 40])
+def test_exact_coverage_of_a_share_whose_labels_err_both_ways(n_false):
+    """A tenth of the rows carry the label, some of them falsely. The model trusts the labels."""
+    row, n_draws = np.arange(N_ROWS), 150
+    labels, weight = (row % 10 == 0) * 1, (row < n_draws) * N_ROWS / n_draws
+    sample = Sample(weight, np.sqrt(weight * (weight - 1).clip(0)), row)
+
+    def interval(missed, false):
+        answers = np.where(row < n_draws, labels, UNCHECKED)
+        answers[np.flatnonzero(labels == 0)[:missed]], answers[np.flatnonzero(labels)[:false]] = 1, 0
+        estimator = Estimator.of(np.array([1 - labels, labels]), answers, np.ones(N_ROWS), sample, labels, 2)
+        return estimator.total(np.array([[0], [1]]))[1:]
+
+    counts = np.array([(missed, false) for missed in range(40) for false in range(13)])
+    low, high = np.array([interval(*pair) for pair in counts]).T
+    held = []
+    for n_missed in range(0, 200, 2):
+        sizes, true = [n_missed, n_false, N_ROWS - n_missed - n_false], labels.sum() + n_missed - n_false
+        chances = multivariate_hypergeom.pmf(np.c_[counts, n_draws - counts.sum(axis=1)], sizes, n_draws)
+        held.append(chances @ ((low <= true) & (true <= high)))
+    # As with any interval for counts, it dips where a sample may just miss every mistake.
+    assert min(held) > 0.85 and 0.945 < np.mean(held) < 0.98, (min(held), np.mean(held))
