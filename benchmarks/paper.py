@@ -13,8 +13,8 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesCCCNModel, naive_bayes_data
 from orangecontrib.labelnoise.core.paper.formula import _root_pairs, matrix_from_mixing
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.learners.method import Method
+from orangecontrib.labelnoise.progress import silent
 from orangecontrib.labelnoise.tables.dataset import Dataset
 
 LEARNERS = {

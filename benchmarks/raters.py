@@ -13,8 +13,10 @@ from crowdkit.aggregation import DawidSkene
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.labelnoise import Consensus, combine_raters
-from orangecontrib.labelnoise.audit.consensus.audit import ConsensusAudit
+from orangecontrib.labelnoise.answers.log import AnswerLog
+from orangecontrib.labelnoise.audit.consensus.export_audits import ExportAudits, Guesser
 from orangecontrib.labelnoise.audit.consensus.result import rater_table
+from orangecontrib.labelnoise.votes.vote_forms import Reading
 
 COLUMNS = ["item", "rater", "label"]
 
@@ -88,7 +90,8 @@ def after_an_answer(n_raters: int, n_features: int, n_classes: int, n_items: int
     features = [ContinuousVariable(f"x{index}") for index in range(n_features)]
     raters = [DiscreteVariable(f"rater {index}", values) for index in range(n_raters)]
     data = Table.from_numpy(Domain(features, raters), x, votes.astype(float))
-    audit, seconds = ConsensusAudit(combine_raters(data, method="majority")._ballots, "auto", 0), []
+    audit = ExportAudits(Guesser(data, False), None, Reading(), None, "auto", 0, None).audit("", AnswerLog())
+    seconds = []
     rows = audit.next_rows(1, "fix")
     for _ in range(30):
         start = np.array([time.perf_counter(), time.process_time()])

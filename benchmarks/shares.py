@@ -4,7 +4,6 @@ import os
 import time
 import warnings
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,11 +31,8 @@ def held(intervals: np.ndarray, truth: np.ndarray) -> float:
 
 def with_seed(audit: Audit, seed: int) -> Audit:
     """Other draws, without fitting the base learners again."""
-    audit, found = copy(audit), audit._examination
-    audit._examination = replace(
-        found, analysis=replace(found.analysis, method=replace(found.analysis.method, seed=seed))
-    )
-    return audit
+    evidence = audit.evidence
+    return Audit.from_evidence(replace(evidence, method=replace(evidence.method, seed=seed)))
 
 
 def by_answers(path: Path) -> Iterator[dict]:

@@ -46,7 +46,7 @@ def page() -> str:
         signature = signature_of(name, thing) if "Parameters" in docstring else ""
         sections.append(f"## {name}\n\n{signature}{markdown(docstring)}\n")
         if thing is labelnoise.Audit:
-            sections += [method(thing, one) for one in ("next_rows", "answer", "mended", "shares")]
+            sections += [method(thing, one) for one in ("next_rows", "answer", "answers_needed", "mended", "shares")]
         if thing is labelnoise.Consensus:
             sections.append(method(thing, "shares"))
         if thing is labelnoise.ShareEstimate:

@@ -11,9 +11,8 @@ from orangecontrib.labelnoise.tables.two_class import as_target
 
 def anew(audit, seed=0):
     """The audit as it began, with other draws. Its base learners are not fitted again."""
-    examination = audit._examination
-    analysis = replace(examination.analysis, method=replace(examination.analysis.method, seed=seed))
-    return Audit._of(replace(examination, analysis=analysis))
+    first = audit._first
+    return Audit.from_evidence(replace(first, method=replace(first.method, seed=seed)))
 
 
 def through_a_file(data, path):
@@ -24,7 +23,7 @@ def through_a_file(data, path):
 
 
 def tell(audit, truth, rows):
-    audit.answer(rows, [audit._table.domain.class_var.values[int(true)] for true in truth[rows]])
+    audit.answer(rows, [audit.table.domain.class_var.values[int(true)] for true in truth[rows]])
     return audit
 
 
@@ -36,7 +35,7 @@ def work(audit, truth, *steps):
 
 
 def share_wrong(audit, truth):
-    return np.mean(truth != audit._table.Y)
+    return np.mean(truth != audit.table.Y)
 
 
 def is_held(audit, truth):

@@ -6,7 +6,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from scipy.special import expit
 
-from orangecontrib.labelnoise.core.progress import silent
+from orangecontrib.labelnoise.progress import silent
 from orangecontrib.labelnoise.tables.dataset import Dataset
 
 

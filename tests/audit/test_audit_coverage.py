@@ -35,14 +35,14 @@ def stop_in_mid_batch(audit, truth):
 
 def correct_by_hand(audit, truth):
     """The expert knows some mistakes by heart, and enters them between the draws."""
-    for known in np.array_split(np.flatnonzero(truth != audit._table.Y)[::2], 2):
+    for known in np.array_split(np.flatnonzero(truth != audit.table.Y)[::2], 2):
         tell(audit, truth, known)
         work(audit, truth, ("measure", 35))
 
 
 def shun_hard_rows(audit, truth):
     rows = audit.next_rows(120)
-    shunned = rows[truth[rows] != audit._table.Y[rows]][::3]
+    shunned = rows[truth[rows] != audit.table.Y[rows]][::3]
     tell(audit, truth, np.setdiff1d(rows, shunned[::2]))
     audit.answer(shunned[1::2], "not sure")
 
@@ -69,7 +69,7 @@ ORDERS = {
 @pytest.mark.parametrize("order", ORDERS)
 def test_the_intervals_hold_in_any_order_of_picking(by_people, order):
     first, truth = by_people
-    wrong, audits = truth != first._table.Y, [anew(first, seed) for seed in range(SEEDS)]
+    wrong, audits = truth != first.table.Y, [anew(first, seed) for seed in range(SEEDS)]
     assert first.noise.overall_interval[1] < wrong.mean()
     for audit in audits:
         ORDERS[order](audit, truth)
@@ -175,7 +175,7 @@ def test_fix_picks_by_the_users_own_probabilities_measure_nothing_downstream():
 
 def test_answers_that_find_nothing_measure_zero(by_people):
     for seed in range(10):
-        noise = work(anew(by_people[0], seed), by_people[0]._table.Y, ("measure", 50)).noise
+        noise = work(anew(by_people[0], seed), by_people[0].table.Y, ("measure", 50)).noise
         assert (noise.basis, noise.overall_rate, noise.overall_interval[0]) == ("checked", 0, 0)
         assert 0.04 < noise.overall_interval[1] < 0.1
 
@@ -198,7 +198,9 @@ def test_the_number_of_answers_that_is_announced_reaches_the_margin(by_people):
     (first, truth), halves = by_people, []
     for seed in range(10):
         audit = work(anew(first, seed), truth, ("measure", 60))
-        halves.append(np.ptp(work(audit, truth, ("measure", audit._state.answers_needed(0.04))).noise.overall_interval))
+        halves.append(
+            np.ptp(work(audit, truth, ("measure", audit.evidence.state.answers_needed(0.04))).noise.overall_interval)
+        )
     assert np.mean(halves) / 2 == pytest.approx(0.04, rel=0.2)
 
 

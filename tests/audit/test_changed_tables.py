@@ -52,10 +52,10 @@ def test_labels_that_were_corrected_afterwards_end_the_measure(measured, answere
     audits, truth = measured
     for audit in audits:
         is_corrected = audit.issues.get_column("Suspicion") > 0.9
-        is_corrected |= (audit._answers >= 0) & answered_too
+        is_corrected |= (audit.answers >= 0) & answered_too
         again = labels_only(relabel(audit.data, np.where(is_corrected, truth, audit.data.Y)))
         assert again.noise.basis == "none" and "changed after the sample was drawn" in str(again.noise.warnings[0])
-    np.testing.assert_array_equal(again._answers, audit._answers)
+    np.testing.assert_array_equal(again.answers, audit.answers)
     assert is_held(work(again, truth, ("measure", 100)), truth) and "broken_record" not in codes(
         Audit(again.data).noise
     )
@@ -63,7 +63,7 @@ def test_labels_that_were_corrected_afterwards_end_the_measure(measured, answere
 
 def test_a_stray_change_another_order_and_a_file_do_not(measured, tmp_path):
     audit = measured[0][0]
-    labels, row = audit.data.Y.copy(), np.flatnonzero(audit._answers < 0)[0]
+    labels, row = audit.data.Y.copy(), np.flatnonzero(audit.answers < 0)[0]
     labels[row] = 1 - labels[row]
     noise = Audit(through_a_file(relabel(audit.data, labels)[::-1], tmp_path / "audited.xlsx")).noise
     assert noise.basis == "checked" and noise.overall_rate == pytest.approx(audit.noise.overall_rate, abs=0.015)

@@ -41,11 +41,9 @@ def test_rechecked_rows_are_not_listed_and_are_no_feature(heart):
     data = checked(noisy, heart.Y, np.arange(100), meta=False)
     audit = Audit(data, verified="checked")
     assert (
-        audit._ranking.order.min() == 100
-        and len(audit._ranking.order) == 203
-        and not audit._ranking.suspicion[:100].any()
+        audit.ranking.order.min() == 100 and len(audit.ranking.order) == 203 and not audit.ranking.suspicion[:100].any()
     )
-    np.testing.assert_array_equal(audit._ranking.suggested[:100], heart.Y[:100])
+    np.testing.assert_array_equal(audit.ranking.suggested[:100], heart.Y[:100])
     for learner in (
         NaiveBayesCCCNLearner(verified="checked", preprocessors=[Impute()]),
         NoiseCorrectedLearner(LogisticRegressionLearner(), verified="checked"),
@@ -121,7 +119,7 @@ def test_a_connected_learner_that_knows_more_lifts_the_ranking():
     clean = table(x, np.sin(40 * x[:, 0]) > 0, numeric=True)
     noisy = flipped(clean, (0.1, 0.1))
     alone, helped = (
-        average_precision_score(noisy.Y != clean.Y, Audit(noisy, learner=one)._ranking.suspicion)
+        average_precision_score(noisy.Y != clean.Y, Audit(noisy, learner=one).ranking.suspicion)
         for one in (None, Oracle())
     )
     assert alone < 0.4 and helped > 0.95
@@ -144,7 +142,7 @@ def test_the_features_that_speak_against_a_label():
     data = independent(1000, ones=[[0.5, 0.02, 0.3, 0.5], [0.5, 0.98, 0.7, 0.5]])
     row = int(np.flatnonzero((data.X[:, 1] == 1) & (data.X[:, 2] == 1))[0])
     audit = Audit(noisy := relabel(data, np.where(np.arange(1000) == row, 0, data.Y)))
-    explainer = audit._examination.explainer
+    explainer = audit.explainer
     assert explainer.reasons(row, 1)[:2] == ["x1: b", "x2: b"]
     assert explainer.typical(1, data.domain["x1"]) == f"b ({noisy.X[noisy.Y == 1, 1].mean():.0%})"
 
@@ -153,7 +151,7 @@ def test_a_thousand_classes_and_more_that_are_only_declared():
     data = blobs(4000, features=16, n_classes=400, apart=2)
     labels = np.where(np.arange(4000) < 200, (data.Y + 7) % 400, data.Y)
     declared = table(data.X, labels * 5, numeric=True, classes=tuple(map(str, range(5000))))
-    assert average_precision_score(labels != data.Y, Audit(declared)._ranking.suspicion) > 0.9
+    assert average_precision_score(labels != data.Y, Audit(declared).ranking.suspicion) > 0.9
 
 
 def test_a_label_is_replaced_only_by_a_likelier_class():
@@ -162,12 +160,12 @@ def test_a_label_is_replaced_only_by_a_likelier_class():
     for seed in range(4):
         clean = blobs(1000, seed, features=8, n_classes=10, apart=0.6)
         audit = Audit(noisy := flipped(clean, matrix := from_rates(np.full(10, 0.4)), seed), noise=matrix)
-        changed, likely = audit._ranking.suggested != noisy.Y, audit._ranking.p_wrong > 0.5
+        changed, likely = audit.ranking.suggested != noisy.Y, audit.ranking.p_wrong > 0.5
         assert likely[changed].all() and changed.sum() < likely.sum()
         right_before = np.sum(noisy.Y == clean.Y)
-        mended.append(np.sum(audit._ranking.suggested == clean.Y) - right_before)
+        mended.append(np.sum(audit.ranking.suggested == clean.Y) - right_before)
         by_every_competitor.append(
-            np.sum(np.where(likely, audit._ranking.competitor, noisy.Y) == clean.Y) - right_before
+            np.sum(np.where(likely, audit.ranking.competitor, noisy.Y) == clean.Y) - right_before
         )
-        promised.append(audit._ranking.gain[changed].sum())
+        promised.append(audit.ranking.gain[changed].sum())
     assert sum(mended) > sum(by_every_competitor) and sum(promised) == pytest.approx(sum(mended), rel=0.2)

@@ -45,8 +45,8 @@ def test_unusual_outcomes_are_never_overwritten(goal):
 
 def test_spot_checks_stop_once_they_have_refuted_the_suggestions():
     audit = work(Audit(data := risks()), data.Y, *[("fix", 1)] * 8)
-    assert not len(audit._state.suggestions.confirmation.to_check)
-    np.testing.assert_array_equal(audit.next_rows(10, "fix"), audit._listed[:10])
+    assert not len(audit.evidence.state.suggestions.confirmation.to_check)
+    np.testing.assert_array_equal(audit.next_rows(10, "fix"), audit.ranking.suspects[:10])
 
 
 @pytest.mark.parametrize("batch", [15, 5])
@@ -68,7 +68,7 @@ def test_the_surest_suspects_do_not_confirm_the_others():
         x = rng.normal(size=(1500, 6)) + np.where(clear, 1.5, 0.6)[:, None] * (2 * centre - 1)[:, None]
         labels = centre ^ (rng.random(1500) < 0.15)
         audit, truth = Audit(table(x, labels, numeric=True)), np.where(clear, centre, labels)
-        by_hand = tell(anew(audit), truth, audit._listed[:25])
+        by_hand = tell(anew(audit), truth, audit.ranking.suspects[:25])
         assert mistakes_left(by_hand, truth) == by_answers_alone(by_hand, truth)
         for _ in range(3):
             work(audit, truth, ("fix", 25))

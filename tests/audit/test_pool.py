@@ -27,7 +27,7 @@ def test_answers_find_what_the_features_cannot(frauds):
         for step in ("measure", 150), ("measure", 150), ("fix", 150):
             noise = work(audit, truth, step).noise
             held.append(noise.basis == "checked" and holds(noise.rate_intervals[1], 1 - 80 / truth.sum()))
-        assert not blatant[audit._answers >= 0].any()
+        assert not blatant[audit.answers >= 0].any()
     prior = estimate_prior(audit.data, "1")
     assert prior.basis == "checked" and prior._noise.overall_rate == pytest.approx(noise.overall_rate)
     assert np.sum(truth != audit.mended().Y) < truth[~blatant].sum() / 2

@@ -1,7 +1,5 @@
 """A column of answers measures only if the user says how its rows were picked."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable
@@ -22,10 +20,9 @@ def by_people():
 
 def with_column(audit, truth, rows, seed=0, sampled=None):
     """As if the table had come with answers for these rows."""
-    answers, examination = np.full(len(truth), UNCHECKED, dtype=np.int16), anew(audit, seed)._examination
+    answers, evidence = np.full(len(truth), UNCHECKED, dtype=np.int16), anew(audit, seed).evidence
     answers[rows] = truth[rows]
-    training = examination.training.with_answers(answers, Record.empty(len(truth)))
-    return Audit._of(replace(examination, training=training), sampled)
+    return Audit.from_evidence(evidence.with_answers(answers, Record.empty(len(truth))), sampled)
 
 
 def ask(audit, truth, goals, seed):
@@ -47,7 +44,7 @@ def test_the_first_rows_of_a_table_measure_nothing():
     data = checked(by_source(labels, source), truth, np.arange(150))
     audit = Audit(data, verified="checked")
     assert (audit.noise.basis, audit.shares().basis) == ("none", "none")
-    assert is_within(audit.noise.overall_interval, np.mean(labels != truth)) and audit._n_without_design == 150
+    assert is_within(audit.noise.overall_interval, np.mean(labels != truth)) and audit.n_without_design == 150
     np.testing.assert_array_equal(audit.mended().Y[:150], truth[:150])
 
 
@@ -58,7 +55,7 @@ def test_it_takes_an_answer_for_every_row(by_people, count, basis):
 
 def test_a_random_sample_holds_the_truth_and_is_narrower_than_a_plain_one(by_people):
     audit, truth = by_people
-    wrong = truth != audit._table.Y
+    wrong = truth != audit.table.Y
     found = [with_column(audit, truth, at_random(seed), sampled="random").noise for seed in range(40)]
     assert {noise.basis for noise in found} == {"checked"}
     assert sum(holds(noise.overall_interval, wrong.mean()) for noise in found) >= fewest_held(40)
@@ -143,7 +140,7 @@ def test_probabilities_that_cannot_be_right_are_refused(change, cause):
 
 def test_a_sample_needs_answers_that_are_neither_applied_nor_our_guesses(by_people):
     audit, truth = by_people
-    data = checked(audit._table, truth, at_random(0))
+    data = checked(audit.table, truth, at_random(0))
     for table, options, cause in [
         (data, {"verified": "checked", "sampled": "randomly"}, "no column 'randomly' of inclusion probabilities"),
         (data, {"sampled": "random"}, "Name the column of answers with verified="),
@@ -166,7 +163,7 @@ def test_the_users_own_column_of_that_name_is_not_taken_for_ours(tmp_path, name)
 
 def test_a_column_with_nothing_but_corrections_is_no_sample(by_people):
     audit, truth = by_people
-    found = with_column(audit, truth, corrected := np.flatnonzero(truth != audit._table.Y)[::2])
+    found = with_column(audit, truth, corrected := np.flatnonzero(truth != audit.table.Y)[::2])
     assert found.noise.basis != "checked" and mistakes_left(found, truth) <= len(corrected)
 
 
@@ -190,10 +187,10 @@ def test_a_few_answers_are_not_taken_for_a_measure(count):
 
 def test_answers_improve_the_ranking_and_the_model(by_people):
     audit, truth = by_people
-    wrong, asked = truth != audit._table.Y, ask(audit, truth, [("fix", 50)] * 3, 0)
-    assert wrong[asked._answers >= 0].sum() > wrong[anew(audit).next_rows(150, "fix")].sum()
+    wrong, asked = truth != audit.table.Y, ask(audit, truth, [("fix", 50)] * 3, 0)
+    assert wrong[asked.answers >= 0].sum() > wrong[anew(audit).next_rows(150, "fix")].sum()
     test, test_truth = human_labels(3000, 1)
-    data = checked(audit._table, truth, np.arange(200))
+    data = checked(audit.table, truth, np.arange(200))
     before, after = (
         np.mean(NaiveBayesCCCNLearner(verified=name)(data)(test) == test_truth) for name in ("", "checked")
     )

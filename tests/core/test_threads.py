@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from orangecontrib.labelnoise.core import threads
-from orangecontrib.labelnoise.core.progress import silent
+from orangecontrib.labelnoise.progress import silent
 
 
 @pytest.fixture(autouse=True)

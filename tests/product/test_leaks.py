@@ -66,13 +66,13 @@ def save(workflow, path):
 def assert_whole(workflow, n_returned=0):
     assert not workflow.errors()
     for title, count in ANSWERED.items():
-        answers, data = workflow[title].shown.update.answers, workflow[title].data
+        answers, data = workflow[title].shown.audit.answers, workflow[title].data
         majority = sum(data.get_column(f"rater {number}") for number in (1, 2, 3)) >= 2
         assert np.sum(answers >= 0) == np.sum(answers == majority) == count + n_returned * (title == "Label Issues")
     for title, rows in TICKED.items():
         ticked = workflow[title].data.get_column("name")[workflow[title].table.rows.ticks]
         assert set(ticked) == set(Table(str(PEOPLE)).get_column("name")[rows])
-    assert workflow["Label Issues"].shown.update.audit.noise.basis == "checked"
+    assert workflow["Label Issues"].shown.audit.noise.basis == "checked"
 
 
 def test_the_search_finds_what_format_5_gave_away():

@@ -132,7 +132,7 @@ def test_answers_survive_a_crash_that_follows_at_once(start, path):
         widget.answer(answer)
         assert canvas.window.isWindowModified()
         canvas = start(path)
-        found = canvas.flow()["Issues"].shown.update.answers
+        found = canvas.flow()["Issues"].shown.audit.answers
         assert {row: one for row, one in enumerate(found) if one >= 0} == given
 
 

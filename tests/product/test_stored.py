@@ -47,7 +47,9 @@ def assert_whole(workflow):
     assert mended.X.shape == (893, 12)
     flipped = mended.get_column("Flipped")[mended.get_column("True label") == 0]
     assert flipped.mean() == pytest.approx(0.3, abs=0.06)
-    np.testing.assert_allclose(rates.get_column("Noise rate"), (0.3, 0.1, 0.1))
+    # Every row has an answer, so the count prevails over the typed rates.
+    counted = [mended.get_column("Flipped")[mended.get_column("True label") == true].mean() for true in range(3)]
+    np.testing.assert_allclose(rates.get_column("Noise rate"), counted, atol=0.01)
     assert workflow["Naive Bayes (CCCN)"].model.trace.stopped == "converged"
     np.testing.assert_allclose(workflow["Noise-Corrected Learner"].model.noise.rates, 0.15)
     assert workflow.received("Estimate").get_column("Unlabeled share")[0] == pytest.approx(0.15)
@@ -112,7 +114,7 @@ def test_stored_answers_and_picks_find_their_rows(name, title, reader, rows):
 def test_a_stored_record_of_picks_still_measures():
     """Some rows were fixed and then 55 drawn ones answered. In the workflow, two fixed rows had been drawn too."""
     with running(STORED / "label-issues-3.ows") as workflow:
-        noise = workflow["Label Issues"].shown.update.audit.noise
+        noise = workflow["Label Issues"].shown.audit.noise
         assert not workflow.errors() and workflow["Label Issues"].tally.text().startswith("65 answers.")
     for found, count in (noise, 57), (Audit(Table(str(STORED / "audited-3.tab"))).noise, 55):
         assert found.verdict.endswith(f"measured by {count} answers.") and holds(found.overall_interval, 0.2)
@@ -133,9 +135,9 @@ def test_a_sheet_that_went_out_with_a_stored_workflow_comes_back():
         assert widget.tally.text().startswith("31 answers, 1 of them no class.")
         widget.sheet_buttons.opened.emit(read_sheet(STORED / "sheet-4.xlsx"))
         workflow.finish()
-        answers = widget.shown.update.answers
+        answers = widget.shown.audit.answers
         assert np.sum(answers == widget.data.get_column("True label")) == np.sum(answers >= 0) == 60
-        assert widget.shown.update.audit.noise.basis == "checked"
+        assert widget.shown.audit.noise.basis == "checked"
 
 
 @pytest.mark.usefixtures("qapp")
@@ -163,4 +165,4 @@ def test_stored_answers_about_a_tag_stay_with_that_tag():
         for title, setting in (("Rater Consensus", "question"), ("Label Issues", "tag")):
             widget = workflow[title]
             assert getattr(widget.controls, setting).key == "sport"
-            assert np.flatnonzero(widget.shown.update.answers == 1).tolist() == [3, 5, 8]
+            assert np.flatnonzero(widget.shown.audit.answers == 1).tolist() == [3, 5, 8]

@@ -94,7 +94,7 @@ def test_check_measure_mend(seed):
         for _ in range(80):
             widget.answer(int(truth[widget.desk.row]))
         workflow.finish()
-        noise, corrected = widget.shown.update.audit.noise, workflow["Noise-Corrected Scores"].corrected
+        noise, corrected = widget.shown.audit.noise, workflow["Noise-Corrected Scores"].corrected
         assert noise.basis == corrected.basis == "checked" and holds(
             noise.overall_interval, np.mean(truth != widget.data.Y)
         )

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, estimate_prior
+from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, NoiseCorrectedLearner, estimate_prior
 from tests.audits import tell
 from tests.data import blobs, codes, flipped, holds, human_labels, independent, relabel, table
 
@@ -70,3 +70,17 @@ def test_positives_that_were_picked_by_a_rule_give_no_share():
     assert np.isnan(withheld.to_table().get_column("Unlabeled share").astype(float)).all()
     assert not re.search(r"% \(", str(withheld))
     assert sound.basis == "features" and sound.overall_share == pytest.approx(data.Y.mean(), abs=0.04)
+
+
+@pytest.mark.parametrize("learner", [NaiveBayesCCCNLearner, NoiseCorrectedLearner])
+@pytest.mark.parametrize("stated, goal, basis", [(0.4, "measure", "checked"), (0.02, "fix", "none")])
+def test_learners_and_audits_rank_the_evidence_alike(learner, stated, goal, basis):
+    clean = blobs(600, features=3, apart=2)
+    audit = Audit(noisy := flipped(clean, (0.15, 0.15)), noise=stated)
+    assert learner(noise=stated)(noisy).noise.overall_rate == audit.noise.overall_rate == pytest.approx(stated)
+    tell(audit, clean.Y, audit.next_rows(80, goal))
+    model = learner(noise=stated)(audit.data)
+    assert model.noise.basis == audit.noise.basis == basis and holds(model.noise.overall_interval, 0.15)
+    assert model.noise.overall_interval == pytest.approx(audit.noise.overall_interval)
+    # The stated rates no longer steer the model.
+    np.testing.assert_allclose(model(clean, model.Probs), learner()(audit.data)(clean, model.Probs), atol=1e-6)

@@ -41,9 +41,9 @@ def test_columns_and_an_array_need_no_features(seed):
     )
     first, *others = (Audit(table, probabilities=given) for table, given in ways)
     assert first.noise.overall_rate == pytest.approx(wrong.mean(), abs=0.02) and not first.noise.warnings
-    assert average_precision_score(wrong, first._ranking.suspicion) > 0.95
+    assert average_precision_score(wrong, first.ranking.suspicion) > 0.95
     for other in others:
-        np.testing.assert_allclose(other._ranking.p_wrong, first._ranking.p_wrong, atol=1e-3)
+        np.testing.assert_allclose(other.ranking.p_wrong, first.ranking.p_wrong, atol=1e-3)
 
 
 @cache

@@ -32,7 +32,6 @@ from Orange.widgets.tests.base import WidgetTest
 from Orange.widgets.utils.concurrent import FutureWatcher, TaskState
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner
-from orangecontrib.labelnoise.audit.answered_table import AnsweredTable
 from orangecontrib.labelnoise.widgets.parts.background import progress_of
 from orangecontrib.labelnoise.widgets.parts.verdict import Verdict
 from tests.data import flipped, independent
@@ -201,7 +200,7 @@ class Contract:
             Results: [results_for(heart), results_for(iris)],
             Preprocess: [Impute()],
             Learner: [NaiveBayesLearner()],
-            AnsweredTable: [Audit(iris[:, 4])],
+            Audit: [Audit(iris[:, 4])],
         }
         inputs = self.widget.get_signals("inputs")
         for _ in range(40):

@@ -112,7 +112,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
     def test_one_key_answers_and_the_next_row_follows_at_once(self):
         self.feed(data := with_ids(self.noisy))
         self.wait_until_finished()
-        order = self.widget.shown.update.queue
+        order = self.widget.shown.batch.queue
         rows = self.press(Qt.Key_Return, "0", "?", "1", Qt.Key_Backspace)
         self.assertEqual((rows, self.widget.desk.row), (order[:5].tolist(), order[3]))
         answers = self.output("annotated_data").get_column("Answer")
@@ -175,7 +175,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.send("results", results_for(self.noisy))
         found = self.output("annotated_data")
         self.assertGreater(average_precision_score(self.noisy.Y != clean.Y, found.get_column("Suspicion")), 0.8)
-        self.assertTrue(self.widget.shown.update.audit._examination.analysis.found.scores.models_of(Kind.EXTERNAL))
+        self.assertTrue(self.widget.shown.audit.evidence.found.scores.models_of(Kind.EXTERNAL))
 
     def answer_truly(self, truth, count):
         for _ in range(count):
@@ -196,7 +196,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(data := Table.from_numpy(domain, data.X, np.r_[2, data.Y[1:]], data.metas))
         self.assertEqual(self.output("annotated_data").get_column("Suspicion").argmax(), 0)
         self.assertEqual([text for _, text in self.widget.roles.in_words()], ["text", "confidence", "p_…"])
-        features = self.widget.shown.update.audit._training.encoder.features
+        features = self.widget.shown.audit.evidence.training.encoder.features
         self.assertEqual({var.name[:5] for var in features}, {"“word"})
         self.choose("text", "")
         self.reopen()
@@ -224,7 +224,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed((data := with_ids(data))[:540])
         self.wait_until_finished(timeout=60_000)
         self.answer_truly(truth, 10)
-        self.widget.workspace.open_row(by_hand := int(self.widget.shown.update.queue[200]))
+        self.widget.workspace.open_row(by_hand := int(self.widget.shown.batch.queue[200]))
         self.answer_truly(truth, 1)
         self.aim_at("measure")
         self.answer_truly(truth, 61)
@@ -241,7 +241,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(data)
         self.wait_until_finished(timeout=60_000)
         self.assertIn("No answer stands for 10% of the rows", self.widget.verdict.notes.text())
-        self.assertGreaterEqual(self.widget.shown.update.queue[:6].min(), 540)
+        self.assertGreaterEqual(self.widget.shown.batch.queue[:6].min(), 540)
         self.answer_truly(truth, 10)
         self.assertEqual(self.widget.verdict.notes.text(), "")
         self.assertIn("measured by 70 answers.", self.widget.verdict.line.text())
@@ -317,7 +317,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.addCleanup(gc.enable)
         for _ in range(6):
             self.answer_truly(self.clean.Y, 2)
-            audits.append(weakref.ref(self.widget.shown.update.audit))
+            audits.append(weakref.ref(self.widget.shown.audit))
         self.assertEqual([audit() is not None for audit in audits], [False] * 5 + [True])
 
 
@@ -336,7 +336,7 @@ class TestTags(OurWidgetTest):
             mended = self.output("mended_data")
             self.assertEqual((mended.domain.class_var.name, mended.Y.tolist()), (f"tags: {tag}", has[tag].tolist()))
             self.assertTrue(self.widget.tally.text().startswith("No answers yet"))
-            self.assertIn("tags", self.widget.shown.update.opened.items.swaying)
+            self.assertIn("tags", self.widget.shown.audit.items.swaying)
             self.answer(int(has[tag][self.widget.desk.row]))
         self.choose("tag", "long")
         self.wait_until_finished(timeout=60_000)

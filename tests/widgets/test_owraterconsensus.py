@@ -42,16 +42,16 @@ class TestRaterConsensus(OurWidgetTest, Contract):
         self.wait_until_finished(timeout=60_000)
         self.tick(1)
         self.assertEqual(
-            self.output("selected_data").ids.tolist(), [self.output("data").ids[self.widget.shown.update.queue[1]]]
+            self.output("selected_data").ids.tolist(), [self.output("data").ids[self.widget.shown.batch.queue[1]]]
         )
-        item = self.widget.shown.update.queue[10]
+        item = self.widget.shown.batch.queue[10]
         answer = int(self.output("data").Y[item] != 1)
         self.widget.workspace.open_row(item)
         self.answer(answer)
         self.reopen()
         self.feed(Table("heart_disease"))
         self.assertEqual((self.output("data").Y[item], self.output("data").get_column("Confidence")[item]), (answer, 1))
-        self.assertNotIn(item, self.widget.shown.update.queue)
+        self.assertNotIn(item, self.widget.shown.batch.queue)
 
     def test_the_columns_can_be_changed(self):
         self.feed(Table("heart_disease"))

@@ -69,7 +69,7 @@ class TestTrueShares(OurWidgetTest, Contract):
         audit = work(Audit(data, text="text", confidence="confidence"), truth, ("measure", 60))
         self.send("data", audit.data)
         np.testing.assert_allclose(self.figures(), audit.shares().to_table().X, atol=1e-6)
-        with patch.object(shares_view, "examine", side_effect=AssertionError):
+        with patch.object(shares_view, "audit_evidence", side_effect=AssertionError):
             self.widget.controls.population.click()
             np.testing.assert_allclose(self.figures(), audit.shares(population=True).to_table().X, atol=1e-6)
 

@@ -17,7 +17,7 @@ from .comparison import FOUND
 from .frames import StoredFrame, members_of, relabeled_share, stored_frame
 from .located import DOUBTS, Located, locate
 from .log import AnswerLog
-from .matching import Match
+from .matching import Match, match
 from .records import CONFIRMED, CORRECTED, FILLED_IN, UNANSWERED, Pick, StoredRecord, with_record
 
 # Why draws no longer measure
@@ -50,7 +50,8 @@ class LocatedRecords:
         answered = located.rows_by_key(located.places(FOUND))
         if (log := located.completed()) is not located.log:
             located = locate(log, located.index)
-        return cls(located, located.matches, answered)
+        here = located.index.fingerprint
+        return cls(located, {here.digest: match(here, located.index, []), **located.matches}, answered)
 
     def find(self, seed: int) -> FoundRecord:
         """The sound record with the most answers. Draws that nobody has answered belong to their seed."""

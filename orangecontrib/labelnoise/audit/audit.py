@@ -9,29 +9,31 @@ from typing import Any, Self
 import numpy as np
 from Orange.base import Learner
 from Orange.data import Table
+from Orange.evaluation import Results
 
+from ..answers.items import Items
+from ..answers.log import AnswerLog
+from ..answers.row_index import RowIndex
 from ..core.features.rows import UNCHECKED
-from ..core.noise.estimate import NO_BASIS, Noise
-from ..core.noise.ranking import Ranking
-from ..core.progress import Progress, silent
-from ..core.survey.state import AuditState
-from ..core.truth.record import NOT_PICKED, Record
-from ..core.warning import NoiseWarning
-from ..results.noise_estimate import NoiseEstimate, estimate_for
+from ..core.truth.record import BY_FIX, NOT_PICKED, OwnSample, Record
+from ..learners.evidence import Evidence
+from ..progress import Progress, rising
+from ..results.noise_estimate import NoiseEstimate
 from ..results.share_estimate import ShareEstimate
-from ..tables.answers.answer_column import SUGGESTED, is_decided, with_answers
+from ..tables.answers.answer_column import is_decided, with_answers
 from ..tables.answers.mended_table import mended_table, were_applied
 from ..tables.answers.own_sample import Design, probability_column
 from ..tables.noise_table import NoiseLike
-from ..tables.outputs import labels_like, ranking_column, rounded_column, with_metas
-from ..tables.training import Training
+from ..tables.predictions.probabilities import probability_columns
+from ..tables.true_labels import FLIPPED
 from ..tables.two_class import with_two_valued_class
-from ..tables.validation import number_in
-from .answered_table import FIX, AnsweredTable
-from .examination import Examination, examine
+from ..tables.validation import number_in, whole_number_in
+from .answered_table import FIX, MEASURE, AnsweredTable, row_indices
+from .explanation import Explainer
+from .opening import audit_evidence, row_index
+from .ranked_rows import RankedRows
 from .shares import ShareStudy
 
-SUSPICION, P_WRONG = "Suspicion", "P(wrong)"
 CONFIRMED = "confirmed"
 
 
@@ -62,6 +64,13 @@ class Audit(AnsweredTable):
     tag : str, optional
         The labels are lists of tags, such as "sport; politics", and this one is checked. The target of every table
         that comes back is then "no" or "yes" for it, and the lists are a meta.
+    results : Results, optional
+        A cross-validation on the same rows. Its models' probabilities join as ``probabilities`` do.
+    row_id : str, optional
+        The column that names the rows on a sheet, and by which stored answers find them.
+    log : optional
+        The ``log`` of another audit, whose answers are then looked for in this table.
+    progress_callback : callable, optional
 
     Attributes
     ----------
@@ -82,6 +91,10 @@ class Audit(AnsweredTable):
     ('checked', 0.2)
     """
 
+    _passing: list[str | None]  # the rows are not known by these columns, which may change while the rows stay
+    _evidence: Evidence | None
+    _ranking: RankedRows | None
+
     def __init__(
         self,
         data: Table,
@@ -97,91 +110,134 @@ class Audit(AnsweredTable):
         seed: int = 0,
         tag: str | None = None,
         sampled: str | None = None,
+        results: Results | None = None,
+        row_id: str | None = None,
+        log: AnswerLog | None = None,
+        progress_callback: Progress | None = None,
     ) -> None:
-        given = None if probabilities is None else (probabilities,)
-        columns: dict[str, Any] = {
-            "verified": verified,
-            "confidence": confidence,
-            "text": text,
-            "groups": groups,
-            "tag": tag,
-        }
-        columns["aside"] = [probability_column(data, sampled)]
-        found = examine(
-            data, **columns, probabilities=given, learner=learner, noise=noise, positive=positive, seed=seed
+        evidence = audit_evidence(
+            data,
+            rising(progress_callback),
+            verified=verified,
+            confidence=confidence,
+            probabilities=probabilities,
+            results=results,
+            text=text,
+            learner=learner,
+            noise=noise,
+            groups=groups,
+            positive=positive,
+            seed=seed,
+            tag=tag,
+            aside=[probability_column(data, sampled)],
         )
-        self._begin(found, sampled)
-        if sampled and self._record.own_sample is None and not self._record.frames:
+        self._begin(evidence, evidence.dataset.data, sampled, row_id)
+        self._passing = [verified, *(var.name for var in probability_columns(self.table.domain, probabilities))]
+        if log is not None:
+            self.resume(log)
+        elif sampled and self._record_with_own_sample().own_sample is None and not self._record.frames:
             raise ValueError(
                 "sampled= says how the rows with an answer were picked, and there are none. "
                 "Name the column of answers with verified=."
             )
 
     @classmethod
-    def _of(cls, examination: Examination, sampled: str | None = None) -> Self:
+    def from_evidence(cls, evidence: Evidence, sampled: str | None = None) -> Self:
         audit = cls.__new__(cls)
-        audit._begin(examination, sampled)
+        audit._begin(evidence, evidence.dataset.data, sampled)
         return audit
 
-    def _begin(self, examination: Examination, sampled: str | None) -> None:
-        labels, self._examination = examination.training.labels, examination
-        self._design = Design.of(examination.data, sampled) if sampled else None
-        record = examination.training.settled(labels.record)
-        super().__init__(examination.data, labels.variable, labels.answers, record)
-        self._record = self._with_own_sample(labels.answers, record)
-
-    def _unrecorded(self, answers: np.ndarray, record: Record) -> np.ndarray:
-        """By row: whether its answer came without a record, in the table or from an old workflow."""
-        given = self._examination.training.labels
-        in_table = (given.answers != UNCHECKED) & (given.record.picked_by == NOT_PICKED)
-        return in_table | ((answers != UNCHECKED) & (record.picked_by == NOT_PICKED))
-
-    @property
-    def _n_without_design(self) -> int:
-        """The answers that would measure if it were known how their rows were picked."""
-        if self._state.sample is not None and not self._state.sample.n_draws:
-            return 0
-        return int(np.sum(self._unrecorded(self._answers, self._record) & ~self._record.is_random))
-
-    def _with_own_sample(self, answers: np.ndarray, record: Record) -> Record:
-        """Rows that came with a record of their own were no part of the user's sampling."""
-        training = self._examination.training
-        given = training.labels
-        if self._design is None:
-            return replace(record, own_sample=given.record.own_sample)
-        members = np.zeros(len(answers), dtype=bool)
-        members[training.audited] = training.answered.in_doubt
-        members &= (given.answers == UNCHECKED) | (given.record.picked_by == NOT_PICKED)
-        is_sampled = self._unrecorded(answers, record)
-        if is_sampled.any() and were_applied(self._table, is_sampled, answers):
-            raise ValueError(
-                "The labels were mended with these answers, so they agree and measure nothing. "
-                "Use the table as it was before mending, or check new random rows."
-            )
-        return replace(record, own_sample=self._design.sample(is_sampled, members, given.by_row < 0))
-
-    @property
-    def _is_changed(self) -> bool:
-        labels = self._examination.training.labels
-        return not (
-            np.array_equal(self._answers, labels.answers)
-            and np.array_equal(self._record.picked_by, labels.record.picked_by)
-            and self._design is None
-        )
+    def _begin(self, evidence: Evidence, table: Table, sampled: str | None, row_id: str | None = None) -> None:
+        training, self._first = evidence.training, evidence
+        self._sampled, self._row_id = sampled, row_id
+        self._passing = []
+        record = training.settled(training.labels.record)
+        super().__init__(table, training.variable, training.labels.answers, record, evidence.method.seed)
+        self._forget_findings()
 
     def __repr__(self) -> str:
-        return f"<Audit of {len(self._table):,} rows, {np.sum(self._answers != UNCHECKED):,} answered>"
+        return f"<Audit of {len(self.table):,} rows, {np.sum(self.answers != UNCHECKED):,} answered>"
+
+    # What no answer changes
+
+    @cached_property
+    def index(self) -> RowIndex:
+        return row_index(self.table, self._first.dataset.positive, self._row_id, self._passing)
+
+    @cached_property
+    def items(self) -> Items:
+        dataset, id_column = self._first.dataset, self.index.fingerprint.id_column
+        text, confidence = (var.name if var else "" for var in (dataset.text, dataset.confidence))
+        classes = self.table.domain.class_var.values
+        return Items.of(self.table, classes, id_column, text, [*self._passing, confidence, FLIPPED])
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self._first.dataset.table, self._first.training, self._first.found)
+
+    def prepare(self) -> None:
+        """Compute now what the first answer and the first explanation would otherwise wait for."""
+        training = self._first.training
+        self._first.state.inputs.prepare()
+        self.explainer.reasons(int(training.kept[0]), int(training.classes[0]))
+
+    # What the answers so far say
+
+    @property
+    def evidence(self) -> Evidence:
+        if self._evidence is None:
+            record = replace(self._record, own_sample=self._own_sample())
+            self._evidence = self._first.with_answers(self.answers, record, self._broken)
+        return self._evidence
+
+    @property
+    def ranking(self) -> RankedRows:
+        if self._ranking is None:
+            self._ranking = RankedRows.of(self.evidence)
+        return self._ranking
+
+    @property
+    def noise(self) -> NoiseEstimate:
+        return self.evidence.estimate
 
     @property
     def data(self) -> Table:
-        return self._with_answers(self._table)
+        return self._with_answers(self.table)
 
-    def _with_answers(self, table: Table) -> Table:
-        return with_answers(table, self._variable, self._training.answers, self._record)
+    @property
+    def issues(self) -> Table:
+        return self.ranking.added_to(self.table if self._logged is None and not self._sampled else self.data)
 
-    @cached_property
-    def noise(self) -> NoiseEstimate:
-        return estimate_for(self._training, self._core_noise, self._examination.known)
+    @property
+    def n_without_design(self) -> int:
+        """The answers that would measure if it were known how their rows were picked."""
+        state, record = self.evidence.state, self.evidence.training.labels.record
+        if state.sample is not None and not state.sample.n_draws:
+            return 0
+        return int(np.sum(self._is_unrecorded() & ~record.is_random))
+
+    def next_rows(self, count: int, goal: str = MEASURE, *, peek: bool = False) -> np.ndarray:
+        """Indices of the rows to check next; fewer than ``count`` if no more are left.
+
+        ``"fix"`` gives the likeliest mistakes. With ``peek`` they are only listed, and do not count as picked.
+        ``"measure"`` draws rows at random: answer them in their order, and stop where you like. Drawn rows that still
+        have no answer come first.
+        """
+        whole_number_in(count, "The count", 0, 10**12)
+        if goal not in (FIX, MEASURE):
+            raise ValueError(f"There is no goal {goal!r}. Use '{MEASURE}' or '{FIX}'.")
+        if goal == FIX:
+            rows = self._to_fix()[:count]
+            self._keep_picks(self._record if peek else self._record.with_picks(rows, BY_FIX))
+            return rows
+        record, audited = self._record_with_own_sample(), self.evidence.training.audited
+        drawn, rows = self.evidence.state.to_measure(record.take(audited), count, self.seed)
+        self._keep_picks(record.updated(audited, drawn) if drawn.n_draws > record.n_draws else record)
+        return audited[rows[:count]]
+
+    def answers_needed(self, margin: float) -> int:
+        """About how many more answers with the goal ``"measure"`` give the share of wrong labels to ± ``margin``."""
+        return self.evidence.state.answers_needed(number_in(margin, "The margin", 0, 1))
 
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
         """The true share of each class: measured by the answers, or else from the given ``noise``.
@@ -189,124 +245,73 @@ class Audit(AnsweredTable):
         ``by`` names a column whose values are counted apart; a date is split by ``period``, "month" or "year".
         Measured intervals are for this table. With ``population`` they are for whatever its rows are a sample of.
         """
-        return ShareStudy(self, by, period).estimate(population=bool(population))
+        return ShareStudy(self.evidence, by, period).estimate(population=bool(population))
 
-    @property
-    def issues(self) -> Table:
-        return self._with_ranking(self.data if self._is_changed else self._table)
+    def mended(self, threshold: float | str | None = CONFIRMED, *, rows: Any = None, remove: bool = False) -> Table:
+        """The table as `mend_labels` gives it, with its ``threshold``.
 
-    def _with_ranking(self, table: Table) -> Table:
-        columns = [
-            (ranking_column(SUSPICION, len(self._table)), self._ranking.suspicion),
-            (rounded_column(P_WRONG), self._ranking.p_wrong),
-            (labels_like(self._variable, SUGGESTED), self._ranking.suggested),
-        ]
-        return with_metas(table, columns)
-
-    def mended(self, threshold: float | str | None = CONFIRMED) -> Table:
-        """The table as `mend_labels` gives it, with its ``threshold``."""
-        if isinstance(threshold, str) and threshold == CONFIRMED:
-            return self._relabeled(self._confirmed)
-        return self._relabeled(self._above(1 if threshold is None else number_in(threshold, "The threshold", 0, 1)))
-
-    def _set_answers(self, answers: np.ndarray, record: Record, broken: NoiseWarning | None = None) -> None:
-        if (labels := self._examination.training.labels).is_pool:
-            answers = np.where(labels.by_row == 1, UNCHECKED, answers)
-        super()._set_answers(answers, self._with_own_sample(answers, record), broken)
-        self._record = self._training.settled(self._record)
-
-    def _decoded(self, names: list[Any]) -> list[int]:
-        """In a pool, any other class than the positive one clears a row."""
-        training = self._examination.training
+        ``rows`` get their suggestions in place of those that the threshold picks. With ``remove`` the rows are left
+        out, and not relabeled. A row that has an answer always keeps it.
+        """
+        table, training = self.table, self.evidence.training
+        if rows is not None:
+            rows = self.ranking.order[np.isin(self.ranking.order, row_indices(rows, len(table)))]
+        elif isinstance(threshold, str) and threshold == CONFIRMED:
+            rows = self.ranking.confirmed
+        else:
+            rows = self.ranking.above(1 if threshold is None else number_in(threshold, "The threshold", 0, 1))
         if training.labels.is_pool:
-            negative, positive = (self._variable.values[index] for index in training.classes)
-            others = set(self._table.domain.class_var.values) - {positive}
+            table = with_two_valued_class(table, self.target.values[training.classes[1]])
+        labels = table.Y.copy()
+        if not remove:
+            labels[rows] = self.ranking.suggested[rows]
+        if is_decided(training.answers).all():  # the column shows that every label is an answer, and no guess
+            table = with_answers(table, self.target, training.answers, Record.empty(len(table)))
+        return mended_table(table, training.answers, labels, rows if remove else None)
+
+    def _to_fix(self) -> np.ndarray:
+        return self.evidence.training.audited[self.evidence.state.suggestions.to_fix]
+
+    def _with_answers(self, table: Table) -> Table:
+        return with_answers(table, self.target, self.evidence.training.answers, self._record_with_own_sample())
+
+    def _forget_findings(self) -> None:
+        self._evidence = self._ranking = None
+
+    def _settled(self, answers: np.ndarray, record: Record) -> Record:
+        return self._first.training.with_answers(answers, record).settled(record)
+
+    def _decoded(self, names: list[Any]) -> np.ndarray:
+        """In a pool, any other class than the positive one clears a row."""
+        if positive := self.index.fingerprint.question.positive:
+            (negative,) = set(self.target.values) - {positive}
+            others = set(self.table.domain.class_var.values) - {positive}
             names = [negative if str(name) in others else name for name in names]
         return super()._decoded(names)
 
-    def _queue(self, goal: str, count: int, progress: Progress = silent) -> np.ndarray:
-        audited = self._training.audited
-        if goal == FIX:
-            return audited[self._state.suggestions.to_fix]
-        before = self._record.take(audited)
-        record, rows = self._state.to_measure(before, count, self._examination.analysis.method.seed)
-        if record is not before:
-            self._record = self._record.updated(audited, record)
-        return audited[rows]
+    # The user's own sample
 
-    @cached_property
-    def _training(self) -> Training:
-        training = self._examination.training.with_answers(self._answers, self._record)
-        return training if self._broken is None else replace(training, warnings=(*training.warnings, self._broken))
+    def _record_with_own_sample(self) -> Record:
+        return replace(self._record, own_sample=self.evidence.training.labels.record.own_sample)
 
-    @cached_property
-    def _state(self) -> AuditState:
-        return self._examination.analysis.audit(self._training)
+    def _is_unrecorded(self) -> np.ndarray:
+        """By row: whether its answer came without a record, in the table or from an old workflow."""
+        given = self._first.training.labels
+        in_table = (given.answers != UNCHECKED) & (given.record.picked_by == NOT_PICKED)
+        return in_table | ((self.answers != UNCHECKED) & (self._record.picked_by == NOT_PICKED))
 
-    @cached_property
-    def _core_noise(self) -> Noise:
-        """Answers that measure prevail here even over given noise."""
-        prior, known = self._examination.analysis.by_features, self._examination.known
-        if known is not None and known.intervals is not None:
-            prior = replace(prior, intervals=known.intervals[self._training.classes])
-        return self._state.noise(prior)
-
-    @cached_property
-    def _ranking(self) -> Ranking:
-        """By row of the table and value of the class. Rows without a label or a weight have NaN."""
-        ranking, kept, values = self._state.ranking, self._training.kept, np.r_[self._training.all_classes, np.nan]
-
-        def by_row(column: np.ndarray) -> np.ndarray:
-            spread = np.full(len(self._table), np.nan)
-            spread[kept] = column
-            return spread
-
-        return Ranking(
-            log_odds=by_row(ranking.log_odds),
-            p_wrong=by_row(ranking.p_wrong),
-            suspicion=by_row(ranking.suspicion),
-            competitor=by_row(values[ranking.competitor]),
-            gain=by_row(ranking.gain),
-            suggested=by_row(values[ranking.suggested]),
-            order=kept[ranking.order],
-        )
-
-    @cached_property
-    def _listed(self) -> np.ndarray:
-        """The rows in doubt by falling suspicion, with one for each group that is checked as a whole."""
-        return self._training.kept[self._state.suggestions.suspects]
-
-    def _with_company(self, rows: np.ndarray) -> np.ndarray:
-        """The rows without an answer that are among these, or are checked with them."""
-        unit, order = np.arange(len(self._table)), self._ranking.order
-        if self._training.unit is not None:
-            unit = np.full(len(self._table), -1)
-            unit[self._training.kept] = self._training.unit
-        return order[np.isin(unit[order], unit[rows])]
-
-    def _above(self, threshold: float) -> np.ndarray:
-        """The rows without an answer whose P(wrong) is higher, by falling suspicion."""
-        return self._ranking.order[self._ranking.p_wrong[self._ranking.order] > threshold]
-
-    @cached_property
-    def _confirmed(self) -> np.ndarray:
-        """The rows whose suggestions are applied by default, by falling suspicion."""
-        order = self._state.ranking.order
-        return self._training.kept[order[self._state.suggestions.to_apply(noise_is_stated=self._is_stated)[order]]]
-
-    @property
-    def _is_stated(self) -> bool:
-        """Rates that were estimated or measured say nothing of whether mistakes are random. Typed ones assert it."""
-        known = self._examination.known
-        return known is not None and known.is_exact and self._core_noise.basis != NO_BASIS
-
-    def _relabeled(self, changed: np.ndarray, removed: np.ndarray | None = None) -> Table:
-        """With the answers, and the suggestions for the ``changed`` rows."""
-        table, training = self._table, self._training
-        if training.labels.is_pool:
-            table = with_two_valued_class(table, self._variable.values[training.classes[1]])
-        labels = table.Y.copy()
-        labels[changed] = self._ranking.suggested[changed]
-        if is_decided(training.answers).all():  # the column shows that every label is an answer, and no guess
-            table = with_answers(table, self._variable, training.answers, Record.empty(len(table)))
-        return mended_table(table, training.answers, labels, removed)
+    def _own_sample(self) -> OwnSample | None:
+        """Rows that came with a record of their own were no part of the user's sampling."""
+        training, is_sampled = self._first.training, self._is_unrecorded()
+        given, table = training.labels, self._first.dataset.data
+        if not self._sampled:
+            return given.record.own_sample
+        members = np.zeros(len(table), dtype=bool)
+        members[training.audited] = training.answered.in_doubt
+        members &= (given.answers == UNCHECKED) | (given.record.picked_by == NOT_PICKED)
+        if is_sampled.any() and were_applied(table, is_sampled, self.answers):
+            raise ValueError(
+                "The labels were mended with these answers, so they agree and measure nothing. "
+                "Use the table as it was before mending, or check new random rows."
+            )
+        return Design.of(table, self._sampled).sample(is_sampled, members, given.by_row < 0)

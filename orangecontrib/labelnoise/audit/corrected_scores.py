@@ -13,11 +13,12 @@ from Orange.evaluation import Results
 from ..core.matrix import rates_of
 from ..core.noise.corrected_scores import correct, draw_matrices, mistakes_rule_out, predictions_rule_out, uncorrected
 from ..core.noise.estimate import CHECKED, NO_BASIS
-from ..core.progress import Progress, part, silent
 from ..core.randomness import make_rng
 from ..core.survey.estimates import simultaneous_z
 from ..core.survey.scores import measure_accuracy, measure_lead, measure_scores
 from ..core.warning import NoiseWarning
+from ..learners.evidence import Evidence
+from ..progress import Progress, part, silent
 from ..results.corrected_results import ASSUMED, CorrectedResults
 from ..tables.answers.answer_column import answer_column, read_answers, stray_answer_warnings
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
@@ -26,8 +27,7 @@ from ..tables.predictions.evaluation import Trials, results_class, working_model
 from ..tables.sentences import warn_of, with_names
 from ..tables.true_labels import is_partly_mended
 from . import withheld_scores as why
-from .audit import Audit
-from .examination import examine, examine_labels
+from .opening import audit_evidence, evidence_of_labels
 
 
 def corrected_scores(
@@ -96,32 +96,36 @@ def correct_results(
         return _withheld(tests, why.ANSWERS_AS_FEATURE.format(feature.name), keeps_observed=False)
 
     found = [] if data is None or verified == "" else stray_answer_warnings(data.domain, column)
-    audit = None
+    evidence = None
     if column is not None and (answers >= 0).any():
-        audit = Audit._of(examine(data, verified=column.name, progress=part(progress, 0, 0.7)))
-        found += [warning for warning in audit._training.warnings if warning.code == "broken_record"]
-        found += [with_names(warning) for warning in audit._state.warnings]
-    if audit is not None and _measures(audit):
-        return replace(_by_answers(tests, audit, part(progress, 0.7, 1)), warnings=tuple(found))
+        evidence = audit_evidence(data, part(progress, 0, 0.7), verified=column.name)
+        found += [warning for warning in evidence.training.warnings if warning.code == "broken_record"]
+        found += [with_names(warning) for warning in evidence.state.warnings]
+    if evidence is not None and _measures(evidence):
+        return replace(_by_answers(tests, evidence, part(progress, 0.7, 1)), warnings=tuple(found))
     if data is not None and is_partly_mended(data):
         return _withheld(tests, why.MENDED, keeps_observed=False)
 
     if noise is None:
-        corrected = _withheld(tests, why.NOTHING_KNOWN if audit is None else why.FEW_ANSWERS)
+        corrected = _withheld(tests, why.NOTHING_KNOWN if evidence is None else why.FEW_ANSWERS)
     else:
-        n_found = 0 if audit is None else int(np.sum((answers >= 0) & (answers != data.Y) & ~np.isnan(data.Y)))
+        n_found = 0 if evidence is None else int(np.sum((answers >= 0) & (answers != data.Y) & ~np.isnan(data.Y)))
         corrected = _through_noise(results, tests, noise, n_found, part(progress, 0.7, 0.85))
-    if corrected.withheld and audit is not None:
-        bounds = _by_answers(tests, audit, part(progress, 0.85, 1)).models
+    if corrected.withheld and evidence is not None:
+        bounds = _by_answers(tests, evidence, part(progress, 0.85, 1)).models
         corrected = replace(corrected, models=[(name, one.withheld(keeps_range=True)) for name, one in bounds])
     return replace(corrected, warnings=(*found, *corrected.warnings))
 
 
-def _measures(audit: Audit) -> bool:
+def _measures(evidence: Evidence) -> bool:
     """Mended labels cannot stand in for missing answers, so such a table needs a new sample, or every answer."""
-    if (sample := audit._state.sample) is None:
+    if (sample := evidence.state.sample) is None:
         return False
-    return sample.n_draws > 0 or not is_partly_mended(audit._table) or (audit._answers[audit._training.kept] >= 0).all()
+    return (
+        sample.n_draws > 0
+        or not is_partly_mended(evidence.dataset.data)
+        or (evidence.training.labels.answers[evidence.training.kept] >= 0).all()
+    )
 
 
 def measured_accuracies(results: Results) -> np.ndarray:
@@ -130,29 +134,30 @@ def measured_accuracies(results: Results) -> np.ndarray:
     with suppress(ValueError):  # Noise-Corrected Scores has room to name the cause
         if results.data is None or why.answers_among_features(results.data, None) is not None:
             return accuracies
-        if _measures(audit := Audit._of(examine_labels(results.data, None))):
-            answers = audit._answers
+        if _measures(evidence := evidence_of_labels(results.data, None)):
+            answers = evidence.training.labels.answers
             tests = Trials.of(results, results_class(results), None, answers[answers >= 0])
-            tests, rows, classes = _matched(tests, audit)
+            tests, rows, classes = _matched(tests, evidence)
             accuracies[working_models(results)] = [
-                measure_accuracy(tested, len(tests.classes), rows, classes, audit._state) for _, tested in tests.models
+                measure_accuracy(tested, len(tests.classes), rows, classes, evidence.state)
+                for _, tested in tests.models
             ]
     return accuracies
 
 
-def _matched(tests: Trials, audit: Audit) -> tuple[Trials, np.ndarray, np.ndarray]:
+def _matched(tests: Trials, evidence: Evidence) -> tuple[Trials, np.ndarray, np.ndarray]:
     """One test of each audited row, the audit's index of those rows, and its classes as the test's."""
-    training = audit._training
+    training = evidence.training
     tests = tests.first_of_each_row(training.kept)
     # A class that only untested rows have matches no prediction. The last entry is for rows of no class.
     place = np.full(len(tests.variable.values), len(tests.classes) + 1)
     place[tests.classes] = np.arange(len(tests.classes))
-    classes = np.r_[place[training.all_classes], -1][: audit._state.answers.n_classes]
+    classes = np.r_[place[training.all_classes], -1][: evidence.state.answers.n_classes]
     return tests, np.searchsorted(training.kept, tests.rows), classes
 
 
-def _by_answers(tests: Trials, audit: Audit, progress: Progress) -> CorrectedResults:
-    (tests, rows, classes), state, models = _matched(tests, audit), audit._state, []
+def _by_answers(tests: Trials, evidence: Evidence, progress: Progress) -> CorrectedResults:
+    (tests, rows, classes), state, models = _matched(tests, evidence), evidence.state, []
     for done, (name, tested) in enumerate(tests.models):
         progress(done / len(tests.models))
         models.append((name, measure_scores(tested, len(tests.classes), rows, classes, state)))

@@ -10,7 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 from Orange.data import Table, Variable
 
-from ..learners.analysis import Analysis
+from ..core.methods.automatic import Estimation
+from ..core.methods.published import Fit
 from ..tables.answers.roles import IS_WORD
 from ..tables.cells import text_in
 from ..tables.outputs import value_counts
@@ -27,7 +28,7 @@ class Explainer:
 
     data: Table
     training: Training
-    analysis: Analysis
+    found: Estimation | Fit | None  # None without features
     _typical: dict[tuple[int, Variable], str] = field(default_factory=dict)
 
     def reasons(self, row: int, competitor: int, most: int = 3) -> list[str]:
@@ -78,8 +79,16 @@ class Explainer:
         return np.flatnonzero(self.training.codes.take(np.array([row])).count(np.ones(1)) > 0.5)
 
     def _margins(self, row: int, competitor: int) -> np.ndarray:
-        table = self.analysis.resemblance_table[:, self._slots(row)]
+        table = self._naive_bayes[:, self._slots(row)]
         return table[list(self.training.classes).index(competitor)] - table[self.training.labels.by_row[row]]
+
+    @cached_property
+    def _naive_bayes(self) -> np.ndarray:
+        """(classes, slots): how much each value speaks for each class."""
+        assert self.found is not None
+        if isinstance(self.found, Estimation):
+            return self.found.scores.models[0].folds.averaged().table
+        return self.found.model.table
 
     @cached_property
     def _is_word(self) -> np.ndarray:

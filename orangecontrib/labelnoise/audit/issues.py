@@ -7,14 +7,10 @@ from typing import Any
 from Orange.base import Learner
 from Orange.data import Table
 
-from ..core.progress import Progress, rising
-from ..tables.answers.answer_column import read_answers, stray_answer_warnings
-from ..tables.answers.mended_table import mended_table
-from ..tables.dataset import Dataset
+from ..progress import Progress
 from ..tables.noise_table import NoiseLike
 from ..tables.sentences import warn_of
 from .audit import CONFIRMED, Audit
-from .examination import examine
 
 
 def find_label_issues(
@@ -63,17 +59,18 @@ def find_label_issues(
     >>> int((noisy.Y[top] != iris.Y[top]).sum())
     10
     """
-    given = None if probabilities is None else (probabilities,)
-    columns: dict[str, Any] = {
-        "verified": verified,
-        "confidence": confidence,
-        "text": text,
-        "groups": groups,
-        "tag": tag,
-    }
-    progress = rising(progress_callback)
-    audit = Audit._of(
-        examine(data, **columns, probabilities=given, learner=learner, noise=noise, seed=seed, progress=progress)
+    audit = Audit(
+        data,
+        learner=learner,
+        noise=noise,
+        verified=verified,
+        groups=groups,
+        probabilities=probabilities,
+        confidence=confidence,
+        text=text,
+        seed=seed,
+        progress_callback=progress_callback,
+        tag=tag,
     )
     warn_of(audit.noise.warnings)
     return audit.issues
@@ -121,18 +118,17 @@ def mend_labels(
     >>> int((mend_labels(noisy).Y != iris.Y).sum()), bool((mend_labels(noisy, noise=0.2).Y != iris.Y).sum() < 8)
     (30, True)
     """
-    if threshold is None and groups is None and tag is None:  # which needs no fit
-        dataset = Dataset.for_a_model(data, verified, "")
-        data = dataset.data
-        warn_of(stray_answer_warnings(data.domain, dataset.answers))
-        return mended_table(data, read_answers(data, dataset.answers, data.domain.class_var), data.Y)
-    columns: dict[str, Any] = {
-        "verified": verified,
-        "confidence": confidence,
-        "text": text,
-        "groups": groups,
-        "tag": tag,
-    }
-    audit = Audit(data, **columns, probabilities=probabilities, learner=learner, noise=noise, seed=seed)
+    audit = Audit(
+        data,
+        verified=verified,
+        learner=learner,
+        noise=noise,
+        groups=groups,
+        probabilities=probabilities,
+        confidence=confidence,
+        text=text,
+        seed=seed,
+        tag=tag,
+    )
     warn_of(audit.noise.warnings)
     return audit.mended(threshold)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from Orange.data import Table
 
-from ..answers.row_index import RowIndex
 from ..answers.storage import picked_rows
 from ..core.noise.estimate import CHECKED, NO_BASIS
 from ..results.verdicts import warning_codes
@@ -27,26 +26,30 @@ class Selection:
     picked: dict[str, Any]  # as ``stored_picks`` gives them
     remedy: str
 
-    def rows(self, audit: Audit, index: RowIndex) -> np.ndarray:
+    def rows(self, audit: Audit) -> np.ndarray:
         """By falling suspicion, and never a row with an answer."""
         if self.rule == TOP:
-            return audit._with_company(audit._listed[: self.top])
+            return audit.ranking.with_company(audit.ranking.suspects[: self.top])
         if self.rule == BY_HAND:
-            return audit._with_company(picked_rows(self.picked, index))
+            return audit.ranking.with_company(picked_rows(self.picked, audit.index))
         if self.rule == ABOVE:
-            return audit._above(self.threshold)
+            return audit.ranking.above(self.threshold)
         # Where the labels may all be right, only what is confirmed is called an error.
         noise = audit.noise
-        return audit._confirmed if noise.basis == NO_BASIS or "overlap" in warning_codes(noise) else audit._above(0.5)
+        return (
+            audit.ranking.confirmed
+            if noise.basis == NO_BASIS or "overlap" in warning_codes(noise)
+            else audit.ranking.above(0.5)
+        )
 
     def mend(self, audit: Audit, rows: np.ndarray) -> Mending:
         """By the default rule, only the rows that are confirmed. Any other rule is the user's own choice."""
-        rows = audit._confirmed if self.rule == LIKELY else rows
-        none, labels, answers = rows[:0], audit._table.Y, audit._training.answers
-        changed = rows[audit._ranking.suggested[rows] != labels[rows]] if self.remedy == RELABEL else none
+        rows = audit.ranking.confirmed if self.rule == LIKELY else rows
+        none, labels, answers = rows[:0], audit.table.Y, audit.evidence.training.answers
+        changed = rows[audit.ranking.suggested[rows] != labels[rows]] if self.remedy == RELABEL else none
         removed = rows if self.remedy == REMOVE else none
         return Mending(
-            audit._relabeled(changed, removed),
+            audit.mended(rows=removed if self.remedy == REMOVE else changed, remove=self.remedy == REMOVE),
             rows,
             int(np.sum(is_decided(answers))),
             int(np.sum((answers >= 0) & (answers != labels))),
@@ -62,11 +65,11 @@ def _still_wrong(audit: Audit, changed: np.ndarray, removed: np.ndarray) -> tupl
 
     It is the measure less what was found, and less what the changes are expected to mend on balance.
     """
-    noise, training, ranking = audit.noise, audit._training, audit._ranking
+    noise, training, ranking = audit.noise, audit.evidence.training, audit.ranking
     if noise.basis != CHECKED:
         return None
     answers = training.answers[training.kept]
-    found = np.sum((answers >= 0) & (answers != audit._table.Y[training.kept]))
+    found = np.sum((answers >= 0) & (answers != audit.table.Y[training.kept]))
     gain = ranking.gain[changed].sum() + ranking.p_wrong[removed].sum()
     wrong = np.r_[noise.overall_rate, noise.overall_interval] * np.sum(answers != NO_CLASS)
     left, low, high = (wrong - found - gain).clip(0)

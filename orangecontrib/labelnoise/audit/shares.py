@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..core.noise.estimate import CHECKED, NO_BASIS, STATED, stated_noise
-from ..core.progress import Progress, silent
 from ..core.survey.by_answers import measure_shares
 from ..core.survey.by_rates import unmix_shares
 from ..core.survey.groups import LEFT_OUT
 from ..core.survey.planning import answers_for_groups, answers_for_whole, plain_sample_size
 from ..core.warning import NoiseWarning
-from ..learners.analysis import setting_for
+from ..learners.evidence import Evidence, setting_for
+from ..progress import Progress, silent
 from ..results.noise_estimate import AFTER_CHANGES
 from ..results.share_estimate import Counted, ShareEstimate, share_estimate
 from ..tables.answers.answer_column import is_decided
@@ -23,9 +22,6 @@ from ..tables.grouping import MONTH, Grouping
 from ..tables.noise_table import KnownNoise, NoiseLike
 from ..tables.sentences import by_urgency, with_names
 from ..tables.two_class import is_one_table
-
-if TYPE_CHECKING:
-    from .audit import Audit
 
 # What is amiss with the features can cost the shares some precision, and no more.
 ABOUT_FEATURES = frozenset({"misread_numbers"})
@@ -42,18 +38,18 @@ class ShareStudy:
     Rates from features or raters give no shares, since they miss the very mistakes that shift them.
     """
 
-    audit: Audit
+    evidence: Evidence
     by: object = None
     period: str = MONTH
     noise: NoiseLike = None
     progress: Progress = silent
 
     def estimate(self, *, population: bool = False) -> ShareEstimate:
-        training = self.audit._training
+        training = self.evidence.training
         estimate = share_estimate(
             training.variable.values,
             self._classes,
-            self.basis,
+            STATED if self.basis == STATED else CHECKED,  # a group may have every answer, where the table has not
             is_decided(training.answers[training.audited]),
             self._whole,
             None if self._grouping is None else (self._grouping, self._split),
@@ -66,7 +62,7 @@ class ShareStudy:
 
     @cached_property
     def basis(self) -> str:
-        if self.audit._state.measures_all_rows:
+        if self.evidence.state.measures_all_rows:
             return CHECKED
         return NO_BASIS if self._rates is None else STATED
 
@@ -76,7 +72,7 @@ class ShareStudy:
 
     def answers_needed(self, margin: float) -> tuple[int, int | None]:
         """For all rows together, and for every group if there are any."""
-        state, whole = self.audit._state, self._whole.shares
+        state, whole = self.evidence.state, self._whole.shares
         overall = answers_for_whole(state, whole, margin)
         if self._grouping is None:
             return overall, None
@@ -86,25 +82,27 @@ class ShareStudy:
 
     @cached_property
     def _known(self) -> KnownNoise | None:
-        return self.audit._examination.known if self.noise is None else setting_for(self.audit._training, self.noise)[1]
+        return self.evidence.known if self.noise is None else setting_for(self.evidence.training, self.noise)[1]
 
     @cached_property
     def _classes(self) -> np.ndarray:
         """The core's, and then the values that no label and no answer has."""
-        training = self.audit._training
+        training = self.evidence.training
         return np.r_[training.all_classes, np.setdiff1d(range(len(training.variable.values)), training.all_classes)]
 
     @cached_property
     def _counted(self) -> np.ndarray:
         """By audited row. Positives that were collected apart from the pool say nothing about its shares."""
-        training = self.audit._training
-        return training.answered.in_doubt | is_one_table(self.audit._table)
+        training = self.evidence.training
+        return training.answered.in_doubt | is_one_table(self.evidence.dataset.data)
 
     @cached_property
     def _grouping(self) -> Grouping | None:
         if self.by is None:
             return None
-        return Grouping.of(self.audit._table, self.by, self.period, self.audit._training.audited, self._counted)
+        return Grouping.of(
+            self.evidence.dataset.data, self.by, self.period, self.evidence.training.audited, self._counted
+        )
 
     @cached_property
     def _whole(self) -> Counted:
@@ -118,18 +116,18 @@ class ShareStudy:
     def _count(self, group: np.ndarray, n_groups: int) -> Counted:
         if self.basis == STATED:
             assert self._rates is not None
-            rows = self.audit._training.grouped(group, n_groups, len(self._rates[0]))
+            rows = self.evidence.training.grouped(group, n_groups, len(self._rates[0]))
             if (shares := unmix_shares(rows, *self._rates)) is not None:
                 return Counted(rows, shares)
-        rows = self.audit._training.grouped(group, n_groups, len(self._classes))
-        return Counted(rows, *measure_shares(self.audit._state, rows, self.progress))
+        rows = self.evidence.training.grouped(group, n_groups, len(self._classes))
+        return Counted(rows, *measure_shares(self.evidence.state, rows, self.progress))
 
     @cached_property
     def _stated(self) -> tuple[np.ndarray, np.ndarray | None] | None:
         """The noise matrix and its rates' intervals, if they were typed or measured."""
-        known, classes = self._known, self.audit._training.classes
+        known, classes = self._known, self.evidence.training.classes
         if known is None:  # a pool's share may have been typed
-            setting = self.audit._examination.analysis.setting
+            setting = self.evidence.setting
             return (setting.matrix, None) if setting.is_known else None
         if known.basis not in (STATED, CHECKED):
             return None
@@ -140,21 +138,21 @@ class ShareStudy:
         if self._stated is None:
             return False
         matrix, intervals = self._stated
-        noise = stated_noise(matrix, self.audit._training.blind.label_totals, intervals)
-        return self.audit._state.has_found_more_than(noise)
+        noise = stated_noise(matrix, self.evidence.training.blind.label_totals, intervals)
+        return self.evidence.state.has_found_more_than(noise)
 
     @cached_property
     def _rates(self) -> tuple[np.ndarray, np.ndarray | None] | None:
         """Those that the shares can rest on."""
-        is_changed = any(warning.code in AFTER_CHANGES for warning in self.audit._training.warnings)
+        is_changed = any(warning.code in AFTER_CHANGES for warning in self.evidence.training.warnings)
         return None if is_changed or self._is_contradicted or not self._counted.all() else self._stated
 
     def _warnings(self) -> list[NoiseWarning]:
-        audit, from_core = self.audit, list(self.audit._state.warnings)
+        evidence, from_core = self.evidence, list(self.evidence.state.warnings)
         if self.basis == CHECKED:
             return [with_names(one) for one in from_core]
         found = list(
-            audit._training.with_own_warnings(from_core + [NoiseWarning("contradicted")] * self._is_contradicted)
+            evidence.training.with_own_warnings(from_core + [NoiseWarning("contradicted")] * self._is_contradicted)
         )
         if self._known is not None and self._known.basis == NO_BASIS:
             found += [NoiseWarning(*pair) for pair in self._known.warnings if pair[0] == "ruled_out"]

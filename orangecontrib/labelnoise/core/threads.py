@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from .progress import Progress, steps
+from ..progress import Progress, steps
 
 N_WORKERS = min(os.cpu_count() or 1, 3)
 SECONDS_BETWEEN_REPORTS = 0.05

@@ -13,10 +13,10 @@ from sklearn.metrics import roc_auc_score
 
 from ..core.matrix import flip, from_rates, rates_of, with_rates
 from ..core.noise.estimate import NO_BASIS
-from ..core.progress import Progress, part, rising, silent
 from ..core.randomness import make_rng
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
+from ..progress import Progress, part, rising, silent
 from ..results.verdicts import is_given
 from ..tables.noise_table import NoiseLike, occurring
 from ..tables.outputs import from_records, with_labels

@@ -10,7 +10,7 @@ from Orange.classification import Learner, Model
 from Orange.data import Domain, Instance, Table
 
 from ..core.features.additive import Additive
-from ..core.progress import Progress, rising, silent
+from ..progress import Progress, rising, silent
 from ..tables.dataset import Dataset
 from ..tables.validation import target_problem
 

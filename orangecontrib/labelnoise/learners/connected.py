@@ -10,9 +10,9 @@ from Orange.base import Learner, Model
 from Orange.data import Table
 
 from ..core.features.folds import Folded
-from ..core.progress import Progress
 from ..core.setting import NoiseSetting
 from ..core.stack.given import as_scores
+from ..progress import Progress
 from ..tables.training import Training
 
 CONNECTED_FOLDS = 5

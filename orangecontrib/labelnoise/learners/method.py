@@ -9,21 +9,20 @@ import numpy as np
 
 from ..core.features.groups import Groups
 from ..core.features.rows import Rows
-from ..core.methods.automatic import Automatic
+from ..core.methods.automatic import Automatic, Estimation
 from ..core.methods.label_only import judge_by_counts
-from ..core.methods.published import PaperMethod, suspects_of
-from ..core.noise.estimate import FEATURES, Noise, withheld
+from ..core.methods.published import Fit, PaperMethod, suspects_of
+from ..core.noise.estimate import Noise
 from ..core.noise.ranking import Suspects
-from ..core.progress import Progress, part
 from ..core.setting import NoiseSetting
 from ..core.stack.protocol import FoldLearner
 from ..core.truth.inputs import Inputs
 from ..core.truth.resemblance import Resemblance
+from ..progress import Progress, part
 from ..tables.dataset import Dataset
 from ..tables.phrases import listed
 from ..tables.training import Training
 from ..tables.validation import number_in, seed_of
-from .analysis import Analysis
 from .study import Study
 
 METHODS = ("auto", "em", "formula", "unlabeled")
@@ -57,28 +56,26 @@ class Method:
 
     def analyse(
         self,
+        dataset: Dataset,
         training: Training,
         setting: NoiseSetting,
         progress: Progress,
         *,
-        rank: bool = False,
-        connected: Sequence[FoldLearner] = (),
-        probabilities: Sequence[np.ndarray] = (),
-        confidence: np.ndarray | None = None,
-    ) -> tuple[Training, Analysis]:
-        """The training comes back with any further repairs. Rows are also ranked where answers will need that."""
-        rows, progress = training.blind, part(progress, ENCODING_SHARE, 1)
-        rank = rank or (training.has_answers and not setting.is_known)
+        rank: bool,
+        connected: Sequence[FoldLearner],
+    ) -> tuple[Training, NoiseSetting, Noise, Inputs | None, Estimation | Fit | None]:
+        """What is found without the answers. The training and the setting come back with any further repairs."""
+        rows, progress, confidence = training.blind, part(progress, ENCODING_SHARE, 1), dataset.confidences
         if self.name != "auto":
             self._refuse_what_it_cannot_do(training, setting)
             fit = PaperMethod(self.name, setting, self.smoothing, self.seed).fit(rows, progress)
             inputs = _inputs(training, rows, suspects_of(fit, rows) if rank else None, confidence)
-            return training, Analysis(self, setting, _as_far_as_known(training, fit.noise), inputs, fit)
+            return training, setting, fit.noise, inputs, fit
 
         # Groups that share their labels are one piece of evidence each, even where each row takes its own answer.
         groups = training.groups and Groups.from_codes(training.groups.of_row, rows.labels)
         automatic = Automatic(training.positions, setting, self.smoothing, self.seed, groups)
-        found = Study(training, automatic, rank, connected, probabilities, confidence).findings(progress)
+        found = Study(training, automatic, rank, connected, dataset.probabilities, confidence).findings(progress)
         training, setting = found.study.training, found.study.automatic.setting
         noise, suspects = (
             judge_by_counts(rows, setting)
@@ -86,7 +83,7 @@ class Method:
             else (found.of_mistakes.noise, found.of_mistakes.suspects)
         )
         inputs = _inputs(training, found.rows, suspects, found.study.confidence)
-        return training, Analysis(self, setting, _as_far_as_known(training, noise), inputs, found.for_a_model)
+        return training, setting, noise, inputs, found.for_a_model
 
     def _refuse_what_it_cannot_do(self, training: Training, setting: NoiseSetting) -> None:
         n_classes, instead = len(training.classes), "Use the automatic method ('auto') or EM ('em')."
@@ -107,12 +104,6 @@ class Method:
             raise ValueError(f"NB-UNL needs at least three features, because it uses their triples. {instead}")
         if setting.is_known:
             raise ValueError(f"NB-UNL does not learn from the labels, so it cannot use known rates. {instead}")
-
-
-def _as_far_as_known(training: Training, noise: Noise) -> Noise:
-    """Related rows vouch for each other's mistakes, and lists of tags are no classes."""
-    is_unsound = any(warning.code in ("related_rows", "tags_as_labels") for warning in training.warnings)
-    return withheld(noise) if is_unsound and noise.basis == FEATURES else noise
 
 
 def _inputs(training: Training, rows: Rows, suspects: Suspects | None, confidence: np.ndarray | None) -> Inputs | None:

@@ -10,12 +10,12 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 from Orange.preprocess.score import LearnerScorer
 
-from ..core.progress import Progress, part
-from ..results.noise_estimate import estimate_for
+from ..progress import Progress, part
 from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
-from .analysis import setting_for
 from .base import NoiseLearner, balanced
+from .evidence import Evidence
+from .fitting import additive_model
 from .method import Method
 from .model import NaiveBayesCCCNModel
 
@@ -91,16 +91,16 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
 
     def _fit(self, dataset: Dataset, progress: Progress) -> NaiveBayesCCCNModel:
         method = Method(self.method, self.smoothing, self.seed)
-        training = method.prepare(dataset, progress)
-        setting, known = setting_for(training, self.noise, self.class_shares)
-        training, analysis = method.analyse(training, setting, part(progress, 0, 0.8))
-        noise = analysis.noise(training)
-        encoder, additive, trace = analysis.model(training, noise, part(progress, 0.8, 1))
+        evidence = Evidence.of(
+            dataset, method, part(progress, 0, 0.8), noise=self.noise, class_shares=self.class_shares
+        )
+        training = evidence.training
+        encoder, additive, trace = additive_model(evidence, part(progress, 0.8, 1))
         if trace is not None:
             rates = np.zeros((len(trace.rates), len(training.variable.values)))
             rates[:, training.classes] = trace.rates
             trace = replace(trace, rates=rates)
-        estimate, additive = estimate_for(training, noise, known), balanced(dataset, additive)
+        estimate, additive = evidence.estimate, balanced(dataset, additive)
         return NaiveBayesCCCNModel(encoder, training.variable, training.for_all_values(additive), estimate, trace)
 
     def score(self, data: Table) -> tuple[np.ndarray, tuple[Variable, ...]]:

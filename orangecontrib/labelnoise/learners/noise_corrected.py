@@ -16,17 +16,17 @@ from Orange.preprocess.score import LearnerScorer
 
 from ..core.methods.automatic import Estimation
 from ..core.noise.ranking import Ranking, relabel
-from ..core.progress import Progress, part, silent, steps
-from ..results.noise_estimate import NoiseEstimate, estimate_for
+from ..progress import Progress, part, silent, steps
+from ..results.noise_estimate import NoiseEstimate
 from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
 from ..tables.outputs import with_labels, with_weights
 from ..tables.phrases import listed
-from ..tables.training import Training
-from .analysis import Analysis, setting_for
 from .base import NoiseLearner, balanced
-from .connected import ConnectedLearner, check_learner, fit_base
+from .connected import check_learner, fit_base
 from .corrected_model import NoiseCorrectedModel
+from .evidence import Evidence
+from .fitting import whole_stack
 from .method import Method
 from .model import NaiveBayesCCCNModel
 from .naive_bayes import NaiveBayesCCCNLearner
@@ -122,31 +122,34 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
         found[:, [data.domain.index(var) for var in dataset.table.domain.attributes]] = scores
         return found if feature is None else found[:, data.domain.index(feature)]
 
+    def _evidence(self, dataset: Dataset, progress: Progress, learner: Learner | None = None) -> Evidence:
+        return Evidence.of(
+            dataset,
+            Method(seed=self.seed),
+            progress,
+            noise=self.noise,
+            class_shares=self.class_shares,
+            learner=learner,
+            rank=learner is not None,
+        )
+
     def _whole_stack(self, dataset: Dataset, progress: Progress) -> NoiseCorrectedModel:
-        method, (estimating, fitting) = Method(seed=self.seed), steps(progress, 3, 1)
-        training = method.prepare(dataset, estimating)
-        setting, known = setting_for(training, self.noise, self.class_shares)
-        training, analysis = method.analyse(training, setting, estimating)
-        noise = analysis.noise(training)
-        stack, encoder, additive = analysis.whole_stack(training, noise, fitting)
+        estimating, fitting = steps(progress, 3, 1)
+        evidence = self._evidence(dataset, estimating)
+        training, of_additive = evidence.training, evidence.estimate
+        stack, encoder, additive = whole_stack(evidence, fitting)
         stack, additive = replace(stack, additive=balanced(dataset, stack.additive)), balanced(dataset, additive)
         # This model does see interactions.
-        others = tuple(warning for warning in noise.warnings if warning.code != "interactions")
-        estimate, of_additive = (estimate_for(training, one, known) for one in (replace(noise, warnings=others), noise))
+        others = tuple(warning for warning in of_additive.warnings if warning.code != "interactions")
+        estimate = replace(of_additive, warnings=others)
         base_model = NaiveBayesCCCNModel(encoder, training.variable, training.for_all_values(additive), of_additive)
         stacked = StackedModel(training.encoder, training.variable, training.classes, stack)
         return NoiseCorrectedModel(base_model, estimate, stacked)
 
     def _relabeled(self, learner: Learner, dataset: Dataset, progress: Progress) -> tuple[list[Table], NoiseEstimate]:
         """Tables to train on: with weighted copies of the doubtful rows, and with each row's likeliest class."""
-        method, data = Method(seed=self.seed), dataset.unbalanced
-        training = method.prepare(dataset, progress)
-        setting, known = setting_for(training, self.noise, self.class_shares)
-        connected = [ConnectedLearner(learner, data, training)]
-        training, analysis = method.analyse(training, setting, part(progress, 0, 0.85), rank=True, connected=connected)
-        noise = analysis.by_features if setting.is_known else analysis.audit(training).noise(analysis.by_features)
-        estimate = estimate_for(training, noise, known)
-        ranking = _ranking_for_a_model(training, analysis)
+        data, evidence = dataset.unbalanced, self._evidence(dataset, part(progress, 0, 0.85), learner)
+        training, estimate, ranking = evidence.training, evidence.estimate, _ranking_for_a_model(evidence)
         by_class = np.ones(len(training.all_classes))
         if dataset.class_weights is not None:
             by_class[: len(training.classes)] = dataset.class_weights
@@ -162,12 +165,12 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
         return tables, estimate
 
 
-def _ranking_for_a_model(training: Training, analysis: Analysis) -> Ranking:
+def _ranking_for_a_model(evidence: Evidence) -> Ranking:
     """By all features, even one that was left out of the search for mistakes. Chance scores change no label."""
-    found, inputs = analysis.found, analysis.inputs
+    found, inputs = evidence.found, evidence.inputs
     assert isinstance(found, Estimation) and found.suspects is not None and inputs is not None
     suspects = replace(found.suspects, p_noise=found.suspects.p_noise * found.p_signal)
-    return replace(analysis, inputs=replace(inputs, suspects=suspects)).audit(training).ranking
+    return replace(evidence, inputs=replace(inputs, suspects=suspects)).state.ranking
 
 
 def _heeds_weights(learner: Learner, data: Table) -> bool:

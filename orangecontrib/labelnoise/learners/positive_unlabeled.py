@@ -10,18 +10,15 @@ from Orange.data import DiscreteVariable, Table
 
 from ..core.features.additive import Additive
 from ..core.hidden_positives import pool_shift
-from ..core.noise.estimate import Noise
-from ..core.paper.formula import matrix_from_mixing
-from ..core.progress import Progress, part, silent
-from ..core.setting import NoiseSetting
+from ..progress import Progress, part, silent
 from ..results.prior_estimate import PriorEstimate, prior_for
 from ..tables.dataset import Dataset
 from ..tables.outputs import REPAIRS, value_counts
-from ..tables.training import Training
 from ..tables.two_class import combine, is_one_table
 from ..tables.validation import number_in
-from .analysis import Analysis
 from .base import NoiseLearner
+from .evidence import Evidence
+from .fitting import additive_model
 from .method import Method
 from .model import NaiveBayesCCCNModel
 
@@ -65,9 +62,8 @@ def estimate_prior(
     learner = NaiveBayesPULearner(positive, method, verified=verified, groups=groups, seed=seed)
     if unlabeled is not None:
         data = combine(data, unlabeled, positive, aside=(verified, groups))
-    dataset = learner._dataset(data)
-    training, analysis = learner._analyse(dataset, silent)
-    return prior_for(training, analysis.noise(training), one_table=is_one_table(data))
+    evidence = learner.evidence(data, silent)
+    return prior_for(evidence.training, evidence.noise, one_table=is_one_table(data))
 
 
 def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str) -> Table:
@@ -158,24 +154,21 @@ class NaiveBayesPULearner(NoiseLearner):
         return Dataset.for_a_model(data, self.verified, self.groups, self.positive)
 
     def _fit(self, dataset: Dataset, progress: Progress) -> NaiveBayesCCCNModel:
-        training, analysis = self._analyse(dataset, part(progress, 0, 0.8))
-        return pool_model(dataset, training, analysis, analysis.noise(training), part(progress, 0.8, 1))
+        return pool_model(self._evidence(dataset, part(progress, 0, 0.8)), part(progress, 0.8, 1))
 
-    def _analyse(self, dataset: Dataset, progress: Progress, *, rank: bool = False) -> tuple[Training, Analysis]:
+    def evidence(self, data: Table, progress: Progress, *, rank: bool = False) -> Evidence:
+        return self._evidence(self._dataset(data), progress, rank)
+
+    def _evidence(self, dataset: Dataset, progress: Progress, rank: bool = False) -> Evidence:
         method = Method(self.method, self.smoothing, self.seed)
-        training = method.prepare(dataset, progress)
-        setting = NoiseSetting.positive_unlabeled()
-        if self.unlabeled_share is not None:
-            setting = NoiseSetting.known(matrix_from_mixing(1, self.unlabeled_share, training.blind.label_totals))
-        return method.analyse(training, setting, progress, rank=rank)
+        return Evidence.of(dataset, method, progress, unlabeled_share=self.unlabeled_share, rank=rank)
 
 
-def pool_model(
-    dataset: Dataset, training: Training, analysis: Analysis, noise: Noise, progress: Progress
-) -> NaiveBayesCCCNModel:
-    data, one_table = dataset.table, is_one_table(dataset.data)
+def pool_model(evidence: Evidence, progress: Progress) -> NaiveBayesCCCNModel:
+    training, noise = evidence.training, evidence.noise
+    data, one_table = evidence.dataset.table, is_one_table(evidence.dataset.data)
     prior = prior_for(training, noise, one_table=one_table)
-    encoder, additive, _ = analysis.model(training, noise, progress)
+    encoder, additive, _ = additive_model(evidence, progress)
     if not one_table:
         additive = Additive(additive.bias + np.array([0, pool_shift(noise.matrix)]), additive.table)
     given: DiscreteVariable = data.domain.class_var

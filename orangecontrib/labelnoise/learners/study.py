@@ -11,9 +11,9 @@ from ..core.checks.fitted import Origin, origin_of, own_probabilities
 from ..core.checks.leaks import is_leak, label_copies
 from ..core.features.rows import Rows
 from ..core.methods.automatic import Automatic, Estimation
-from ..core.progress import Progress, part
 from ..core.stack.given import GivenProbabilities
 from ..core.stack.protocol import FoldLearner
+from ..progress import Progress, part
 from ..tables.phrases import listed
 from ..tables.training import Training
 

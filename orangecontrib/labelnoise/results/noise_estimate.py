@@ -12,7 +12,7 @@ from Orange.data.util import get_unique_names
 
 from ..core.matrix import rates_of
 from ..core.noise.asymptotes import FittedCurve
-from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise, withheld
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
 from ..core.warning import NoiseWarning
 from ..tables.answers.answer_column import is_decided
 from ..tables.noise_table import (
@@ -196,8 +196,6 @@ def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = No
     warnings, repairs = training.with_own_warnings(noise.warnings), training.repairs
     if noise.basis == CHECKED:  # new answers measure a changed table like any other
         warnings = tuple(warning for warning in warnings if warning.code not in AFTER_CHANGES)
-    elif noise.basis == FEATURES and any(warning.code in AFTER_CHANGES for warning in warnings):
-        noise = withheld(noise)
     if training.labels.is_pool and noise.basis != CHECKED and noise.intervals is not None:
         noise = replace(noise, intervals=np.vstack([[0, 0], noise.intervals[1:]]))  # no negative is ever labeled
     if known is not None and known.basis == NO_BASIS:

@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from Orange.data import Table, Variable
+from Orange.data import Domain, Table, Variable
 
 from ..core.checks.provenance import balancing_factors
 from ..core.checks.scarcity import count_distinct_features
 from ..core.features.groups import Groups
 from ..core.features.rows import UNCHECKED, Rows
-from ..core.progress import Progress
 from ..core.warning import NoiseWarning
+from ..progress import Progress
 from .answers.answer_column import answer_column, marked_answers, stray_answer_warnings
 from .answers.pick_column import pick_column
 from .answers.roles import (
@@ -30,7 +30,7 @@ from .answers.roles import (
 from .cells import group_codes, set_aside
 from .encoder import encode_features, usable_features
 from .labels import class_labels, pool_labels
-from .outputs import REPAIRS, with_weights, without_repairs
+from .outputs import REPAIRS, rebuilt, with_weights, without_repairs
 from .phrases import count_of, listed
 from .predictions.probabilities import (
     guess_probabilities,
@@ -129,6 +129,12 @@ class Dataset:
         return cls.of(
             data, verified=verified, groups=groups, text="", confidence="", probabilities=(), positive=positive
         )
+
+    def without_features(self) -> Dataset:
+        """Which is quick to study. Answers measure just as well, if less narrowly."""
+        table = self.table
+        domain = Domain([], table.domain.class_vars, table.domain.metas)
+        return self.with_table(rebuilt(table, domain, table.Y, table.metas, np.empty((len(table), 0))))
 
     def with_table(self, table: Table) -> Dataset:
         """After preprocessing, which may also change the rows and their labels."""

@@ -15,7 +15,7 @@ from Orange.preprocess.impute import ReplaceUnknowns
 
 from ..core.features.bins import Bins, Matrix, fit_bins
 from ..core.features.codes import Codes
-from ..core.progress import Progress, part, silent
+from ..progress import Progress, part, silent
 from .cells import PLAIN_NUMBER
 from .matching import columns_of
 

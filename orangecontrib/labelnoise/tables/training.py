@@ -65,6 +65,8 @@ class Training:
         return self.labels.classes
 
     def with_answers(self, answers: np.ndarray, record: Record) -> Training:
+        if self.labels.is_pool:
+            answers = np.where(self.labels.by_row == 1, UNCHECKED, answers)
         return replace(self, labels=replace(self.labels, answers=answers, record=record))
 
     @cached_property

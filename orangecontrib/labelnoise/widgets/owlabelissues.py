@@ -14,8 +14,8 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..answers.storage import picked_rows, stored_picks
-from ..audit.answered_table import AnsweredTable
+from ..answers.storage import stored_picks
+from ..audit.audit import Audit
 from ..audit.selection import (
     ABOVE,
     BY_HAND,
@@ -72,7 +72,7 @@ class OWLabelIssues(CheckingWidget):
         mended_data = Output("Mended Data", Table, default=True)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
-        audit = Output("Audit", AnsweredTable, dynamic=False)
+        audit = Output("Audit", Audit, dynamic=False)
 
     WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
     TABLES = ("data", "noise")
@@ -84,6 +84,7 @@ class OWLabelIssues(CheckingWidget):
     picked: dict[str, Any] = Setting({}, schema_only=True)
     remedy: str = Setting(RELABEL)
     keep_sparse: bool = Setting(False, schema_only=True)
+    groups: str = Setting("", schema_only=True)
     target: str = Setting("", schema_only=True)
     tag: str = Setting("", schema_only=True)  # the first, if empty
     text: str = Setting(AUTOMATIC, schema_only=True)
@@ -198,7 +199,7 @@ class OWLabelIssues(CheckingWidget):
         self.refit()
 
     def _picked(self, rows: np.ndarray) -> None:
-        self.rule, self.picked = BY_HAND, stored_picks(self.shown.update.opened.index, rows)
+        self.rule, self.picked = BY_HAND, stored_picks(self.shown.audit.index, rows)
         self.commit()
 
     def steps(self) -> tuple[Opener, Viewer] | None:
@@ -214,11 +215,11 @@ class OWLabelIssues(CheckingWidget):
             text=self.roles.key("text"),
             verified=self.verified_choice.argument,
             sampled=self.sampled_choice.argument,
-            probability_names=self.roles.probability_names,
+            probabilities=self.roles.probability_names or "",
             results=self.results,
             learner=self.learner,
             noise=self.tables["noise"],
-            id_column=self.id_argument,
+            row_id=self.id_argument,
             seed=self.seed,
         )
         selection = Selection(self.rule, self.top, self.threshold, self.picked, self.remedy)
@@ -227,11 +228,9 @@ class OWLabelIssues(CheckingWidget):
         )
 
     def show_view(self, view: IssuesView, *, is_new: bool) -> None:
-        audit, index = view.update.audit, view.update.opened.index
-        if "ticks" not in self.picked and len(rows := picked_rows(self.picked, index)):
-            self.picked = stored_picks(index, rows)
+        audit = view.audit
         if is_new:
-            self.table.show_rows(view.columns(), audit._listed, view.searches)
+            self.table.show_rows(view.columns(), audit.ranking.suspects, view.searches)
             self.grid.show_suspects(view.suspects())
             self.tabs.setTabVisible(self.tabs.indexOf(self.grid), bool(view.item_columns))
             self.view.show_noise(audit.noise)

@@ -9,8 +9,8 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Output
 
-from ..core.progress import Progress
 from ..lab.generated_data import Generated, naive_bayes_data
+from ..progress import Progress
 from . import icon
 from .parts.background import BackgroundWidget
 from .parts.controls import bound_percent, bound_spin, form_box, seed_spin, text_label

@@ -13,7 +13,8 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..audit.answered_table import FIX, MEASURE, AnsweredTable
+from ..audit.answered_table import FIX, MEASURE
+from ..audit.audit import Audit
 from ..core.noise.estimate import FEATURES, NO_BASIS
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
@@ -62,7 +63,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         model = Output("Model", Model, dynamic=False)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
-        audit = Output("Audit", AnsweredTable, dynamic=False)
+        audit = Output("Audit", Audit, dynamic=False)
 
     WAITING, WORKING = (
         "Connect a table in which some positives are labeled, or a table of positives and one of unlabeled rows.",
@@ -74,6 +75,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     label_column: str = Setting(UNSET, schema_only=True)
     positive: str = Setting("", schema_only=True)
     margin: float = Setting(0.02, schema_only=True)
+    groups: str = Setting("", schema_only=True)
     method: str = Setting("auto")
     share_is_known: bool = Setting(False, schema_only=True)
     known_share: float = Setting(0.1, schema_only=True)
@@ -179,18 +181,18 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     def steps(self) -> tuple[Opener, Viewer] | None:
         if self.data is None:
             return None
-        columns = self.id_argument, self.sampled_choice.argument
-        opener = partial(open_pool, self.data, self.unlabeled, self._label(), self._learner(), *columns, self.log)
+        columns: dict[str, Any] = {"row_id": self.id_argument, "sampled": self.sampled_choice.argument}
+        opener = partial(open_pool, self.data, self.unlabeled, self._label(), self._learner(), **columns)
         return opener, partial(PoolView.of, margin=self.margin)
 
     def show_view(self, view: PoolView, *, is_new: bool) -> None:
-        prior, audit = view.prior, view.update.audit
+        prior, audit = view.prior, view.audit
         figures = (f"• {name}: {text}" for name, text in figures_in_words(prior)[1:])
         self.figures.setText("\n".join([*figures, *[ASSUMPTION] * (prior.basis == FEATURES)]))
         is_estimated = prior.basis != NO_BASIS
         self.plot.show_histogram(view.histogram, is_estimated=is_estimated)
         self.hits.setText(view.expected_hits(self.batch) if is_estimated else ONLY_RANKED)
-        self.table.show_rows(view.columns(), audit._listed, view.searches)
+        self.table.show_rows(view.columns(), audit.ranking.suspects, view.searches)
         self.Outputs.candidates.send(view.candidates)
         self.Outputs.data.send(view.all_rows)
         self.Outputs.two_class_data.send(view.two_class)

@@ -13,7 +13,9 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
 from ..answers.storage import picked_rows, stored_picks
-from ..audit.answered_table import AnsweredTable
+from ..audit.answered_table import FIX, MEASURE
+from ..audit.audit import Audit
+from ..audit.consensus.export_audits import ExportAudits, Guesser
 from ..audit.consensus.result import rater_table
 from ..tables.noise_table import rates_first
 from ..tables.outputs import leading_with
@@ -21,25 +23,26 @@ from ..tables.phrases import listed
 from ..votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
+from .parts.audits.checking_widget import CheckingWidget
 from .parts.audits.view import report_html
-from .parts.controls import AnswersChoice, Choice, form_box, same, seed_spin, show_row
+from .parts.controls import Choice, form_box, same, show_row
 from .parts.desk.answer_bar import Button
 from .parts.desk.list_page import ListPage
 from .parts.desk.workspace import Offer
 from .parts.votes.agreement_view import AgreementView, Overview
 from .parts.votes.consensus_view import ConsensusView
 from .parts.votes.feature_list import FeatureList
-from .parts.votes.opened_votes import Guesser, OpenedVotes
 from .parts.votes.rater_key import rater_key, rater_with_key
 from .parts.votes.rater_view import RaterView
 from .parts.votes.vote_columns import VoteColumns
 
 SCALE_NAMES = {NOMINAL: "Nominal (classes)", ORDINAL: "Ordinal (grades)"}
 RATER_METHOD_NAMES = {"auto": "Automatic (recommended)", "em": "EM (Dawid and Skene)", "majority": "Majority"}
+CONSENSUS_GOALS = {FIX: "Settle disputed items", MEASURE: "Measure how right the consensus is"}
 REPORTED_RATERS, REPORTED_ITEMS = 50, 10
 
 
-class OWRaterConsensus(AnsweringWidget):
+class OWRaterConsensus(CheckingWidget):
     name = "Rater Consensus"
     description = "Combine several raters' votes into one label, and see whom to trust."
     icon = icon("RaterConsensus")
@@ -58,7 +61,7 @@ class OWRaterConsensus(AnsweringWidget):
         agreement = Output("Agreement", Table)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
-        audit = Output("Audit", AnsweredTable, dynamic=False)
+        audit = Output("Audit", Audit, dynamic=False)
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 
@@ -70,7 +73,6 @@ class OWRaterConsensus(AnsweringWidget):
     question: str = Setting("", schema_only=True)
     abstain: bool = Setting(False, schema_only=True)
     method: str = Setting("auto")
-    verified: str = Setting("", schema_only=True)
     rater_key: str = Setting("", schema_only=True)  # stands for the chosen rater's name
     positive: str = Setting("", schema_only=True)
     picked: dict[str, Any] = Setting({}, schema_only=True)
@@ -90,8 +92,8 @@ class OWRaterConsensus(AnsweringWidget):
     def __init__(self) -> None:
         super().__init__()
         self._guesser: Guesser | None = None
-        self._votes: OpenedVotes | None = None
-        self._offered: OpenedVotes | None = None  # what the controls were last filled from
+        self._votes: ExportAudits | None = None
+        self._offered: ExportAudits | None = None  # what the controls were last filled from
         self._form: VoteForm | None = None  # while the guess stands
         self.columns = VoteColumns()
         self.columns.edited.connect(self._columns_edited)
@@ -106,10 +108,8 @@ class OWRaterConsensus(AnsweringWidget):
         self.votes_form, form = form, form_box(self.controlArea, "Fitting")
         form.addRow("Method:", Choice(self, "method", self.refit, RATER_METHOD_NAMES.items()))
         self.controls.method.setMinimumContentsLength(19)
-        self.verified_choice = AnswersChoice(self, self.refit)
-        form.addRow("Answers column:", self.verified_choice)
-        form.addRow("Seed:", seed_spin(self, self.refit))
-        self.add_batch_controls(form_box(self.controlArea, "Settle disputed items"))
+        self.add_fitting_rows(form, has_groups=False)
+        self.add_checking_box(CONSENSUS_GOALS)
         gui.rubber(self.controlArea)
 
         disputed = ListPage(self.workspace.pictures, "Ticked items are selected. Double-click one to see it in full.")
@@ -152,6 +152,7 @@ class OWRaterConsensus(AnsweringWidget):
         self._offer_form(self._form or VoteForm())
         self.columns.setEnabled(self._form is not None)
         self.verified_choice.offer_from(data, [])
+        self.sampled_choice.offer_from(data)
         self.feature_list.show_items(None)
         self._offer_questions([])
         self.offer_ids(data)
@@ -198,18 +199,29 @@ class OWRaterConsensus(AnsweringWidget):
             verified = self.verified_choice.argument
             unticked = frozenset(self.features) - ticked
             reading = Reading(verified, self.abstain, self.scale, ticked, unticked, self.as_one_question)
-            self._votes = OpenedVotes(self._guesser, self._form, reading, self.id_argument, self.method, self.seed)
+            self._votes = ExportAudits(
+                self._guesser,
+                self._form,
+                reading,
+                self.id_argument,
+                self.method,
+                self.seed,
+                self.sampled_choice.argument,
+            )
         super().refit()
 
     def steps(self) -> tuple[Opener, Viewer] | None:
         if (votes := self._votes) is None:
             return None
-        return partial(votes.open, self.question), partial(ConsensusView.of, votes=votes, wanted=self.question)
+        question = self.question
+        return lambda log, _progress: votes.audit(question, log), partial(
+            ConsensusView.of, votes=votes, margin=self.margin
+        )
 
     def show_view(self, view: ConsensusView, *, is_new: bool) -> None:
         consensus = view.consensus
         self.raters.show_raters(consensus)
-        self.table.show_rows(view.columns(), view.update.queue, view.searches)
+        self.table.show_rows(view.columns(), view.audit.disputed, view.searches)
         self.agreement.show_figures(view.agreement)
         self.overview.table.show_rows(view.agreement.questions.columns, view.agreement.questions.rows)
         items = view.votes.export.items
@@ -240,11 +252,11 @@ class OWRaterConsensus(AnsweringWidget):
             self.Outputs.noise.send(rates_first(raters[name].to_table()))
 
     def _picked(self, rows: np.ndarray) -> None:
-        self.picked = stored_picks(self.shown.update.opened.index, rows)
+        self.picked = stored_picks(self.shown.audit.index, rows)
         self._send_selection()
 
     def _send_selection(self) -> None:
-        rows = picked_rows(self.picked, self.shown.update.opened.index)
+        rows = picked_rows(self.picked, self.shown.audit.index)
         self.table.tick(rows, len(self.shown.table))
         self.Outputs.selected_data.send(self.shown.table[rows] if len(rows) else None)
 

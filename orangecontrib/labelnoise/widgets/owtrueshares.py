@@ -11,10 +11,10 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
-from ..audit.answered_table import AnsweredTable
+from ..audit.audit import Audit
 from ..audit.consensus.audit import ConsensusAudit
 from ..core.noise.estimate import STATED
-from ..core.progress import Progress, part
+from ..progress import Progress, part
 from ..results.share_estimate import ALL_ROWS
 from ..results.share_words import differences_in_words, leading_class, percents, share_verdict, true_share_in_words
 from ..tables.answers.row_keys import PASSING
@@ -51,7 +51,7 @@ class OWTrueShares(BackgroundWidget):
     graph_name = "plot.plotItem"
 
     class Inputs:
-        audit = Input("Audit", AnsweredTable, default=True)
+        audit = Input("Audit", Audit, default=True)
         noise = Input("Noise", Table, explicit=True)  # before Data, for a drag from a learner
         data = Input("Data", Table)
 
@@ -75,11 +75,11 @@ class OWTrueShares(BackgroundWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.audit: AnsweredTable | None = None
+        self.audit: Audit | None = None
         self.data: Table | None = None
         self.noise_table: Table | None = None
         self.shown: SharesView | None = None
-        self._opened: AnsweredTable | None = None  # the audit of ``data``, which other options do not change
+        self._opened: Audit | None = None  # the audit of ``data``, which other options do not change
         self._add_controls()
         self.verdict = Verdict("Connect Label Issues. Or connect a table, and type in its noise rates.")
         self.differences, self.outlook, self.plot = text_label(), text_label(), SharesPlot()
@@ -116,7 +116,7 @@ class OWTrueShares(BackgroundWidget):
         return QSize(1000, 560)
 
     @Inputs.audit
-    def set_audit(self, audit: AnsweredTable | None) -> None:
+    def set_audit(self, audit: Audit | None) -> None:
         self.audit = audit
 
     @Inputs.data
@@ -130,19 +130,18 @@ class OWTrueShares(BackgroundWidget):
 
     @property
     def _table(self) -> Table | None:
-        return self.data if self.audit is None else self.audit._table
+        return self.data if self.audit is None else self.audit.table
 
     def handleNewSignals(self) -> None:
         self.Information.unused_data(shown=self.audit is not None and self.data is not None)
         self.controls.by.offer([("", "(all rows together)"), *same(_splitting_columns(self._table))])
-        self.editor.set_classes(class_values(self.data) if self.audit is None else self.audit._variable.values)
+        self.editor.set_classes(class_values(self.data) if self.audit is None else self.audit.target.values)
         self.verified_choice.offer_from(self.data)
         self.sampled_choice.offer_from(self.data)
         self.groups_choice.offer_from(self.data)
         self.columns_form.parentWidget().setVisible(self.audit is None and self.data is not None)
         has_votes = isinstance(self.audit, ConsensusAudit)
         self.noise_form.parentWidget().setVisible(not has_votes)
-        show_row(self.form, self.controls.margin, not has_votes)
         self.commit()
 
     def _answers_changed(self) -> None:
@@ -166,6 +165,7 @@ class OWTrueShares(BackgroundWidget):
             return
         self.verdict.say("Estimating…")
         noise = self.editor.noise() if self.noise_table is None and self.noise_is_known else self.noise_table
+        noise = None if isinstance(self.audit, ConsensusAudit) else noise
         options = ShareOptions(by or None, self.period, noise, self.population, self.margin)
         audit = self.audit or self._opened
         roles = self.verified_choice.argument, self.sampled_choice.argument, self.groups_choice.argument

@@ -1,3 +1,4 @@
+from copy import copy
 from itertools import product
 
 import numpy as np
@@ -5,12 +6,13 @@ import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, combine_raters
-from orangecontrib.labelnoise.audit.consensus.audit import RATER_METHODS, ConsensusAudit
+from orangecontrib.labelnoise.answers.log import AnswerLog
+from orangecontrib.labelnoise.audit.consensus.export_audits import ExportAudits, Guesser
+from orangecontrib.labelnoise.audit.consensus.pooling import RATER_METHODS
 from orangecontrib.labelnoise.audit.consensus.result import judge_raters, rater_table
 from orangecontrib.labelnoise.core.methods.consensus_features import FeatureEvidence
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.raters import gibbs
-from orangecontrib.labelnoise.votes.export import read_export
+from orangecontrib.labelnoise.progress import silent
 from orangecontrib.labelnoise.votes.guessing import guess_form
 from orangecontrib.labelnoise.votes.vote_forms import WIDE, Reading, VoteForm
 from tests.data import add_column, blobs, codes, holds, relabel
@@ -39,9 +41,11 @@ def texts(names, cells):
     return Table.from_numpy(Domain([], metas=[*map(StringVariable, names)]), np.empty((len(cells), 0)), metas=cells)
 
 
-def audit_of(data, method="auto", verified=None, abstain=False):
+def audit_of(data, method="auto", verified=None, abstain=False, seed=0):
     form = VoteForm(WIDE, tuple(var.name for var in data.domain.class_vars))
-    return ConsensusAudit(read_export(data, form, Reading(verified, abstain)).questions[""], method, 0)
+    return ExportAudits(Guesser(data, False), form, Reading(verified, abstain), None, method, seed, None).audit(
+        "", AnswerLog()
+    )
 
 
 def with_gold(data, answers):
@@ -235,7 +239,7 @@ def test_a_list_of_corrections_does_not_turn_the_consensus_round(seed):
 def test_no_answer_fits_the_features_again(monkeypatch):
     votes, truth = planted_votes(0, n_items=200)
     opened = audit_of(wide(votes, np.random.default_rng(1).normal(size=(200, 2)) + truth[:, None]))
-    opened._copy().consensus()
+    copy(opened).consensus()
     monkeypatch.delattr(FeatureEvidence, "of")
     opened.answer([0, 1], ["yes", "no class"])
     assert opened.consensus()._pooled.evidence_term is not None

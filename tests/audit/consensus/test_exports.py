@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from Orange.data import ContinuousVariable, Domain, Table, table_from_frame
 
 from orangecontrib.labelnoise import combine_questions, combine_raters, find_label_issues, mend_labels
-from orangecontrib.labelnoise.audit.consensus.audit import RATER_METHODS
+from orangecontrib.labelnoise.audit.consensus.pooling import RATER_METHODS
 from orangecontrib.labelnoise.tables.tags import holds_tags
 from orangecontrib.labelnoise.tables.two_class import as_target
 from orangecontrib.labelnoise.votes.guessing import guess_form

@@ -1,8 +1,8 @@
 import numpy as np
 from Orange.data import DiscreteVariable
 
-from orangecontrib.labelnoise import Audit, combine_raters
-from tests.audit.consensus.test_consensus import NAMES, wide, with_gold
+from orangecontrib.labelnoise import combine_raters
+from tests.audit.consensus.test_consensus import NAMES, audit_of, wide, with_gold
 from tests.data import add_column, holds
 
 
@@ -23,7 +23,7 @@ def test_votes_alone_give_no_true_share():
     for part in estimate, *estimate.groups.values():
         assert part.basis == "none" and part.intervals.round(9).tolist() == [[0, 1], [0, 1]]
     assert np.isnan(estimate.to_table().get_column("True share").astype(float)).all()
-    assert "check random rows" in estimate.verdict and not estimate.warnings
+    assert "not measured" in estimate.verdict and not estimate.warnings
 
 
 def test_answered_items_narrow_what_is_possible():
@@ -35,13 +35,16 @@ def test_answered_items_narrow_what_is_possible():
     assert [part.basis for part in (estimate, *estimate.groups.values())] == ["none", "checked", "none"]
 
 
-def test_random_answers_on_the_consensus_measure_the_shares():
+def test_the_audit_of_a_consensus_measures_it_as_any_other_labels():
     data, truth = sharing_a_blind_spot()
-    consensus, held = combine_raters(data).table, []
-    for seed in range(10):
-        audit = Audit(consensus, seed=seed)
-        rows = audit.next_rows(100, goal="measure")
-        audit.answer(rows, np.take(NAMES, truth[rows]))
-        estimate = audit.shares()
-        held.append(estimate.basis == "checked" and holds(estimate.intervals[1], truth.mean()))
-    assert sum(held) >= 8
+    is_wrong, shares, rates = truth != combine_raters(data).table.Y, [], []
+    for seed in range(12):
+        audit = audit_of(data, seed=seed)
+        for goal in ("fix", "measure", "measure"):
+            rows = audit.next_rows(50, goal)
+            audit.answer(rows, np.take(NAMES, truth[rows]))
+        assert audit.shares().basis == audit.noise.basis == "checked"
+        shares.append(audit.shares().intervals[1])
+        rates.append(audit.noise.overall_interval)
+    for intervals, true in ((shares, truth.mean()), (rates, is_wrong.mean())):
+        assert sum(holds(one, true) for one in intervals) >= 10 and np.ptp(intervals, axis=1).mean() < 0.17

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from orangecontrib.labelnoise import combine_raters
-from orangecontrib.labelnoise.audit.consensus.audit import RATER_METHODS
+from orangecontrib.labelnoise.audit.consensus.pooling import RATER_METHODS
 from orangecontrib.labelnoise.audit.consensus.result import rater_table
 from tests.audit.consensus.test_consensus import NAMES, aided, planted_votes, wide, with_gold
 from tests.data import codes, holds

@@ -31,7 +31,7 @@ def test_draws_reach_them_and_the_shares_are_of_all_rows():
     assert sum(is_within(one.groups["s0"].intervals[1], truth[source == 0].mean()) for one in found) >= fewest_held(60)
     assert np.mean([np.ptp(one.intervals[1]) for one in found]) < 0.11
     assert sum(is_within(one.noise.overall_interval, wrong) for one in audits) >= fewest_held(60)
-    answered = audits[0]._answers >= 0
+    answered = audits[0].answers >= 0
     assert (answered & ~is_labeled).sum() > 15 and (audits[0].mended().Y[answered] == truth[answered]).all()
     np.testing.assert_allclose(Audit(audits[0].data).shares().intervals, found[0].intervals, atol=1e-6)
 

@@ -27,8 +27,8 @@ def test_named_groups_are_held_out_counted_and_listed_as_wholes():
         data, truth = patients(seed)
         audit = Audit(data, groups="patient")
         held.append(holds(audit.noise.overall_interval, 0.15) and np.ptp(audit.noise.overall_interval) > 0.12)
-        precision.append(average_precision_score(truth != data.Y, audit._ranking.suspicion))
-        assert len(set(data.get_column("patient")[audit.next_rows(1000, "fix")])) == len(audit._listed) == 60
+        precision.append(average_precision_score(truth != data.Y, audit.ranking.suspicion))
+        assert len(set(data.get_column("patient")[audit.next_rows(1000, "fix")])) == len(audit.ranking.suspects) == 60
     assert sum(held) >= 5 and np.mean(precision) > 0.85
 
 

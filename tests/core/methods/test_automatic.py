@@ -44,7 +44,7 @@ def test_probabilities_are_those_of_the_true_class():
 
 
 def kinds_in(audit):
-    return {model.source.kind for model in audit._examination.analysis.found.scores.models}
+    return {model.source.kind for model in audit.evidence.found.scores.models}
 
 
 @pytest.mark.parametrize("rates", [(0.1, 0.3), (0.03, 0.1)])
@@ -281,7 +281,7 @@ def test_a_class_that_is_the_xor_of_two_features(seed):
     audit = Audit(noisy := flipped(clean, (0.1, 0.1), seed), seed=seed)
     wrong = noisy.Y != clean.Y
     assert audit.noise.overall_rate == pytest.approx(wrong.mean(), abs=0.03) and "interactions" in codes(audit.noise)
-    assert average_precision_score(wrong, audit._ranking.suspicion) > 0.9
+    assert average_precision_score(wrong, audit.ranking.suspicion) > 0.9
 
 
 @pytest.mark.parametrize("spread", [0.4, 1.5])
@@ -310,7 +310,7 @@ def test_another_seed_or_order_of_columns_moves_the_count_little():
     for seed in range(6):
         columns = np.random.default_rng(seed).permutation(12)
         audit = Audit(table(noisy.X[:, columns], noisy.Y, numeric=True), seed=seed)
-        counts.append(np.sum(audit._ranking.p_wrong > 0.5))
+        counts.append(np.sum(audit.ranking.p_wrong > 0.5))
         assert audit.noise.overall_rate > 0.1
     assert np.ptp(counts) < 0.2 * np.mean(counts)
 
@@ -335,8 +335,8 @@ def test_a_long_table_is_read_through_samples(monkeypatch, rule):
     clean = table(x, x[:, 0] * x[:, 1] > 0 if rule == "xor" else x.sum(axis=1) > 0, numeric=True)
     audit = Audit(noisy := flipped(clean, (0.1, 0.3)))
     assert np.abs(audit.noise.rates - (0.1, 0.3)).max() < 0.03
-    assert audit._ranking.p_wrong.sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
-    assert bool(audit._examination.analysis.found.scores.models_of(Kind.FLEXIBLE)) == (rule == "xor")
+    assert audit.ranking.p_wrong.sum() == pytest.approx((noisy.Y != clean.Y).sum(), rel=0.1)
+    assert bool(audit.evidence.found.scores.models_of(Kind.FLEXIBLE)) == (rule == "xor")
 
 
 @pytest.mark.slow
@@ -355,9 +355,9 @@ def test_many_small_classes_rank_better_without_bends(monkeypatch):
     hidden = blobs(3000, features=20, n_classes=80, apart=0.7)
     clean = table(hidden.X @ np.random.default_rng(0).normal(size=(20, 20)), hidden.Y, numeric=True)
     noisy = flipped(clean, from_rates(np.full(80, 0.1)))
-    straight = average_precision_score(noisy.Y != clean.Y, Audit(noisy)._ranking.suspicion)
+    straight = average_precision_score(noisy.Y != clean.Y, Audit(noisy).ranking.suspicion)
     monkeypatch.setattr(Budget, "discriminant_columns_with_bends", 600)
-    assert straight > average_precision_score(noisy.Y != clean.Y, Audit(noisy)._ranking.suspicion) + 0.03
+    assert straight > average_precision_score(noisy.Y != clean.Y, Audit(noisy).ranking.suspicion) + 0.03
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -4,9 +4,9 @@ from scipy.special import expit
 
 from orangecontrib.labelnoise.core.features.folds import Folded
 from orangecontrib.labelnoise.core.noise.from_scores import noise_posterior
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.randomness import make_rng
 from orangecontrib.labelnoise.core.setting import NoiseSetting
+from orangecontrib.labelnoise.progress import silent
 from tests.data import holds, table, training_of
 
 

@@ -6,9 +6,9 @@ import pytest
 from orangecontrib.labelnoise.core.features.folds import Folded
 from orangecontrib.labelnoise.core.matrix import flip, from_rates, rates_of, with_rates
 from orangecontrib.labelnoise.core.noise.transitions import stack_with_transitions, transitions_given_rates
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack.scores import BaseModel
+from orangecontrib.labelnoise.progress import silent
 from tests.data import table, training_of
 
 

@@ -8,13 +8,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from orangecontrib.labelnoise.core.features.budget import Budget
 from orangecontrib.labelnoise.core.features.design import PrincipalAxes, make_design
 from orangecontrib.labelnoise.core.features.folds import assign_folds
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack.counts import SmoothedCounts
 from orangecontrib.labelnoise.core.stack.discriminant import Discriminant
 from orangecontrib.labelnoise.core.stack.forest import Forest
 from orangecontrib.labelnoise.core.stack.kernel import WIDTH, KernelRidge
 from orangecontrib.labelnoise.core.stack.selection import fit_our_learners
+from orangecontrib.labelnoise.progress import silent
 from tests.data import blobs, flipped, independent, training_of
 
 

@@ -7,10 +7,10 @@ from scipy.spatial.distance import cdist
 from orangecontrib.labelnoise.core.features.design import make_design
 from orangecontrib.labelnoise.core.features.folds import assign_folds
 from orangecontrib.labelnoise.core.features.groups import Groups
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack.centres import CELL_SIZE, microaggregate, people
 from orangecontrib.labelnoise.core.stack.kernel import KernelExpansion, KernelRidge
+from orangecontrib.labelnoise.progress import silent
 from tests.data import blobs, flipped, table, training_of
 
 

@@ -4,10 +4,10 @@ from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.labelnoise.core.features.design import PrincipalAxes, make_design
 from orangecontrib.labelnoise.core.features.folds import assign_folds
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack import logistic
 from orangecontrib.labelnoise.core.stack.logistic import RidgeLogistic
+from orangecontrib.labelnoise.progress import silent
 from tests.data import independent, training_of
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from orangecontrib.labelnoise.core.features.folds import assign_folds
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import NoiseSetting
 from orangecontrib.labelnoise.core.stack.selection import fit_our_learners
 from orangecontrib.labelnoise.core.stack.stacking import Stacker
+from orangecontrib.labelnoise.progress import silent
 from tests.data import flipped, table, training_of
 
 

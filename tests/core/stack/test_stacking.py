@@ -5,9 +5,9 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit, softmax
 
-from orangecontrib.labelnoise.core.progress import silent
 from orangecontrib.labelnoise.core.setting import KnownShares, NoiseSetting
 from orangecontrib.labelnoise.core.stack.stacking import Stacker, StackingLoss
+from orangecontrib.labelnoise.progress import silent
 from tests.data import independent, table, training_of
 
 

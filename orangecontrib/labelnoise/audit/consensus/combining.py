@@ -11,7 +11,7 @@ from ...tables.validation import check_rows, seed_of
 from ...votes.export import read_export
 from ...votes.guessing import guess_form
 from ...votes.vote_forms import LONG, NOMINAL, ORDINAL, TRANSPOSED, WIDE, Reading, VoteForm
-from .audit import RATER_METHODS, ConsensusAudit
+from .pooling import RATER_METHODS, Pooling
 from .questions import QuestionConsensus
 from .result import Consensus
 
@@ -151,7 +151,9 @@ def _combined(
     if gold := listed(export.items.gold, 3):
         repairs = [*repairs, f"Not used as a feature, since it seems to hold labels of its own: {gold}."]
     for name, ballots in export.questions.items():
-        found[name] = ConsensusAudit(replace(ballots, repairs=(*repairs, *ballots.repairs)), method, seed).consensus()
+        found[name] = Pooling(replace(ballots, repairs=(*repairs, *ballots.repairs)), method, seed).consensus(
+            ballots.answers
+        )
     return found
 
 

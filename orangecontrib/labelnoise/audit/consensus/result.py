@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from Orange.data import Table
@@ -10,12 +11,12 @@ from Orange.data import Table
 from ...core.checks.raters import rater_warnings
 from ...core.methods.combined_votes import CombinedVotes
 from ...core.noise.estimate import NO_BASIS, Noise
-from ...core.progress import Progress, silent
 from ...core.randomness import make_rng
 from ...core.raters.consensus import Pooled, worth_of_a_vote
 from ...core.raters.gibbs import rater_noise
 from ...core.tolerances import ROUNDING
 from ...core.warning import NoiseWarning
+from ...progress import Progress, silent
 from ...results.noise_estimate import NoiseEstimate, estimate_of
 from ...results.share_estimate import ShareEstimate
 from ...tables.noise_table import CODES
@@ -24,7 +25,10 @@ from ...tables.phrases import percent, span
 from ...tables.sentences import with_names
 from ...votes.agreement import RaterAgreement
 from ...votes.ballots import Ballots
-from .shares import consensus_shares
+from ..shares import ShareStudy
+
+if TYPE_CHECKING:
+    from .pooling import Pooling
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,8 +86,7 @@ class Consensus:
     _confidence: np.ndarray
     _worth: np.ndarray
     _aided_labels: np.ndarray | None  # with the features, if they tell anything
-    _method: str
-    _seed: int
+    _pooling: Pooling
     _judged: list[tuple[dict[str, NoiseEstimate], tuple[NoiseWarning, ...]]] = field(default_factory=list)
 
     @property
@@ -114,7 +117,7 @@ class Consensus:
 
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
         """The labels' shares, and all that the true ones could still be. ``Audit(consensus.table)`` measures them."""
-        return consensus_shares(self, by, period, bool(population))
+        return ShareStudy(self._pooling.evidence, by, period).estimate(population=bool(population))
 
     def __str__(self) -> str:
         lines = [f"  {name}: {error_in_words(noise)}" for name, noise in list(self.raters.items())[:20]]
@@ -130,7 +133,9 @@ def judge_raters(
     if consensus._judged:
         return consensus._judged[0]
     ballots, pooled = consensus._ballots, consensus._pooled
-    noises = rater_noise(pooled, make_rng(consensus._seed), progress, keep_matrices=consensus._method != "auto")
+    noises = rater_noise(
+        pooled, make_rng(consensus._pooling.seed), progress, keep_matrices=consensus._pooling.method != "auto"
+    )
     is_judged, estimates = consensus._combined.is_judged, {}
     warnings = rater_warnings(pooled, noises, is_judged)
     found = [with_names(warning, features=ballots.raters) for warning in warnings]

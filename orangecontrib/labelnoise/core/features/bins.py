@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ..progress import Progress, silent
+from ...progress import Progress, silent
 from ..randomness import make_rng
 from ..threads import run_all
 from ..tolerances import NEGLIGIBLE, ROUNDING

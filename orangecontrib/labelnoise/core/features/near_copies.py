@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
-from ..progress import Progress, silent
+from ...progress import Progress, silent
 from .budget import Budget
 from .codes import blocks
 from .groups import Groups

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..progress import Progress, silent
+from ...progress import Progress, silent
 from ..tolerances import TINY
 from .codes import DenseCodes, blocks
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, softmax
 
+from ...progress import Progress, part, steps
 from ..checks.review import estimate_warnings
 from ..checks.scarcity import count_distinct_features
 from ..features.additive import margins
@@ -21,7 +22,6 @@ from ..noise.from_scores import Posterior, noise_posterior
 from ..noise.ranking import Suspects, find_suspects
 from ..noise.transitions import stack_with_transitions, transitions_given_rates
 from ..paper.independence import is_naive_bayes
-from ..progress import Progress, part, steps
 from ..randomness import make_rng
 from ..setting import NoiseSetting
 from ..stack.model import StackModel

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...progress import Progress
 from ..features.additive import probabilities
 from ..features.rows import UNCHECKED
-from ..progress import Progress
 from ..raters.consensus import Pooled, by_likelihood, by_majority, tempered, tempered_scores
 from ..raters.copies import copy_groups, counted_once
 from ..raters.identifiability import is_identifiable, is_uninformative

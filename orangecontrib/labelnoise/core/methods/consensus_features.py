@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize
 
+from ...progress import Progress, part
 from ..features.additive import normalise, probabilities
 from ..features.codes import Codes
 from ..features.rows import UNCHECKED, Rows, one_hot
 from ..noise.estimate import NO_BASIS
-from ..progress import Progress, part
 from ..raters.consensus import Pooled, shrunk_em, tempered, tempered_scores
 from ..raters.votes import Votes
 from ..setting import NoiseSetting

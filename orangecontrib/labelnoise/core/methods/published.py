@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
+from ...progress import Progress, part, silent
 from ..checks.scarcity import count_distinct_features, few_rows, too_wide_for_em
 from ..checks.signal import labels_follow_features
 from ..checks.subgroups import subgroup_warning
@@ -21,7 +22,6 @@ from ..paper.em import CONVERGED, ROUGH_TOLERANCE, Em, Mixture, Trace, mixture_f
 from ..paper.fisher import em_intervals
 from ..paper.formula import formula_matrix, matrix_from_mixing, unlabeled_components, unlabeled_share, unmixed_model
 from ..paper.independence import check_independence
-from ..progress import Progress, part, silent
 from ..randomness import make_rng
 from ..setting import TYPICAL_RATE, Case, NoiseSetting
 from ..tolerances import NEGLIGIBLE

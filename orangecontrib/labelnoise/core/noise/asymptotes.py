@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..progress import Progress, silent
+from ...progress import Progress, silent
 from ..tolerances import TINY, UNDERFLOW
 from .label_bins import LabelBins
 from .sigmoid import OF_ONE_CLASS, Integral, LinePrior, VaguePrior

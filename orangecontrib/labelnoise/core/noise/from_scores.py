@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit, logsumexp, ndtr, softmax
 
+from ...progress import Progress
 from ..features.folds import Folded
 from ..hidden_positives import pool_share
 from ..intervals import central
 from ..matrix import class_shares, with_rates
-from ..progress import Progress
 from ..setting import NoiseSetting
 from ..tolerances import NEVER, ROUNDING, TINY, UNDERFLOW
 from .asymptotes import CELLS, Curves, FittedCurve, Grid, fit_curves

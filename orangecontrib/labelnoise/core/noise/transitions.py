@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...progress import Progress
 from ..features.additive import probabilities
 from ..features.folds import Folded
 from ..features.rows import Rows, sum_by_label
 from ..matrix import from_rates, rates_of, with_rates
-from ..progress import Progress
 from ..setting import NoiseSetting
 from ..stack.scores import BaseModel, Scores
 

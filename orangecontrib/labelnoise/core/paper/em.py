@@ -9,11 +9,11 @@ from itertools import chain
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from ...progress import Progress, part, silent
 from ..features.additive import Additive, naive_bayes, normalise, value_shares
 from ..features.codes import blocks
 from ..features.rows import Rows, sum_by_label
 from ..matrix import from_joint, rates_of
-from ..progress import Progress, part, silent
 from ..randomness import make_rng
 from ..setting import Case, NoiseSetting
 from ..tolerances import TINY, UNDERFLOW

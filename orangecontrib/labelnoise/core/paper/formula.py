@@ -7,12 +7,12 @@ product of the two differences between the labels, and D and E are the covarianc
 
 import numpy as np
 
+from ...progress import Progress, part, silent
 from ..features.additive import Additive, naive_bayes, value_shares
 from ..features.codes import Codes
 from ..features.pairs import pair_covariances
 from ..features.rows import Rows
 from ..matrix import from_joint, unmix
-from ..progress import Progress, part, silent
 from ..randomness import make_rng
 from ..tolerances import TINY, UNDERFLOW
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import entr, logit
 
+from ...progress import Progress
 from ..features.additive import normalise, probabilities
 from ..features.rows import UNCHECKED
-from ..progress import Progress
 from ..tolerances import NEVER, ROUNDING, TINY
 from .votes import Votes
 

@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 from scipy.special import betaincinv
 
+from ...progress import Progress
 from ..features.additive import probabilities
 from ..intervals import TAIL
 from ..matrix import from_joint
 from ..noise.estimate import RATERS, Noise
-from ..progress import Progress
 from ..tolerances import ROUNDING, TINY, UNDERFLOW
 from .consensus import Pooled, expected_matrices
 from .order import Order

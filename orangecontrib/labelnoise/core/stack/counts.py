@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from ...progress import Progress
 from ..features.additive import Additive, naive_bayes, normalise, value_shares
 from ..features.codes import Layout
 from ..features.folds import Folded
 from ..features.rows import one_hot
-from ..progress import Progress
 from ..setting import TYPICAL_RATE, NoiseSetting
 from .protocol import AdditiveFolds
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...progress import Progress
 from ..features.additive import Additive
 from ..features.design import Design, PrincipalAxes
 from ..features.folds import Folded
 from ..features.rows import one_hot
-from ..progress import Progress
 from ..setting import NoiseSetting
 from ..tolerances import ROUNDING
 from .protocol import AdditiveFolds

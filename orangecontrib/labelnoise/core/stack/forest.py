@@ -9,10 +9,10 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
+from ...progress import Progress
 from ..features.codes import LARGE_BLOCK_CELLS, blocks
 from ..features.design import Design
 from ..features.folds import N_FOLDS, Folded
-from ..progress import Progress
 from ..randomness import make_rng
 from ..setting import NoiseSetting
 from ..tolerances import TINY

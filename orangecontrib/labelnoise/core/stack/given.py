@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...progress import Progress
 from ..features.folds import Folded
-from ..progress import Progress
 from ..setting import NoiseSetting
 
 # Trees and neighbours say 0 and 1 where they mean "seldom" and "nearly always".

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from ...progress import Progress, silent
 from ..features.codes import BLOCK_CELLS, LARGE_BLOCK_CELLS, blocks
 from ..features.design import Design
 from ..features.folds import N_FOLDS, Folded
-from ..progress import Progress, silent
 from ..randomness import make_rng
 from ..setting import NoiseSetting
 from ..tolerances import NEGLIGIBLE, ROUNDING

@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 from scipy.linalg import helmert
 
+from ...progress import Progress
 from ..features.additive import Additive, normalise
 from ..features.design import PrincipalAxes
 from ..features.folds import Folded
 from ..features.rows import one_hot
-from ..progress import Progress
 from ..setting import TYPICAL_RATE, NoiseSetting
 from .lbfgs import minimise_batch
 from .protocol import AdditiveFolds

@@ -8,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
+from ...progress import Progress
 from ..features.additive import Additive
 from ..features.folds import Folded
-from ..progress import Progress
 from ..setting import NoiseSetting
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from ...progress import Progress, part, steps
 from ..features.budget import Budget
 from ..features.folds import Folded
 from ..features.groups import pooled
-from ..progress import Progress, part, steps
 from ..randomness import make_rng
 from ..setting import NoiseSetting
 from ..threads import run_all

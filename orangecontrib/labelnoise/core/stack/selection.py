@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from ...progress import Progress, silent, steps
 from ..features.budget import Budget
 from ..features.design import Design, PrincipalAxes, make_design
 from ..features.folds import Folded
-from ..progress import Progress, silent, steps
 from ..randomness import make_rng
 from ..setting import NoiseSetting
 from .counts import EM_STEPS, SmoothedCounts

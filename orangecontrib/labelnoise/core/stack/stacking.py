@@ -12,10 +12,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, xlogy
 
+from ...progress import Progress, silent
 from ..features.additive import normalise
 from ..features.rows import Rows
 from ..matrix import with_rates
-from ..progress import Progress, silent
 from ..setting import TYPICAL_RATE, NoiseSetting
 from ..tolerances import NEGLIGIBLE, NEVER
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..progress import Progress, silent
+from ...progress import Progress, silent
 from ..tolerances import ROUNDING
 from .estimates import Shares, simultaneous_z
 from .estimator import Estimator

@@ -68,7 +68,7 @@ def _only_strays_besides(classes: list[int], counts: np.ndarray) -> bool:
 
 def probability_columns(domain: Domain, given: Any) -> list[Variable]:
     """Empty unless ``given`` names columns."""
-    names = [given] if isinstance(given, str) else given
+    names = [given] * bool(given) if isinstance(given, str) else given
     if not isinstance(names, (list, tuple)) or not all(isinstance(name, (str, Variable)) for name in names):
         return []
     return [named_column(domain, name, "probabilities") for name in names]

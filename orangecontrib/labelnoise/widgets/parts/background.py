@@ -9,7 +9,7 @@ from typing import Any
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
-from ...core.progress import Progress
+from ...progress import Progress
 from .controls import keep_hidden
 
 LONGEST_WAIT = 0.5

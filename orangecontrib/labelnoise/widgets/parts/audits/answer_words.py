@@ -8,12 +8,9 @@ import numpy as np
 from ....answers.comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
 from ....answers.listing import answer_text, old_name
 from ....answers.located import CLASS_IS_GONE, DOUBTS, NOW_POSITIVE, OTHER_QUESTION, WITHDRAWN, Located
-from ....answers.located_records import FILTERED, RELABELED, UNPLACED
 from ....answers.log import AnswerLog
-from ....core.warning import NoiseWarning
 from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
 from ....tables.phrases import count_of, listed, some_of
-from ....tables.sentences import worded
 
 DOUBT_WORDS = {
     OTHER_TABLE: (
@@ -21,11 +18,6 @@ DOUBT_WORDS = {
     ),
     TWIN: "the rows have moved, and have no ID to tell them from equal ones",
     CHANGED: "their rows have changed, and may be other rows",
-}
-BROKEN_WORDS = {
-    RELABELED: "Labels have changed since the random rows were drawn",
-    FILTERED: "Rows were removed in a way that seems to follow the answers",
-    UNPLACED: "It cannot be told which of these rows the random ones were drawn from",
 }
 
 
@@ -57,10 +49,6 @@ def doubt_in_words(located: Located) -> str:
     reason = Counter(located.states[place] for place in places).most_common(1)[0][0]
     count = len(located.one_for_each_row(places))
     return f"{count_of(count, 'answer')} set aside, since {DOUBT_WORDS[reason]}. Are they about these rows?"
-
-
-def broken_record(cause: int) -> NoiseWarning:
-    return worded("broken_record", BROKEN_WORDS[cause])
 
 
 def conflicts_in_words(located: Located) -> str:

@@ -1,8 +1,9 @@
-"""The base of the widgets in which rows are answered: it keeps the answers, and runs the audit's job."""
+"""The base of the widgets in which rows are answered: it keeps the answers, and drives their audit."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,15 +18,17 @@ from Orange.data.util import get_unique_names
 from Orange.widgets.settings import Setting, SettingsHandler
 
 from ....answers.comparison import FOUND
-from ....answers.located import Located, locate
+from ....answers.listing import answers_table
+from ....answers.located import Located
 from ....answers.located_records import confirmed
 from ....answers.log import AnswerLog
 from ....answers.returned import Sheet
-from ....answers.storage import load_log, redacted_picks, stored_log
+from ....answers.storage import followed_picks, load_log, redacted_picks, stored_log
 from ....audit.answered_table import FIX, MEASURE
+from ....audit.audit import Audit
 from ....core.features.rows import UNCHECKED
-from ....core.progress import Progress, part
-from ....core.truth.record import BY_FIX, BY_HAND
+from ....core.truth.record import BY_HAND
+from ....progress import Progress, part
 from ....tables.answers.row_keys import id_candidates
 from ..background import BackgroundWidget
 from ..controls import NONE, Choice, bound_spin, same, text_label
@@ -34,14 +37,26 @@ from ..desk.workspace import Offer, Workspace
 from ..recovery import keep_recoverable, mark_unsaved
 from ..verdict import Verdict
 from .answer_words import count_in_words, count_without_a_table, doubt_in_words, last_in_words, to_undo
-from .audit_job import Opened, Request, Update, update_audit
 from .sheet_buttons import SheetButtons
 from .sheet_inputs import sorted_inputs
-from .view import View, listing
+from .view import Batch, View, listing
 
 GUESSED = ""
-Opener = Callable[[Progress], Opened]
-Viewer = Callable[[Update, Progress], View]
+# The desk moves on without waiting for the job, so this many drawn rows are always ready. Drawing passes over all rows,
+# so it is done for several answers at once.
+FEWEST_QUEUED, DRAWN_AT_ONCE = 25, 10
+Opener = Callable[[AnswerLog, Progress], Audit]
+Viewer = Callable[[Any, Batch, Progress], View]
+
+
+def next_batch(
+    goal: str, size: int, is_blind: bool, chosen: dict[str, bool], audit: Audit, sheet_notes: list[str]
+) -> Batch:
+    count = max(size, FEWEST_QUEUED) + -len(audit.log.entries) % DRAWN_AT_ONCE
+    queue = audit.next_rows(len(audit.table) if goal == FIX else count, goal, peek=True)
+    columns = audit.sheet_columns(chosen, is_blind=is_blind)
+    sheet = audit.sheet(queue[:size], {*filter(columns.get, columns)})
+    return Batch(goal, is_blind, queue, columns, sheet, answers_table(audit.located), sheet_notes)
 
 
 class RedactingHandler(SettingsHandler):
@@ -78,12 +93,13 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.log = load_log(self.answers)
         self.answers = stored_log(self.log)  # an earlier format held more than it needed
         self.shown: Any = None  # the View of the present input
-        self.located: Located | None = None  # of the log as it is now, which the view may lag behind
+        self.audit: Audit | None = None  # with the log as it is now, which the view's may lag behind
         self.received: dict[str, Table | None] = dict.fromkeys(self.TABLES)
         self.tables = dict(self.received)
         self.on_answers: list[Table | None] = []
         self._connected: list[Sheet] = []
         self._from_files: list[Sheet] = []
+        self._taken_in: tuple[Sheet, ...] = ()
         self.verdict, self.tally, self.workspace = Verdict(self.WAITING), text_label(), Workspace()
         self.desk, self.bar, self.tabs = self.workspace.desk, self.workspace.bar, self.workspace.tabs
         self.doubt = Offer(Button("Use Them", self._confirm_all), Button("Keep Them Aside", self._keep_aside))
@@ -158,6 +174,10 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def data(self) -> Table | None:
         return self.tables["data"]
 
+    @property
+    def located(self) -> Located | None:
+        return None if self.audit is None else self.audit.located
+
     def set_answers(self, place: int, table: Table | None) -> None:
         self.on_answers[place] = table
 
@@ -201,9 +221,9 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.commit()
 
     def save_sheet(self, path: Path) -> None:
-        if self.shown is not None and (update := self.shown.update).sheet is not None:
-            self.sheet_buttons.write(path, update, self.workspace.pictures)
-            sent = tuple(dict.fromkeys([*self.log.sent, update.opened.index.fingerprint.digest]))
+        if self.shown is not None and self.shown.batch.sheet is not None:
+            self.sheet_buttons.write(path, self.shown, self.workspace.pictures)
+            sent = tuple(dict.fromkeys([*self.log.sent, self.shown.audit.index.fingerprint.digest]))
             self._change(replace(self.log, sent=sent))
 
     # The job
@@ -219,46 +239,52 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
             self.send_nothing()
             return
         self.Error.failed.clear()
-        if (last := self.shown and self.shown.update) is None:
+        if self.shown is None:
+            self.audit = None
             self.verdict.say(self.WORKING)
         self.sheet_buttons.save.setEnabled(False)
-        sheets, (open_audit, view) = (*self._connected, *self._from_files), steps
-        request = Request(
-            self.log, sheets, self.goal, self.batch, self.seed, self.is_blind, self.sheet_columns, self.picked
-        )
+        (open_audit, view), sheets = steps, (*self._connected, *self._from_files)
+        current, log, picked = copy(self.audit), self.log, self.picked
+        notes = self.shown.batch.sheet_notes if current is not None and sheets == self._taken_in else None
+        batch_of = partial(next_batch, self.goal, self.batch, self.is_blind, self.sheet_columns)
 
-        def job(progress: Progress) -> View:
-            opened = open_audit(part(progress, 0, 0.7)) if last is None else last.opened
-            return view(update_audit(opened, request, last, part(progress, 0.7, 0.85)), part(progress, 0.85, 1))
+        def job(progress: Progress) -> tuple[View, tuple[Sheet, ...], dict[str, Any]]:
+            audit = current or open_audit(log, part(progress, 0, 0.7))
+            batch = batch_of(audit, audit.take_in(sheets) if notes is None else notes)
+            progress(0.85)
+            return view(audit, batch, part(progress, 0.85, 1)), sheets, followed_picks(picked, audit.index)
 
+        self._picked_at_start = picked
         self.run(job)
 
-    def show_result(self, view: View) -> None:
+    def show_result(self, result: tuple[View, tuple[Sheet, ...], dict[str, Any]]) -> None:
         """Every change of the log restarts the job, so the job's log is never behind."""
-        update, last, self.shown = view.update, self.shown, view
-        has_new_answers = len(update.log.entries) > len(self.log.entries)
-        self._keep(update.log, replace(update.located, log=update.log))
+        last, (view, self._taken_in, picked) = self.shown, result
+        audit, batch, self.shown = view.audit, view.batch, view
+        has_new_answers = len(audit.log.entries) > len(self.log.entries)
+        self.audit = copy(audit)
+        self._keep(audit.log)
         if has_new_answers:
             mark_unsaved(self)
-        row, conflicts = self.desk.row, update.located.conflicts
-        is_open = row is not None and (update.answers[row] == UNCHECKED or row in conflicts)
+        row, conflicts = self.desk.row, audit.located.conflicts
+        is_open = row is not None and (audit.answers[row] == UNCHECKED or row in conflicts)
         keep_row = self.desk.is_by_hand or (is_open and (not conflicts or row in conflicts))
-        queue = np.r_[np.fromiter(conflicts, np.intp), update.queue]
-        self.desk.offer(view.card, update.opened.items, queue, keep_row=keep_row)
-        if self.picked is update.request.picked:
-            self.picked = update.picked
-        warnings = [*update.notes, *view.warnings]
-        self.verdict.say(view.verdict, warnings, filter(None, [*view.repairs, update.remark]))
+        queue = np.r_[np.fromiter(conflicts, np.intp), batch.queue]
+        self.desk.offer(view.card, audit.items, queue, keep_row=keep_row)
+        if self.picked is self._picked_at_start:
+            self.picked = picked
+        warnings = [*view.notes, *view.warnings]
+        self.verdict.say(view.verdict, warnings, filter(None, [*view.repairs, view.remark]))
         self.show_warnings(warnings)
         self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
         if self.id_choice.key == GUESSED:
-            self.id_choice.setItemText(0, f"(automatic: {update.id_column or 'all values'})")
-        self.sheet_buttons.save.setEnabled(update.sheet is not None)
-        self.sheet_buttons.offer(update)
-        self.show_view(view, is_new=last is None or last.update.log.entries != update.log.entries)
-        self.Outputs.batch.send(update.sheet)
-        self.Outputs.answers.send(update.listed)
-        self.Outputs.audit.send(update.audit._copy())
+            self.id_choice.setItemText(0, f"(automatic: {audit.index.fingerprint.id_column or 'all values'})")
+        self.sheet_buttons.save.setEnabled(batch.sheet is not None)
+        self.sheet_buttons.offer(view)
+        self.show_view(view, is_new=last is None or last.audit.log.entries != audit.log.entries)
+        self.Outputs.batch.send(batch.sheet)
+        self.Outputs.answers.send(batch.listed)
+        self.Outputs.audit.send(copy(audit))
 
     def send_nothing(self) -> None:
         self._clear()
@@ -268,8 +294,8 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
 
     def _clear(self) -> None:
         if self.shown is not None:  # a file is read once; one that no table has met yet keeps waiting
-            self._from_files = [sheet for sheet in self._from_files if sheet not in self.shown.update.request.sheets]
-        self.shown = self.located = None
+            self._from_files = [sheet for sheet in self._from_files if sheet not in self._taken_in]
+        self.shown = self.audit = None
         self.desk.clear()
         self.verdict.say()
         self.workspace.fetching.say("")
@@ -295,10 +321,13 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def answer(self, choice: int) -> None:
         """For the rows at hand. The desk and the lists move on without waiting for the job."""
         page, rows = self.workspace.page, self.workspace.at_hand
-        if self.shown is None or not len(rows) or (choices := self.shown.choices(page, rows, choice)) is None:
+        if self.audit is None or self.shown is None or not len(rows):
             return
-        picked_by = BY_HAND if page.is_by_hand or self.shown.update.goal != FIX else BY_FIX
-        self._change(self.log.with_answers(self.shown.update.opened.index, rows.tolist(), choices, picked_by))
+        if (choices := self.shown.choices(page, rows, choice)) is None:
+            return
+        names = [self.audit.answer_names[code] for code in choices]
+        self.audit.answer(rows, names, goal=None if page.is_by_hand else self.shown.batch.goal)
+        self._change(self.audit.log)
         self.workspace.pass_over(rows.tolist())
 
     def _undo(self) -> None:
@@ -326,17 +355,19 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         mark_unsaved(self)
         self.commit()
 
-    def _keep(self, log: AnswerLog, located: Located | None = None) -> None:
+    def _keep(self, log: AnswerLog) -> None:
+        if self.audit is not None and log is not self.audit.log:
+            self.audit.resume(log)
+            log = self.audit.log
         self.log, self.answers = log, stored_log(log)
-        self.located = located or (self.shown and locate(log, self.shown.update.opened.index))
         self._show_answers()
 
     def _show_answers(self) -> None:
         view, located = self.shown, self.located
-        if located is None:
+        if self.audit is None:
             self.tally.setText(count_without_a_table(self.log))
         else:
-            self.tally.setText(f"{count_in_words(view.update.opened.answers(located), located)} {view.outlook}".strip())
+            self.tally.setText(f"{count_in_words(self.audit.answers, self.audit.located)} {view.outlook}".strip())
         self.doubt.say("" if located is None else doubt_in_words(located))
         self.bar.show_last(last_in_words(self.log, located, () if view is None else view.names))
         self.workspace.answers.offer(partial(listing, self.log, located, view))

@@ -1,4 +1,4 @@
-"""The base of the widgets that check rows to fix or to measure."""
+"""The goals and the columns that all widgets which take answers offer."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -7,20 +7,15 @@ from typing import Any
 from AnyQt.QtWidgets import QFormLayout
 from Orange.widgets.settings import Setting
 
-from ....answers.items import Items
-from ....answers.row_index import RowIndex
 from ....audit.answered_table import FIX, MEASURE
 from ....audit.audit import Audit
-from ....audit.examination import Examination
 from ....tables.answers.own_sample import RANDOM
 from ....tables.phrases import count_of, percent
 from ..controls import NONE, AnswersChoice, Choice, GroupsChoice, bound_percent, form_box, seed_spin, show_row
 from ..desk.answer_bar import Button
 from ..desk.workspace import Offer
 from .answering import AnsweringWidget
-from .audit_job import Opened, Update
 from .sampled_choice import NOT_SAID, SampledChoice
-from .view import View
 
 GOAL_NAMES = {FIX: "Fix the likeliest mistakes", MEASURE: "Measure how many there are"}
 
@@ -30,7 +25,6 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
     margin: float = Setting(0.05, schema_only=True)
     verified: str = Setting("", schema_only=True)
     sampled: str = Setting(NOT_SAID, schema_only=True)
-    groups: str = Setting("", schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,23 +40,25 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
         self.add_batch_controls(form)
         show_row(form, self.controls.margin, self.goal == MEASURE)
 
-    def add_fitting_rows(self, form: QFormLayout) -> None:
+    def add_fitting_rows(self, form: QFormLayout, *, has_groups: bool = True) -> None:
         self.verified_choice = AnswersChoice(self, partial(self._set_sampled, NOT_SAID))
-        self.sampled_choice, self.groups_choice = SampledChoice(self, self.refit), GroupsChoice(self, self.refit)
+        self.sampled_choice = SampledChoice(self, self.refit)
         self._fitting_form = form
         form.addRow("Answers column:", self.verified_choice)
         form.addRow("Rows were picked:", self.sampled_choice)
         show_row(form, self.sampled_choice, self.sampled != NOT_SAID)
-        form.addRow("Groups:", self.groups_choice)
+        if has_groups:
+            self.groups_choice = GroupsChoice(self, self.refit)
+            form.addRow("Groups:", self.groups_choice)
         form.addRow("Seed:", seed_spin(self, self.refit))
 
     def _set_sampled(self, way: str) -> None:
         self.sampled = way
         self.refit()
 
-    def show_result(self, view: View) -> None:
-        super().show_result(view)
-        count = view.update.audit._n_without_design
+    def show_result(self, result: Any) -> None:
+        super().show_result(result)
+        count = self.shown.n_without_design
         show_row(self._fitting_form, self.sampled_choice, bool(count) or self.sampled != NOT_SAID)
         others = " If a column has their probabilities, choose it under Columns." * (self.sampled_choice.count() > 3)
         question = f"How were the rows of {count_of(count, 'answer')} picked? Only a random sample can measure.{others}"
@@ -85,23 +81,10 @@ def where_to_measure(goal: str) -> str:
     return "in the tab Check" if goal == MEASURE else "with the goal Measure"
 
 
-def outlook(update: Update[Audit], margin: float) -> str:
+def outlook(audit: Audit, goal: str, margin: float) -> str:
     """How far the measuring has to go."""
-    audit = update.audit
-    if update.goal != MEASURE:
+    if goal != MEASURE:
         return ""
-    if not (needed := audit._state.answers_needed(margin)):
+    if not (needed := audit.answers_needed(margin)):
         return f"That is enough for a precision of about ±{percent(margin)}."
     return f"About {needed:,} more answers would give a precision of ±{percent(margin)}."
-
-
-def opened_audit(
-    examination: Examination, index: RowIndex, items: Items, sampled: str | None, **options: Any
-) -> Opened[Audit]:
-    """With all that the first answer and the first card will need, so that neither has to wait."""
-    inputs = examination.analysis.inputs
-    assert inputs is not None
-    inputs.prepare()
-    if examination.training.has_features:
-        examination.explainer.reasons(int(examination.training.kept[0]), int(examination.training.classes[0]))
-    return Opened(Audit._of(examination, sampled), index, items, **options)

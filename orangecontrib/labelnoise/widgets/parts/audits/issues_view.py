@@ -8,74 +8,48 @@ from typing import Any
 
 import numpy as np
 from Orange.data import DiscreteVariable, Table
-from Orange.evaluation import Results
 
-from ....answers.fingerprint import Question
-from ....answers.items import Items
-from ....answers.row_index import RowIndex
+from ....answers.log import AnswerLog
 from ....audit.answered_table import MEASURE
-from ....audit.audit import P_WRONG, SUGGESTED, Audit
-from ....audit.examination import examine
+from ....audit.audit import Audit
+from ....audit.ranked_rows import P_WRONG
 from ....audit.selection import Mending, Selection
-from ....audit.shares import ShareStudy
-from ....core.progress import Progress
-from ....lab.ground_truth import FLIPPED
+from ....progress import Progress
 from ....results.share_estimate import ShareEstimate
 from ....results.share_words import overall_in_words
 from ....results.verdicts import verdict_of
-from ....tables.answers.own_sample import probability_column
-from ....tables.answers.row_keys import model_outputs
+from ....tables.answers.answer_column import SUGGESTED
 from ....tables.cells import text_in
 from ....tables.outputs import dense_for_saving, leading_with, sharing_features, with_metas
-from ....tables.predictions.probabilities import probabilities_in
 from ....tables.validation import labeled_table
 from ..desk.cards import feature_grid, plain_grid
 from ..desk.columns import Column, class_column, name_columns, number_column
 from ..desk.grid_page import Suspects
 from ..desk.row_page import Card
-from .audit_job import Opened, Update
-from .checking_widget import opened_audit, outlook, where_to_measure
+from .checking_widget import outlook, where_to_measure
 from .mending_words import summary_of
-from .view import View
+from .view import Batch, View
 
 FEWEST_IN_THE_GRID = 200
 CLASSES_IN_THE_HEADLINE, CLASSES_IN_THE_REPORT = 3, 30
 NOT_TO_COUNT = "Quote these, and not counts of Mended Data, which still has some mistakes."
 
 
-def open_table(
-    data: Table,
-    progress: Progress,
-    *,
-    probability_names: list[str],
-    results: Results | None,
-    id_column: str | None,
-    sampled: str | None,
-    **options: Any,
-) -> Opened[Audit]:
-    """The ``options`` are those of ``examine``."""
+def open_table(data: Table, log: AnswerLog, progress: Progress, **options: Any) -> Audit:
     if len(targets := data.domain.class_vars) > 1 and any(var.is_discrete for var in targets):
         raise ValueError(
             "The data has several targets. Choose one under Columns; "
             "if they are raters, combine them with Rater Consensus."
         )
-    data = sharing_features(labeled_table(data))
-    given: list[Any] = [] if results is None else probabilities_in(results, data)
-    given += [probability_names] if probability_names else []
-    aside = [probability_column(data, sampled)]
-    examination = examine(data, probabilities=given, aside=aside, progress=progress, **options)
-    target, ours = data.domain.class_var, [options["verified"], *probability_names]
-    leave_out = [*ours, *model_outputs(data.domain, target.values)]
-    index = RowIndex(data, Question((target.name,)), target.values, data.Y, id_column, leave_out=leave_out)
-    items = Items.of(
-        data, target.values, index.fingerprint.id_column, options["text"], [*ours, options["confidence"], FLIPPED]
-    )
-    return opened_audit(examination, index, items, sampled, has_own_labels=True)
+    audit = Audit(sharing_features(labeled_table(data)), log=log, progress_callback=progress, **options)
+    audit.prepare()
+    return audit
 
 
 @dataclass(frozen=True)
 class IssuesView(View):
-    update: Update[Audit]
+    audit: Audit
+    batch: Batch
     group_column: str  # if its groups are checked as wholes
     confidence_column: str
     verdict: str
@@ -91,7 +65,8 @@ class IssuesView(View):
     @classmethod
     def of(
         cls,
-        update: Update[Audit],
+        audit: Audit,
+        batch: Batch,
         progress: Progress,
         *,
         selection: Selection,
@@ -100,21 +75,21 @@ class IssuesView(View):
         confidence: str,
         keep_sparse: bool,
     ) -> IssuesView:
-        audit = update.audit
-        verdict, to_go = verdict_of(audit.noise, where_to_measure(update.goal)), outlook(update, margin)
-        shares = ShareStudy(audit).estimate() if audit._state.measures_all_rows else None
+        verdict, to_go = verdict_of(audit.noise, where_to_measure(batch.goal)), outlook(audit, batch.goal, margin)
+        shares = audit.shares() if audit.evidence.state.measures_all_rows else None
         if shares is not None:
             verdict += f" True shares: {overall_in_words(shares, CLASSES_IN_THE_HEADLINE)}. {NOT_TO_COUNT}"
-        rows = selection.rows(audit, update.opened.index)
+        rows = selection.rows(audit)
         progress(0.3)
-        annotated, flags = audit._with_ranking(audit.data), np.zeros(len(audit._table))
+        annotated, flags = audit.issues, np.zeros(len(audit.table))
         flags[rows] = 1
         flagged = with_metas(annotated, [(DiscreteVariable("Selected", ("No", "Yes")), flags)])
         progress(0.7)
         mending = selection.mend(audit, rows)
         summary = summary_of(audit, selection.rule, len(rows), mending)
         return cls(
-            update,
+            audit,
+            batch,
             groups or "",
             confidence,
             verdict,
@@ -130,7 +105,7 @@ class IssuesView(View):
 
     @property
     def warnings(self) -> list[object]:
-        notes = [*self.update.notes, *self.update.audit.noise.warnings]
+        notes = [*self.notes, *self.audit.noise.warnings]
         if len(self.mended.domain.attributes) < len(self.mending.table.domain.attributes):
             notes.append(
                 "Mended Data is without the sparse features, too many to save. To learn from them, keep it sparse."
@@ -139,74 +114,71 @@ class IssuesView(View):
 
     @property
     def repairs(self) -> tuple[str, ...]:
-        return self.update.audit.noise.repairs
+        return self.audit.noise.repairs
 
     def _leading_columns(self) -> list[Column]:
-        audit = self.update.audit
-        by_group = audit._training.unit is not None
+        audit = self.audit
+        by_group = audit.evidence.training.unit is not None
         return [
-            *name_columns(audit._table, [self.group_column if by_group else self.update.id_column]),
+            *name_columns(audit.table, [self.group_column if by_group else self.audit.index.fingerprint.id_column]),
             *self.item_columns,
         ]
 
     def columns(self) -> list[Column]:
-        audit, values = self.update.audit, self.update.values
+        audit, values = self.audit, self.audit.target.values
         reasons = Column("Values that do not fit the label", lambda row: ", ".join(self._reasons(row)))
         return [
             *self._leading_columns(),
-            class_column("Label", audit._table.Y, values),
-            class_column(SUGGESTED, audit._ranking.suggested, values),
-            number_column(P_WRONG, audit._ranking.p_wrong),
+            class_column("Label", audit.table.Y, values),
+            class_column(SUGGESTED, audit.ranking.suggested, values),
+            number_column(P_WRONG, audit.ranking.p_wrong),
             *([] if self.item_columns else [reasons]),
         ]
 
     def suspects(self) -> Suspects | None:
         """The likely errors, or the top of the list if they are few. None with nothing to look at."""
-        audit = self.update.audit
+        audit = self.audit
         if not self.item_columns:
             return None
-        listed, ranking = audit._listed, audit._ranking
+        listed, ranking = audit.ranking.suspects, audit.ranking
         rows = listed[: max(np.sum(ranking.p_wrong[listed] > 0.5), min(FEWEST_IN_THE_GRID, len(listed) // 5))]
         columns = [*self._leading_columns(), number_column(P_WRONG, ranking.p_wrong, ".2f")]
-        return Suspects(rows, audit._table.Y, ranking.competitor, self.update.values, columns)
+        return Suspects(rows, audit.table.Y, ranking.competitor, self.audit.target.values, columns)
 
     def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.update.audit._table.Y[rows], self.update.audit._ranking.suggested[rows]
+        return self.audit.table.Y[rows], self.audit.ranking.suggested[rows]
 
     def _reasons(self, row: int) -> list[str]:
-        audit, data = self.update.audit, self.update.audit._table
-        reasons = audit._examination.explainer.reasons(row, int(audit._ranking.competitor[row]))
-        if audit._state.inputs.confidence_score[np.searchsorted(audit._training.kept, row)] < 0:
+        audit, data = self.audit, self.audit.table
+        reasons = audit.explainer.reasons(row, int(audit.ranking.competitor[row]))
+        if audit.ranking.is_unconfident(row):
             return [f"{self.confidence_column}: {text_in(data, data.domain[self.confidence_column], row)}", *reasons]
         return reasons
 
     @cached_property
     def _spot_checks(self) -> list[int]:
-        audit = self.update.audit
-        return audit._training.kept[audit._state.suggestions.confirmation.to_check].tolist()
+        return self.audit.ranking.spot_checks.tolist()
 
     def card(self, row: int) -> Card:
         """When measuring, nothing on it hints at the suggestion."""
-        update, audit = self.update, self.update.audit
-        data, values, remark, ranking = audit._table, update.values, self.conflict_in(row), audit._ranking
-        name, explainer = update.name_of(row), audit._examination.explainer
+        audit, batch = self.audit, self.batch
+        data, values, remark, ranking = audit.table, audit.target.values, self.conflict_in(row), audit.ranking
+        name, explainer = audit.index.name_of(row), audit.explainer
         if np.isnan(ranking.competitor[row]):
-            grid = plain_grid(explainer, row, update.opened.items.swaying if update.request.is_blind else ())
+            grid = plain_grid(explainer, row, audit.items.swaying if batch.is_blind else ())
             return Card(f"Which class is {name}?", remark=remark, grid=grid)
-        if audit._training.unit is not None:
+        if audit.evidence.training.unit is not None:
             group = self.group_column
             remark += f"The answer stands for all rows of {group} {text_in(data, data.domain[group], row)}. "
-        if update.request.is_blind:
-            return Card(
-                f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, update.opened.items.swaying)
-            )
-        label, competitor = int(data.Y[row]), None if update.goal == MEASURE else int(ranking.competitor[row])
+        if batch.is_blind:
+            return Card(f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, audit.items.swaying))
+        label, competitor = int(data.Y[row]), None if batch.goal == MEASURE else int(ranking.competitor[row])
         if competitor is not None:
             remark += "A spot check of the suggestions. " * (row in self._spot_checks)
             remark += (
-                f"The label is wrong with probability {ranking.p_wrong[row]:.2f}. " if update.answers[row] < 0 else ""
+                f"The label is wrong with probability {ranking.p_wrong[row]:.2f}. " if audit.answers[row] < 0 else ""
             )
-            reasons = "" if update.opened.items.pictures else ", ".join(self._reasons(row))
+            reasons = "" if audit.items.pictures else ", ".join(self._reasons(row))
             remark += (
                 f"These values point to '{values[competitor]}': {reasons}."
                 if reasons
@@ -221,7 +193,7 @@ class IssuesView(View):
         )
 
     def for_a_manager(self) -> list[tuple[str, object]]:
-        audit, mending = self.update.audit, self.mending
+        audit, mending = self.audit, self.mending
         left = "not known; check random rows to measure it"
         if mending.still_wrong is not None:
             left = "about {:,.0f} ({:,.0f} to {:,.0f})".format(*mending.still_wrong)
@@ -229,7 +201,7 @@ class IssuesView(View):
         return [
             ("Before mending", audit.noise.verdict),
             ("True shares", shares),
-            ("Rows", f"{len(audit._table):,}"),
+            ("Rows", f"{len(audit.table):,}"),
             ("Checked", f"{mending.n_checked:,}"),
             ("Corrected by an answer", f"{mending.n_corrected:,}"),
             ("Changed automatically", f"{mending.n_changed:,}"),

@@ -18,7 +18,7 @@ def summary_of(audit: Audit, rule: str, n_selected: int, mending: Mending) -> st
 
 
 def _confirmation(audit: Audit, n_released: int) -> str:
-    confirmation = audit._state.suggestions.confirmation
+    confirmation = audit.ranking.confirmation
     n_agreed, n_checks = confirmation.counts
     agreed = f"{n_agreed:,} of {count_of(n_checks, 'spot check')} agreed"
     if len(confirmation.released):

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 
 from Orange.data import Table
 
-from ....audit.answered_table import AnsweredTable
 from ....audit.audit import Audit
 from ....audit.consensus.audit import ConsensusAudit
-from ....audit.consensus.shares import HOW_TO_MEASURE, consensus_shares
-from ....audit.examination import examine, examine_labels
+from ....audit.opening import audit_evidence, evidence_of_labels
 from ....audit.shares import ShareStudy
 from ....core.noise.estimate import CHECKED, NO_BASIS
-from ....core.progress import Progress
 from ....core.survey.sample import FEWEST_DRAWS
+from ....progress import Progress
 from ....results.share_estimate import ShareEstimate
 from ....tables.answers.answer_column import answer_column
 from ....tables.answers.own_sample import probability_column
@@ -31,9 +29,9 @@ def audit_of(data: Table, verified: str | None, sampled: str | None, groups: str
     """For a table that comes without its audit. The columns get the roles that Label Issues would guess."""
     data = labeled_table(data)
     if answer_column(data.domain, verified) is None or len(data) > MOST_STUDIED_ROWS:
-        return Audit._of(examine_labels(data, verified, groups), sampled)
+        return Audit.from_evidence(evidence_of_labels(data, verified, groups), sampled)
     aside = [probability_column(data, sampled)]
-    return Audit._of(examine(data, verified=verified, groups=groups, aside=aside, progress=progress), sampled)
+    return Audit.from_evidence(audit_evidence(data, progress, verified=verified, groups=groups, aside=aside), sampled)
 
 
 LEADING = ("Group", "Class", "True share", "Low", "High", "Share of labels")
@@ -50,31 +48,25 @@ class ShareOptions:
 
 @dataclass(frozen=True)
 class SharesView:
-    audit: AnsweredTable
+    audit: Audit
     estimate: ShareEstimate
     table: Table
     outlook: str
 
     @classmethod
-    def of(cls, audit: AnsweredTable, options: ShareOptions, progress: Progress) -> SharesView:
-        by, period, population = options.by, options.period, options.population
-        if isinstance(audit, ConsensusAudit):
-            estimate = consensus_shares(audit.consensus(), by, period, population)
-            outlook = HOW_TO_MEASURE * (estimate.basis == NO_BASIS)
-        else:
-            assert isinstance(audit, Audit)
-            study = ShareStudy(audit, by, period, options.noise, progress)
-            estimate = study.estimate(population=population)
-            outlook = _outlook(study, estimate, options)
+    def of(cls, audit: Audit, options: ShareOptions, progress: Progress) -> SharesView:
+        study = ShareStudy(audit.evidence, options.by, options.period, options.noise, progress)
+        estimate = study.estimate(population=options.population)
+        outlook = _outlook(audit, study, estimate, options)
         return cls(audit, estimate, leading_with(estimate.to_table(), LEADING), outlook)
 
 
-def _outlook(study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) -> str:
+def _outlook(audit: Audit, study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) -> str:
     """What the answers are worth and how many more it takes, or else the way to measure."""
     within = f"±{percent(options.margin)}" + " for this table" * options.population
     overall, in_groups = study.answers_needed(options.margin)
     if estimate.basis != CHECKED:
-        return _how_to_measure(study, estimate, f"about {count_of(overall, 'more answer')} would reach {within}")
+        return _how_to_measure(audit, study, estimate, f"about {count_of(overall, 'more answer')} would reach {within}")
     sentences, n_draws, worth = [], estimate._n_draws, study.worth()
     if n_draws and worth is not None:
         sentences.append(f"These {n_draws:,} answers tell as much as about {worth:,} rows of a simple random sample.")
@@ -86,18 +78,21 @@ def _outlook(study: ShareStudy, estimate: ShareEstimate, options: ShareOptions) 
     return " ".join([*sentences, f"To reach {within}, check about {overall:,} more rows{in_every}."])
 
 
-def _how_to_measure(study: ShareStudy, estimate: ShareEstimate, reach: str) -> str:
-    audit = study.audit
-    if audit._state.warnings:
+def _how_to_measure(audit: Audit, study: ShareStudy, estimate: ShareEstimate, reach: str) -> str:
+    if audit.evidence.state.warnings:
         return "The answers do not measure the shares: see the warning."
-    if count := audit._n_without_design:
+    if count := audit.n_without_design:
         return (
             f"There is no record of how the rows of {count_of(count, 'answer')} were picked. If they are a random "
             "sample, say so under 'Rows were picked', in the widget that reads their column."
         )
-    where = "Positive-Unlabeled Prior" if audit._training.labels.is_pool else "Label Issues"
+    has_votes = isinstance(audit, ConsensusAudit)
+    where = "Positive-Unlabeled Prior" if audit.evidence.training.labels.is_pool else "Label Issues"
+    where = "Rater Consensus" if has_votes else where
     how = f"check at least {FEWEST_DRAWS} rows in {where} with the goal Measure; {reach}."
     if estimate.basis == NO_BASIS:
-        return f"To measure it, {how}" + " Or type in the noise rates, if you know them." * (study.noise is None)
+        return f"To measure it, {how}" + " Or type in the noise rates, if you know them." * (
+            study.noise is None and not has_votes
+        )
     alike = "The rates are taken to be the same in every group. " * bool(estimate.groups)
     return f"{alike}To measure the shares without that assumption, {how}"

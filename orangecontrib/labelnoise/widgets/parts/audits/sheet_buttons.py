@@ -20,8 +20,8 @@ from ....tables.phrases import count_of
 from ..controls import text_label
 from ..desk.answer_bar import Button
 from ..desk.pictures import Pictures, as_png, read_picture
-from .audit_job import Update
 from .sheet_dialog import ColumnsDialog
+from .view import View
 
 MOST_PICTURED = 2000
 
@@ -40,7 +40,7 @@ class SheetButtons(QWidget):
         self.save, self.open = Button("Save Sheet…", self._ask_to_save), Button("Open Sheet…", self._ask_to_open)
         self.save.setToolTip("An Excel file of the rows to send out, with a dropdown of the classes.")
         self.open.setToolTip("Take in the answers of a sheet that has come back.")
-        self._update: Update | None = None
+        self._view: View | None = None
         self.columns = Button("", self._ask_for_columns)
         self.columns.setToolTip("Choose what the sheet and the output Rows to Check show of each row.")
         self.dialog = ColumnsDialog(self)
@@ -59,15 +59,15 @@ class SheetButtons(QWidget):
         self._finished.connect(self._show, Qt.QueuedConnection)
         self.offer(None)
 
-    def offer(self, update: Update | None) -> None:
-        self._update = update
-        count = "" if update is None else f": {sum(update.columns.values()):,} of {len(update.columns):,}"
+    def offer(self, view: View | None) -> None:
+        self._view = view
+        count = "" if view is None else f": {sum(view.batch.columns.values()):,} of {len(view.batch.columns):,}"
         self.columns.setText(f"Columns to Send Out{count}…")
-        self.columns.setEnabled(update is not None)
+        self.columns.setEnabled(view is not None)
 
     def _ask_for_columns(self) -> None:
-        if self._update is not None:
-            self.dialog.ask(self._update.opened.index.data, self._update.columns, self._update.request.is_blind)
+        if self._view is not None:
+            self.dialog.ask(self._view.audit.index.data, self._view.batch.columns, self._view.batch.is_blind)
 
     def _ask_to_save(self) -> None:
         dialog = QFileDialog(self, "Save Sheet", self._folder or self._first_folder(), "Excel workbook (*.xlsx)")
@@ -82,8 +82,8 @@ class SheetButtons(QWidget):
         if name := QFileDialog.getOpenFileName(self, "Open Sheet", self._folder or self._first_folder(), kinds)[0]:
             self.read(Path(name))
 
-    def write(self, path: Path, update: Update, pictures: Pictures) -> None:
-        self._start(path, "Saving…", partial(_write, path, update, pictures.folder, pictures.may_fetch))
+    def write(self, path: Path, view: View, pictures: Pictures) -> None:
+        self._start(path, "Saving…", partial(_write, path, view, pictures.folder, pictures.may_fetch))
 
     def read(self, path: Path) -> None:
         self._start(path, "Reading…", partial(read_sheet, path))
@@ -111,16 +111,16 @@ class SheetButtons(QWidget):
         self._thread.shutdown(wait=False)
 
 
-def _write(path: Path, update: Update, folder: str, may_fetch: bool) -> str:
-    assert update.sheet is not None
-    items, pictures = update.opened.items, {}
-    items = replace(items, pictures=tuple(var for var in items.pictures if var.name in update.sheet.domain))
-    for place, row in enumerate(update.queue[: min(len(update.sheet), MOST_PICTURED)].tolist()):
+def _write(path: Path, view: View, folder: str, may_fetch: bool) -> str:
+    assert view.batch.sheet is not None
+    items, pictures = view.audit.items, {}
+    items = replace(items, pictures=tuple(var for var in items.pictures if var.name in view.batch.sheet.domain))
+    for place, row in enumerate(view.batch.queue[: min(len(view.batch.sheet), MOST_PICTURED)].tolist()):
         for source in items.sources(row)[:1]:
             picture = read_picture(source, PICTURE_SIZE, folder) if may_fetch or not is_url(source) else ""
             if not isinstance(picture, str):
                 pictures[place] = as_png(picture, PICTURE_SIZE)
-    leading = [update.id_column, *(var.name for var in items.texts)]
-    write_workbook(path, update.sheet, leading, update.values, pictures)
-    lacking = len(update.sheet) - len(pictures) if items.pictures else 0
-    return f"Saved {count_of(len(update.sheet), 'row')}{f', {lacking:,} without a picture' * bool(lacking)}."
+    leading = [view.audit.index.fingerprint.id_column, *(var.name for var in items.texts)]
+    write_workbook(path, view.batch.sheet, leading, view.audit.target.values, pictures)
+    lacking = len(view.batch.sheet) - len(pictures) if items.pictures else 0
+    return f"Saved {count_of(len(view.batch.sheet), 'row')}{f', {lacking:,} without a picture' * bool(lacking)}."

@@ -1,22 +1,26 @@
-"""An update as a widget shows it: what the three widgets that take answers have in common."""
+"""An audit as a widget shows it: what the three widgets that take answers have in common."""
 
 from __future__ import annotations
 
 import base64
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QUrl
+from Orange.data import Table
 
 from ....answers.items import is_url
 from ....answers.listing import COUNTS, OVERRULED, Line, answer_text, lines_of
 from ....answers.located import Located
 from ....answers.log import AnswerLog
+from ....audit.audit import Audit
 from ....core.features.rows import UNCHECKED
+from ....tables.answers.answer_column import NOT_SURE
 from ....tables.phrases import listed
 from ..desk.answer_bar import ITS_LABEL, ITS_SUGGESTION
 from ..desk.columns import PICTURE, Column, Search, item_columns, table_column
@@ -24,14 +28,27 @@ from ..desk.grid_page import GridPage
 from ..desk.pictures import Pictures, as_png
 from ..desk.row_list import RowModel
 from ..desk.row_page import Card, Desk
-from .answer_words import conflict_in_words
-from .audit_job import Update
+from .answer_words import conflict_in_words, conflicts_in_words, remark_on
 
 SAMPLED_ROWS, REPORTED_PICTURE = 200, 96
 
 
+@dataclass(frozen=True)
+class Batch:
+    """The rows to check next, and the tables that go out about them."""
+
+    goal: str
+    is_blind: bool
+    queue: np.ndarray
+    columns: dict[str, bool]  # those that a sheet may have, and whether they are chosen
+    sheet: Table | None
+    listed: Table | None  # the answers so far
+    sheet_notes: list[str]  # what was amiss with those that came back
+
+
 class View(ABC):
-    update: Update
+    audit: Audit
+    batch: Batch
     verdict: str
     outlook: str  # what follows the count of the answers
 
@@ -53,10 +70,25 @@ class View(ABC):
     @property
     def names(self) -> Sequence[str]:
         """Of the classes, on the screen."""
-        return self.update.values
+        return self.audit.target.values
+
+    @property
+    def notes(self) -> list[object]:
+        """The one caution about the answers that is most urgent, if there is any."""
+        cautions = (" ".join(self.batch.sheet_notes), conflicts_in_words(self.audit.located))
+        return next(([caution] for caution in cautions if caution), [])
+
+    @property
+    def remark(self) -> str:
+        """A neutral sentence about answers that are not used."""
+        return remark_on(self.audit.located, self.audit.answers_in_column)
+
+    @property
+    def n_without_design(self) -> int:
+        return self.audit.n_without_design
 
     def conflict_in(self, row: int) -> str:
-        return conflict_in_words(self.update.located, row, self.names)
+        return conflict_in_words(self.audit.located, row, self.names)
 
     def _shown_classes(self, page: Any, rows: np.ndarray, choice: int) -> list[int] | None:
         """The label or the suggestion of each row, as the page shows it. None unless all have one."""
@@ -88,20 +120,20 @@ class View(ABC):
 
     @cached_property
     def item_columns(self) -> list[Column]:
-        return item_columns(self.update.opened.items)
+        return item_columns(self.audit.items)
 
     @property
     def searches(self) -> list[Search | None]:
         """Of the words that only the desk shows."""
-        items = self.update.opened.items
+        items = self.audit.items
         return [table_column(items.data, var).search for var in items.details]
 
     @property
     def web_pictures(self) -> str:
         """The offer to fetch them, if there are any."""
-        items = self.update.opened.items
+        items = self.audit.items
         rows = range(0, len(items.data), len(items.data) // SAMPLED_ROWS + 1) if items.pictures else range(0)
-        sources = (source for row in (*rows, *self.update.queue[: len(rows)].tolist()) for source in items.sources(row))
+        sources = (source for row in (*rows, *self.batch.queue[: len(rows)].tolist()) for source in items.sources(row))
         hosts = dict.fromkeys(QUrl(source).host() for source in sources if is_url(source))
         return f"The pictures are on the web, at {listed(hosts, 3)}." if hosts else ""
 
@@ -111,14 +143,14 @@ def listing(log: AnswerLog, located: Located | None, view: View | None) -> tuple
     lines = lines_of(log, located)
     if located is None or view is None:
         return lines, []
-    opened = view.update.opened
-    in_column, answers = opened.audit._answers, opened.answers(located)
+    audit = view.audit
+    in_column = audit.answers_in_column
     for row in np.flatnonzero(in_column != UNCHECKED).tolist():
         answer, state = (
-            answer_text(in_column[row], view.update.values),
-            COUNTS if in_column[row] == answers[row] else OVERRULED,
+            answer_text(in_column[row], view.audit.target.values),
+            COUNTS if located.answers[row] in (UNCHECKED, NOT_SURE, in_column[row]) else OVERRULED,
         )
-        lines.append(Line((), row, opened.index.name_of(row), answer, "the answers column", state, ""))
+        lines.append(Line((), row, audit.index.name_of(row), answer, "the answers column", state, ""))
     return lines, view.item_columns
 
 

@@ -1,4 +1,4 @@
-"""An update as Rater Consensus shows it."""
+"""An audit as Rater Consensus shows it."""
 
 from __future__ import annotations
 
@@ -7,28 +7,32 @@ from dataclasses import dataclass
 import numpy as np
 from Orange.data import Table
 
-from ....audit.consensus.audit import CONFIDENCE, CONSENSUS, VOTES, ConsensusAudit
+from ....audit.answered_table import MEASURE
+from ....audit.consensus.audit import ConsensusAudit
+from ....audit.consensus.export_audits import ExportAudits
+from ....audit.consensus.pooling import CONFIDENCE, CONSENSUS, VOTES
 from ....audit.consensus.questions import QuestionConsensus
 from ....audit.consensus.result import Consensus, judge_raters
-from ....core.progress import Progress, steps
+from ....core.noise.estimate import CHECKED
+from ....progress import Progress, steps
 from ....tables.answers.answer_column import with_applied_answers
 from ....tables.cells import text_in
 from ....tables.phrases import count_of, listed
-from ..audits.audit_job import Update
-from ..audits.view import View
+from ..audits.checking_widget import outlook
+from ..audits.view import Batch, View
 from ..desk.cards import MOST_SHOWN_FEATURES
 from ..desk.columns import Column, class_column, name_columns, number_column
 from ..desk.row_page import Card
 from .agreement_view import AgreementFigures
-from .opened_votes import OpenedVotes
 
 MOST_NAMED_VOTES = 30
 
 
 @dataclass(frozen=True)
 class ConsensusView(View):
-    update: Update[ConsensusAudit]
-    votes: OpenedVotes
+    audit: ConsensusAudit
+    batch: Batch
+    votes: ExportAudits
     question: str
     questions: QuestionConsensus
     table: Table  # with the answers, or with every question
@@ -38,27 +42,37 @@ class ConsensusView(View):
 
     @classmethod
     def of(
-        cls, update: Update[ConsensusAudit], progress: Progress, *, votes: OpenedVotes, wanted: str
+        cls, audit: ConsensusAudit, batch: Batch, progress: Progress, *, votes: ExportAudits, margin: float
     ) -> ConsensusView:
-        question, names = votes.question(wanted), votes.export.questions
+        question, names = audit.question, votes.export.questions
         judging, *parts = steps(progress, 1, *(name != question for name in names))
-        judge_raters(consensus := update.audit.consensus(), judging)
+        judge_raters(consensus := audit.consensus(), judging)
         questions = QuestionConsensus(
             {
-                name: consensus if name == question else votes.consensus_on(name, update.log, step)
+                name: consensus if name == question else votes.consensus_on(name, audit.log, step)
                 for name, step in zip(names, parts, strict=True)
             }
         )
-        table, verdict = with_applied_answers(consensus.table, update.answers), consensus.verdict
+        table, verdict = with_applied_answers(consensus.table, audit.answers), consensus.verdict
         if question:
             kind = "tag" if votes.form.tags else "question"
             table, verdict = questions.table, f"'{question}', one of {count_of(len(names), kind)}: {verdict}"
-        outlook = (
-            f"Still to settle: {count_of(len(update.queue), 'item')} with differing votes, or with fewer than two."
-        )
-        return cls(
-            update, votes, question, questions, table, AgreementFigures.of(questions, question), verdict, outlook
-        )
+        if batch.goal == MEASURE:
+            to_go = outlook(audit, batch.goal, margin)
+            verdict = (
+                f"{verdict} Before your answers: {audit.noise.verdict}" if audit.noise.basis == CHECKED else verdict
+            )
+        else:
+            to_go = (
+                f"Still to settle: {count_of(len(batch.queue), 'item')} with differing votes, or with fewer than two."
+            )
+        agreement = AgreementFigures.of(questions, question)
+        return cls(audit, batch, votes, question, questions, table, agreement, verdict, to_go)
+
+    @property
+    def n_without_design(self) -> int:
+        """Gold answers are common among votes, and how they were picked matters only for measuring."""
+        return self.audit.n_without_design if self.batch.goal == MEASURE else 0
 
     @property
     def consensus(self) -> Consensus:
@@ -73,14 +87,15 @@ class ConsensusView(View):
                 "To combine those, choose the column as the Vote."
             )
         # What became of the user's answers comes first, since a warning about the raters may never go away.
-        return [*self.update.notes, *found, *self.consensus.warnings]
+        of_draws = self.audit.noise.warnings if self.batch.goal == MEASURE else ()
+        return [*self.notes, *of_draws, *found, *self.consensus.warnings]
 
     @property
     def repairs(self) -> tuple[str, ...]:
         return self.consensus.repairs
 
     def votes_on(self, item: int) -> list[tuple[str, str]]:
-        ballots = self.update.audit.ballots
+        ballots = self.audit.pooling.ballots
         cells = ballots.votes.counts[[item]].tocoo()
         raters, labels = np.divmod(cells.col, ballots.votes.n_classes)
         return [
@@ -95,7 +110,7 @@ class ConsensusView(View):
         consensus, table = self.consensus, self.consensus.table
         aided = [] if consensus._aided_labels is None else [consensus._aided_labels]
         return [
-            *name_columns(table, [self.update.id_column]),
+            *name_columns(table, [self.audit.index.fingerprint.id_column]),
             *self.item_columns,
             class_column(CONSENSUS, table.Y, consensus.classes),
             number_column(CONFIDENCE, consensus._confidence, ".2f"),
@@ -106,7 +121,7 @@ class ConsensusView(View):
 
     def _is_voted(self, word: str) -> np.ndarray:
         """By a rater, or for a class, whose name has the word."""
-        ballots = self.update.audit.ballots
+        ballots = self.audit.pooling.ballots
         by_rater = np.array([word in name.casefold() for name in ballots.raters])
         for_class = np.array([word in ballots.values[value].casefold() for value in ballots.classes])
         return ballots.votes.counts @ (by_rater[:, None] | for_class).ravel().astype(float) > 0
@@ -115,13 +130,13 @@ class ConsensusView(View):
         return self.consensus.table.Y[rows], self.consensus.table.Y[rows]
 
     def card(self, item: int) -> Card:
-        update, table, values = self.update, self.consensus.table, self.consensus.classes
-        hidden = update.opened.items.swaying if update.request.is_blind else ()
+        audit, batch, table, values = self.audit, self.batch, self.consensus.table, self.consensus.classes
+        hidden = audit.items.swaying if batch.is_blind else ()
         features = [var for var in table.domain.attributes[:MOST_SHOWN_FEATURES] if var.name not in hidden]
         grid = [["", "This item"], *([var.name, text_in(table, var, item)] for var in features)] if features else []
-        name, remark = update.name_of(item), self.conflict_in(item)
+        name, remark = audit.index.name_of(item), self.conflict_in(item)
         asked = f" in '{self.question}'" if self.question else ""
-        if update.request.is_blind:
+        if batch.is_blind:
             return Card(f"Which class is {name}{asked}?", remark=remark, grid=grid)
         label = None if np.isnan(table.Y[item]) else int(table.Y[item])
         title = name + asked + (": there is no consensus" if label is None else f": the consensus is '{values[label]}'")

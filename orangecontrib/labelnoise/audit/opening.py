@@ -1,0 +1,78 @@
+"""From a table and an audit's options to its evidence, and to the index by which answers find their rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.evaluation import Results
+
+from ..answers.fingerprint import Question
+from ..answers.row_index import RowIndex
+from ..learners.connected import check_learner
+from ..learners.evidence import Evidence
+from ..learners.method import Method
+from ..learners.naive_bayes import NaiveBayesCCCNLearner
+from ..progress import Progress, silent
+from ..tables.answers.row_keys import model_outputs
+from ..tables.dataset import Dataset
+from ..tables.noise_table import NoiseLike
+from ..tables.predictions.probabilities import probabilities_in
+from ..tables.two_class import two_valued
+from ..tables.validation import labeled_table, value_index
+
+
+def audit_evidence(
+    data: Table,
+    progress: Progress,
+    *,
+    verified: str | None = None,
+    groups: str | None = None,
+    positive: str | None = None,
+    probabilities: Any = None,
+    results: Results | None = None,
+    learner: Learner | None = None,
+    noise: NoiseLike = None,
+    seed: int = 0,
+    **roles: Any,
+) -> Evidence:
+    """The options are `Audit`'s, and the other ``roles`` those of `Dataset.of`."""
+    method = Method(seed=seed)
+    if learner is not None:
+        check_learner(learner)
+    if isinstance(learner, NaiveBayesCCCNLearner):
+        noise = learner.noise if noise is None and positive is None else noise
+        groups = groups or learner.groups or groups
+        verified = learner.verified if verified is None else verified
+        if learner.method == "auto" and not learner.preprocessors:
+            method, learner = replace(method, smoothing=learner.smoothing), None
+    if positive is not None and noise is not None:
+        raise ValueError("For positive and unlabeled rows the noise is always estimated. Leave out noise=.")
+    models = None if probabilities is None else [probabilities]
+    if results is not None:
+        models = [*probabilities_in(results, labeled_table(data)), *(models or ())]
+    dataset = Dataset.of(data, verified=verified, groups=groups, positive=positive, probabilities=models, **roles)
+    evidence = Evidence.of(dataset, method, progress, noise=noise, learner=learner, rank=True, needs_features=False)
+    progress(1)
+    return evidence
+
+
+def evidence_of_labels(data: Table, verified: str | None, groups: str | None = None, seed: int = 0) -> Evidence:
+    dataset = Dataset.for_a_model(data, verified, groups).without_features()
+    return Evidence.of(dataset, Method(seed=seed), silent, rank=True, needs_features=False)
+
+
+def row_index(data: Table, positive: str | None, row_id: str | None, leave_out: Iterable[str | None]) -> RowIndex:
+    """Rows are not known by the columns to ``leave_out``, nor by what models have said of them."""
+    target = data.domain.class_var
+    leave_out = [*leave_out, *model_outputs(data.domain, target.values)]
+    if positive is None:
+        return RowIndex(data, Question((target.name,)), target.values, data.Y, row_id, leave_out=leave_out)
+    classes, is_labeled = two_valued(target, positive).values, value_index(target, positive) == data.Y
+    hit = classes.index(positive)
+    question, labels = Question((target.name,), positive), np.where(is_labeled, hit, 1.0 - hit)
+    return RowIndex(data, question, classes, labels, row_id, leave_out=leave_out, is_labeled=is_labeled)
