@@ -10,7 +10,9 @@ from AnyQt.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
+    QFrame,
     QLabel,
+    QScrollArea,
     QSizePolicy,
     QSpinBox,
     QTableWidget,
@@ -163,6 +165,11 @@ class Choice(ComboBox):
     def key(self) -> str:
         return self.currentData() or ""
 
+    @property
+    def argument(self) -> str | None:
+        """For a role, as scripts give it: None to guess its column, and "" for none."""
+        return {"": None, NONE: ""}.get(self.key, self.key)
+
 
 def same(names: Iterable[str]) -> list[tuple[str, str]]:
     """Items that are their own keys."""
@@ -190,10 +197,8 @@ class AnswersChoice(Choice):
         if data is None:
             self.offer([("", "(marked by Label Issues)"), (NONE, "(none)"), *same({self._stored()} - {"", NONE})])
             return
-        marked, spelled = (
-            marked_answers(data.domain),
-            {*map(spelling, class_values(data) if values is None else values)},
-        )
+        marked = marked_answers(data.domain)
+        spelled = {*map(spelling, class_values(data) if values is None else values)}
         columns = [var for var in data.domain.metas if not var.is_discrete or var.name == self._stored()]
         columns += [
             var
@@ -205,10 +210,6 @@ class AnswersChoice(Choice):
         ]
         first = [("", "(none)")] if marked is None else [("", marked.name), (NONE, "(none)")]
         self.offer([*first, *same(dict.fromkeys(var.name for var in columns if var is not marked))])
-
-    @property
-    def argument(self) -> str | None:
-        return {"": None, NONE: ""}.get(self.key, self.key)
 
 
 class GroupsChoice(Choice):
@@ -227,9 +228,30 @@ class GroupsChoice(Choice):
         )
         self.offer([("", "(automatic)"), (NONE, "(none)"), *same(name for name in names if name not in ("", NONE))])
 
-    @property
-    def argument(self) -> str | None:
-        return {"": None, NONE: ""}.get(self.key, self.key)
+
+class FieldArea(QScrollArea):
+    """For fields that change with the classes. It grows with them up to a height, and never in width."""
+
+    def __init__(self, tallest: int) -> None:
+        super().__init__(widgetResizable=True, frameShape=QFrame.NoFrame, focusPolicy=Qt.NoFocus)
+        self.tallest = tallest
+        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
+        self.viewport().setAutoFillBackground(False)
+
+    def show_form(self, rows: Iterable[tuple[str, QWidget]]) -> None:
+        form = QFormLayout(fields := QWidget(), fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        form.setContentsMargins(0, 0, 0, 0)
+        for text, field in rows:
+            form.addRow(text_label(text), field)
+        self.show_fields(fields)
+
+    def show_fields(self, fields: QWidget, *, may_be_wide: bool = False) -> None:
+        if (old := self.takeWidget()) is not None:
+            old.deleteLater()  # it may be the sender of the signal that brought us here
+        self.setWidget(fields)
+        fields.setAutoFillBackground(False)
+        scroll_bar = self.horizontalScrollBar().sizeHint().height() * may_be_wide
+        self.setFixedHeight(min(fields.sizeHint().height() + 2 + scroll_bar, self.tallest))
 
 
 def read_only_table() -> QTableWidget:

@@ -1,18 +1,18 @@
 """The control in which noise is typed in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import Qt, Signal
-from AnyQt.QtWidgets import QFormLayout, QFrame, QScrollArea, QSizePolicy, QTableWidget, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QTableWidget, QVBoxLayout, QWidget
 
 from ...core.matrix import from_rates
 from ...results.noise_estimate import NoiseEstimate
 from ...tables.noise_table import NoiseLike
 from ...tables.phrases import percent
-from .controls import ComboBox, fill_table, percent_spin, text_label, tooltip
+from .controls import ComboBox, FieldArea, fill_table, percent_spin, tooltip
 from .recovery import keep_recoverable, mark_unsaved
 
 SAME, PER_CLASS, MATRIX, SENSITIVITY = "same", "per class", "matrix", "sensitivity"
@@ -40,9 +40,7 @@ class NoiseEditor(QWidget):
         keep_recoverable(widget)
         self.forms = ComboBox()
         self.forms.activated.connect(lambda _: self._choose(form=self.forms.currentData()))
-        self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
-        self.area.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)  # the control area does not grow for it
-        self.area.viewport().setAutoFillBackground(False)
+        self.area = FieldArea(TALLEST)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.forms)
@@ -126,37 +124,27 @@ class NoiseEditor(QWidget):
             self.forms.addItem(FORM_NAMES[form], form)
         self.forms.setCurrentIndex(max(self.forms.findData(self.state["form"]), 0))
         self.forms.setToolTip("" if n_classes else "Connect data to give each class its own rate.")
-        fields = self._matrix_table() if self.form == MATRIX else self._spins()
-        if (old := self.area.takeWidget()) is not None:
-            old.deleteLater()  # it may be the sender of the signal that brought us here
-        self.area.setWidget(fields)
-        fields.setAutoFillBackground(False)
-        scroll_bar = self.area.horizontalScrollBar().sizeHint().height() * (self.form == MATRIX)
-        self.area.setFixedHeight(min(fields.sizeHint().height() + 2 + scroll_bar, TALLEST))
+        if self.form == MATRIX:
+            self.area.show_fields(self._matrix_table(), may_be_wide=True)
+        else:
+            self.area.show_form(self._fields())
 
-    def _spins(self) -> QWidget:
-        fields = QWidget()
-        form = QFormLayout(fields, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        form.setContentsMargins(0, 0, 0, 0)
+    def _fields(self) -> Iterator[tuple[str, QWidget]]:
         classes = self.state["classes"]
         if self.form == SAME:
-            form.addRow("Share mislabeled:", percent_spin(self.state["rate"], self._set_common_rate))
+            yield "Share mislabeled:", percent_spin(self.state["rate"], self._set_common_rate)
         elif self.form == PER_CLASS:
             for name in classes:
-                form.addRow(
-                    text_label(f"Truly '{name}', mislabeled:"),
-                    percent_spin(self._rate(name), partial(self._set_rate, name)),
-                )
+                yield f"Truly '{name}', mislabeled:", percent_spin(self._rate(name), partial(self._set_rate, name))
         else:
             positive = self.state["positive"] if self.state["positive"] in classes else classes[1]
             choice = ComboBox()
             choice.addItems(classes)
             choice.setCurrentIndex(classes.index(positive))
             choice.activated.connect(lambda index: self._choose(positive=classes[index]))
-            form.addRow("Positive class:", choice)
+            yield "Positive class:", choice
             for text, name in ("Sensitivity:", positive), ("Specificity:", classes[1 - classes.index(positive)]):
-                form.addRow(text, percent_spin(1 - self._rate(name), partial(self._set_share_right, name)))
-        return fields
+                yield text, percent_spin(1 - self._rate(name), partial(self._set_share_right, name))
 
     def _set_common_rate(self, rate: float) -> None:
         self._edit(rate=rate)

@@ -5,12 +5,11 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QDoubleSpinBox, QVBoxLayout, QWidget
 from Orange.widgets import gui
 
 from ...tables.phrases import percent
-from .controls import percent_spin, text_label
+from .controls import FieldArea, percent_spin, text_label
 from .recovery import mark_unsaved
 
 TALLEST = 110
@@ -28,9 +27,7 @@ class SharesEditor(QWidget):
         self.box = gui.checkBox(
             self, widget, "knows_shares", "I know them roughly", callback=self._toggled, tooltip=tooltip
         )
-        self.area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame, focusPolicy=Qt.NoFocus)
-        self.area.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
-        self.area.viewport().setAutoFillBackground(False)
+        self.area = FieldArea(TALLEST)
         self.layout().addWidget(self.area)
         self._rebuild()
 
@@ -52,23 +49,21 @@ class SharesEditor(QWidget):
         self._changed()
 
     def _rebuild(self) -> None:
-        fields = QWidget()
-        form = QFormLayout(fields, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        form.setContentsMargins(0, 0, 0, 0)
-        if not self._classes:
-            form.addRow(text_label("Connect data to list its classes."))
-        for name in self._classes:
-            spin = percent_spin(self._widget.class_shares.get(name, 0), partial(self._set_share, name))
-            spin.setSpecialValueText("not known")
-            spin.setToolTip("Classes that are left at 'not known' share the rest.")
-            spin.setMinimumWidth(spin.fontMetrics().horizontalAdvance("not known") * 3 // 2)
-            form.addRow(text_label(f"Truly {name}:"), spin)
-        self.area.setWidget(fields)
-        for before, after in pairwise([self.box, *fields.findChildren(QDoubleSpinBox)]):
+        spins = {f"Truly {name}:": self._spin(name) for name in self._classes}
+        if spins:
+            self.area.show_form(spins.items())
+        else:
+            self.area.show_fields(text_label("Connect data to list its classes."))
+        for before, after in pairwise([self.box, *spins.values()]):
             QWidget.setTabOrder(before, after)
-        fields.setAutoFillBackground(False)
-        self.area.setFixedHeight(min(fields.sizeHint().height() + 2, TALLEST))
         self.area.setVisible(self._widget.knows_shares)
+
+    def _spin(self, name: str) -> QDoubleSpinBox:
+        spin = percent_spin(self._widget.class_shares.get(name, 0), partial(self._set_share, name))
+        spin.setSpecialValueText("not known")
+        spin.setToolTip("Classes that are left at 'not known' share the rest.")
+        spin.setMinimumWidth(spin.fontMetrics().horizontalAdvance("not known") * 3 // 2)
+        return spin
 
     def _set_share(self, name: str, share: float) -> None:
         """Never in place: the canvas tells unsaved work by a shallow copy of the settings."""
