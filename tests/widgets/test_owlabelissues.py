@@ -55,6 +55,19 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.choose("remedy", "remove")
         np.testing.assert_array_equal(self.output("mended_data").ids, self.noisy.ids[~changed])
 
+    def test_a_script_that_gives_the_same_answers_gets_the_same_tables(self):
+        self.feed(self.noisy)
+        audit = Audit(self.noisy)
+        for _ in range(12):
+            (row,) = audit.next_rows(1, "fix")
+            self.wait_until_finished()
+            self.widget.desk.open(int(row))
+            self.answer(int(self.clean.Y[row]))
+            audit.answer(row, self.clean[row].get_class().value)
+        np.testing.assert_array_equal(self.output("mended_data").Y, audit.mended().Y)
+        for name in ("P(wrong)", "How picked"):
+            np.testing.assert_array_equal(self.output("annotated_data").get_column(name), audit.issues.get_column(name))
+
     def test_a_stored_threshold_still_mends_without_answers(self):
         stored = {"rule": "above", "threshold": 0.8, "picked": {}, "__version__": 5}
         self.widget = self.create_widget(OWLabelIssues, stored_settings=stored)

@@ -80,6 +80,8 @@ class Audit(AnsweredTable):
         As `find_label_issues` gives it.
     data : Table
         With the metas ``Answer`` and ``How picked``, which survive a file. Whatever takes ``verified`` reads both.
+    log
+        The answers and picks that were made here, by the keys of their rows.
 
     Examples
     --------

@@ -35,12 +35,8 @@ class Selection:
         if self.rule == ABOVE:
             return audit.ranking.above(self.threshold)
         # Where the labels may all be right, only what is confirmed is called an error.
-        noise = audit.noise
-        return (
-            audit.ranking.confirmed
-            if noise.basis == NO_BASIS or "overlap" in warning_codes(noise)
-            else audit.ranking.above(0.5)
-        )
+        may_be_right = audit.noise.basis == NO_BASIS or "overlap" in warning_codes(audit.noise)
+        return audit.ranking.confirmed if may_be_right else audit.ranking.above(0.5)
 
     def mend(self, audit: Audit, rows: np.ndarray) -> Mending:
         """By the default rule, only the rows that are confirmed. Any other rule is the user's own choice."""

@@ -207,11 +207,11 @@ class OWLabelIssues(CheckingWidget):
         show_row(self.form, self.controls.threshold, self.rule == ABOVE)
         if (data := self.rows) is None:
             return None
-        columns: dict[str, Any] = {"groups": self.groups_choice.argument, "confidence": self.roles.key("confidence")}
         opener = partial(
             open_table,
             data,
-            **columns,
+            groups=self.groups_choice.argument,
+            confidence=self.roles.key("confidence"),
             text=self.roles.key("text"),
             verified=self.verified_choice.argument,
             sampled=self.sampled_choice.argument,
@@ -223,9 +223,7 @@ class OWLabelIssues(CheckingWidget):
             seed=self.seed,
         )
         selection = Selection(self.rule, self.top, self.threshold, self.picked, self.remedy)
-        return opener, partial(
-            IssuesView.of, selection=selection, margin=self.margin, keep_sparse=self.keep_sparse, **columns
-        )
+        return opener, partial(IssuesView.of, selection=selection, margin=self.margin, keep_sparse=self.keep_sparse)
 
     def show_view(self, view: IssuesView, *, is_new: bool) -> None:
         audit = view.audit

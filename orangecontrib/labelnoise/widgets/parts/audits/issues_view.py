@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from Orange.data import DiscreteVariable, Table
+from Orange.data import DiscreteVariable, Table, Variable
 
 from ....answers.log import AnswerLog
 from ....audit.answered_table import MEASURE
@@ -50,12 +50,9 @@ def open_table(data: Table, log: AnswerLog, progress: Progress, **options: Any) 
 class IssuesView(View):
     audit: Audit
     batch: Batch
-    group_column: str  # if its groups are checked as wholes
-    confidence_column: str
     verdict: str
     outlook: str
     shares: ShareEstimate | None  # if they are measured
-    rows: np.ndarray  # the selected ones
     summary: str
     selected: Table | None
     annotated: Table
@@ -71,8 +68,6 @@ class IssuesView(View):
         *,
         selection: Selection,
         margin: float,
-        groups: str | None,
-        confidence: str,
         keep_sparse: bool,
     ) -> IssuesView:
         verdict, to_go = verdict_of(audit.noise, where_to_measure(batch.goal)), outlook(audit, batch.goal, margin)
@@ -90,12 +85,9 @@ class IssuesView(View):
         return cls(
             audit,
             batch,
-            groups or "",
-            confidence,
             verdict,
             to_go,
             shares,
-            rows,
             summary,
             leading_with(annotated[rows], annotated.domain.metas[:-3:-1]) if len(rows) else None,
             flagged,
@@ -116,13 +108,15 @@ class IssuesView(View):
     def repairs(self) -> tuple[str, ...]:
         return self.audit.noise.repairs
 
+    @property
+    def _group(self) -> Variable | None:
+        """If its groups are checked as wholes."""
+        evidence = self.audit.evidence
+        return None if evidence.training.unit is None else evidence.dataset.groups
+
     def _leading_columns(self) -> list[Column]:
-        audit = self.audit
-        by_group = audit.evidence.training.unit is not None
-        return [
-            *name_columns(audit.table, [self.group_column if by_group else self.audit.index.fingerprint.id_column]),
-            *self.item_columns,
-        ]
+        name = self.audit.index.fingerprint.id_column if self._group is None else self._group.name
+        return [*name_columns(self.audit.table, [name]), *self.item_columns]
 
     def columns(self) -> list[Column]:
         audit, values = self.audit, self.audit.target.values
@@ -151,8 +145,8 @@ class IssuesView(View):
     def _reasons(self, row: int) -> list[str]:
         audit, data = self.audit, self.audit.table
         reasons = audit.explainer.reasons(row, int(audit.ranking.competitor[row]))
-        if audit.ranking.is_unconfident(row):
-            return [f"{self.confidence_column}: {text_in(data, data.domain[self.confidence_column], row)}", *reasons]
+        if (confidence := audit.evidence.dataset.confidence) is not None and audit.ranking.is_unconfident(row):
+            return [f"{confidence.name}: {text_in(data, confidence, row)}", *reasons]
         return reasons
 
     @cached_property
@@ -167,9 +161,8 @@ class IssuesView(View):
         if np.isnan(ranking.competitor[row]):
             grid = plain_grid(explainer, row, audit.items.swaying if batch.is_blind else ())
             return Card(f"Which class is {name}?", remark=remark, grid=grid)
-        if audit.evidence.training.unit is not None:
-            group = self.group_column
-            remark += f"The answer stands for all rows of {group} {text_in(data, data.domain[group], row)}. "
+        if (group := self._group) is not None:
+            remark += f"The answer stands for all rows of {group.name} {text_in(data, group, row)}. "
         if batch.is_blind:
             return Card(f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, audit.items.swaying))
         label, competitor = int(data.Y[row]), None if batch.goal == MEASURE else int(ranking.competitor[row])
