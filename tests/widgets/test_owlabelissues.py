@@ -349,7 +349,7 @@ class TestTags(OurWidgetTest):
             mended = self.output("mended_data")
             self.assertEqual((mended.domain.class_var.name, mended.Y.tolist()), (f"tags: {tag}", has[tag].tolist()))
             self.assertTrue(self.widget.tally.text().startswith("No answers yet"))
-            self.assertIn("tags", self.widget.shown.audit.items.swaying)
+            self.assertIn("tags", self.widget.shown.audit.items.influencing)
             self.answer(int(has[tag][self.widget.desk.row]))
         self.choose("tag", "long")
         self.wait_until_finished(timeout=60_000)

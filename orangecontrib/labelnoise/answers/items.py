@@ -1,4 +1,4 @@
-"""The columns that show a row to whoever checks it, and those that would sway the answer."""
+"""The columns that show a row to whoever checks it, and those that would influence the answer."""
 
 from __future__ import annotations
 
@@ -26,17 +26,17 @@ class Items:
     pictures: tuple[Variable, ...]
     texts: tuple[Variable, ...]
     details: tuple[Variable, ...]  # the other metas that are words
-    swaying: frozenset[str]  # the names of the label, other labels and votes, and how sure their givers were
+    influencing: frozenset[str]  # the names of the label, other labels and votes, and how sure their givers were
 
     @classmethod
     def of(
-        cls, data: Table, classes: Sequence[str], id_column: str, text: str = "", swaying: Iterable[str | None] = ()
+        cls, data: Table, classes: Sequence[str], id_column: str, text: str = "", influencing: Iterable[str | None] = ()
     ) -> Items:
-        """``text`` and ``swaying`` name the columns that are known to be such."""
+        """``text`` and ``influencing`` name the columns that are known to be such."""
         domain, some = data.domain, data[:: len(data) // GUESSED_FROM_ROWS + 1]
         voters = [var for var in domain.attributes[:MOST_SEARCHED_FEATURES] if RATER_NAME.search(var.name)]
         hidden = {var.name for var in (*domain.metas, *voters) if _holds_classes(some, var, classes)}
-        hidden |= {*filter(None, [*swaying, tag_source(domain)])}
+        hidden |= {*filter(None, [*influencing, tag_source(domain)])}
         hidden |= {*model_outputs(domain, classes), *(var.name for var in domain.class_vars)}
         hidden |= {var.name for var in domain.metas if ANSWERS_FOR in var.attributes or PASSING.fullmatch(var.name)}
         words = [var for var in text_columns(domain) if var.name not in hidden]

@@ -78,7 +78,7 @@ def sheet_columns(index: RowIndex, items: Items, chosen: Mapping[str, bool]) -> 
     ]
     visible = {var.name for var in offered if not var.attributes.get("hidden")}
     needed = {var.name for var in features} - {table.id_column} | {var.name for var in (*items.texts, *items.pictures)}
-    needed = needed & visible - items.swaying or {table.id_column}
+    needed = needed & visible - items.influencing or {table.id_column}
     default = (needed | {*table.question.columns}) & visible
     return {var.name: chosen.get(var.name, var.name in default) for var in offered}
 

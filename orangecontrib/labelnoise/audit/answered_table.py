@@ -122,7 +122,7 @@ class AnsweredTable(ABC):
 
     def sheet_columns(self, chosen: Mapping[str, bool], *, is_blind: bool) -> dict[str, bool]:
         """Those that a sheet may have, and whether it has each."""
-        hidden = self.items.swaying if is_blind else ()
+        hidden = self.items.influencing if is_blind else ()
         return {
             name: is_on for name, is_on in sheet_columns(self.index, self.items, chosen).items() if name not in hidden
         }

@@ -36,11 +36,11 @@ class ConsensusAudit(Audit):
         sampled: str | None,
         row_id: str | None,
         verified: str | None,
-        swaying: Sequence[str],
+        influencing: Sequence[str],
         source_columns: Sequence[str],
     ) -> None:
         ballots, self.pooling, self.question = pooling.ballots, pooling, question
-        self._asked, self._swaying, self._source_columns = asked, swaying, source_columns
+        self._asked, self._influencing, self._source_columns = asked, influencing, source_columns
         self._sampled, self._row_id, self._passing = sampled, row_id, [verified]
         target, record = DiscreteVariable(CONSENSUS, ballots.values), Record.empty(len(ballots.items))
         AnsweredTable.__init__(self, ballots.items, target, ballots.answers, record, pooling.seed)
@@ -73,8 +73,8 @@ class ConsensusAudit(Audit):
 
     @cached_property
     def items(self) -> Items:
-        swaying = [*self._passing, *self._swaying]
-        return Items.of(self.table, self.target.values, self.index.fingerprint.id_column, swaying=swaying)
+        influencing = [*self._passing, *self._influencing]
+        return Items.of(self.table, self.target.values, self.index.fingerprint.id_column, influencing=influencing)
 
     @property
     def _first(self) -> Evidence:  # type: ignore[override]

@@ -110,6 +110,6 @@ class ExportAudits:
             sampled=self.sampled,
             row_id=id_column,
             verified=self.reading.verified,
-            swaying=[*form.vote_columns, *self.export.items.gold],
+            influencing=[*form.vote_columns, *self.export.items.gold],
             source_columns=names,
         )

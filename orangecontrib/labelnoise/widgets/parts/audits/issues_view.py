@@ -159,12 +159,14 @@ class IssuesView(View):
         data, values, remark, ranking = audit.table, audit.target.values, self.conflict_in(row), audit.ranking
         name, explainer = audit.index.name_of(row), audit.explainer
         if np.isnan(ranking.competitor[row]):
-            grid = plain_grid(explainer, row, audit.items.swaying if batch.is_blind else ())
+            grid = plain_grid(explainer, row, audit.items.influencing if batch.is_blind else ())
             return Card(f"Which class is {name}?", remark=remark, grid=grid)
         if (group := self._group) is not None:
             remark += f"The answer stands for all rows of {group.name} {text_in(data, group, row)}. "
         if batch.is_blind:
-            return Card(f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, audit.items.swaying))
+            return Card(
+                f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, audit.items.influencing)
+            )
         label, competitor = int(data.Y[row]), None if batch.goal == MEASURE else int(ranking.competitor[row])
         if competitor is not None:
             remark += "A spot check of the suggestions. " * (row in self._spot_checks)

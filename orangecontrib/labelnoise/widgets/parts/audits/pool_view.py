@@ -123,7 +123,7 @@ class PoolView(View):
         audit, batch, explainer, positive = self.audit, self.batch, self.audit.explainer, self.audit.positive
         title, remark = f"Is {audit.index.name_of(row)} '{audit.target.values[positive]}'?", self.conflict_in(row)
         if batch.is_blind:
-            return Card(title, remark=remark, grid=plain_grid(explainer, row, audit.items.swaying))
+            return Card(title, remark=remark, grid=plain_grid(explainer, row, audit.items.influencing))
         names = ["positives" if index == positive else "unlabeled rows" for index in range(2)]
         if batch.goal == MEASURE:
             return Card(title, remark=remark, grid=feature_grid(explainer, row, None, names))

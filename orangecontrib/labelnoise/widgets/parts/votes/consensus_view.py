@@ -131,7 +131,7 @@ class ConsensusView(View):
 
     def card(self, item: int) -> Card:
         audit, batch, table, values = self.audit, self.batch, self.consensus.table, self.consensus.classes
-        hidden = audit.items.swaying if batch.is_blind else ()
+        hidden = audit.items.influencing if batch.is_blind else ()
         features = [var for var in table.domain.attributes[:MOST_SHOWN_FEATURES] if var.name not in hidden]
         grid = [["", "This item"], *([var.name, text_in(table, var, item)] for var in features)] if features else []
         name, remark = audit.index.name_of(item), self.conflict_in(item)
