@@ -69,7 +69,7 @@ def artificial(path: Path) -> None:
 
 def log_likelihood(model: NaiveBayesCCCNModel, data: Table) -> float:
     """Of the rows and their labels, through the noise. The paper's methods score a row by log P(class, row)."""
-    scores = model._additive.scores(model._encoder.encode(data))
+    scores = model.additive.scores(model.encoder.encode(data))
     return float(logsumexp(scores, b=model.noise.matrix[:, data.Y.astype(int)], axis=0).sum())
 
 

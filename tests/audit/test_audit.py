@@ -30,7 +30,7 @@ def test_without_answers_nothing_says_that_the_labels_are_right(judged):
         lead, *rest = noise.verdict.split(". ")
         assert "%" not in lead and "no wrong" not in str(noise) and "at least 50 random rows" in rest[-1]
         assert "random noise" in noise.verdict.lower()
-    assert audit.noise.verdict.startswith(f"About {audit.noise._n_disputed} of the 1,000 labels do not fit")
+    assert audit.noise.verdict.startswith(f"About {audit.noise.n_disputed} of the 1,000 labels do not fit")
     assert "no hidden" not in estimate_prior(clean, "1").verdict and "To measure" in estimate_prior(clean, "1").verdict
 
 

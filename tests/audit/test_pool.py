@@ -29,7 +29,7 @@ def test_answers_find_what_the_features_cannot(frauds):
             held.append(noise.basis == "checked" and holds(noise.rate_intervals[1], 1 - 80 / truth.sum()))
         assert not blatant[audit.answers >= 0].any()
     prior = estimate_prior(audit.data, "1")
-    assert prior.basis == "checked" and prior._noise.overall_rate == pytest.approx(noise.overall_rate)
+    assert prior.basis == "checked" and prior.noise.overall_rate == pytest.approx(noise.overall_rate)
     assert np.sum(truth != audit.mended().Y) < truth[~blatant].sum() / 2
     assert np.reshape(held, (20, 3)).sum(axis=0).min() >= 17
 

@@ -10,7 +10,7 @@ from Orange.preprocess.discretize import EqualWidth
 
 from orangecontrib import labelnoise
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, NaiveBayesPULearner
-from orangecontrib.labelnoise.learners.model_format import FORMAT
+from orangecontrib.labelnoise.results.formats import FORMAT
 from tests.data import accuracy, chances, flipped, independent, relabel, table
 
 

@@ -79,7 +79,7 @@ def test_every_form_of_input_gives_the_same_share(heart, method):
 def test_unmatched_columns_are_named(heart):
     positives = add_column(heart[heart.Y == 1], ContinuousVariable("extra"), np.zeros(139))
     pool = heart.transform(Domain(heart.domain.attributes[1:]))
-    assert "'age' and 'extra'" in estimate_prior(positives, "1", unlabeled=pool)._noise.repairs[0]
+    assert "'age' and 'extra'" in estimate_prior(positives, "1", unlabeled=pool).noise.repairs[0]
     with pytest.warns(UserWarning, match="'age' and 'extra'"):
         combined = combine_positive_unlabeled(positives, pool, "1")
     assert combined.X.shape == (442, 12) and combined.Y.sum() == 139

@@ -116,8 +116,8 @@ def test_a_learner_that_is_its_rows_keeps_them_without_the_names():
 
 def test_a_lone_number_cannot_be_worked_out_from_the_bins():
     """Its bin's edge lies halfway to it, and the slope gives its place on the scale of 0, 1 and 2."""
-    stack = pickle.loads(pickle.dumps(NoiseCorrectedLearner(groups="ward")(patients())))._stacked
-    design, cuts = stack._stack.design, stack._encoder.bins.cuts[:3, 4]
+    stack = pickle.loads(pickle.dumps(NoiseCorrectedLearner(groups="ward")(patients()))).stacked
+    design, cuts = stack.stack.design, stack.encoder.bins.cuts[:3, 4]
     zero, one, _, lone = design.layers[0, -5:-1]
     assert cuts[:2].tolist() == [0.5, 1.5]
     for guess in 2 * cuts[2] - 2, (lone - zero) / (one - zero):
@@ -221,7 +221,7 @@ def test_a_meta_that_a_feature_is_computed_from_is_still_read():
 
 def test_the_plots_of_the_estimate_are_not_saved():
     model = NaiveBayesPULearner("1")(ward_as_meta(patients(40)))
-    (picture,) = model.noise._pictures.values()
+    (picture,) = model.noise.curves.values()
     loaded = saved_and_clean(model)
     assert not holds_number(parts_of(loaded), picture.score) and str(loaded.prior_estimate) == str(model.prior_estimate)
 
@@ -230,7 +230,7 @@ def test_the_raters_that_a_noise_table_names_are_not_saved():
     data = ward_as_meta(patients())
     rates = NaiveBayesCCCNLearner(noise=0.1)(data).noise.to_table()
     with rates.unlocked(rates.metas):
-        rates.metas[:, 1:4] = "raters", "contrary_raters", "The votes of Secret Smith are mostly the opposite."
+        rates.metas[:, 5:8] = "raters", "contrary_raters", "The votes of Secret Smith are mostly the opposite."
     model = NaiveBayesCCCNLearner(noise=rates)(data)
     assert "Secret Smith" in str(model.noise)
     assert "contrary_raters" in [warning.code for warning in saved_and_clean(model).noise.warnings]

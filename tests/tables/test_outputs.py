@@ -14,7 +14,6 @@ from orangecontrib.labelnoise import (
     find_label_issues,
     mend_labels,
 )
-from orangecontrib.labelnoise.tables.noise_table import rates_first
 from orangecontrib.labelnoise.tables.two_class import combine
 
 JOBS = [find_label_issues, mend_labels, LabelNoise(0.1), lambda data: combine_raters(data, ["iris"]).table]
@@ -52,14 +51,14 @@ def first_shown(table, count):
     ]
 
 
-def test_a_sent_noise_table_leads_with_the_rounded_rate_and_is_read_again(qapp):
+def test_a_noise_table_leads_with_the_rounded_rate_and_is_read_again(qapp):
     noisy = LabelNoise({"0": 0.1, "1": 0.4})(Table("heart_disease"))
     table = NaiveBayesCCCNLearner(noise={"0": 1 / 9, "1": 0.4})(noisy).noise.to_table()
-    assert first_shown(rates_first(table), 2) == [("True class", "0"), ("Noise rate", "0.111")]
-    assert table.X[0, :3] == pytest.approx([8 / 9, 1 / 9, 1 / 9])  # as released scripts may read it
-    assert NaiveBayesCCCNLearner(noise=rates_first(table))(noisy).noise.rates == pytest.approx([1 / 9, 0.4])
+    assert first_shown(table, 2) == [("True class", "0"), ("Noise rate", "0.111")]
+    assert table.X[0] == pytest.approx([8 / 9, 1 / 9])
+    assert NaiveBayesCCCNLearner(noise=table)(noisy).noise.rates == pytest.approx([1 / 9, 0.4])
     prior = estimate_prior(HidePositives("1", 0.5, as_unknown=True)(Table("heart_disease")), "1").to_table()
-    assert [name for name, _ in first_shown(rates_first(prior), 2)] == ["True class", "Unlabeled share"]
+    assert [name for name, _ in first_shown(prior, 2)] == ["True class", "Unlabeled share"]
 
 
 def test_two_tables_that_are_joined_keep_the_pools_type_and_attributes():

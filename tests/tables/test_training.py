@@ -118,7 +118,7 @@ def test_a_feature_with_a_hundred_thousand_values(method):
     noise, prior = NaiveBayesCCCNLearner(method)(data).noise, estimate_prior(data, "1", method=method)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 500e6 and "as an ID: 'code'" in str(noise) and prior._noise.repairs == noise.repairs
+    assert peak < 500e6 and "as an ID: 'code'" in str(noise) and prior.noise.repairs == noise.repairs
     np.testing.assert_allclose(noise.rates, (0.1, 0.3), atol=0.06)
 
 

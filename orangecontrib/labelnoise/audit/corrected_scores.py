@@ -16,7 +16,6 @@ from ..core.noise.estimate import CHECKED, NO_BASIS
 from ..core.randomness import make_rng
 from ..core.survey.estimates import simultaneous_z
 from ..core.survey.scores import measure_accuracy, measure_lead, measure_scores
-from ..core.warning import NoiseWarning
 from ..learners.evidence import Evidence
 from ..progress import Progress, part, silent
 from ..results.corrected_results import ASSUMED, CorrectedResults
@@ -194,7 +193,7 @@ def _through_noise(
         if correction.is_impossible or predictions_rule_out(tested, n_distinct, matrices):
             return _withheld(tests, why.RULED_OUT)
         models.append((name, correction))
-    carried = tuple(NoiseWarning(*pair) for pair in known.warnings)
+    carried = known.warnings
     return CorrectedResults(tests.names, tests.target, models, n_distinct, ASSUMED, carried)
 
 

@@ -12,10 +12,9 @@ from ..core.survey.by_answers import measure_shares
 from ..core.survey.by_rates import unmix_shares
 from ..core.survey.groups import LEFT_OUT
 from ..core.survey.planning import answers_for_groups, answers_for_whole, plain_sample_size
-from ..core.warning import NoiseWarning
+from ..core.warning import AFTER_CHANGES, NoiseWarning
 from ..learners.evidence import Evidence, setting_for
 from ..progress import Progress, silent
-from ..results.noise_estimate import AFTER_CHANGES
 from ..results.share_estimate import Counted, ShareEstimate, share_estimate
 from ..tables.answers.answer_column import is_decided
 from ..tables.grouping import MONTH, Grouping
@@ -155,7 +154,7 @@ class ShareStudy:
             evidence.training.with_own_warnings(from_core + [NoiseWarning("contradicted")] * self._is_contradicted)
         )
         if self._known is not None and self._known.basis == NO_BASIS:
-            found += [NoiseWarning(*pair) for pair in self._known.warnings if pair[0] == "ruled_out"]
+            found += [warning for warning in self._known.warnings if warning.code == "ruled_out"]
         if self.basis == STATED and self._grouping is not None and self._split.n_draws is not None:
             found.append(NoiseWarning("ruled_out", RULED_OUT_IN_A_GROUP.format(self._grouping.column)))
         return [one for one in found if one.code not in ABOUT_FEATURES]

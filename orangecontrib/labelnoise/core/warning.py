@@ -24,13 +24,15 @@ class NoiseWarning:
     code: str
     message: str = ""
     # The core knows no names. It gives indices and a figure, from which tables/sentences.py writes the message.
-    _features: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
-    _classes: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
-    _figure: float = field(default=0.0, kw_only=True, repr=False)
+    features: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
+    classes: tuple[int, ...] = field(default=(), kw_only=True, repr=False)
+    figure: float = field(default=0.0, kw_only=True, repr=False)
 
     def __str__(self) -> str:
         return self.message
 
 
-# The warnings under which an estimate is withheld
-WITHHOLDING = frozenset({"no_signal", "few_rows", "dependent", "subgroup"})
+# Once suspects have been corrected or removed, the features see too few of the mistakes that are left.
+AFTER_CHANGES = frozenset({"mended_labels", "broken_record"})
+# Under these an estimate from the features is withheld. Related rows vouch for each other, and tags are no classes.
+WITHHOLDING = AFTER_CHANGES | {"related_rows", "tags_as_labels", "no_signal", "few_rows", "dependent", "subgroup"}

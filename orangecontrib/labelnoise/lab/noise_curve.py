@@ -17,7 +17,6 @@ from ..core.randomness import make_rng
 from ..learners.base import NoiseLearner
 from ..learners.connected import check_learner
 from ..progress import Progress, part, rising, silent
-from ..results.verdicts import is_given
 from ..tables.noise_table import NoiseLike, occurring
 from ..tables.outputs import from_records, with_labels
 from ..tables.true_labels import true_labels, with_clean_labels
@@ -170,7 +169,7 @@ def _measure(model: Model, test: Table, target: int, swept: np.ndarray) -> list[
     recalls = {index: np.mean(predicted[index == test.Y] == index) for index in present}
     aucs = [roc_auc_score(index == test.Y, probs[:, index]) for index in present] if len(present) > 1 else [np.nan]
     noise = getattr(model, "noise", None)
-    estimates = noise is not None and not is_given(noise) and noise.basis != NO_BASIS and len(noise.rates) == len(swept)
+    estimates = noise is not None and not noise.is_given and noise.basis != NO_BASIS and len(noise.rates) == len(swept)
     estimated = noise.rates[swept].mean() if noise is not None and estimates else np.nan
     return [
         np.mean(predicted == test.Y),

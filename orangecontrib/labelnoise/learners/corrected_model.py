@@ -12,10 +12,10 @@ from Orange.classification import Model
 from Orange.data import Domain, Table
 from Orange.data.table import DomainTransformationError
 
+from ..results.formats import FORMAT, State, UnreadableModel, current_model
 from ..results.noise_estimate import NoiseEstimate
 from ..tables.matching import respelled
 from .model import NaiveBayesCCCNModel
-from .model_format import FORMAT, UnreadableModel, check_format, saved_estimate
 from .stacked_model import StackedModel
 from .stripping import strip_when_saved, stripped_bytes, with_saved_columns
 
@@ -41,9 +41,9 @@ class NoiseCorrectedModel(Model):
     'TreeModel'
     """
 
-    def __init__(self, base_model: Model, noise: NoiseEstimate, _stacked: StackedModel | None = None) -> None:
+    def __init__(self, base_model: Model, noise: NoiseEstimate, stacked: StackedModel | None = None) -> None:
         # As for our other models, the domains are built on demand.
-        self.base_model, self.noise, self._stacked = base_model, noise, _stacked
+        self.base_model, self.noise, self.stacked = base_model, noise, stacked
         self.name, self.used_vals, self.original_data = base_model.name, base_model.used_vals, None
         self._sklearn_version: str | None = sklearn.__version__
         self._was_saved = False
@@ -52,15 +52,15 @@ class NoiseCorrectedModel(Model):
 
     @cached_property
     def domain(self) -> Domain:
-        return (self._stacked or self.base_model).domain
+        return (self.stacked or self.base_model).domain
 
     @cached_property
     def original_domain(self) -> Domain:
         return self.base_model.original_domain
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
-        if self._stacked is not None:
-            return self._stacked(data, ret)
+        if self.stacked is not None:
+            return self.stacked(data, ret)
         if isinstance(data, Table):
             data = respelled(self._as_saved(data) if self._was_saved else data, self.original_domain.attributes)
         try:
@@ -83,29 +83,32 @@ class NoiseCorrectedModel(Model):
     def __repr__(self) -> str:
         return f"<NoiseCorrectedModel '{self.name}'>"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> State:
         # Another learner's model is pickled apart, so that a failure to read it can be explained.
         is_ours = isinstance(self.base_model, NaiveBayesCCCNModel)
         return {
             "format": FORMAT,
             "name": self.name,
             "base_model": self.base_model if is_ours else stripped_bytes(self.base_model),
-            "stacked": self._stacked and self._stacked.to_state(),
-            "noise": saved_estimate(self.noise),
+            "stacked": self.stacked and self.stacked.__getstate__(),
+            "noise": self.noise.anonymous().to_state(),
             "sklearn": self._sklearn_version,
         }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state)
-        base_model, version = state["base_model"], state.get("sklearn")
+    def __setstate__(self, state: State) -> None:
+        state = current_model(state)
+        base_model, version = state["base_model"], state["sklearn"]
         try:
             base_model = pickle.loads(base_model) if isinstance(base_model, bytes) else base_model
         except Exception as error:
             if version == sklearn.__version__:
                 raise
             raise _cannot_run(version, error) from error
-        stacked = StackedModel.from_state(state["stacked"]) if state.get("stacked") else None
-        NoiseCorrectedModel.__init__(self, base_model, state["noise"], stacked)
+        stacked = None
+        if state["stacked"]:
+            stacked = StackedModel.__new__(StackedModel)
+            stacked.__setstate__(state["stacked"])
+        NoiseCorrectedModel.__init__(self, base_model, NoiseEstimate.from_state(state["noise"]), stacked)
         self.name, self._sklearn_version, self._was_saved = state["name"], version, True
 
 

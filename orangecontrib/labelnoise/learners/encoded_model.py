@@ -14,8 +14,9 @@ from Orange.preprocess.discretize import Discretizer
 
 from ..core.features.bins import Bins, Matrix
 from ..core.features.codes import Codes
+from ..results.formats import State, parts_of
 from ..tables.encoder import Encoder
-from .stripping import with_saved_columns
+from .stripping import saved_columns, with_saved_columns
 
 
 class EncodedModel(Model, ABC):
@@ -23,17 +24,17 @@ class EncodedModel(Model, ABC):
 
     def __init__(self, encoder: Encoder, class_var: DiscreteVariable) -> None:
         # The base constructor wants the binned domain, which takes seconds for 50,000 words; it is built on demand.
-        self._encoder, self._class_var = encoder, class_var
+        self.encoder, self._class_var = encoder, class_var
         self.used_vals = [np.arange(len(class_var.values))]
         self.original_data = None
 
     @cached_property
     def domain(self) -> Domain:
-        return Domain(self._encoder.binned_features(), self._class_var)
+        return Domain(self.encoder.binned_features(), self._class_var)
 
     @cached_property
     def original_domain(self) -> Domain:
-        return Domain(self._encoder.features, self._class_var)
+        return Domain(self.encoder.features, self._class_var)
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
         if ret not in (Model.Value, Model.Probs, Model.ValueProbs):
@@ -46,7 +47,7 @@ class EncodedModel(Model, ABC):
         if not isinstance(data, Table) or self._is_binned(data):
             return super().__call__(data, ret)
         mappers, n_values = self.get_backmappers(data)
-        values, probs = self._answer(self._encoder.encode(data))
+        values, probs = self._answer(self.encoder.encode(data))
         if mappers is not None:
             probs = self.backmap_probs(probs, n_values, mappers)
             values = self.backmap_value(values, probs, n_values, mappers)
@@ -65,7 +66,7 @@ class EncodedModel(Model, ABC):
 
     def predict(self, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
         """As everywhere in Orange, an array is taken to be in ``domain``: it holds bins, not raw numbers."""
-        bins = self._encoder.bins
+        bins = self.encoder.bins
         if X.shape[1] != len(bins.sizes):
             raise ValueError(f"The model has {len(bins.sizes)} features, not {X.shape[1]}. Pass a Table instead.")
         binned = X[:, np.flatnonzero(bins.numeric)]
@@ -75,13 +76,21 @@ class EncodedModel(Model, ABC):
         return self._answer(Bins(bins.sizes, np.zeros_like(bins.numeric), bins.cuts[:0]).encode(X))
 
     def _is_binned(self, data: Table) -> bool:
-        numeric = np.flatnonzero(self._encoder.bins.numeric)
-        if not len(numeric) or (name := self._encoder.features[numeric[0]].name) not in data.domain:
+        numeric = np.flatnonzero(self.encoder.bins.numeric)
+        if not len(numeric) or (name := self.encoder.features[numeric[0]].name) not in data.domain:
             return False
         return (
             isinstance(data.domain[name].compute_value, Discretizer)
             and self.domain.attributes[numeric[0]] in data.domain
         )
+
+    def __getstate__(self) -> State:
+        columns = saved_columns(self.encoder.features, self._class_var, self.original_domain)
+        return {**columns, "bins": parts_of(self.encoder.bins)}
+
+    def __setstate__(self, state: State) -> None:
+        EncodedModel.__init__(self, Encoder(state["features"], Bins(**state["bins"])), state["class_var"])
+        self._was_saved = True
 
     @abstractmethod
     def _answer(self, codes: Codes) -> tuple[np.ndarray, np.ndarray]:

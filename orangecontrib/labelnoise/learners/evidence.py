@@ -18,9 +18,9 @@ from ..core.survey.by_rates import ruling_out
 from ..core.survey.state import AuditState
 from ..core.truth.inputs import Inputs
 from ..core.truth.record import Record
-from ..core.warning import NoiseWarning
+from ..core.warning import WITHHOLDING, NoiseWarning
 from ..progress import Progress
-from ..results.noise_estimate import AFTER_CHANGES, NoiseEstimate, estimate_for
+from ..results.noise_estimate import NoiseEstimate, estimate_for
 from ..tables.class_shares import resolve_shares
 from ..tables.dataset import Dataset
 from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
@@ -29,9 +29,6 @@ from ..tables.sentences import with_names
 from ..tables.training import Training
 from .connected import ConnectedLearner
 from .method import Method
-
-# The features then see too few mistakes: related rows vouch for each other, and lists of tags are no classes.
-BLINDING = AFTER_CHANGES | {"related_rows", "tags_as_labels"}
 
 
 @dataclass(frozen=True)
@@ -98,7 +95,7 @@ class Evidence:
         prior = self.prior
         if self.known is not None and self.known.intervals is not None:
             prior = replace(prior, intervals=self.known.intervals[self.training.classes])
-        if prior.basis == FEATURES and any(warning.code in BLINDING for warning in self.training.warnings):
+        if prior.basis == FEATURES and any(warning.code in WITHHOLDING for warning in self.training.warnings):
             prior = withheld(prior)
         return prior if self.inputs is None else self.state.noise(prior)
 
@@ -133,4 +130,4 @@ def _unless_ruled_out(known: KnownNoise, training: Training) -> KnownNoise:
     if found is None:
         return known
     found = with_names(found, classes=[training.variable.values[index] for index in classes])
-    return KnownNoise(np.eye(len(known.matrix)), basis=NO_BASIS, warnings=((found.code, found.message),))
+    return KnownNoise(np.eye(len(known.matrix)), basis=NO_BASIS, warnings=(found,))

@@ -106,7 +106,7 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
     def score(self, data: Table) -> tuple[np.ndarray, tuple[Variable, ...]]:
         """For Rank: how far each feature moves the log-odds of the true classes, over the rows."""
         model = self(data)
-        encoder, table = model._encoder, model._additive.table[model.noise.class_shares > 0]
+        encoder, table = model.encoder, model.additive.table[model.noise.class_shares > 0]
         layout = encoder.bins.layout
         shares = layout.shares(encoder.encode(data).count(np.ones(len(data))))
         moves = layout.centre(table - table.mean(axis=0), shares)

@@ -174,11 +174,11 @@ def pool_model(evidence: Evidence, progress: Progress) -> NaiveBayesCCCNModel:
     given: DiscreteVariable = data.domain.class_var
     if len(given.values) <= 2:
         return NaiveBayesCCCNModel(
-            encoder, training.variable, training.for_all_values(additive), prior._noise, None, prior
+            encoder, training.variable, training.for_all_values(additive), prior.noise, None, prior
         )
     # The other values share the negative class's probability as they share the rows.
     is_positive = np.array(given.values) == prior.positive
     counts = (value_counts(given, data.Y) + 1e-6) * ~is_positive
     side = is_positive.astype(np.intp)
     spread = Additive(additive.bias[side] + np.log(counts / counts.sum() + is_positive), additive.table[side])
-    return NaiveBayesCCCNModel(encoder, given, spread, prior._noise, None, prior)
+    return NaiveBayesCCCNModel(encoder, given, spread, prior.noise, None, prior)

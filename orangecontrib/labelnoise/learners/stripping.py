@@ -39,10 +39,14 @@ def stripped_bytes(thing: Any) -> bytes:
     return stripper.pickled
 
 
-def names_in(variables: Sequence[Variable]) -> set[str]:
-    """Of the variables, and of all that they are computed from."""
-    derived = [var for var in variables if var.compute_value is not None]
-    return {var.name for var in (*variables, *Stripper(derived).variables.values())}
+def saved_columns(features: Sequence[Variable], class_var: Variable, original: Domain) -> dict[str, Any]:
+    """A column that the model does not read, such as a group, keeps only its name and its place in a row."""
+    derived = [var for var in features if var.compute_value is not None]
+    read = {var.name for var in (*features, *Stripper(derived).variables.values())}
+    columns = [var if var.name in read else type(var)(var.name) for var in original.attributes]
+    state = {"features": features, "class_var": class_var, "original_domain": Domain(columns, original.class_vars)}
+    is_derived = any(var.compute_value is not None for var in (*derived, class_var, *original.class_vars))
+    return stripped(state) if is_derived else state
 
 
 def strip_when_saved(model: Model) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from Orange.data.util import get_unique_names
 
 from ..core.matrix import rates_of
 from ..core.noise.asymptotes import FittedCurve
-from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
-from ..core.warning import NoiseWarning
+from ..core.noise.estimate import CHECKED, NO_BASIS, RATERS, STATED, Noise
+from ..core.warning import AFTER_CHANGES, NoiseWarning
 from ..tables.answers.answer_column import is_decided
 from ..tables.noise_table import (
     BASIS,
@@ -32,20 +32,8 @@ from ..tables.noise_table import (
 from ..tables.outputs import from_records, rounded_column, with_metas
 from ..tables.sentences import by_urgency
 from ..tables.training import Training
+from .formats import FORMAT, State, current_noise, parts_of
 from .verdicts import rate_in_words, shown_classes, verdict_of
-
-# Once suspects have been corrected or removed, the features see too few of the mistakes that are left.
-AFTER_CHANGES = frozenset({"mended_labels", "broken_record"})
-# The names that format 1 had for what an estimate rests on
-OLD_BASES = {
-    "given": STATED,
-    "independence": FEATURES,
-    "plateaus": FEATURES,
-    "checked rows": CHECKED,
-    "nothing": NO_BASIS,
-}
-# And those that formats 1 and 2 had for a curve's asymptotes
-OLD_PLOT_KEYS = {"floor": "lower", "ceiling": "upper"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,20 +81,16 @@ class NoiseEstimate:
     determined: np.ndarray
     rate_intervals: np.ndarray | None
     warnings: tuple[NoiseWarning, ...] = ()
-    _basis: str = STATED
-    _pictures: dict[str, FittedCurve] = field(default_factory=dict)
-    _overall: tuple[float, float] | None = None
-    _is_given: bool = False  # it came on a Noise input, whatever its basis
-    _n_answers: int = 0
-    _n_found: int = 0  # the answers that differ from their labels
-    _n_draws: int = 0  # the answers that stand for other rows
-    _n_rows: int = 0
-    _n_disputed: int | None = None  # the labels that the held-out scores do not favour
+    basis: str = STATED
+    is_given: bool = True  # it was stated, or came on a Noise input with whatever basis
+    overall_interval: tuple[float, float] | None = None
+    curves: dict[str, FittedCurve] = field(default_factory=dict)  # by class, for plots
     repairs: tuple[str, ...] = ()
-
-    @property
-    def basis(self) -> str:
-        return self._basis
+    n_rows: int = 0
+    n_answers: int = 0
+    n_found: int = 0  # the answers that differ from their labels
+    n_draws: int = 0  # the answers that are a random sample
+    n_disputed: int | None = None  # the labels that the held-out scores do not favour
 
     @property
     def rates(self) -> np.ndarray:
@@ -115,13 +99,6 @@ class NoiseEstimate:
     @property
     def overall_rate(self) -> float:
         return float(self.class_shares @ self.rates)
-
-    @property
-    def overall_interval(self) -> tuple[float, float] | None:
-        if self._overall is not None or self.rate_intervals is None:
-            return self._overall
-        low, high = self.class_shares @ self.rate_intervals
-        return float(low), float(high)
 
     @property
     def verdict(self) -> str:
@@ -136,35 +113,66 @@ class NoiseEstimate:
         return f"<NoiseEstimate {dict(zip(self.classes, self.rates.round(3).tolist(), strict=True))}>"
 
     def to_table(self) -> Table:
-        """The noise table: a row per true class, with a column per label, the rate, the basis and the warnings."""
+        """The noise table: a row per true class, with its rate, the basis, the warnings and a feature per label."""
         labels = [column_name(name) for name in self.classes]
-        texts, numbers = (
-            [get_unique_names(labels, name) for name in names]
-            for names in ((TRUE_CLASS, BASIS, CODES, WARNINGS), (RATE, LOW, HIGH, SHARE))
-        )
+        metas = [
+            get_unique_names(labels, name) for name in (TRUE_CLASS, RATE, LOW, HIGH, SHARE, BASIS, CODES, WARNINGS)
+        ]
         ends = np.full((len(labels), 2), np.nan) if self.rate_intervals is None else self.rate_intervals
         shown = np.nan if self.basis == NO_BASIS else 1
-        figures = np.column_stack([self.matrix * shown, self.rates * shown, ends, self.class_shares * shown])
+        figures = np.column_stack([self.rates * shown, ends, self.class_shares * shown])
         notes = " ".join(warning.code for warning in self.warnings), BETWEEN_WARNINGS.join(map(str, self.warnings))
-        records = ((name, self.basis, *notes, *row) for name, row in zip(labels, figures, strict=True))
+        records = (
+            (name, *row, self.basis, *notes, *by_label)
+            for name, row, by_label in zip(labels, figures, self.matrix * shown, strict=True)
+        )
         # A saved matrix is read again, and its rows must still sum to 1.
-        decimals = dict.fromkeys([*labels, numbers[-1]], 4)
-        table = from_records("Noise", texts, labels + numbers, records, decimals)
-        if self.basis != CHECKED or not self._n_rows:
+        decimals = dict.fromkeys(metas[1:4], 3) | dict.fromkeys([metas[4], *labels], 4)
+        table = from_records("Noise", metas, labels, records, decimals)
+        if self.basis != CHECKED or not self.n_rows:
             return table
-        return with_metas(table, [(rounded_column(ROWS, 0), self.class_shares * self._n_rows)])
+        return with_metas(table, [(rounded_column(ROWS, 0), self.class_shares * self.n_rows)])
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = {item.name: getattr(self, item.name) for item in fields(self)}
-        return state | {"_pictures": {name: asdict(picture) for name, picture in self._pictures.items()}}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        pictures = {
-            name: FittedCurve(**{OLD_PLOT_KEYS.get(key, key): value for key, value in item.items()})
-            for name, item in state["_pictures"].items()
+    def to_state(self) -> State:
+        return {
+            "format": FORMAT,
+            "classes": self.classes,
+            "matrix": self.matrix,
+            "class_shares": self.class_shares,
+            "determined": self.determined,
+            "rate_intervals": self.rate_intervals,
+            "warnings": [(warning.code, warning.message) for warning in self.warnings],
+            "basis": self.basis,
+            "is_given": self.is_given,
+            "overall_interval": self.overall_interval,
+            "curves": {name: parts_of(curve) for name, curve in self.curves.items()},
+            "repairs": self.repairs,
+            "n_rows": self.n_rows,
+            "n_answers": self.n_answers,
+            "n_found": self.n_found,
+            "n_draws": self.n_draws,
+            "n_disputed": self.n_disputed,
         }
-        known = {item.name: state[item.name] for item in fields(self) if item.name in state}
-        self.__dict__.update(known, _pictures=pictures, _basis=OLD_BASES.get(state["_basis"], state["_basis"]))
+
+    @classmethod
+    def from_state(cls, state: State) -> NoiseEstimate:
+        values = {name: value for name, value in current_noise(state).items() if name != "format"}
+        values["warnings"] = tuple(NoiseWarning(*pair) for pair in values["warnings"])
+        values["curves"] = {name: FittedCurve(**parts) for name, parts in values["curves"].items()}
+        return cls(**values)
+
+    __getstate__ = to_state
+
+    def __setstate__(self, state: State) -> None:
+        vars(self).update(vars(self.from_state(state)))
+
+    def anonymous(self) -> NoiseEstimate:
+        """For a saved model. A point of a curve can be a single row, and a consensus's warnings name raters."""
+        warnings = self.warnings
+        if self.is_given and self.basis in (RATERS, CHECKED):
+            sentence = "The fit had the warning '{}'. Its text is not saved, since it may name raters."
+            warnings = tuple(NoiseWarning(one.code, sentence.format(one.code)) for one in warnings)
+        return replace(self, warnings=warnings, curves={})
 
 
 def estimate_of(
@@ -178,12 +186,22 @@ def estimate_of(
     if noise.intervals is not None:
         intervals = np.zeros((len(values), 2))
         intervals[classes] = _holding(noise.intervals, rates_of(noise.matrix))
+        overall = shares @ intervals
     if noise.overall_interval is not None:
-        low, high = _holding(noise.overall_interval, noise.class_shares @ rates_of(noise.matrix)).tolist()
-        overall = (low, high)
-    pictured = classes[len(classes) - len(noise.plots) :]
-    pictures = {values[index]: picture for index, picture in zip(pictured, noise.plots, strict=True)}
-    return NoiseEstimate(tuple(values), matrix, shares, determined, intervals, warnings, noise.basis, pictures, overall)
+        overall = _holding(noise.overall_interval, noise.class_shares @ rates_of(noise.matrix))
+    plotted = classes[len(classes) - len(noise.plots) :]
+    return NoiseEstimate(
+        tuple(values),
+        matrix,
+        shares,
+        determined,
+        intervals,
+        warnings,
+        basis=noise.basis,
+        is_given=noise.basis == STATED,
+        overall_interval=None if overall is None else (float(overall[0]), float(overall[1])),
+        curves={values[index]: curve for index, curve in zip(plotted, noise.plots, strict=True)},
+    )
 
 
 def _holding(interval: np.ndarray, point: Any) -> np.ndarray:
@@ -192,30 +210,28 @@ def _holding(interval: np.ndarray, point: Any) -> np.ndarray:
 
 
 def estimate_for(training: Training, noise: Noise, known: KnownNoise | None = None) -> NoiseEstimate:
-    """With the table's own warnings. Noise that was given keeps the intervals and warnings that it came with."""
+    """With the table's own warnings. Noise that was given keeps the basis and warnings that it came with."""
     warnings, repairs = training.with_own_warnings(noise.warnings), training.repairs
     if noise.basis == CHECKED:  # new answers measure a changed table like any other
         warnings = tuple(warning for warning in warnings if warning.code not in AFTER_CHANGES)
     if training.labels.is_pool and noise.basis != CHECKED and noise.intervals is not None:
         noise = replace(noise, intervals=np.vstack([[0, 0], noise.intervals[1:]]))  # no negative is ever labeled
     if known is not None and known.basis == NO_BASIS:
-        warnings += tuple(NoiseWarning(*pair) for pair in known.warnings if pair[0] == "ruled_out")
+        warnings += tuple(warning for warning in known.warnings if warning.code == "ruled_out")
         repairs += ("The given noise was not used.",)
     classes, n_rows = training.all_classes[: len(noise.matrix)], len(training.kept)
     given = training.labels.answers[training.kept]
     estimate = replace(
         estimate_of(noise, training.variable.values, classes, by_urgency(warnings)),
-        _n_answers=int(is_decided(given).sum()),
-        _n_found=int(np.sum((given >= 0) & (given != training.classes[training.blind.labels]))),
-        _n_draws=noise.n_draws,
-        _n_rows=n_rows,
+        n_answers=int(is_decided(given).sum()),
+        n_found=int(np.sum((given >= 0) & (given != training.classes[training.blind.labels]))),
+        n_draws=noise.n_draws,
+        n_rows=n_rows,
         repairs=repairs,
-        _n_disputed=None if noise.disputed is None else round(noise.disputed * n_rows),
+        n_disputed=None if noise.disputed is None else round(noise.disputed * n_rows),
     )
     if known is None or noise.basis != STATED:
         return estimate
-    warnings = by_urgency([*warnings, *(NoiseWarning(*pair) for pair in known.warnings)])
-    intervals = estimate.rate_intervals if known.intervals is None else _holding(known.intervals, estimate.rates)
     # What answers have measured in another table is only assumed of this one.
     basis = STATED if known.basis == CHECKED else known.basis
-    return replace(estimate, rate_intervals=intervals, warnings=warnings, _basis=basis, _is_given=True)
+    return replace(estimate, warnings=by_urgency([*warnings, *known.warnings]), basis=basis)

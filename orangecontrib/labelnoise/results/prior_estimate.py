@@ -13,6 +13,7 @@ from ..core.warning import NoiseWarning
 from ..tables.outputs import rounded_column, with_metas
 from ..tables.phrases import count_of, percent
 from ..tables.training import Training
+from .formats import FORMAT, State, current_prior
 from .noise_estimate import NoiseEstimate, estimate_for
 from .verdicts import bounds_of, how_to_measure, measure_in_words, warning_codes
 
@@ -51,37 +52,37 @@ class PriorEstimate:
     positive: str
     unlabeled_share: float
     unlabeled_interval: tuple[float, float]
-    _n_labeled: float
-    _n_unlabeled: float
-    _one_table: bool
-    _noise: NoiseEstimate
+    n_labeled: float
+    n_unlabeled: float
+    one_table: bool
+    noise: NoiseEstimate
 
     @property
     def basis(self) -> str:
-        return self._noise.basis
+        return self.noise.basis
 
     @property
     def warnings(self) -> tuple[NoiseWarning, ...]:
-        return self._noise.warnings
+        return self.noise.warnings
 
     @property
     def overall_share(self) -> float | None:
-        return self._overall(self.unlabeled_share) if self._one_table else None
+        return self.overall_at(self.unlabeled_share) if self.one_table else None
 
     @property
     def overall_interval(self) -> tuple[float, float] | None:
         low, high = self.unlabeled_interval
-        return (self._overall(low), self._overall(high)) if self._one_table else None
+        return (self.overall_at(low), self.overall_at(high)) if self.one_table else None
 
     @property
     def label_frequency(self) -> float | None:
-        return self._frequency(self.unlabeled_share) if self._one_table else None
+        return self.frequency_at(self.unlabeled_share) if self.one_table else None
 
-    def _overall(self, share: float) -> float:
-        return (self._n_labeled + share * self._n_unlabeled) / (self._n_labeled + self._n_unlabeled)
+    def overall_at(self, share: float) -> float:
+        return (self.n_labeled + share * self.n_unlabeled) / (self.n_labeled + self.n_unlabeled)
 
-    def _frequency(self, share: float) -> float:
-        return self._n_labeled / (self._n_labeled + share * self._n_unlabeled)
+    def frequency_at(self, share: float) -> float:
+        return self.n_labeled / (self.n_labeled + share * self.n_unlabeled)
 
     @property
     def verdict(self) -> str:
@@ -95,7 +96,7 @@ class PriorEstimate:
                 self.verdict,
                 *lines,
                 *[ASSUMPTION] * (self.basis == FEATURES),
-                *self._noise.repairs,
+                *self.noise.repairs,
                 *(f"Warning: {warning}" for warning in self.warnings),
             ]
         )
@@ -106,27 +107,50 @@ class PriorEstimate:
     def to_table(self) -> Table:
         """The noise table of the two-valued class, with the shares as metas in the positive class's row."""
         shares = np.array([np.nan if self.basis == NO_BASIS else self.unlabeled_share, *self.unlabeled_interval])
-        figures = {"Unlabeled share": shares, "Hidden positives": shares * self._n_unlabeled}
-        if self._one_table:
-            figures["Overall share"] = np.array([self._overall(share) for share in shares])
-            figures["Label frequency"] = np.array([self._frequency(share) for share in shares[[0, 2, 1]]])
-        row = np.where(np.array(self._noise.classes) == self.positive, 1, np.nan)
+        figures = {"Unlabeled share": shares, "Hidden positives": shares * self.n_unlabeled}
+        if self.one_table:
+            figures["Overall share"] = np.array([self.overall_at(share) for share in shares])
+            figures["Label frequency"] = np.array([self.frequency_at(share) for share in shares[[0, 2, 1]]])
+        row = np.where(np.array(self.noise.classes) == self.positive, 1, np.nan)
         columns = [
             (rounded_column(name + end, 0 if name == "Hidden positives" else 4), row * value)
             for name, values in figures.items()
             for end, value in zip(("", " low", " high"), values, strict=True)
         ]
-        return with_metas(self._noise.to_table(), columns)
+        return with_metas(self.noise.to_table(), columns, at=1)
+
+    def to_state(self) -> State:
+        return {
+            "format": FORMAT,
+            "positive": self.positive,
+            "unlabeled_share": self.unlabeled_share,
+            "unlabeled_interval": self.unlabeled_interval,
+            "n_labeled": self.n_labeled,
+            "n_unlabeled": self.n_unlabeled,
+            "one_table": self.one_table,
+            "noise": self.noise.to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> PriorEstimate:
+        values = {name: value for name, value in current_prior(state).items() if name != "format"}
+        values["noise"] = NoiseEstimate.from_state(values["noise"])
+        return cls(**values)
+
+    __getstate__ = to_state
+
+    def __setstate__(self, state: State) -> None:
+        vars(self).update(vars(self.from_state(state)))
 
 
 def prior_verdict(prior: PriorEstimate, where: str = "in Positive-Unlabeled Prior") -> str:
-    share, interval, noise = percent(prior.unlabeled_share), prior.unlabeled_interval, prior._noise
+    share, interval, noise = percent(prior.unlabeled_share), prior.unlabeled_interval, prior.noise
     if prior.basis == STATED:
         return f"The share is given, not estimated: {share} of the unlabeled rows are taken to be positive."
     if prior.basis == CHECKED:
         return measure_in_words(noise, f"{share} of the unlabeled rows are positive", interval)
     sentences = (
-        [f"The answers have found {count_of(noise._n_found, 'hidden positive')} so far."] if noise._n_found else []
+        [f"The answers have found {count_of(noise.n_found, 'hidden positive')} so far."] if noise.n_found else []
     )
     if "contradicted" in warning_codes(noise):
         sentences.append("That does not fit what the features had shown, so their estimate is withheld.")
@@ -156,13 +180,13 @@ def figures_in_words(prior: PriorEstimate) -> list[tuple[str, str]]:
         has_point = prior.basis != NO_BASIS and shares[2] - shares[1] <= WIDEST_WITH_A_POINT
         return f"{point} ({first} to {last})" if has_point else f"{first} to {last}"
 
-    hidden = worded(*(f"{share * prior._n_unlabeled:,.0f}" for share in shares))
+    hidden = worded(*(f"{share * prior.n_unlabeled:,.0f}" for share in shares))
     figures = [
         ("Positives among the unlabeled rows", worded(*map(percent, shares))),
-        (f"Hidden positives in {prior._n_unlabeled:,.0f} unlabeled rows", hidden),
+        (f"Hidden positives in {prior.n_unlabeled:,.0f} unlabeled rows", hidden),
     ]
-    if prior._one_table:
-        frequencies = (percent(prior._frequency(shares[index])) for index in (0, 2, 1))
-        figures.append(("Positives among all rows", worded(*(percent(prior._overall(share)) for share in shares))))
+    if prior.one_table:
+        frequencies = (percent(prior.frequency_at(shares[index])) for index in (0, 2, 1))
+        figures.append(("Positives among all rows", worded(*(percent(prior.overall_at(share)) for share in shares))))
         figures.append(("Positives that carry a label", worded(*frequencies)))
     return figures

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
     """Short of a measure it leads with what is known, and never with a share. ``where`` is where rows are answered."""
     overall, codes = percent(noise.overall_rate), warning_codes(noise)
-    if is_given(noise):
+    if noise.is_given:
         return f"The rates are given, not estimated: {overall} of the labels are taken to be wrong."
     if noise.basis == CHECKED:
         return measure_in_words(noise, f"{overall} of the labels are wrong", noise.overall_interval)
@@ -25,8 +25,8 @@ def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
         bounds = bounds_of(noise.overall_interval)
         return f"About {overall} of this rater's votes are wrong{bounds}, unless all raters share their mistakes."
     sentences = []
-    if noise._n_found or "contradicted" in codes:
-        sentences.append(f"The answers have found {count_of(noise._n_found, 'wrong label')} so far.")
+    if noise.n_found or "contradicted" in codes:
+        sentences.append(f"The answers have found {count_of(noise.n_found, 'wrong label')} so far.")
     if "few_rows" in codes:
         sentences.append("Too few rows: the share of wrong labels cannot be estimated without answers.")
     elif "contradicted" in codes:
@@ -35,18 +35,18 @@ def verdict_of(noise: NoiseEstimate, where: str = "in Label Issues") -> str:
         sentences.append("The share of wrong labels cannot be estimated from this table alone.")
     else:
         sentences += [_disputes_in_words(noise), _random_noise_in_words(noise)]
-    if noise._n_rows:
+    if noise.n_rows:
         sentences.append(how_to_measure(noise, "how many labels are wrong", where))
     return " ".join(sentences)
 
 
 def _disputes_in_words(noise: NoiseEstimate) -> str:
-    if noise._n_disputed is None:
+    if noise.n_disputed is None:
         return "The features show only some kinds of wrong labels."
-    if not noise._n_disputed:
-        return f"All {noise._n_rows:,} labels fit their rows' features, though a wrong label can do that too."
+    if not noise.n_disputed:
+        return f"All {noise.n_rows:,} labels fit their rows' features, though a wrong label can do that too."
     return (
-        f"About {noise._n_disputed:,} of the {noise._n_rows:,} labels do not fit their rows' features, "
+        f"About {noise.n_disputed:,} of the {noise.n_rows:,} labels do not fit their rows' features, "
         "and are worth checking."
     )
 
@@ -69,25 +69,21 @@ def bounds_of(interval: tuple[float, float] | None) -> str:
 
 def measure_in_words(noise: NoiseEstimate, finding: str, interval: tuple[float, float] | None) -> str:
     bounds = bounds_of(interval)
-    count = noise._n_draws if bounds and noise._n_draws else noise._n_answers
+    count = noise.n_draws if bounds and noise.n_draws else noise.n_answers
     return f"{'About ' if bounds else ''}{finding}{bounds}, measured by {count_of(count, 'answer')}."
 
 
 def how_to_measure(noise: NoiseEstimate, subject: str, where: str) -> str:
-    if noise._n_draws >= FEWEST_DRAWS:
+    if noise.n_draws >= FEWEST_DRAWS:
         return f"The answers do not measure {subject}: see the warning."
-    if noise._n_rows <= FEWEST_DRAWS:
+    if noise.n_rows <= FEWEST_DRAWS:
         return f"To measure {subject}, check the rows {where}."
-    rows = count_of(FEWEST_DRAWS - noise._n_draws, "more random row" if noise._n_draws else "random row")
+    rows = count_of(FEWEST_DRAWS - noise.n_draws, "more random row" if noise.n_draws else "random row")
     return f"To measure {subject}, check at least {rows} {where}."
 
 
 def warning_codes(noise: NoiseEstimate) -> set[str]:
     return {warning.code for warning in noise.warnings}
-
-
-def is_given(noise: NoiseEstimate) -> bool:
-    return noise._is_given or noise.basis == STATED
 
 
 def shown_classes(noise: NoiseEstimate) -> np.ndarray:
@@ -102,12 +98,12 @@ def rate_in_words(noise: NoiseEstimate, index: int) -> str:
     # The features and the raters see only some mistakes, and so give no true share.
     has_share = noise.basis in (CHECKED, STATED)
     rate, share = percent(noise.rates[index]), f"; this class is {percent(noise.class_shares[index])} of the rows"
-    is_random, share = noise.basis == FEATURES and not is_given(noise), share * has_share
+    is_random, share = noise.basis == FEATURES and not noise.is_given, share * has_share
     if is_random and not noise.rates[index] and noise.determined[index]:
         return f"no random noise found{share}"
     rate += " mislabeled at random" if is_random else " mislabeled"
-    if noise.rate_intervals is None or is_given(noise) or np.ptp(noise.rate_intervals[index]) < 1e-9:
-        known = noise.determined[index] or is_given(noise)
+    if noise.rate_intervals is None or noise.is_given or np.ptp(noise.rate_intervals[index]) < 1e-9:
+        known = noise.determined[index] or noise.is_given
         return f"{rate}{'' if known else ' (undetermined)'}{share}"
     if not noise.determined[index]:
         return f"undetermined, perhaps {span(noise.rate_intervals[index])} mislabeled{share}"

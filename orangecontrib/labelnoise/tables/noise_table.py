@@ -13,8 +13,9 @@ from Orange.data import DiscreteVariable, Table, Variable
 from ..core.intervals import wilson
 from ..core.matrix import from_joint, from_rates, rates_of, why_unlearnable
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
+from ..core.warning import NoiseWarning
 from .cells import cell_text, matcher, numbers_of, spelling, texts_of
-from .outputs import leading_with, value_counts
+from .outputs import value_counts
 from .phrases import listed, percent, span
 from .validation import number_in, value_index
 
@@ -36,7 +37,7 @@ class KnownNoise:
     intervals: np.ndarray | None = None
     class_shares: np.ndarray | None = None
     basis: str = STATED  # with NO_BASIS, there are no rates to use
-    warnings: tuple[tuple[str, str], ...] = ()  # codes and messages that came with an estimate
+    warnings: tuple[NoiseWarning, ...] = ()  # those that came with an estimate
 
     @property
     def is_exact(self) -> bool:
@@ -186,14 +187,7 @@ def _check_agreement(
         )
 
 
-def _provenance(table: Table, *columns: Variable | None) -> tuple[str, tuple[tuple[str, str], ...]]:
+def _provenance(table: Table, *columns: Variable | None) -> tuple[str, tuple[NoiseWarning, ...]]:
     basis, codes, messages = ("" if var is None else max(texts_of(table, var)[0], key=len) for var in columns)
     known = basis if basis in (FEATURES, RATERS, CHECKED, NO_BASIS) else STATED
-    return known, tuple(zip(codes.split(), messages.split(BETWEEN_WARNINGS, len(codes.split()) - 1), strict=False))
-
-
-def rates_first(table: Table) -> Table:
-    """A noise table as a widget sends it. The metas after the four texts are a pool's shares."""
-    metas = table.domain.metas
-    shares = [var for var in metas[4:] if not var.name.startswith(ROWS)]
-    return leading_with(table, [metas[0], *shares, *table.domain.attributes[-4:]])
+    return known, tuple(map(NoiseWarning, codes.split(), messages.split(BETWEEN_WARNINGS, len(codes.split()) - 1)))

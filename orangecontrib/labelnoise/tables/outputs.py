@@ -99,17 +99,19 @@ def without_repairs(data: Table) -> Table:
     return table
 
 
-def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> Table:
-    """The same rows with more metas, renamed where the table already has their names."""
+def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]], at: int | None = None) -> Table:
+    """The same rows with more metas, ``at`` this place or else last. They are renamed if their names are taken."""
     variables = [var for var, _ in columns]
     wanted = tuple(var.name for var in variables)
     # Orange would match a pattern against each of 20,000 genes' names.
     alike = [var.name for var in (*data.domain.variables, *data.domain.metas) if var.name.startswith(wanted)]
     names = get_unique_names(alike, list(wanted))
     variables = [var if var.name == name else var.copy(name=name) for var, name in zip(variables, names, strict=True)]
-    domain = Domain(data.domain.attributes, data.domain.class_vars, (*data.domain.metas, *variables))
-    old = data.metas.toarray() if sp.issparse(data.metas) else data.metas
-    return rebuilt(data, domain, data.Y, np.column_stack([*([old] if old.shape[1] else []), *(v for _, v in columns)]))
+    metas, old = data.domain.metas, data.metas.toarray() if sp.issparse(data.metas) else data.metas
+    at = len(metas) if at is None else at
+    domain = Domain(data.domain.attributes, data.domain.class_vars, (*metas[:at], *variables, *metas[at:]))
+    cells = [*old.T[:at], *(values for _, values in columns), *old.T[at:]]
+    return rebuilt(data, domain, data.Y, np.column_stack(cells))
 
 
 def value_counts(variable: DiscreteVariable, column: np.ndarray) -> np.ndarray:
@@ -125,16 +127,23 @@ def labels_like(variable: DiscreteVariable, name: str) -> DiscreteVariable:
 
 def from_records(
     name: str,
-    texts: Sequence[str],
-    numbers: Sequence[str],
+    metas: Sequence[str],
+    features: Sequence[str],
     records: Iterable[Sequence],
     decimals: Mapping[str, int] | None = None,
 ) -> Table:
-    """A table from records that hold the ``texts`` (metas), then the ``numbers``, with three decimals unless stated."""
-    cells = np.array(list(records), dtype=object).reshape(-1, len(texts) + len(numbers))
-    columns = [rounded_column(title, (decimals or {}).get(title, 3)) for title in numbers]
-    domain = Domain(columns, metas=[*map(StringVariable, texts)])
-    table = Table.from_numpy(domain, cells[:, len(texts) :].astype(float), metas=cells[:, : len(texts)].copy())
+    """A table from records that hold the ``metas``, then the ``features``.
+
+    Orange shows metas first, so the main figures are metas. A meta is text unless ``decimals`` names it, and a feature
+    has three decimals unless it does.
+    """
+    decimals = decimals or {}
+    cells = np.array(list(records), dtype=object).reshape(-1, len(metas) + len(features))
+    domain = Domain(
+        [rounded_column(title, decimals.get(title, 3)) for title in features],
+        metas=[rounded_column(one, decimals[one]) if one in decimals else StringVariable(one) for one in metas],
+    )
+    table = Table.from_numpy(domain, cells[:, len(metas) :].astype(float), metas=cells[:, : len(metas)].copy())
     table.name = name
     return table
 

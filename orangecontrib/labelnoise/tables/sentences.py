@@ -112,9 +112,9 @@ def with_names(
     """A warning from the core, with its message. Any words that it came with fill the numbered gap."""
     message = SENTENCES[warning.code].format(
         warning.message,
-        features=listed(features[index] for index in warning._features),
-        classes=listed(classes[index] for index in warning._classes),
-        figure=warning._figure,
+        features=listed(features[index] for index in warning.features),
+        classes=listed(classes[index] for index in warning.classes),
+        figure=warning.figure,
         subject=subject,
     )
     return NoiseWarning(warning.code, message)

@@ -157,7 +157,7 @@ class Training:
 
     def with_own_warnings(self, from_core: Sequence[NoiseWarning]) -> tuple[NoiseWarning, ...]:
         """The warnings about the table, and then these, in the names of its features and classes."""
-        features = [var.name for var in self.encoder.features] if any(one._features for one in from_core) else []
+        features = [var.name for var in self.encoder.features] if any(one.features for one in from_core) else []
         classes = [self.variable.values[index] for index in self.classes]
         subject = "hidden positives" if self.labels.is_pool else "noise"
         named = [with_names(warning, features=features, classes=classes, subject=subject) for warning in from_core]

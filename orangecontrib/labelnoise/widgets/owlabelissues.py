@@ -26,7 +26,6 @@ from ..audit.selection import (
     TOP,
     Selection,
 )
-from ..tables.noise_table import rates_first
 from ..tables.tags import tag_column, tags_in, with_tag_as_target
 from ..tables.two_class import as_target
 from . import icon
@@ -232,7 +231,7 @@ class OWLabelIssues(CheckingWidget):
             self.grid.show_suspects(view.suspects())
             self.tabs.setTabVisible(self.tabs.indexOf(self.grid), bool(view.item_columns))
             self.view.show_noise(audit.noise)
-            self.Outputs.noise.send(rates_first(audit.noise.to_table()))
+            self.Outputs.noise.send(audit.noise.to_table())
         self.table.tick(view.mending.rows, len(view.annotated))
         self.summary.setText(view.summary)
         self.Outputs.selected_data.send(view.selected)

@@ -15,7 +15,6 @@ from Orange.widgets.widget import Input, Output
 from ..lab.corruption import HidePositives, LabelNoise
 from ..lab.ground_truth import GroundTruth, with_ground_truth
 from ..lab.simulated_raters import RatedTable, with_raters
-from ..tables.noise_table import rates_first
 from ..tables.phrases import percent
 from ..tables.true_labels import with_clean_labels
 from ..tables.validation import labeled_table
@@ -162,7 +161,7 @@ class OWLabelNoise(BackgroundWidget):
         self.show_warnings(truth.warnings)
         self.Outputs.data.send(truth.data)
         self.Outputs.results.send(truth.results)
-        self.Outputs.noise.send(None if truth.noise is None else rates_first(truth.noise))
+        self.Outputs.noise.send(truth.noise)
 
     def _send_raters(self, rated: RatedTable) -> None:
         self.verdict.say(f"{len(rated.n_votes)} raters gave {rated.n_votes.sum():,} votes.")

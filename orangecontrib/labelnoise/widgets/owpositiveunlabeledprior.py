@@ -15,10 +15,9 @@ from Orange.widgets.widget import Input, MultiInput, Output
 
 from ..audit.answered_table import FIX, MEASURE
 from ..audit.audit import Audit
-from ..core.noise.estimate import FEATURES, NO_BASIS
 from ..learners.positive_unlabeled import NaiveBayesPULearner
+from ..results import FEATURES, NO_BASIS
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
-from ..tables.noise_table import rates_first
 from ..tables.outputs import value_counts
 from ..tables.validation import MOST_CLASSES
 from . import icon
@@ -196,7 +195,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.Outputs.candidates.send(view.candidates)
         self.Outputs.data.send(view.all_rows)
         self.Outputs.two_class_data.send(view.two_class)
-        self.Outputs.estimate.send(rates_first(prior.to_table()))
+        self.Outputs.estimate.send(prior.to_table())
         self.Outputs.model.send(view.model)
 
     def clear_view(self) -> None:

@@ -17,7 +17,6 @@ from ..audit.answered_table import FIX, MEASURE
 from ..audit.audit import Audit
 from ..audit.consensus.export_audits import ExportAudits, Guesser
 from ..audit.consensus.result import rater_table
-from ..tables.noise_table import rates_first
 from ..tables.outputs import leading_with
 from ..tables.phrases import listed
 from ..votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
@@ -249,7 +248,7 @@ class OWRaterConsensus(CheckingWidget):
             raters = self.shown.consensus.raters
             name = rater_with_key(self.rater_key, raters) or next(iter(raters))
             self.raters.show_rater(name, raters[name])
-            self.Outputs.noise.send(rates_first(raters[name].to_table()))
+            self.Outputs.noise.send(raters[name].to_table())
 
     def _picked(self, rows: np.ndarray) -> None:
         self.picked = stored_picks(self.shown.audit.index, rows)

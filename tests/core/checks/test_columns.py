@@ -36,4 +36,4 @@ def test_positives_that_come_from_one_site_are_named(seed):
         subgroup_warning(training_of(table(np.column_stack([data.X, site]), labels)).rows)
         for labels in (labeled, labeled & (site == 0))
     )
-    assert not anywhere and [warning._features for warning in at_one_site] == [(10,)]
+    assert not anywhere and [warning.features for warning in at_one_site] == [(10,)]

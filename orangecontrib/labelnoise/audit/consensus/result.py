@@ -139,7 +139,7 @@ def judge_raters(
     is_judged, estimates = consensus._combined.is_judged, {}
     warnings = rater_warnings(pooled, noises, is_judged)
     found = [with_names(warning, features=ballots.raters) for warning in warnings]
-    named = [frozenset(warning._features) for warning in warnings]
+    named = [frozenset(warning.features) for warning in warnings]
     for index in np.flatnonzero(ballots.votes.by_rater.any(axis=1)):
         own = tuple(warning for warning, raters in zip(found, named, strict=True) if index in raters or not raters)
         noise = noises[index] if is_judged[index] else _withheld(noises[index])

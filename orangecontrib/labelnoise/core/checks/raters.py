@@ -1,4 +1,4 @@
-"""The warnings about raters, from the most urgent. A warning's ``_features`` are the raters that it names."""
+"""The warnings about raters, from the most urgent. A warning's ``features`` are the raters that it names."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ def rater_warnings(pooled: Pooled, noises: Sequence[Noise], is_judged: np.ndarra
         "contrary_raters": is_judged & is_contrary,
     }
     warnings = [
-        NoiseWarning(code, _features=tuple(np.flatnonzero(which).tolist()))
+        NoiseWarning(code, features=tuple(np.flatnonzero(which).tolist()))
         for code, which in named.items()
         if which.any()
     ]

@@ -14,9 +14,9 @@ def few_rows(rows: Rows) -> tuple[NoiseWarning, ...]:
     """The doubt about a small table, or else about its rare labels."""
     totals = rows.label_totals
     if totals.sum() < FEW_ROWS:
-        return (NoiseWarning("few_rows", _figure=totals.sum()),)
+        return (NoiseWarning("few_rows", figure=totals.sum()),)
     rare = np.flatnonzero(totals < FEW_OF_A_LABEL)
-    return (NoiseWarning("few_of_a_class", _classes=tuple(rare.tolist())),) if len(rare) else ()
+    return (NoiseWarning("few_of_a_class", classes=tuple(rare.tolist())),) if len(rare) else ()
 
 
 def count_distinct_features(rows: Rows, enough: int) -> int:
@@ -40,4 +40,4 @@ def too_wide_for_em(rows: Rows) -> tuple[NoiseWarning, ...]:
     """A row's own counts raise its label's log-odds by about the values per row of a class, and EM believes them."""
     n_rows = rows.weights.sum()
     values = np.maximum(rows.layout.sum(rows.label_counts.sum(axis=0) > ROUNDING) - 1, 0).sum()
-    return (NoiseWarning("few_rows", _figure=n_rows),) if values * rows.n_classes / n_rows > MEMORISED_LOG_ODDS else ()
+    return (NoiseWarning("few_rows", figure=n_rows),) if values * rows.n_classes / n_rows > MEMORISED_LOG_ODDS else ()

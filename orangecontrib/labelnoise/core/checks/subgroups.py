@@ -27,5 +27,5 @@ def subgroup_warning(rows: Rows) -> list[NoiseWarning]:
         others, inside = rows.codes.score(np.array([table * ~own, absent & own]))
         typical = unlabeled & (others >= np.median(others[~unlabeled]))
         if (missed := typical & (inside > 0)).sum() >= 4 and missed.sum() > 0.15 * typical.sum():
-            return [NoiseWarning("subgroup", _features=(int(feature),))]
+            return [NoiseWarning("subgroup", features=(int(feature),))]
     return []

@@ -75,7 +75,7 @@ class PaperMethod:
                     rate_intervals(pool, rows.label_totals),
                     pool * rows.label_totals[0] / rows.label_totals.sum(),
                 )
-        warnings = [NoiseWarning("few_rows", _figure=rows.weights.sum())] * bool(inflation > MOST_INFLATION)
+        warnings = [NoiseWarning("few_rows", figure=rows.weights.sum())] * bool(inflation > MOST_INFLATION)
         noise = Noise(matrix, FEATURES, class_shares(matrix, rows.label_totals), ends, overall)
         noise = with_warnings(noise, warnings)
         return Fit(unmixed_model(rows, matrix, self.smoothing), noise)
@@ -116,7 +116,7 @@ class PaperMethod:
             em = Em(max(self.smoothing, NEGLIGIBLE), self.setting, ROUGH_TOLERANCE)
             mixture, _ = em.fit(sample, mixture_from(fit.model, fit.noise.matrix, self.setting.free, rows))
         test = check_independence(rows, mixture)
-        warnings = [NoiseWarning("dependent", _features=test.worst_pair)] if test.dependent else []
+        warnings = [NoiseWarning("dependent", features=test.worst_pair)] if test.dependent else []
         if self.setting.is_known:
             return warnings
         scarce = [*few_rows(rows), *(too_wide_for_em(rows) if self.method == "em" else ())]
@@ -124,7 +124,7 @@ class PaperMethod:
             return [NoiseWarning("no_signal"), *scarce]
         warnings += scarce
         if n_features == 2 and not test.dependent:  # with which independence cannot be tested
-            warnings.append(NoiseWarning("dependent", _features=test.worst_pair))
+            warnings.append(NoiseWarning("dependent", features=test.worst_pair))
         return warnings + (subgroup_warning(rows) if self.setting.is_positive_unlabeled else [])
 
 

@@ -33,7 +33,7 @@ class Noise:
         determined = np.full(len(self.matrix), self.basis != NO_BASIS)
         for warning in self.warnings:
             if warning.code in ("few_of_a_class", "overlap") and self.basis != CHECKED:
-                determined[list(warning._classes) or slice(None)] = False
+                determined[list(warning.classes) or slice(None)] = False
         if self.intervals is None or self.basis == STATED:
             return determined
         return determined & (np.ptp(self.intervals, axis=1) <= WIDEST_DETERMINED)
@@ -58,7 +58,7 @@ def with_warnings(noise: Noise, warnings: Sequence[NoiseWarning]) -> Noise:
     intervals = noise.intervals.copy()
     for warning in warnings:
         if warning.code == "few_of_a_class":
-            intervals[list(warning._classes)] = _possible(noise)[list(warning._classes)]
+            intervals[list(warning.classes)] = _possible(noise)[list(warning.classes)]
     return replace(noise, intervals=intervals)
 
 

@@ -43,7 +43,7 @@ def ruling_out(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | N
         return None
     (named,) = ruled_out(matrix, seen, whole.labeled_sizes, _rate_error(_deviations(raw, seen, matrix, intervals)))
     classes, share = tuple(np.flatnonzero(named).tolist()), float(seen[0, named].sum())
-    return NoiseWarning("ruled_out", _classes=classes, _figure=share) if classes else None
+    return NoiseWarning("ruled_out", classes=classes, figure=share) if classes else None
 
 
 def _rate_error(deviations: np.ndarray) -> np.ndarray | float:

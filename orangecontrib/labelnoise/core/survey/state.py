@@ -90,7 +90,7 @@ class AuditState:
         if self._is_filtered:
             return [NoiseWarning("broken_record", FILTERED)]
         unknown = self._unknown_share(np.ones(len(self.weights), dtype=bool))
-        return [NoiseWarning("unanswered_picks", _figure=unknown)] if self._usable.n_draws and unknown >= 0.01 else []
+        return [NoiseWarning("unanswered_picks", figure=unknown)] if self._usable.n_draws and unknown >= 0.01 else []
 
     def estimator(self, cells: np.ndarray, n_cells: int, weights: np.ndarray | None = None) -> Estimator:
         """Over the rows, split into these cells. Without a sample, its intervals are all that is still possible."""

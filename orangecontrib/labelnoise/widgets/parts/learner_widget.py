@@ -10,11 +10,9 @@ from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
-from ...core.noise.estimate import FEATURES, NO_BASIS
 from ...learners.base import NoiseLearner
+from ...results import FEATURES, NO_BASIS
 from ...results.noise_estimate import NoiseEstimate
-from ...results.verdicts import is_given
-from ...tables.noise_table import rates_first
 from ...tables.validation import target_problem
 from .background import Background
 from .controls import AnswersChoice, Choice, GroupsChoice, class_values, form_box, seed_spin, text_label
@@ -147,10 +145,10 @@ class NoiseLearnerWidget(OWBaseLearner, Background, openclass=True):  # type: ig
         self.hint.setVisible(self._shares_would_help(model.noise))
         self.show_warnings(model.noise.warnings)
         self.Outputs.model.send(model)
-        self.Outputs.noise.send(rates_first(model.noise.to_table()))
+        self.Outputs.noise.send(model.noise.to_table())
 
     def _shares_would_help(self, noise: NoiseEstimate) -> bool:
-        is_estimated = noise.basis in (FEATURES, NO_BASIS) and not is_given(noise)
+        is_estimated = noise.basis in (FEATURES, NO_BASIS) and not noise.is_given
         can_be_given = self.shares_editor.isEnabled() and self.shares_editor.shares() is None
         return is_estimated and can_be_given and not noise.determined[noise.class_shares > 0].all()
 

@@ -20,7 +20,7 @@ from ....results.share_words import overall_in_words
 from ....results.verdicts import verdict_of
 from ....tables.answers.answer_column import SUGGESTED
 from ....tables.cells import text_in
-from ....tables.outputs import dense_for_saving, leading_with, sharing_features, with_metas
+from ....tables.outputs import dense_for_saving, sharing_features, with_metas, without_metas
 from ....tables.validation import labeled_table
 from ..desk.cards import feature_grid, plain_grid
 from ..desk.columns import Column, class_column, name_columns, number_column
@@ -89,7 +89,7 @@ class IssuesView(View):
             to_go,
             shares,
             summary,
-            leading_with(annotated[rows], annotated.domain.metas[:-3:-1]) if len(rows) else None,
+            _suggestions_first(annotated[rows]) if len(rows) else None,
             flagged,
             mending,
             mending.table if keep_sparse else dense_for_saving(mending.table),
@@ -206,3 +206,9 @@ class IssuesView(View):
             ("Note", NOT_TO_COUNT),
             *(("Warning", warning) for warning in self.warnings),
         ]
+
+
+def _suggestions_first(issues: Table) -> Table:
+    *_, p_wrong, suggested = issues.domain.metas
+    columns = [(var, issues.get_column(var)) for var in (suggested, p_wrong)]
+    return with_metas(without_metas(issues, [suggested, p_wrong]), columns, at=0)

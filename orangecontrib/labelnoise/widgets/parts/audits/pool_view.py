@@ -11,12 +11,12 @@ from Orange.data import DiscreteVariable, Table
 from ....answers.log import AnswerLog
 from ....audit.answered_table import MEASURE
 from ....audit.pool import PoolAudit
-from ....core.noise.estimate import CHECKED
 from ....learners.model import NaiveBayesCCCNModel
 from ....learners.positive_unlabeled import NaiveBayesPULearner
 from ....progress import Progress
+from ....results import CHECKED
 from ....results.prior_estimate import PriorEstimate, prior_verdict
-from ....tables.outputs import leading_with, rounded_column, with_metas
+from ....tables.outputs import rounded_column, with_metas
 from ....tables.phrases import count_of
 from ..desk.cards import feature_grid, plain_grid
 from ..desk.columns import Column, name_columns, number_column
@@ -61,7 +61,7 @@ class PoolView(View):
         model, p_positive, ranked = audit.model(progress), audit.p_positive, audit.candidates
         evidence, kept = audit.evidence, audit.evidence.training.kept
         histogram = Histogram.of(evidence.state.inputs.suspects.margin, audit.is_labeled[kept], p_positive[kept])
-        all_rows = with_metas(audit.data, [(rounded_column(PROBABILITY, 4), p_positive)])
+        data, column = audit.data, rounded_column(PROBABILITY, 4)
         assert model.prior_estimate is not None
         verdict = prior_verdict(model.prior_estimate, where_to_measure(batch.goal))
         return cls(
@@ -74,8 +74,8 @@ class PoolView(View):
             ranked,
             histogram,
             audit.two_class_data,
-            all_rows,
-            leading_with(all_rows[ranked], all_rows.domain.metas[-1:]),
+            with_metas(data, [(column, p_positive)]),
+            with_metas(data[ranked], [(column, p_positive[ranked])], at=0),
         )
 
     @property

@@ -16,8 +16,7 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
-from ....core.noise.estimate import NO_BASIS
-from ....core.paper.em import Trace
+from ....results import NO_BASIS, Trace
 from ....results.noise_estimate import NoiseEstimate
 from ....results.verdicts import confusions_in_words, rate_in_words, shown_classes
 from ..controls import ComboBox, keep_hidden, text_label
@@ -96,7 +95,7 @@ class NoiseView(QWidget):
         self.layout().insertWidget(0, self.rates)
         if noise is not None:
             classes = shown_classes(noise)
-            if noise.basis != NO_BASIS and (len(classes) > 2 or not (noise._pictures or trace)):
+            if noise.basis != NO_BASIS and (len(classes) > 2 or not (noise.curves or trace)):
                 self.confusions.setText("; ".join(confusions_in_words(noise)))
                 self.matrix.show_noise(noise)
                 self.pages.addTab(self.matrix_page, "Which classes are confused")
@@ -105,8 +104,8 @@ class NoiseView(QWidget):
                 self.pages.addTab(
                     self.all_rates, "All classes" if len(classes) <= MOST_LISTED else f"The {MOST_LISTED} worst classes"
                 )
-            if noise._pictures:
-                self.curve_class.addItems([noise.classes[i] for i in classes if noise.classes[i] in noise._pictures])
+            if noise.curves:
+                self.curve_class.addItems([noise.classes[i] for i in classes if noise.classes[i] in noise.curves])
                 self.pages.addTab(self.curve_page, "How the rates were found")
                 self._show_curve()
             if trace is not None:
@@ -119,7 +118,7 @@ class NoiseView(QWidget):
     def _show_curve(self) -> None:
         assert self.noise is not None
         name = self.curve_class.currentText()
-        self.curve.show_picture(name, self.noise._pictures[name], fitted=self.noise.basis != NO_BASIS)
+        self.curve.show_picture(name, self.noise.curves[name], fitted=self.noise.basis != NO_BASIS)
 
     def report_to(self, widget: Any, *, with_plots: bool = True) -> None:
         if (noise := self.noise) is None:
