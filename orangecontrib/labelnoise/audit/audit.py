@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import Table
+from Orange.data import Table, Variable
 from Orange.evaluation import Results
 
 from ..answers.items import Items
@@ -150,12 +150,22 @@ class Audit(AnsweredTable):
         return audit
 
     def _begin(self, evidence: Evidence, table: Table, sampled: str | None, row_id: str | None = None) -> None:
-        training, self._first = evidence.training, evidence
-        self._sampled, self._row_id = sampled, row_id
+        training, self._given, self._row_id = evidence.training, evidence, row_id
         self._passing = []
         record = training.settled(training.labels.record)
-        super().__init__(table, training.variable, training.labels.answers, record, evidence.method.seed)
+        self._start(table, training.variable, training.labels.answers, record, evidence.method.seed, sampled)
+
+    def _start(
+        self, table: Table, target: Variable, answers: np.ndarray, record: Record, seed: int, sampled: str | None
+    ) -> None:
+        super().__init__(table, target, answers, record, seed)
+        self._sampled = sampled
         self._forget_findings()
+
+    @property
+    def _first(self) -> Evidence:
+        """With only the answers that came in the table."""
+        return self._given
 
     def __repr__(self) -> str:
         return f"<Audit of {len(self.table):,} rows, {np.sum(self.answers != UNCHECKED):,} answered>"

@@ -77,7 +77,7 @@ class ConsensusAudit(Audit):
         return Items.of(self.table, self.target.values, self.index.fingerprint.id_column, influencing=influencing)
 
     @property
-    def _first(self) -> Evidence:  # type: ignore[override]
+    def _first(self) -> Evidence:
         """Only measuring needs it."""
         return self.pooling.evidence
 
