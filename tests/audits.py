@@ -49,3 +49,8 @@ def mistakes_left(audit, truth):
 
 def column(audit, name):
     return audit.issues.get_column(name).astype(float)
+
+
+def figures(found):
+    """Of a table of shares or scores: the value, its low and high end, and what the labels say."""
+    return found.metas[:, 2:6].astype(float)

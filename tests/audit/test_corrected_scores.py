@@ -83,9 +83,9 @@ def test_measured_rates_bring_their_uncertainty():
     for seed in range(10):
         estimate = work(anew(audit, seed), data.Y, ("measure", 150)).noise
         uncertain, certain = (correct_results(results, noise, None) for noise in (estimate, estimate.matrix))
-        uncertain = uncertain.models[0][1].scores["Accuracy"]
+        uncertain = uncertain.models[0][1].scores["Accuracy"].corrected
         held.append(uncertain.low <= true <= uncertain.high)
-    certain = certain.models[0][1].scores["Accuracy"]
+    certain = certain.models[0][1].scores["Accuracy"].corrected
     assert sum(held) >= 9 and uncertain.high - uncertain.low > 1.5 * (certain.high - certain.low)
 
 
@@ -97,7 +97,7 @@ def test_nothing_is_clipped_or_withheld_in_silence():
             CrossValidation(k=3)(data, [NaiveBayesCCCNLearner("em")]), {"0": 0.2, "1": 0.5}, None
         )
         for row, figure in zip(corrected.scores_table(), corrected.models[0][1].scores.values(), strict=True):
-            assert (row["Note"] == "") == (row["Corrected"] == figure.corrected)
+            assert (row["Note"] == "") == (row["Corrected"] == figure.corrected.value)
             notes.add(row["Note"].value[:12])
     assert {"The formula ", "Withheld: th"} <= notes
 

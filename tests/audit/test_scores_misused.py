@@ -12,7 +12,7 @@ from Orange.preprocess.transformation import Identity
 from orangecontrib.labelnoise import Audit, HidePositives, corrected_scores
 from orangecontrib.labelnoise.audit.corrected_scores import correct_results
 from orangecontrib.labelnoise.core.checks.provenance import misplaced_columns
-from tests.audits import work
+from tests.audits import figures, work
 from tests.data import blobs, flipped, table
 
 
@@ -33,7 +33,7 @@ def winners(n_answers, n_seeds, *contests):
             predicted = truth ^ (luck[: len(accuracies)] > np.array(accuracies)[:, None])
             results = Results(data, row_indices=np.arange(600), actual=data.Y, predicted=predicted * 1.0)
             results.probabilities[:] = np.nan
-            counts[place] += any(lead.low > 0 for _, _, lead in correct_results(results, None, None).leads)
+            counts[place] += any(lead.corrected.low > 0 for _, _, lead in correct_results(results, None, None).leads)
     return counts
 
 
@@ -64,11 +64,14 @@ def renamed(data, *, is_linked):
 
 def test_answers_follow_a_renamed_target_or_are_named(audited):
     data = audited[0].data
-    expected, unlinked = corrected_scores(cross_validated(data)).X, cross_validated(renamed(data, is_linked=False))
-    np.testing.assert_allclose(corrected_scores(cross_validated(renamed(data, is_linked=True))).X, expected)
+    expected, unlinked = (
+        figures(corrected_scores(cross_validated(data))),
+        cross_validated(renamed(data, is_linked=False)),
+    )
+    np.testing.assert_allclose(figures(corrected_scores(cross_validated(renamed(data, is_linked=True)))), expected)
     with pytest.warns(UserWarning, match="The answers in 'Answer' are for the target 'y'"):
         corrected_scores(unlinked, 0.2)
-    np.testing.assert_allclose(corrected_scores(unlinked, verified="Answer").X, expected)
+    np.testing.assert_allclose(figures(corrected_scores(unlinked, verified="Answer")), expected)
 
 
 def test_f1_says_which_class_it_is_of(heart):

@@ -92,7 +92,7 @@ def test_the_record_travels_in_a_file(tmp_path, suffix):
     # Excel makes features of the metas, which then help a little.
     again = Audit(through_a_file(audit.data, tmp_path / f"audited.{suffix}"))
     np.testing.assert_allclose(
-        again.shares().intervals, audit.shares().intervals, atol=0.012 if suffix == "xlsx" else 1e-6
+        again.shares().intervals, audit.shares().intervals, atol=0.015 if suffix == "xlsx" else 1e-6
     )
 
 

@@ -11,7 +11,7 @@ from Orange.evaluation import CA, CrossValidation, Results, testing
 from orangecontrib.labelnoise import Audit, LabelNoise, corrected_scores
 from orangecontrib.labelnoise.audit.corrected_scores import correct_results
 from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
-from tests.audits import anew, tell, work
+from tests.audits import anew, figures, tell, work
 from tests.data import blobs, checked, flipped, human_labels, table
 from tests.lab.tables import mended
 
@@ -53,7 +53,7 @@ def by_people():
 def test_rates_that_nobody_stated_or_measured_give_no_figure(by_people, basis, cause):
     *_, results = by_people
     scores = withheld(results, rates_from(basis), cause)
-    assert float(scores[0]["Observed"]) == CA(results)[0] and np.isnan(scores.X[:, 1:]).all()
+    assert float(scores[0]["Observed"]) == CA(results)[0] and np.isnan(figures(scores)[:, :3]).all()
 
 
 @pytest.mark.parametrize("step, has_rates", [(("measure", 20), False), (("fix", 250), False), (("fix", 250), True)])
@@ -73,7 +73,7 @@ def test_mended_labels_give_no_score_until_new_draws_measure_them():
     results = evaluate(data)
     assert CA(results)[0] > np.mean(results.predicted[0] == CLEAN.Y[results.row_indices]) + 0.08
     for noise in (None, 0, 0.1):
-        assert np.isnan(withheld(results, noise, "were mended").X).all()
+        assert np.isnan(figures(withheld(results, noise, "were mended"))).all()
     results.data = work(Audit(data), CLEAN.Y, ("measure", 300)).data
     assert is_right(results, None, CLEAN.Y)
 
@@ -96,7 +96,7 @@ def test_a_table_without_its_suspects_is_mended_too_and_an_unchanged_one_is_not(
 
 def test_answers_that_were_a_feature_give_no_score():
     results = evaluate(checked(NOISY, CLEAN.Y, np.arange(600), meta=False))
-    assert np.isnan(withheld(results, 0.1, "'checked' are a feature", verified="checked").X).all()
+    assert np.isnan(figures(withheld(results, 0.1, "'checked' are a feature", verified="checked"))).all()
 
 
 def test_clean_test_labels_are_not_corrected():

@@ -7,6 +7,7 @@ from Orange.regression import MeanLearner
 from orangecontrib.labelnoise import LabelNoise, corrected_scores
 from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
 from orangecontrib.labelnoise.widgets.ownoisecorrectedscores import OWNoiseCorrectedScores
+from tests.audits import figures
 from tests.data import flipped, independent
 from tests.widgets.base import Contract, OurWidgetTest, results_for
 
@@ -29,11 +30,12 @@ class TestCorrectedScores(OurWidgetTest, Contract):
         self.type_in("per class", 10, 30)
         self.choose("target", "0")
         expected = corrected_scores(results, {"0": 0.1, "1": 0.3}, target="0")
-        np.testing.assert_array_equal(self.output("scores").transform(expected.domain).X, expected.X)
+        np.testing.assert_array_equal(figures(self.output("scores")), figures(expected))
         self.assertEqual([var.name for var in self.output("scores").domain.metas[:3]], ["Model", "Score", "Corrected"])
         self.assertIn("of the class '0'. Test and Score shows their average", self.widget.footnotes.text())
         self.assertEqual(
-            self.widget.scores.item(0, 0).text(), "{:.3f} → {:.3f}\n({:.3f} to {:.3f})".format(*expected.X[0])
+            self.widget.scores.item(0, 0).text(),
+            "{3:.3f} → {0:.3f}\n({1:.3f} to {2:.3f})".format(*figures(expected)[0]),
         )
 
     def test_it_can_tell_that_the_noise_was_only_in_the_training_folds(self):

@@ -5,14 +5,13 @@ import pyqtgraph as pg
 from Orange.data import StringVariable, Table, TimeVariable
 
 from orangecontrib.labelnoise import Audit
-from orangecontrib.labelnoise.results.share_estimate import NUMBERS
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
 from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
 from orangecontrib.labelnoise.widgets.parts.audits import shares_view
 from tests.audit.shares.tables import by_source, imperfect_tests, is_within, two_classes
-from tests.audits import work
+from tests.audits import figures, work
 from tests.data import add_column, blobs, by_a_model, checked, relabel
 from tests.widgets.base import MARKUP, Contract, OurWidgetTest
 
@@ -29,10 +28,7 @@ class TestTrueShares(OurWidgetTest, Contract):
         self.widget = self.create_widget(OWTrueShares)
 
     def figures(self):
-        """In the order of the script's table."""
-        sent = self.output("shares")
-        self.assertEqual([var.name for var in sent.domain.metas[:3]], ["Group", "Class", "True share"])
-        return np.column_stack([sent.get_column(name) for name in NUMBERS])
+        return figures(self.output("shares"))
 
     def said(self):
         self.wait_until_finished(timeout=60_000)
@@ -51,7 +47,7 @@ class TestTrueShares(OurWidgetTest, Contract):
         self.send("audit", audit := answered())
         self.choose("by", "source")
         expected = audit.shares(by="source")
-        np.testing.assert_array_equal(self.figures(), expected.to_table().X)
+        np.testing.assert_array_equal(self.figures(), figures(expected.to_table()))
         self.assertEqual(f"{self.said()} {self.widget.differences.text()}", expected.verdict)
         self.assertRegex(
             self.widget.outlook.text(),
@@ -68,10 +64,10 @@ class TestTrueShares(OurWidgetTest, Contract):
         data, truth = by_a_model(600)
         audit = work(Audit(data, text="text", confidence="confidence"), truth, ("measure", 60))
         self.send("data", audit.data)
-        np.testing.assert_allclose(self.figures(), audit.shares().to_table().X, atol=1e-6)
+        np.testing.assert_allclose(self.figures(), figures(audit.shares().to_table()), atol=1e-6)
         with patch.object(shares_view, "audit_evidence", side_effect=AssertionError):
             self.widget.controls.population.click()
-            np.testing.assert_allclose(self.figures(), audit.shares(population=True).to_table().X, atol=1e-6)
+            np.testing.assert_allclose(self.figures(), figures(audit.shares(population=True).to_table()), atol=1e-6)
 
     def test_without_answers_it_says_how_to_measure_and_takes_known_noise(self):
         self.send("data", data := by_source(np.arange(1000) < 280, np.zeros(1000, dtype=int)))
@@ -143,14 +139,14 @@ class TestTrueShares(OurWidgetTest, Contract):
         data = blobs(1000, apart=2)
         self.send("audit", self.audit_from(OWPositiveUnlabeledPrior, relabel(data, data.Y * (np.arange(1000) % 2))))
         self.assertIn("not measured", self.said())
-        self.assertTrue(is_within(self.figures()[1, 2:4], 0.5))
+        self.assertTrue(is_within(self.figures()[1, 1:3], 0.5))
 
     def test_a_consensus(self):
         votes, truth = imperfect_tests(0)
         self.send("audit", self.audit_from(OWRaterConsensus, votes))
         self.choose("by", "source")
         self.assertIn("not measured", self.said())
-        self.assertTrue(is_within(self.figures()[5, 2:4], truth[400:].mean()))
+        self.assertTrue(is_within(self.figures()[5, 1:3], truth[400:].mean()))
 
     def test_a_column_of_answers_measures_once_it_is_said_to_be_random(self):
         labels, truth, source = two_classes([1000], [0.3])
@@ -160,4 +156,4 @@ class TestTrueShares(OurWidgetTest, Contract):
         self.assertIn("no record of how the rows of 200 answers were picked", self.widget.outlook.text())
         self.choose("sampled", "random")
         self.assertIn("Measured by 200 answers", self.said())
-        self.assertTrue(is_within(self.figures()[1, 2:4], truth.mean()))
+        self.assertTrue(is_within(self.figures()[1, 1:3], truth.mean()))

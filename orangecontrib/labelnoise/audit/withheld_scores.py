@@ -35,9 +35,9 @@ RULED_OUT = (
     "The results rule out these rates: the test labels are cleaner than they say, or the mistakes are not random. "
     f"Correct the rates, or {TO_MEASURE}"
 )
-MORE_MISTAKES = (
-    "The answers have already found more wrong labels than these rates allow. Correct the rates, or check more rows "
-    "in Label Issues with the goal Measure."
+CONTRADICTED = (
+    "The answers have already found more wrong labels than these rates allow, or far fewer. Correct the rates, or "
+    "check more rows in Label Issues with the goal Measure."
 )
 CLEAN = (
     "The test labels do not carry this noise, as when Label Noise is on Test and Score's Preprocessor input. "

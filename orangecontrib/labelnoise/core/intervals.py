@@ -1,4 +1,6 @@
-"""95% intervals of a share."""
+"""95% intervals."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,6 +12,34 @@ Z95 = float(-ndtri(TAIL))
 # Many figures are tried against their limits, so one proves an assumption wrong only beyond this tail.
 PROOF_TAIL = 0.001
 PROOF_Z = float(-ndtri(PROOF_TAIL))
+
+
+class Estimate(NamedTuple):
+    """A figure with its 95% interval. It unpacks as ``value, low, high``.
+
+    Attributes
+    ----------
+    value : float
+    low, high : float
+        The ends of the interval, which need not be equally far from the value.
+
+    Examples
+    --------
+    >>> recall = Estimate(0.92, 0.85, 0.96)
+    >>> recall.low > 0.8
+    True
+    """
+
+    # Inside the package they may be arrays of one shape.
+    value: Any
+    low: Any
+    high: Any
+
+
+def simultaneous_z(n_groups: int, n_classes: int) -> float:
+    """Bonferroni's: all differences between groups hold together 95% of the time. Two classes have one share."""
+    n_comparisons = max(n_groups * (n_groups - 1) // 2, 1) * (1 if n_classes == 2 else n_classes)
+    return float(-ndtri(TAIL / n_comparisons))
 
 
 def wilson(share: np.ndarray, size: np.ndarray, z: float = Z95) -> np.ndarray:

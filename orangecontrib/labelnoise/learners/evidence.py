@@ -10,17 +10,19 @@ import numpy as np
 from Orange.base import Learner
 
 from ..core.methods.automatic import Estimation
+from ..core.methods.label_only import judge_by_counts
 from ..core.methods.published import Fit
-from ..core.noise.estimate import FEATURES, NO_BASIS, Noise, withheld
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise, withheld
 from ..core.paper.formula import matrix_from_mixing
 from ..core.setting import KnownShares, NoiseSetting
 from ..core.survey.by_rates import ruling_out
 from ..core.survey.state import AuditState
 from ..core.truth.inputs import Inputs
 from ..core.truth.record import Record
-from ..core.warning import WITHHOLDING, NoiseWarning
+from ..core.warning import AFTER_CHANGES, WITHHOLDING, NoiseWarning
 from ..progress import Progress
 from ..results.noise_estimate import NoiseEstimate, estimate_for
+from ..tables.answers.answer_column import is_decided
 from ..tables.class_shares import resolve_shares
 from ..tables.dataset import Dataset
 from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
@@ -81,6 +83,15 @@ class Evidence:
         training = self.training.with_answers(answers, record)
         return replace(self, training=replace(training, warnings=(*training.warnings, *filter(None, [broken]))))
 
+    def with_noise(self, noise: NoiseLike) -> Evidence:
+        """With other given rates, for figures and not for a ranking. It is quick, since it leaves out the features."""
+        assert self.inputs is not None
+        if noise is None or self.noise.basis == CHECKED:
+            return self
+        setting, known = setting_for(self.training, noise)
+        prior, suspects = judge_by_counts(self.training.blind, setting)
+        return replace(self, setting=setting, known=known, prior=prior, inputs=replace(self.inputs, suspects=suspects))
+
     @cached_property
     def state(self) -> AuditState:
         assert self.inputs is not None
@@ -107,6 +118,32 @@ class Evidence:
     def is_contradicted(self) -> bool:
         """Whether rates were given that the answers do not fit."""
         return self.setting.is_known and self.noise.basis == NO_BASIS
+
+    @property
+    def is_measured(self) -> bool:
+        """Mended labels cannot stand in for missing answers, so such a table needs new draws, or every answer."""
+        training = self.training
+        if self.state.sample is None:
+            return False
+        is_mended = any(warning.code == "mended_labels" for warning in training.warnings)
+        is_complete = bool(is_decided(training.answers[training.kept]).all())
+        return self.state.sample.n_draws > 0 or not is_mended or is_complete
+
+    @property
+    def usable_rates(self) -> Noise | None:
+        """The given noise, if true shares may rest on it: it was typed or measured, and nothing speaks against it.
+
+        Rates from features or raters miss the very mistakes that shift a share.
+        """
+        is_founded = self.known is None or self.known.basis in (STATED, CHECKED)
+        is_changed = any(warning.code in AFTER_CHANGES for warning in self.training.warnings)
+        return self.noise if self.noise.basis == STATED and is_founded and not is_changed else None
+
+    @property
+    def against_rates(self) -> list[NoiseWarning]:
+        """Why the given rates are not used, where the labels or the answers speak against them."""
+        codes = ("ruled_out", "contradicted") if self.is_contradicted else ("ruled_out",)
+        return [warning for warning in self.estimate.warnings if warning.code in codes]
 
 
 def setting_for(

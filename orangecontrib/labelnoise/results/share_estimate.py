@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 from Orange.data import Table
 
-from ..core.features.rows import BLANK
-from ..core.noise.estimate import NO_BASIS
-from ..core.survey.estimates import Shares
-from ..core.survey.groups import GroupedRows
+from ..core.noise.estimate import CHECKED, NO_BASIS
+from ..core.survey.shares import Shares
 from ..core.warning import NoiseWarning
-from ..tables.grouping import Grouping
 from ..tables.noise_table import BASIS, BETWEEN_WARNINGS, WARNINGS
 from ..tables.outputs import from_records
 from ..tables.phrases import listed
 from .share_words import differences_in_words, figure_in_words, share_verdict
 
 ALL_ROWS = "(all rows)"
-TEXTS = ("Group", "Class", BASIS, "Higher than", WARNINGS)
-NUMBERS = ("Share of labels", "True share", "Low", "High", "Rows", "Answers")
+FIGURES, COUNTS = ("True share", "Low", "High", "Share of labels"), ("Rows", "Answers")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,14 +60,24 @@ class ShareEstimate:
     label_shares: np.ndarray
     groups: dict[str, ShareEstimate] = field(default_factory=dict)
     warnings: tuple[NoiseWarning, ...] = ()
-    _n_rows: int = 0
-    _n_answers: int = 0
-    _n_draws: int = 0
-    _subject: str = "rows"
-    _positive: int | None = None  # the class that a pool is about
-    _breakdown: Breakdown | None = None
-    _n_blank: int = 0
     repairs: tuple[str, ...] = ()
+    # For our own wording and plots
+    n_rows: int = 0
+    n_blank: int = 0
+    n_answers: int = 0
+    n_draws: int = 0
+    subject: str = "rows"
+    positive: int | None = None  # the class that a pool is about
+    by: str = ""
+    of_groups: Shares | None = None
+
+    @property
+    def is_measured(self) -> bool:
+        return self.basis == CHECKED
+
+    @property
+    def has_figure(self) -> bool:
+        return self.basis != NO_BASIS
 
     @property
     def verdict(self) -> str:
@@ -84,26 +88,29 @@ class ShareEstimate:
 
         These are for one comparison that was chosen beforehand. To search among all, read ``verdict`` or the table.
         """
-        if self._breakdown is None:
+        if self.of_groups is None:
             raise ValueError("There are no groups to compare. Name a column with shares(by=...).")
         names = list(self.groups)
         if unknown := [str(name) for name in (a, b) if str(name) not in names]:
             raise ValueError(f"There is no group {listed(unknown)}. Use one of {listed(names, 10)}.")
-        return self._breakdown.shares.difference(names.index(str(a)), names.index(str(b)))
+        return self.of_groups.difference(names.index(str(a)), names.index(str(b)))
 
     def to_table(self) -> Table:
-        """A row for each class, and then for each group and class. A share without a basis is missing."""
+        """A row for each class, and then for each group and class. A share without a basis is missing.
+
+        The metas ``Group``, ``Class``, ``True share``, ``Low`` and ``High`` come first. Read columns by name.
+        """
         names, records = np.array(list(self.groups), dtype=object), []
         notes = BETWEEN_WARNINGS.join(map(str, self.warnings))
         for place, (name, part) in enumerate([(ALL_ROWS, self), *self.groups.items()], -1):
-            shares = part.shares * (np.nan if part.basis == NO_BASIS else 1)
             for index, value in enumerate(self.classes):
-                lower = [] if self._breakdown is None or place < 0 else names[self._breakdown.is_higher[index, place]]
-                texts = name, value, part.basis, "; ".join(lower), notes if place < 0 else ""
-                figures = part.label_shares[index], shares[index], *part.intervals[index]
-                records.append((*texts, *figures, part._n_rows, part._n_answers))
-        decimals = dict.fromkeys(NUMBERS[:-2], 4) | dict.fromkeys(NUMBERS[-2:], 0)
-        return from_records("True shares", TEXTS, NUMBERS, records, decimals)
+                lower = [] if self.of_groups is None or place < 0 else names[self.of_groups.is_higher[index, place]]
+                share = part.shares[index] if part.has_figure else np.nan
+                texts = part.basis, "; ".join(lower), notes if place < 0 else ""
+                figures = share, *part.intervals[index], part.label_shares[index]
+                records.append((name, value, *figures, *texts, part.n_rows, part.n_answers))
+        metas = "Group", "Class", *FIGURES, BASIS, "Higher than", WARNINGS
+        return from_records("True shares", metas, COUNTS, records, dict.fromkeys(FIGURES, 4) | dict.fromkeys(COUNTS, 0))
 
     def __str__(self) -> str:
         lines = [self.verdict]
@@ -114,72 +121,3 @@ class ShareEstimate:
 
     def __repr__(self) -> str:
         return f"<ShareEstimate {dict(zip(self.classes, self.shares.round(3).tolist(), strict=True))}>"
-
-
-@dataclass(frozen=True)
-class Breakdown:
-    column: str
-    shares: Shares
-    sizes: np.ndarray  # the groups' effective numbers of rows
-
-    @cached_property
-    def is_higher(self) -> np.ndarray:
-        """(classes, groups, groups). A difference that chance would give between samples of these sizes is none."""
-        shares = self.shares.with_row_sampling(self.sizes)
-        return np.array([shares.is_higher(index) for index in range(shares.value.shape[1])])
-
-
-@dataclass(frozen=True)
-class Counted:
-    """Groups of rows with their shares, in the core's classes."""
-
-    rows: GroupedRows
-    shares: Shares
-    n_draws: np.ndarray | None = None
-
-
-def share_estimate(
-    values: Sequence[str],
-    classes: np.ndarray,
-    basis: str,
-    is_answered: np.ndarray,
-    whole: Counted,
-    split: tuple[Grouping, Counted] | None,
-    *,
-    population: bool,
-    subject: str = "rows",
-    positive: int | None = None,
-) -> ShareEstimate:
-    """``classes`` are the indices of the core's classes among the ``values``."""
-
-    def in_values(counted: Counted) -> Shares:
-        shares = counted.shares.with_row_sampling(counted.rows.effective_sizes) if population else counted.shares
-        return shares.among(classes, len(values))
-
-    def by_group(counted: Counted) -> list[ShareEstimate]:
-        rows, shares = counted.rows, in_values(counted)
-        label_shares = np.zeros(shares.value.shape)
-        label_shares[:, classes[: rows.n_classes]] = rows.label_shares
-        return [
-            ShareEstimate(
-                tuple(values),
-                basis if shares.is_estimated[group] else NO_BASIS,
-                shares.value[group],
-                shares.intervals[group],
-                label_shares[group],
-                _n_rows=len(members),
-                _n_blank=int(np.sum(rows.labels[members] == BLANK)),
-                _n_answers=int(is_answered[members].sum()),
-                _n_draws=0 if counted.n_draws is None else int(counted.n_draws[group]),
-                _subject=subject,
-                _positive=positive,
-            )
-            for group, members in enumerate(rows.members)
-        ]
-
-    (overall,) = by_group(whole)
-    if split is None:
-        return overall
-    grouping, counted = split
-    breakdown = Breakdown(grouping.column, in_values(counted), counted.rows.effective_sizes)
-    return replace(overall, groups=dict(zip(grouping.names, by_group(counted), strict=True)), _breakdown=breakdown)

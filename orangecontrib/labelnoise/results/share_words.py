@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.noise.estimate import CHECKED, NO_BASIS
+from ..core.survey.sample import FEWEST_DRAWS
 from ..tables.phrases import count_of, listed
 
 if TYPE_CHECKING:
@@ -17,10 +17,10 @@ MOST_NAMED = 3
 
 def leading_class(estimate: ShareEstimate) -> int:
     """Of two classes the rarer, and of more the one about which the labels are furthest off."""
-    if estimate._positive is not None:
-        return estimate._positive
+    if estimate.positive is not None:
+        return estimate.positive
     occurring = np.flatnonzero(estimate.label_shares + estimate.shares > 0)
-    if len(occurring) > 2 and estimate.basis != NO_BASIS:
+    if len(occurring) > 2 and estimate.has_figure:
         return int(np.abs(estimate.shares - estimate.label_shares).argmax())
     return int(occurring[estimate.label_shares[occurring].argmin()])
 
@@ -37,7 +37,7 @@ def percents(estimate: ShareEstimate, index: int) -> list[str]:
 
 def true_share_in_words(estimate: ShareEstimate, index: int) -> str:
     _, share, low, high = percents(estimate, index)
-    if estimate.basis == NO_BASIS:
+    if not estimate.has_figure:
         return "not measured"
     return share if np.ptp(estimate.intervals[index]) < 1e-9 else f"{share} ({low} to {high})"
 
@@ -48,31 +48,31 @@ def figure_in_words(estimate: ShareEstimate, index: int) -> str:
 
 def share_verdict(estimate: ShareEstimate, index: int | None = None) -> str:
     index = leading_class(estimate) if index is None else index
-    name, claimed, subject = estimate.classes[index], percents(estimate, index)[0], estimate._subject
-    blank = f", and {count_of(estimate._n_blank, 'row')} without a label may have any class" * bool(estimate._n_blank)
-    if estimate.basis == NO_BASIS:
+    name, claimed, subject = estimate.classes[index], percents(estimate, index)[0], estimate.subject
+    blank = f", and {count_of(estimate.n_blank, 'row')} without a label may have any class" * bool(estimate.n_blank)
+    if not estimate.has_figure:
         of_rows = "labeled rows" if blank else subject
         return f"The labels put '{name}' at {claimed} of the {of_rows}{blank}; its true share is not measured."
     finding = f"{true_share_in_words(estimate, index)} of the {subject} are truly '{name}'"
     finding += f", where the labels say {claimed}"
-    finding += f" and leave out {count_of(estimate._n_blank, 'row')}." if blank else "."
-    if estimate.basis != CHECKED:
+    finding += f" and leave out {count_of(estimate.n_blank, 'row')}." if blank else "."
+    if not estimate.is_measured:
         return f"If the given rates are right, {finding}"
-    return f"Measured by {count_of(estimate._n_draws or estimate._n_answers, 'answer')}, {finding}"
+    return f"Measured by {count_of(estimate.n_draws or estimate.n_answers, 'answer')}, {finding}"
 
 
 def differences_in_words(estimate: ShareEstimate, index: int | None = None) -> str:
     """The differences between groups that the data supports, for one class; by default for one that has some."""
-    if estimate._breakdown is None or len(estimate.groups) < 2:
+    if estimate.of_groups is None or len(estimate.groups) < 2:
         return ""
-    names, is_higher = np.array(list(estimate.groups), dtype=object), estimate._breakdown.is_higher
-    if (n_estimated := int(estimate._breakdown.shares.is_estimated.sum())) < 2:
-        return "" if estimate.basis == NO_BASIS else "Too few groups have a figure to compare them."
+    names, is_higher = np.array(list(estimate.groups), dtype=object), estimate.of_groups.is_higher
+    if (n_estimated := int(estimate.of_groups.is_estimated.sum())) < 2:
+        return "Too few groups have a figure to compare them." if estimate.has_figure else ""
     differing = np.flatnonzero(is_higher.any(axis=(1, 2)))
     if index is None:
         index = leading_class(estimate)
         index = index if index in differing or not len(differing) else int(differing[0])
-    among = f"the {n_estimated} groups of '{estimate._breakdown.column}'"
+    among = f"the {n_estimated} groups of '{estimate.by}'"
     if not len(differing):
         return f"The data supports no difference between {among}, though more data might show one."
     others = listed((estimate.classes[other] for other in differing if other != index), MOST_NAMED)
@@ -84,6 +84,28 @@ def differences_in_words(estimate: ShareEstimate, index: int | None = None) -> s
     found = [f"in '{names[one]}' than in {listed(names[is_higher[index, one]], MOST_NAMED)}" for one in higher]
     more = f" The table has all {n_lower.sum():,} differences." if max(len(found), *n_lower) > MOST_NAMED else ""
     return f"'{estimate.classes[index]}' is more common {'; '.join(found[:MOST_NAMED])}.{more}{others}"
+
+
+def precision_in_words(n_draws: int, worth: int | None, overall: int, in_groups: int, within: str) -> str:
+    """What the answers are worth, and how many more it takes: for all rows together, and in every group."""
+    so_far = ""
+    if n_draws and worth is not None:
+        so_far = f"These {n_draws:,} answers tell as much as about {worth:,} rows of a simple random sample. "
+    if not overall and not in_groups:
+        return f"{so_far}That is enough for a precision of about {within}."
+    if not overall:
+        return f"{so_far}To reach {within} in every group, check about {in_groups:,} more rows."
+    in_every = f", or {in_groups:,} to reach it in every group" if in_groups > overall else ""
+    return f"{so_far}To reach {within}, check about {overall:,} more rows{in_every}."
+
+
+def how_to_measure(estimate: ShareEstimate, widget: str, n_answers: int, within: str) -> str:
+    reach = f"about {count_of(n_answers, 'more answer')} would reach {within}"
+    how = f"check at least {FEWEST_DRAWS} rows in {widget} with the goal Measure; {reach}."
+    if not estimate.has_figure:
+        return f"To measure it, {how}"
+    alike = "The rates are taken to be the same in every group. " * bool(estimate.groups)
+    return f"{alike}To measure the shares without that assumption, {how}"
 
 
 def overall_in_words(estimate: ShareEstimate, most: int) -> str:

@@ -17,11 +17,7 @@ from ..core.survey.groups import GroupedRows
 from ..core.truth.answers import Answers
 from ..core.truth.record import BY_HAND, NOT_PICKED, Record
 from ..core.warning import NoiseWarning
-from .answers.answer_column import (
-    NO_CLASS,
-    NOT_SURE,
-    is_decided,
-)
+from .answers.answer_column import NO_CLASS, NOT_SURE, is_decided
 from .encoder import Encoder
 from .sentences import with_names
 
@@ -144,13 +140,16 @@ class Training:
         answers = self.answered.classes[: len(self.kept)]
         return replace(self.blind, verified=np.where(answers < len(self.classes), answers, UNCHECKED))
 
+    @cached_property
+    def clusters(self) -> Groups | None:
+        """By audited row: the related rows, which are one unit of a sample from a population."""
+        clusters = self.groups if self._has_related_rows else self.related
+        return clusters and replace(clusters, of_row=self._with_blanks_apart(clusters.of_row))
+
     def grouped(self, group: np.ndarray, n_groups: int, n_classes: int) -> GroupedRows:
         """The audited rows, split for counting."""
-        clusters = self.groups if self._has_related_rows else self.related
-        if clusters is not None:
-            clusters = replace(clusters, of_row=self._with_blanks_apart(clusters.of_row))
         labels = self.labels.by_row[self.audited].clip(BLANK)
-        return GroupedRows(labels, n_classes, self.audited_weights, group, n_groups, clusters)
+        return GroupedRows(labels, n_classes, self.audited_weights, group, n_groups, self.clusters)
 
     def _with_blanks_apart(self, codes: np.ndarray) -> np.ndarray:
         return np.r_[codes, codes.max() + 1 + np.arange(len(self.audited) - len(self.kept))]

@@ -13,7 +13,6 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ..audit.audit import Audit
 from ..audit.consensus.audit import ConsensusAudit
-from ..core.noise.estimate import STATED
 from ..progress import Progress, part
 from ..results.share_estimate import ALL_ROWS
 from ..results.share_words import differences_in_words, leading_class, percents, share_verdict, true_share_in_words
@@ -21,7 +20,7 @@ from ..tables.answers.row_keys import PASSING
 from ..tables.grouping import MONTH, YEAR
 from . import icon
 from .parts.audits.sampled_choice import NOT_SAID, SampledChoice
-from .parts.audits.shares_view import ShareOptions, SharesView, audit_of
+from .parts.audits.shares_view import SharesView, audit_of
 from .parts.background import BackgroundWidget
 from .parts.controls import (
     MOST_OFFERED,
@@ -166,14 +165,13 @@ class OWTrueShares(BackgroundWidget):
         self.verdict.say("Estimating…")
         noise = self.editor.noise() if self.noise_table is None and self.noise_is_known else self.noise_table
         noise = None if isinstance(self.audit, ConsensusAudit) else noise
-        options = ShareOptions(by or None, self.period, noise, self.population, self.margin)
+        options = by or None, self.period, noise, self.population, self.margin
         audit = self.audit or self._opened
         roles = self.verified_choice.argument, self.sampled_choice.argument, self.groups_choice.argument
 
         def job(progress: Progress) -> SharesView:
-            return SharesView.of(
-                audit or audit_of(table, *roles, part(progress, 0, 0.8)), options, part(progress, 0.8, 1)
-            )
+            opened = audit or audit_of(table, *roles, part(progress, 0, 0.8))
+            return SharesView.of(opened, *options, part(progress, 0.8, 1))
 
         self.run(job)
 
@@ -198,7 +196,7 @@ class OWTrueShares(BackgroundWidget):
             self.verdict.say(share_verdict(estimate, index), estimate.warnings, estimate.repairs)
             differences, outlook = differences_in_words(estimate, index), self.shown.outlook
             of_class = f" that are '{estimate.classes[index]}'" * bool(estimate.groups)
-            measure = f"Percent of the {estimate._subject}{of_class}"
+            measure = f"Percent of the {estimate.subject}{of_class}"
         for label, text in ((self.differences, differences), (self.outlook, outlook)):
             label.setText(text)
             label.setVisible(bool(text))
@@ -225,14 +223,15 @@ class OWTrueShares(BackgroundWidget):
         self.report_text("True shares", [(title, text) for title, text in notes if text])
         self.plot.report_to(self)
         rows = (
-            [name, percents(one, index)[0], true_share_in_words(one, index), f"{one._n_rows:,}", f"{one._n_answers:,}"]
+            [name, percents(one, index)[0], true_share_in_words(one, index), f"{one.n_rows:,}", f"{one.n_answers:,}"]
             for name, one, index in self._lines()
         )
         title = f"'{self.controls.shown_class.key}' by {self.controls.by.key}" if estimate.groups else "Classes"
         self.report_grid(title, [["", "Labels", "True share (95% interval)", "Rows", "Answers"], *rows])
         is_typed = self.noise_table is None and self.noise_is_known
-        noise = [("Noise", self.editor.in_words() if is_typed else "from the input")] * (estimate.basis == STATED)
-        scope = "what the rows are a sample of" if self.population or estimate.basis == STATED else "this table"
+        is_stated = estimate.has_figure and not estimate.is_measured
+        noise = [("Noise", self.editor.in_words() if is_typed else "from the input")] * is_stated
+        scope = "what the rows are a sample of" if self.population or is_stated else "this table"
         self.report_text("Settings", [*noise, ("The intervals are for", scope)])
 
 

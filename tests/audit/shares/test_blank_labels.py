@@ -25,7 +25,7 @@ def test_draws_reach_them_and_the_shares_are_of_all_rows():
     assert audit.shares().basis == "none" and "312 rows without a label may have any class" in audit.shares().verdict
     audits = [work(anew(audit, seed), truth, ("measure", 150)) for seed in range(60)]
     found, wrong = [one.shares(by="source") for one in audits], np.mean(data.Y[is_labeled] != truth[is_labeled])
-    assert found[0].label_shares[1] < truth.mean() - 0.08 and found[0]._n_rows == 2000
+    assert found[0].label_shares[1] < truth.mean() - 0.08 and found[0].n_rows == 2000
     assert np.mean([one.shares[1] for one in found]) == pytest.approx(truth.mean(), abs=0.008)
     assert sum(is_within(one.intervals[1], truth.mean()) for one in found) >= fewest_held(60)
     assert sum(is_within(one.groups["s0"].intervals[1], truth[source == 0].mean()) for one in found) >= fewest_held(60)

@@ -19,7 +19,7 @@ def split_by(variable, cells, labels=LABELS, **options):
 
 
 def sizes(estimate):
-    return [(name, part._n_rows) for name, part in estimate.groups.items()]
+    return [(name, part.n_rows) for name, part in estimate.groups.items()]
 
 
 def test_texts_are_sorted_and_trimmed_and_blanks_are_a_group():
@@ -58,8 +58,8 @@ def test_dates_by_month_or_year(zone):
 def test_the_table_has_every_figure_and_the_estimate_can_be_saved():
     estimate = pickle.loads(pickle.dumps(split_by(StringVariable("site"), list("aaabbb"))))
     out = estimate.to_table()
-    assert out.metas[:, :3].tolist() == [[g, c, "checked"] for g in ("(all rows)", "a", "b") for c in "01"]
-    np.testing.assert_allclose(out.X[3], [2 / 3] * 4 + [3, 3])
+    assert out.metas[:, [0, 1, 6]].tolist() == [[g, c, "checked"] for g in ("(all rows)", "a", "b") for c in "01"]
+    np.testing.assert_allclose([*out.metas[3, 2:6], *out.X[3]], [2 / 3] * 4 + [3, 3])
     assert "a:\n  0: 33.3%; the labels say 33.3%" in str(estimate)
 
 

@@ -57,7 +57,7 @@ def test_every_group_is_covered_and_a_small_one_is_wide(uneven):
 
 
 def test_a_group_without_a_draw_is_not_measured(uneven):
-    estimate = next(one for one in uneven[0] if not one.groups["s4"]._n_draws)
+    estimate = next(one for one in uneven[0] if not one.groups["s4"].n_draws)
     part = estimate.groups["s4"]
     assert part.basis == "none" and part.intervals[1] == pytest.approx([0, 1])
     assert np.isnan(estimate.to_table()[-1]["True share"])
@@ -157,7 +157,7 @@ def test_the_announced_answers_reach_the_margin_and_their_worth_is_true():
     data = add_column(data, StringVariable("half"), np.where(np.arange(3000) % 3, "most", "some"), meta=True)
     errors, worths, reached = [], [], []
     for audit in measured(data, truth, 100, 30, confidence="confidence", text=""):
-        study = ShareStudy(audit, "half")
+        study = ShareStudy(audit.evidence, "half")
         errors.append(study.estimate().shares[1] - truth.mean())
         worths.append(study.worth())
         overall, in_groups = study.answers_needed(0.04)

@@ -133,7 +133,7 @@ def test_groups_that_differ_in_case_are_one():
     labels, _, source = two_classes([100, 100, 100], [0.3] * 3)
     data = add_column(by_source(labels, source), StringVariable("site"), np.take(["A", "a ", "B"], source), meta=True)
     estimate = Audit(data, noise=RATES).shares(by="site")
-    assert {name: part._n_rows for name, part in estimate.groups.items()} == {"A": 200, "B": 100}
+    assert {name: part.n_rows for name, part in estimate.groups.items()} == {"A": 200, "B": 100}
     assert estimate.repairs == ("Groups that differ only in case or spaces are one: 'a'.",)
 
 

@@ -28,9 +28,9 @@ def test_exact_coverage_of_rare_and_common_shares(n_draws):
 
 def test_draws_without_an_answer_count_as_either_class():
     hit = np.array([[0], [1]])
-    found = plain_sample(100, 20, n_unsure=10).share(hit, 1)
-    assert found.low < plain_sample(100, 20).share(hit, 1).low + 0.005
-    assert found.high > plain_sample(100, 30).share(hit, 1).high - 0.015
+    found = plain_sample(100, 20, n_unsure=10).ratio(hit, 1)
+    assert found.low < plain_sample(100, 20).ratio(hit, 1).low + 0.005
+    assert found.high > plain_sample(100, 30).ratio(hit, 1).high - 0.015
 
 
 @pytest.mark.parametrize("n_false", [0, 10, 40])

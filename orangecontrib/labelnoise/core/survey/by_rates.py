@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..intervals import TAIL, Z95
+from ..intervals import TAIL, Z95, Estimate, simultaneous_z
 from ..noise.corrected_scores import draw_matrices
 from ..noise.unmixing import ruled_out, unmixed_shares
 from ..randomness import make_rng
 from ..tolerances import NEGLIGIBLE, ROUNDING
 from ..warning import NoiseWarning
-from .estimates import Shares, simultaneous_z
 from .groups import GroupedRows
+from .shares import Shares
 
 MOST_DRAWN_CELLS = 5_000_000
 # With more rows than this without a label, there is only an interval.
@@ -21,19 +21,22 @@ def unmix_shares(rows: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | 
 
     A share that falls below 0 by chance is 0. Rows without a label may have any class.
     """
-    seen, sizes, blank = rows.label_shares, rows.labeled_sizes, rows.blank_shares
-    strict_z = simultaneous_z(rows.n_groups, rows.n_classes)
+    seen, sizes, blank = rows.label_shares[:, : len(matrix)], rows.labeled_sizes, rows.blank_shares
+    strict_z = simultaneous_z(rows.n_groups, len(matrix))
     raw, margins = unmixed_shares(matrix, seen, sizes, Z95)
     deviations = _deviations(raw, seen, matrix, intervals)
     if ruled_out(matrix, seen, sizes, _rate_error(deviations)).any():
         return None
     value = raw.clip(0) / raw.clip(0).sum(axis=1, keepdims=True).clip(ROUNDING)
     labeled, by_blanks = (1 - blank)[:, None, None], blank[:, None, None] * np.stack([value, 1 - value], axis=-1)
-    margins, strict_margins = (
-        labeled * _from(value, raw, own) + by_blanks
-        for own in (margins, unmixed_shares(matrix, seen, sizes, strict_z)[1])
-    )
-    return Shares(value, margins, strict_margins, strict_z, labeled * deviations, blank <= MOST_BLANK, True)
+
+    def estimate(margins: np.ndarray) -> Estimate:
+        margins = labeled * _from(value, raw, margins) + by_blanks
+        return Estimate(value, value - margins[..., 0], value + margins[..., 1])
+
+    strict = estimate(unmixed_shares(matrix, seen, sizes, strict_z)[1])
+    no_draws = np.zeros(rows.n_groups, dtype=np.intp)
+    return Shares(estimate(margins), strict, strict_z, labeled * deviations, blank <= MOST_BLANK, no_draws)
 
 
 def ruling_out(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> NoiseWarning | None:

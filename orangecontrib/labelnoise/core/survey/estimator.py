@@ -1,20 +1,24 @@
-"""The difference estimator of any total over the table's true classes:
+"""The one estimator of every figure that answers measure.
+
+A *function* gives each row a value for each true class that it may have. Its total is the difference estimator
 
     total = sum over all rows of the model's expectation + sum over answered rows of weight x (value - expectation).
 
 A good model narrows the interval. A bad one cannot bias it, since the weights come from the sampling design.
+A figure is a total, a ratio of two, or a smooth function of several. To first order that is a total too, of the
+gradient times the functions, whose variance is gradient' covariance gradient (the delta method).
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import approx_fprime, brentq
 
 from ..features.rows import UNCHECKED
-from ..intervals import Z95
+from ..intervals import Z95, Estimate
 from ..tolerances import ROUNDING, TINY, UNDERFLOW
 from .sample import Sample
 
@@ -22,15 +26,23 @@ from .sample import Sample
 PSEUDO_DRAWS = 0.5
 
 
-class Interval(NamedTuple):
-    value: float
-    low: float
-    high: float
+@dataclass(frozen=True)
+class Clusters:
+    """Related rows, such as the turns of a conversation. Arrays are by row."""
+
+    cluster: np.ndarray  # from 0, without gaps
+    cell: np.ndarray
+    expected: np.ndarray  # (classes, rows): the row's part in the estimated weight of each class
+
+    def sum_of_squares(self, function: np.ndarray) -> float:
+        """Of the clusters' estimated totals, for a function whose total is 0."""
+        totals = np.bincount(self.cluster, (function[:, self.cell] * self.expected).sum(axis=0))
+        return float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
 
 
 @dataclass(frozen=True)
 class Estimator:
-    """Rows fall into cells, and a quantity gives a value to each pair of a true class and a cell: (classes, cells)."""
+    """Rows that no function tells apart share a cell, so a function is an array (classes, cells)."""
 
     expected: np.ndarray  # (classes, cells): the estimated weight of each pair
     known: np.ndarray  # (classes, cells): that of the answered rows
@@ -42,8 +54,9 @@ class Estimator:
     prediction: np.ndarray  # (classes, drawn rows)
     random_weight: np.ndarray
     draw: np.ndarray  # from 0, without gaps
-    typical_weight: float  # of a draw, over the rows of the table
     is_calibrated: bool
+    clusters: Clusters | None  # they matter only for a population
+    effective_size: float | None = None  # of the rows as a sample from a population; None for this very table
     z: float = Z95
 
     @classmethod
@@ -55,128 +68,181 @@ class Estimator:
         sample: Sample,
         cells: np.ndarray,
         n_cells: int,
+        cluster: np.ndarray | None = None,
     ) -> Estimator:
-        """``predictions`` (classes, rows) have not seen their own row's answer."""
-        n_classes, is_known = len(predictions), answers != UNCHECKED
+        """``predictions`` (classes, rows) have not seen their own row's answer. The other arrays are by row."""
+        is_known = answers != UNCHECKED
         known = np.flatnonzero(is_known)
-
-        def by_model(factor: np.ndarray) -> np.ndarray:
-            factor = weights * factor
-            return np.array([np.bincount(cells, one * factor, n_cells) for one in predictions])
-
-        def by_answers(factor: np.ndarray) -> np.ndarray:
-            pairs = answers[known].astype(np.intp) * n_cells + cells[known]
-            return np.bincount(pairs, weights[known] * factor[known], n_classes * n_cells).reshape(n_classes, -1)
-
-        random_weight = weights * sample.random_weight
-        drawn = np.flatnonzero(is_known & (random_weight > 0))
-        draw = np.unique(sample.draw[drawn], return_inverse=True)[1]
-        by_draw = np.bincount(draw, random_weight[drawn])
+        expected = predictions * (weights * (1 - sample.weight * is_known))
+        expected[answers[known], known] += (weights * sample.weight)[known]
+        known_totals = np.zeros((len(predictions), n_cells))
+        np.add.at(known_totals, (answers[known], cells[known]), weights[known])
+        unknown_weight = weights * sample.weight * ~is_known
+        drawn = np.flatnonzero(is_known & (weights * sample.random_weight > 0))
         return cls(
-            by_model(1 - sample.weight * is_known) + by_answers(sample.weight),
-            by_answers(is_known),
+            np.array([np.bincount(cells, one, n_cells) for one in expected]),
+            known_totals,
             np.bincount(cells, weights * ~is_known, n_cells),
-            by_model(sample.weight * ~is_known),
+            np.array([np.bincount(cells, one * unknown_weight, n_cells) for one in predictions]),
             cells[drawn],
             answers[drawn],
             predictions[:, drawn],
-            random_weight[drawn],
-            draw,
-            float(by_draw @ by_draw / by_draw.sum()) if len(drawn) else 0.0,
+            weights[drawn] * sample.random_weight[drawn],
+            np.unique(sample.draw[drawn], return_inverse=True)[1],
             sample.is_calibrated,
+            None if cluster is None else Clusters(np.unique(cluster, return_inverse=True)[1], cells, expected),
         )
 
-    def at_level(self, z: float) -> Estimator:
-        return replace(self, z=z)
+    @property
+    def n_draws(self) -> int:
+        return int(self.draw.max(initial=-1)) + 1
+
+    def for_population(self, effective_size: float, z: float = Z95) -> Estimator:
+        """Its intervals also allow for the rows being a sample, worth at most so many independent rows."""
+        return replace(self, effective_size=effective_size, z=z)
 
     def against_rest(self, target: int, keep_last: bool = False) -> Estimator:
         """With two classes: all others, and this one. With ``keep_last`` the last class stays, as a third.
 
-        A ``target`` beyond the classes stands for one that nothing has shown yet.
+        It is quicker where the classes are many. A ``target`` beyond them stands for one that nothing has shown yet.
         """
         n_merged = len(self.known) - keep_last
-
-        def split(array: np.ndarray) -> np.ndarray:
-            own = array[target] if target < n_merged else np.zeros(array.shape[1])
-            return np.array([array[:n_merged].sum(axis=0) - own, own, *array[n_merged:]])
-
+        merged = np.r_[np.arange(n_merged) == target, [2] * keep_last].astype(np.intp)
+        merge = np.eye(2 + keep_last)[merged].T
         return replace(
             self,
-            expected=split(self.expected),
-            known=split(self.known),
-            unknown=split(self.unknown),
-            answer=np.where(self.answer < n_merged, self.answer == target, 2),
-            prediction=split(self.prediction),
+            expected=merge @ self.expected,
+            known=merge @ self.known,
+            unknown=merge @ self.unknown,
+            answer=merged[self.answer],
+            prediction=merge @ self.prediction,
+            clusters=self.clusters and replace(self.clusters, expected=merge @ self.clusters.expected),
         )
 
-    def total(self, values: np.ndarray) -> Interval:
-        values = np.broadcast_to(values, self.known.shape).astype(float)
-        return Interval(self._estimate(values), -self._upper_end(-values), self._upper_end(values))
+    def total(self, function: np.ndarray) -> Estimate:
+        function = self._by_cell(function)
+        found = Estimate(self._value(function), -self._upper_end(-function), self._upper_end(function))
+        return self._with_row_sampling(found, function)
 
-    def share(self, part: np.ndarray, whole: np.ndarray) -> Interval:
-        """The ratio of two totals, from 0 to 1. Its interval holds each r at which part - r x whole may total 0."""
-        part, whole = (np.broadcast_to(values, self.known.shape).astype(float) for values in (part, whole))
-        if (whole == whole[0]).all() and (size := self._estimate(whole)) > 0:  # no answer can change the whole
-            return Interval(*(np.array(self.total(part)) / size).clip(0, 1).tolist())
-        inside, outside = self._estimate(part), self._estimate(whole - part)
-        if inside + outside <= 0:
-            return Interval(np.nan, 0, 1)
-        value = inside / (inside + outside)
-        if not self.unanswered.any():
-            return Interval(value, value, value)
-        low, high = 1 - self._highest_share(whole - part, whole), self._highest_share(part, whole)
-        return Interval(value, min(low, value), max(high, value))
+    def ratio(self, part: np.ndarray, whole: np.ndarray) -> Estimate:
+        """Of two totals, from 0 to 1. Its interval holds each r at which part - r x whole may total 0 (Fieller)."""
+        part, whole = self._by_cell(part), self._by_cell(whole)
+        is_fixed = (whole == whole[0]).all()  # no answer can change the whole
+        inside = self._value(part)
+        size = self._value(whole) if is_fixed else inside + self._value(whole - part)
+        if size <= 0:
+            return Estimate(np.nan, 0.0, 1.0)
+        value = inside / size
+        if is_fixed or not self.unanswered.any():
+            low, high = -self._upper_end(-part) / size, self._upper_end(part) / size
+        else:
+            low, high = 1 - self._highest_ratio(whole - part, whole), self._highest_ratio(part, whole)
+        found = Estimate(value, min(low, value), max(high, value))
+        return Estimate(*np.clip(self._with_row_sampling(found, (part - value * whole) / size), 0, 1).tolist())
 
-    def _highest_share(self, part: np.ndarray, whole: np.ndarray) -> float:
-        def end(share: float) -> float:
-            return self._upper_end(part - share * whole)
+    def smooth(self, figure: Callable[..., float], *functions: np.ndarray) -> Estimate:
+        """``figure`` takes the totals of the functions."""
+        stacked = np.array([self._by_cell(one) for one in functions])
+        totals = np.array([self._value(one) for one in stacked])
+        gradient = approx_fprime(totals, lambda at: figure(*at), 1e-7 * np.abs(totals).max())
+        return self.linearised(figure(*totals), np.tensordot(gradient, stacked, 1))
+
+    def linearised(self, value: float, influence: np.ndarray) -> Estimate:
+        """A figure that changes, to first order, as the total of its influence function does."""
+        change = self.total(influence)
+        return Estimate(*(float(value + end - change.value) for end in change))
+
+    def _by_cell(self, function: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(function, self.known.shape).astype(float)
+
+    def _highest_ratio(self, part: np.ndarray, whole: np.ndarray) -> float:
+        def end(ratio: float) -> float:
+            return self._upper_end(part - ratio * whole)
 
         return 1.0 if end(1) >= 0 else 0.0 if end(0) <= 0 else float(brentq(end, 0, 1, xtol=TINY))
 
-    def _limits(self, values: np.ndarray) -> tuple[float, float]:
+    def _limits(self, function: np.ndarray) -> tuple[float, float]:
         """The least and the most that the answers leave possible."""
-        known = (values * self.known).sum()
-        return known + values.min(axis=0) @ self.unanswered, known + values.max(axis=0) @ self.unanswered
+        known = (function * self.known).sum()
+        return known + function.min(axis=0) @ self.unanswered, known + function.max(axis=0) @ self.unanswered
 
-    def _estimate(self, values: np.ndarray) -> float:
-        return float(np.clip((values * self.expected).sum(), *self._limits(values)))
+    def _value(self, function: np.ndarray) -> float:
+        least, most = self._limits(function)
+        return float(min(max((function * self.expected).sum(), least), most))
 
-    def _upper_end(self, values: np.ndarray) -> float:
+    def _upper_end(self, function: np.ndarray) -> float:
         """Rows that no answer stands for are taken at their highest."""
-        if not self.unanswered.any():
-            return self._estimate(values)
-        highest = values.max(axis=0)
-        margin = ((highest - values) * self.unknown).sum()
-        if len(self.draw):
-            usual = (values * self.expected).sum(axis=0) / self.expected.sum(axis=0).clip(UNDERFLOW)
-            # A draw cannot stand for more than all the rows that could surprise in its direction.
-            surprises = np.array([highest - usual, usual - values.min(axis=0)]).clip(0) * (self.unanswered > 0)
-            up, down = self.typical_weight * surprises.max(axis=1)
-            margin += self._sampling_margin(values, np.array([up, -min(down, surprises[1] @ self.unanswered)]))
-        return float(min(self._estimate(values) + margin, self._limits(values)[1]))
+        margin = ((function.max(axis=0) - function) * self.unknown).sum()
+        if len(self.draw) and self.unanswered.any():
+            margin += self._margin_of_draws(function)
+        return float(min(self._value(function) + margin, self._limits(function)[1]))
 
-    def _sampling_margin(self, values: np.ndarray, pseudo: np.ndarray) -> float:
-        """Where the model expects larger residuals than were seen, the variance goes halfway up to its own."""
-        own = values[:, self.cell]
-        mean = (own * self.prediction).sum(axis=0)
-        residuals = self._centred(np.bincount(self.draw, self.random_weight * (values[self.answer, self.cell] - mean)))
-        by_model = np.bincount(
-            self.draw, self.random_weight * np.sqrt(((own - mean) ** 2 * self.prediction).sum(axis=0))
-        )
-        n_pseudo = PSEUDO_DRAWS * (self.z / Z95) ** 2
-        second, third = ((residuals**power).sum() + n_pseudo * (pseudo**power).sum() for power in (2, 3))
-        variance = second + max(float(by_model @ by_model - residuals @ residuals), 0) / 2
-        # As in a score interval, the variance is that at the interval's end: margin^2 = z^2 variance + 2 shift margin.
-        # The shift is Cornish and Fisher's, of a studentised quantile.
-        # A skew away from this end may be chance, and counts only as far as the possible surprises are lopsided too.
-        skew = max(third / max(second, UNDERFLOW), min(pseudo.sum(), 0))
-        shift = (2 * self.z**2 + 1) / 6 * skew
-        return shift + np.sqrt(self.z**2 * variance + shift**2)
+    def _residuals(self, function: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By draw, and weighted: the residual, and its standard deviation under the model."""
+        possible = function[:, self.cell]
+        mean = (possible * self.prediction).sum(axis=0)
+        deviation = np.sqrt(((possible - mean) ** 2 * self.prediction).sum(axis=0))
+        residual = function[self.answer, self.cell] - mean
+        residuals, deviations = (np.bincount(self.draw, self.random_weight * one) for one in (residual, deviation))
+        return residuals, deviations
 
-    def _centred(self, residuals: np.ndarray) -> np.ndarray:
-        """By draw. Calibrated weights make the estimate a weighted mean, from which a lone draw cannot deviate."""
-        if not self.is_calibrated:
-            return residuals - residuals.mean()
+    def _margin_of_draws(self, function: np.ndarray) -> float:
+        residuals, deviations = self._residuals(function)
         weights = np.bincount(self.draw, self.random_weight)
         leverage = weights / weights.sum()
-        return (residuals - leverage * residuals.sum()) / np.sqrt((1 - leverage).clip(ROUNDING))
+        if self.is_calibrated:  # the estimate is then a weighted mean, from which a lone draw cannot deviate
+            residuals = (residuals - leverage * residuals.sum()) / np.sqrt((1 - leverage).clip(ROUNDING))
+        else:
+            residuals = residuals - residuals.mean()
+        usual = (function * self.expected).sum(axis=0) / self.expected.sum(axis=0).clip(UNDERFLOW)
+        surprises = np.array([function.max(axis=0) - usual, usual - function.min(axis=0)]).clip(0)
+        up, down = leverage @ weights * (surprises * (self.unanswered > 0)).max(axis=1)
+        # A draw cannot stand for more than all the rows that could surprise in its direction.
+        down = min(down, surprises[1] @ self.unanswered)
+        moments = residuals @ residuals, (residuals**3).sum(), deviations @ deviations
+        return score_margin(*moments, up=up, down=down, size=1 / (leverage @ leverage), z=self.z)
+
+    def _with_row_sampling(self, found: Estimate, influence: np.ndarray) -> Estimate:
+        """The error of the rows as a sample, which no answer removes, adds in squares to that of the draws."""
+        if self.effective_size is None:
+            return found
+        size, weight = self.effective_size, self.expected.sum()
+        shares = self.expected.clip(0) / self.expected.clip(0).sum()
+        centred = influence - (influence * shares).sum()
+        variance = (centred**2 * shares).sum() * weight**2 / size
+        if self.clusters is not None and variance > 0:
+            # The clusters' estimated totals also vary with the draws, whose error is already in the interval.
+            by_clusters = self.clusters.sum_of_squares(centred) - np.sum(self._residuals(centred)[0] ** 2)
+            size /= max(by_clusters / variance, 1)
+        centred = centred * weight / size  # of one independent row
+        second, third = (size * (centred**power * shares).sum() for power in (2, 3))
+        possible = centred[:, self.expected.any(axis=0)]
+        up, down = possible.max(), -possible.min()
+        below = score_margin(second, -third, second, up=down, down=up, size=size, z=self.z)
+        above = score_margin(second, third, second, up=up, down=down, size=size, z=self.z)
+        value, low, high = found
+        return Estimate(
+            value, value - float(np.hypot(value - low, below)), value + float(np.hypot(high - value, above))
+        )
+
+
+def score_margin(
+    squares: float, cubes: float, expected_squares: float, *, up: float, down: float, size: float, z: float
+) -> float:
+    """The upper margin of a sum of ``size`` independent residuals, the largest possible being ``up`` and ``-down``.
+
+    As in Wilson's interval, it takes the variance that the sum would have at the interval's end:
+
+        margin^2 = z^2 (variance - margin^2 / size) + 2 shift margin.
+    """
+    n_pseudo = PSEUDO_DRAWS * (z / Z95) ** 2
+    pseudo = n_pseudo * (up**2 + down**2)
+    # A sample may miss large residuals. Where the model expects them, the variance goes halfway up to its own.
+    # Pseudo-draws guard against those that it does not expect, and so fade where it expects many.
+    variance = max(squares, (squares + expected_squares) / 2) + pseudo**2 / max(pseudo + expected_squares, UNDERFLOW)
+    skew = (cubes + n_pseudo * (up**3 - down**3)) / max(squares + pseudo, UNDERFLOW)
+    # Cornish and Fisher's shift of a studentised quantile. A skew away from this end may be chance, and counts only
+    # as far as the possible residuals are lopsided too.
+    shift = (2 * z**2 + 1) / 6 * max(skew, min(up - down, 0))
+    shrinkage = 1 + z**2 / size
+    return float(shift + np.sqrt(shift**2 + shrinkage * z**2 * variance)) / shrinkage

@@ -14,7 +14,7 @@ def measure_noise(by_label: Estimator, has_no_class: bool) -> Noise:
     n_real = n_classes - has_no_class
     belongs = (np.arange(n_classes) < n_real)[:, None] * 1.0
     is_wrong = belongs * (1 - np.eye(n_classes, n_labels))
-    overall = by_label.share(is_wrong, belongs)
+    overall = by_label.ratio(is_wrong, belongs)
 
     # A single cell's estimate can fall below what is known of it. Raising those must not raise their sum.
     further = (by_label.expected - by_label.known).clip(0)
@@ -28,7 +28,7 @@ def measure_noise(by_label: Estimator, has_no_class: bool) -> Noise:
 
     in_class = np.array([[0.0], [1.0]])
     intervals = [
-        by_label.against_rest(true).share(in_class * (np.arange(n_labels) != true), in_class)[1:]
+        by_label.against_rest(true).ratio(in_class * (np.arange(n_labels) != true), in_class)[1:]
         for true in range(n_real)
     ]
     shares = joint.sum(axis=1) / max(joint.sum(), UNDERFLOW)

@@ -46,7 +46,7 @@ class Sample:
         return len(np.unique(self.draw[self.random_weight > 0]))
 
     def take(self, rows: np.ndarray) -> Sample:
-        return Sample(self.weight[rows], self.random_weight[rows], self.draw[rows])
+        return Sample(self.weight[rows], self.random_weight[rows], self.draw[rows], self.is_calibrated)
 
     def calibrated(self, row_weights: np.ndarray) -> Sample:
         """The draws stand for exactly these rows, however few of them fell here (Hájek)."""

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import poisson
 
-from ..features.rows import BLANK, UNCHECKED, one_hot
+from ..features.rows import BLANK, UNCHECKED
 from ..intervals import PROOF_TAIL, PROOF_Z, Z95, wilson
 from ..matrix import rates_of
 from ..noise.estimate import NO_BASIS, STATED, Noise
 from ..noise.ranking import Ranking
 from ..randomness import make_rng
-from ..tolerances import ROUNDING, TINY, UNDERFLOW
+from ..tolerances import ROUNDING, TINY
 from ..truth.answers import Answers
 from ..truth.inputs import Inputs
 from ..truth.record import NOT_PICKED, Record, Sampler
@@ -23,6 +23,7 @@ from ..truth.suggestions import Suggestions
 from ..warning import NoiseWarning
 from .estimator import Estimator
 from .noise import measure_noise
+from .predictions import by_label, towards_model
 from .sample import FEWEST_DRAWS, Sample, filtered_by_answers, recorded_sample
 
 # This part of the draws' probability is spread evenly, so that no row's weight is extreme where the model errs.
@@ -31,8 +32,6 @@ EVEN_PART = 0.3
 UNSEEN_RATE = 0.05
 # There is no measure while no answer stands for more than this share of the rows.
 MOST_UNKNOWN = 0.2
-# In standard errors
-TELLING_Z = 4
 FILTERED = "Rows were removed in a way that follows the answers, as a filter on P(wrong) does"
 # The warnings about the features that still matter once the answers measure the noise
 ABOUT_THE_RANKING = frozenset({"interactions"})
@@ -92,19 +91,22 @@ class AuditState:
         unknown = self._unknown_share(np.ones(len(self.weights), dtype=bool))
         return [NoiseWarning("unanswered_picks", figure=unknown)] if self._usable.n_draws and unknown >= 0.01 else []
 
-    def estimator(self, cells: np.ndarray, n_cells: int, weights: np.ndarray | None = None) -> Estimator:
-        """Over the rows, split into these cells. Without a sample, its intervals are all that is still possible."""
-        weights = self.weights if weights is None else weights
-        sample = self.sample or Sample.without_draws(len(weights))
-        return Estimator.of(self._predictions, self._known, weights, sample, cells, n_cells)
-
-    def estimator_of(self, rows: np.ndarray, *, calibrated: bool) -> Estimator:
-        """Over these rows alone, with the labels as the cells, and a last one for the blanks."""
+    def estimator(
+        self,
+        rows: np.ndarray,
+        cells: np.ndarray,
+        n_cells: int,
+        *,
+        cluster: np.ndarray | None = None,
+        weighted: bool = True,
+        calibrated: bool = False,
+    ) -> Estimator:
+        """Over these rows, each in its cell. Without a sample, its intervals are all that is still possible."""
+        weights = self.weights[rows] if weighted else np.ones(len(rows))
         sample = Sample.without_draws(len(rows)) if self.sample is None else self.sample.take(rows)
-        weights, predictions = self.weights[rows], self._predictions.take(rows, axis=1)
         sample = sample.calibrated(weights) if calibrated else sample
-        n_cells = len(self.inputs.suspects.competitors) + 1
-        return Estimator.of(predictions, self._known[rows], weights, sample, self.labels[rows] % n_cells, n_cells)
+        predictions, cluster = self._predictions.take(rows, axis=1), None if cluster is None else cluster[rows]
+        return Estimator.of(predictions, self._known[rows], weights, sample, cells, n_cells, cluster)
 
     def noise(self, prior: Noise) -> Noise:
         """The measure if there is one. Otherwise the ``prior`` figures, unless the answers contradict them."""
@@ -114,7 +116,7 @@ class AuditState:
             kept = (warning for warning in prior.warnings if warning.code in ABOUT_THE_RANKING)
             return replace(self._measured, warnings=(*self.warnings, *kept))
         noise = replace(prior, n_draws=self._recorded.n_draws)
-        if self.has_found_more_than(prior) or self._has_found_too_few:
+        if self._has_found_more_than(prior) or self._has_found_too_few:
             found = [NoiseWarning("contradicted")] * (prior.basis != NO_BASIS)
             possible = measure_noise(self._by_label, self.answers.has_no_class)
             noise = replace(possible, basis=NO_BASIS, warnings=(*found, *prior.warnings), n_draws=noise.n_draws)
@@ -122,7 +124,7 @@ class AuditState:
             noise = replace(noise, overall_interval=prior.overall_interval.clip(self._share_found))
         return replace(noise, warnings=(*self.warnings, *noise.warnings))
 
-    def has_found_more_than(self, prior: Noise) -> bool:
+    def _has_found_more_than(self, prior: Noise) -> bool:
         """Mistakes, than it has in all."""
         highest = prior.class_shares @ rates_of(prior.matrix)
         if prior.basis == STATED:  # of a population, from which a table differs by chance
@@ -173,13 +175,13 @@ class AuditState:
     @cached_property
     def _by_label(self) -> Estimator:
         """Over the labeled rows."""
-        n_labels = len(self.inputs.suspects.competitors)
-        return self.estimator(self.labels.clip(0), n_labels, self.weights * (self.labels != BLANK))
+        labels = self.inputs.labels
+        return self.estimator(np.arange(len(labels)), labels, len(self.inputs.suspects.competitors))
 
     @cached_property
     def _measured(self) -> Noise:
         measured = measure_noise(self._by_label, self.answers.has_no_class)
-        return replace(measured, n_draws=len(np.unique(self._by_label.draw)))
+        return replace(measured, n_draws=self._by_label.n_draws)
 
     @cached_property
     def _known(self) -> np.ndarray:
@@ -188,41 +190,15 @@ class AuditState:
     @cached_property
     def _predictions(self) -> np.ndarray:
         """(classes, rows), each without the row's own answer."""
-        return np.hstack([self._predictions_of_labeled(), self._predictions_of_blanks()])
-
-    def _predictions_of_labeled(self) -> np.ndarray:
-        """As in PPI++, the model's departures from the labels count as far as the draws bear them out."""
+        answers, known, sample = self.answers, self._known, self.sample or Sample.without_draws(len(self.weights))
+        design_weights = self.weights * sample.random_weight * (known != UNCHECKED)
+        baseline = by_label(self.labels, known, design_weights, answers.cluster, answers.n_classes)
         labeled = slice(len(self.inputs.labels))
-        as_labeled, known = one_hot(self.inputs.labels, self.answers.n_classes) * 1.0, self._known[labeled]
-        if self.sample is None or not self.sample.n_draws or (known != UNCHECKED).all():
-            return as_labeled
-        departures = (self.suggestions.true_class.cross_fitted() - as_labeled) * self.answers.in_doubt[labeled]
-        drawn = np.flatnonzero((self.sample.random_weight[labeled] > 0) & (known != UNCHECKED))
-        if not len(drawn) or self._tells_sampled_rows(departures, drawn):
-            return as_labeled
-        found = one_hot(known[drawn], self.answers.n_classes) - as_labeled[:, drawn]
-        weighted = departures[:, drawn] * (self.weights * self.sample.random_weight)[drawn] ** 2
-        slope = (weighted * found).sum() / max((weighted * departures[:, drawn]).sum(), UNDERFLOW)
-        return as_labeled + np.clip(slope, 0, 1) * departures
-
-    def _tells_sampled_rows(self, departures: np.ndarray, drawn: np.ndarray) -> bool:
-        """The sample then misses the model's own total. It happens if an input follows the checking."""
-        assert self.sample is not None
-        by_row = departures * self.weights[: departures.shape[1]]
-        miss = by_row @ (1 - self.sample.weight[: by_row.shape[1]])
-        draw = np.unique(self.sample.draw[drawn], return_inverse=True)[1]
-        by_draw = np.array([np.bincount(draw, one) for one in by_row[:, drawn] * self.sample.random_weight[drawn]])
-        # One draw in a region that the sample has missed by chance would have brought this much.
-        unseen = np.abs(by_row).max(axis=1) * self.sample.random_weight[drawn].mean()
-        error = np.sqrt(by_draw.shape[1] * by_draw.var(axis=1) + unseen**2)
-        return bool((np.abs(miss) > TELLING_Z * error + ROUNDING).any())
-
-    def _predictions_of_blanks(self) -> np.ndarray:
-        """The classes of the other answered blanks, and of one more row that is like the labeled ones."""
-        found = one_hot(self._known[self.labels == BLANK], self.answers.n_classes)
-        label_shares = np.bincount(self.inputs.labels, minlength=self.answers.n_classes) / len(self.inputs.labels)
-        others = (label_shares + found.sum(axis=1))[:, None] - found
-        return others / others.sum(axis=0)
+        if not design_weights.any() or (known[labeled] != UNCHECKED).all():
+            return baseline
+        model = baseline.copy()
+        np.copyto(model[:, labeled], self.suggestions.true_class.cross_fitted(), where=answers.in_doubt[labeled])
+        return towards_model(baseline, model, known, self.weights, sample)
 
     @cached_property
     def _recorded(self) -> Sample:

@@ -64,19 +64,7 @@ class Trials:
 
     def first_of_each_row(self, among: np.ndarray) -> Trials:
         rows, first, _ = np.intersect1d(self.rows, among, return_indices=True)
-        models = [
-            (
-                name,
-                Tested(
-                    one.labels[first],
-                    one.predicted[first],
-                    None if one.probability is None else one.probability[first],
-                    one.target,
-                ),
-            )
-            for name, one in self.models
-        ]
-        return replace(self, rows=rows, models=models)
+        return replace(self, rows=rows, models=[(name, one.take(first)) for name, one in self.models])
 
 
 def _tested_rows(results: Results) -> np.ndarray:

@@ -7,7 +7,6 @@ import pyqtgraph as pg
 from AnyQt.QtCore import Qt
 from Orange.widgets.visualize.utils.plotutils import AxisItem
 
-from ....core.noise.estimate import CHECKED, NO_BASIS
 from ....results.share_estimate import ShareEstimate
 from ....results.share_words import true_share_in_words
 from .base import Plot, colour
@@ -46,7 +45,7 @@ class SharesPlot(Plot):
     def _draw(self, lines: Sequence[Line]) -> None:
         figures = [(one.label_shares[index], one.shares[index], *one.intervals[index]) for _, one, index in lines]
         claimed, true, low, high = 100 * np.array(figures).T
-        place, has_figure = np.arange(len(lines)), np.array([one.basis != NO_BASIS for _, one, _ in lines])
+        place, has_figure = np.arange(len(lines)), np.array([one.has_figure for _, one, _ in lines])
         largest = max(claimed.max(), high[has_figure].max(initial=0), 1)
         guides = {"x": np.tile([0, 100], len(lines)), "y": np.repeat(place, 2), "connect": "pairs"}
         self.plot(**guides, pen=pg.mkPen(colour(6, 50)))
@@ -55,7 +54,7 @@ class SharesPlot(Plot):
             ends = {"left": x - low[has_figure], "right": high[has_figure] - x}
             self.addItem(pg.ErrorBarItem(x=x, y=y, **ends, pen=pg.mkPen(colour(0), width=3)))
             points = self.plot(x, y, pen=None, symbolBrush=colour(0), symbolPen=None, symbolSize=11)
-            is_measured = any(one.basis == CHECKED for _, one, _ in lines)
+            is_measured = any(one.is_measured for _, one, _ in lines)
             self.name(points, f"True share, {'measured' if is_measured else 'as assumed'} (95% interval)")
         outline = pg.mkPen(colour(1), width=2)
         labels = self.plot(claimed, place, pen=None, symbol="d", symbolBrush=None, symbolPen=outline, symbolSize=13)
