@@ -13,10 +13,6 @@ from crowdkit.aggregation import DawidSkene
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.labelnoise import Consensus, combine_raters
-from orangecontrib.labelnoise.answers.log import AnswerLog
-from orangecontrib.labelnoise.audit.consensus.export_audits import ExportAudits, Guesser
-from orangecontrib.labelnoise.audit.consensus.result import rater_table
-from orangecontrib.labelnoise.votes.vote_forms import Reading
 
 COLUMNS = ["item", "rater", "label"]
 
@@ -90,14 +86,14 @@ def after_an_answer(n_raters: int, n_features: int, n_classes: int, n_items: int
     features = [ContinuousVariable(f"x{index}") for index in range(n_features)]
     raters = [DiscreteVariable(f"rater {index}", values) for index in range(n_raters)]
     data = Table.from_numpy(Domain(features, raters), x, votes.astype(float))
-    audit = ExportAudits(Guesser(data, False), None, Reading(), None, "auto", 0, None).audit("", AnswerLog())
+    audit = combine_raters(data).audit()
     seconds = []
     rows = audit.next_rows(1, "fix")
     for _ in range(30):
         start = np.array([time.perf_counter(), time.process_time()])
         audit.answer(rows, values[truth[rows[0]]])
         rows = audit.next_rows(1, "fix")
-        rater_table(audit.consensus())
+        len(audit.consensus().rater_table)
         seconds.append([time.perf_counter(), time.process_time()] - start)
     (median, processor), slowest = np.median(seconds, axis=0), np.max(seconds, axis=0)[0]
     shape = f"{n_raters}, {n_features}, {n_classes}"

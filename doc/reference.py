@@ -48,7 +48,7 @@ def page() -> str:
         if thing is labelnoise.Audit:
             sections += [method(thing, one) for one in ("next_rows", "answer", "answers_needed", "mended", "shares")]
         if thing is labelnoise.Consensus:
-            sections.append(method(thing, "shares"))
+            sections += [method(thing, one) for one in ("audit", "shares")]
         if thing is labelnoise.ShareEstimate:
             sections += [method(thing, one) for one in ("difference", "to_table")]
     return "\n".join(sections)

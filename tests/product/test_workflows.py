@@ -125,6 +125,18 @@ def test_several_raters(seed):
         assert [noise.overall_rate for noise in raters.values()] == pytest.approx((0.35, 0.2, 0.05), abs=0.08)
         confidence, wrong = found.get_column("Confidence"), found.get_column("True label") != found.Y
         assert np.nanmean(confidence[wrong]) < np.nanmean(confidence[~wrong]) - 0.1
+        assert "not measured" in workflow["True Shares"].verdict.line.text()
+        widget, truth = workflow["Rater Consensus"], found.get_column("True label")
+        widget.goal = "measure"
+        widget.commit()
+        workflow.finish()
+        widget.tabs.setCurrentWidget(widget.desk)
+        for _ in range(50):
+            widget.answer(int(truth[widget.desk.row]))
+            if widget.desk.row is None:
+                workflow.finish()
+        workflow.finish()
+        assert "Measured by 50 answers" in workflow["True Shares"].verdict.line.text()
 
 
 def test_a_copy_of_the_first_example_finds_its_table_from_another_folder(tmp_path):

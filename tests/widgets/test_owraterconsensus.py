@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QApplication
@@ -6,6 +8,8 @@ from Orange.data import Domain, Table
 from orangecontrib.labelnoise import combine_raters
 from orangecontrib.labelnoise.lab.simulated_raters import with_raters
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
+from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
+from tests.data import holds
 from tests.exports import TOOLS, labels, read, tagged, two_questions, votes
 from tests.widgets.base import Contract, OurWidgetTest
 
@@ -116,30 +120,84 @@ class TestRaterConsensus(OurWidgetTest, Contract):
             np.testing.assert_array_equal(self.output("data").Y, expected)
             self.assertEqual(len(self.output("agreement")), 4 * len(truth))
 
-    def test_answers_from_before_tags_were_read_stay_in_use(self):
-        self.widget = self.create_widget(OWRaterConsensus, stored_settings={"as_one_question": True})
-        self.send("data", data := read(tagged()[0]))
+    def say(self, control, text):
+        box = getattr(self.widget.columns, control)
+        box.setCurrentText(text)
+        box.activated.emit(box.currentIndex())
         self.wait_until_finished(timeout=60_000)
-        self.answer(0)
-        stored = {name: value for name, value in self.settings().items() if name != "as_one_question"}
-        self.widget = self.create_widget(OWRaterConsensus, stored_settings=stored | {"__version__": 4})
-        self.send("data", data)
-        self.assertEqual(np.sum(self.output("data").get_column("Answer") == 0), 1)
 
-    def test_lists_of_tags_are_not_taken_for_classes_unless_stored_answers_are_about_them(self):
-        chosen = {"form": "long", "item": "item", "rater": "rater", "label": "vote"}
-        self.widget = self.create_widget(OWRaterConsensus, stored_settings={"chosen": chosen})
-        self.send("data", data := read(tagged()[0]))
-        self.assertIsNone(self.output("data"))
-        self.assertIn("Tick 'A vote is a list of tags'", self.widget.verdict.notes.text())
-        self.widget = self.create_widget(OWRaterConsensus, stored_settings={"chosen": chosen, "as_one_question": True})
+    def test_tags_and_questions_count_as_one_only_if_the_user_says_so_or_old_answers_are_about_that(self):
+        for (frame, _), control, refused, reason, taken in (
+            (tagged(n_items=60), "tags", "A vote is one class", "look like lists of tags", "Do not look for tags"),
+            (two_questions(), "question", "(there is only one)", "several questions", "(do not look for one)"),
+        ):
+            self.widget = self.create_widget(OWRaterConsensus)
+            self.send("data", data := read(frame))
+            self.wait_until_finished(timeout=60_000)
+            self.say(control, refused)
+            self.assertIsNone(self.output("data"))
+            self.assertIn(reason, self.widget.verdict.notes.text())
+            self.say(control, taken)
+            self.answer(0)
+            now, columns = self.settings(), {"form": "long", "item": "item", "rater": "rater", "label": "vote"}
+            for earlier in (
+                {},
+                {"__version__": 4, "chosen": {}},
+                {"__version__": 5, "chosen": columns, "as_one_question": False},
+                {"__version__": 6, "chosen": {}, "as_one_question": True},
+            ):
+                self.widget = self.create_widget(OWRaterConsensus, stored_settings=deepcopy(now | earlier))
+                self.reopen()
+                self.send("data", data)
+                self.assertEqual(np.sum(self.output("data").get_column("Answer") == 0), 1)
+                self.assertEqual(getattr(self.widget.columns, control).currentText(), taken)
+                self.assertNotIn("as_one_question", self.settings())
+
+    def test_the_raters_go_out_as_scripts_get_them(self):
+        self.send("data", data := read(votes()[0]))
+        sent, expected = self.output("raters"), combine_raters(data).rater_table
+        self.assertEqual([var.name for var in sent.domain.metas[:2]], ["Rater", "Error rate"])
+        self.assertEqual((sent.domain, sent.metas.tolist()), (expected.domain, expected.metas.tolist()))
+
+    def test_a_consensus_is_measured_at_the_desk_and_by_a_sheet_and_stays_so(self):
+        frame, truth = tagged(n_items=150)
+        self.send("data", data := read(frame))
+        self.wait_until_finished(timeout=60_000)
+        self.choose("question", "sport")
+        self.choose("goal", "measure")
+        before = labels(self.output("data"), "sport")
+        self.assertIn("check at least 50 random rows in the tab Check", self.widget.verdict.line.text())
+        self.assertNotRegex(repr(self.widget.desk.card), "r0|consensus")
+        for _ in range(20):
+            self.answer(int(truth["sport"][self.widget.desk.row] == "yes"))
+        sheet = self.output("batch")[:40].copy()
+        with sheet.unlocked():
+            sheet.set_column("Answer", truth["sport"][sheet.get_column("item").astype(int) - 100])
+        self.reopen()
+        self.send("data", data)
+        self.send("answers", sheet, 0)
+        self.wait_until_finished(timeout=60_000)
+        self.assertIn("measured by 60 answers", measured := self.widget.verdict.line.text())
+
+        self.choose("question", "money")
+        self.wait_until_finished(timeout=60_000)
+        self.assertIn("check at least 50 random rows", self.widget.verdict.line.text())
+        self.choose("goal", "fix")
+        self.reopen()
         self.send("data", data)
         self.wait_until_finished(timeout=60_000)
-        self.answer(0)
-        stored = self.settings() | {"as_one_question": False, "__version__": 5}
-        self.widget = self.create_widget(OWRaterConsensus, stored_settings=stored)
-        self.send("data", data)
-        self.assertEqual(np.sum(self.output("data").get_column("Answer") == 0), 1)
+        self.choose("question", "sport")
+        audit = self.output("audit")
+        self.assertEqual(self.widget.verdict.line.text(), measured)
+        self.assertTrue(holds(audit.noise.overall_interval, np.mean(before != truth["sport"])))
+        self.widget.create_report_html()
+        self.assertEqual(self.widget.report_html.count("measured by 60 answers"), 1)
+
+        self.widget = self.create_widget(OWTrueShares)
+        self.send("audit", audit)
+        yes = self.output("shares")[1]
+        self.assertIn("Measured by 60 answers", self.widget.verdict.line.text())
+        self.assertTrue(yes["Low"] <= np.mean(truth["sport"] == "yes") <= yes["High"])
 
     def test_two_raters_get_one_caution_one_line_of_repairs_and_no_figure(self):
         frame = votes(n_raters=2, each=2)[0]

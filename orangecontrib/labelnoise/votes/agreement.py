@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
-from ..core.raters.agreement import Agreement, Coefficient
+from ..core.intervals import Estimate
+from ..core.raters.agreement import Agreement
 from ..core.warning import NoiseWarning
 from ..tables.outputs import from_records
 from ..tables.phrases import count_of, percent
@@ -38,7 +39,7 @@ class RaterAgreement:
         return Agreement(self.ballots.kept_votes, self.ballots.grades if self.ballots.is_ordinal else None)
 
     @property
-    def measures(self) -> dict[str, Coefficient]:
+    def measures(self) -> dict[str, Estimate]:
         core = self.core
         measures = {PERCENT: core.percent, ALPHA: core.alpha, FLEISS: core.fleiss, GWET: core.gwet}
         return measures if core.cohen is None else measures | {COHEN: core.cohen}
@@ -47,13 +48,13 @@ class RaterAgreement:
         return from_records("Agreement", ["Measure"], FIGURES, ((name, *one) for name, one in self.measures.items()))
 
     @property
+    def n_votes(self) -> int:
+        return round(self.ballots.kept_votes.counts.sum())
+
+    @property
     def counted(self) -> str:
-        votes = self.ballots.kept_votes
-        n_raters = int(self.ballots.votes.by_rater.any(axis=1).sum())
-        return (
-            f"{count_of(round(votes.counts.sum()), 'vote')} by {count_of(n_raters, 'rater')} "
-            f"on {count_of(votes.n_items, 'item')}"
-        )
+        raters = count_of(int(self.ballots.votes.by_rater.any(axis=1).sum()), "rater")
+        return f"{count_of(self.n_votes, 'vote')} by {raters} on {count_of(len(self.ballots.kept), 'item')}"
 
     @property
     def verdict(self) -> str:
@@ -114,7 +115,7 @@ def how_well(alpha: float) -> str:
     return next((words for mark, words in AGREEMENT_WORDS if alpha >= mark), "no better than chance")
 
 
-def in_words(figure: Coefficient, lead: str = "", *, is_share: bool = False) -> str:
+def in_words(figure: Estimate, lead: str = "", *, is_share: bool = False) -> str:
     """With its interval, if it has one."""
     if np.isnan(figure.value):
         return "undefined"

@@ -37,7 +37,7 @@ class Ballots:
             self,
             votes=self.votes.in_classes(np.searchsorted(classes, self.classes), len(classes), checked),
             classes=classes,
-            answers=np.where(is_class | (answers == NO_CLASS), answers, UNCHECKED),
+            answers=np.where(is_class | (answers == NO_CLASS), answers, UNCHECKED).astype(np.int16),
         )
 
     @property
@@ -56,6 +56,17 @@ class Ballots:
     @property
     def kept_readings(self) -> Votes:
         return self.votes.with_weights(self.readings).take(self.kept)
+
+    def votes_on(self, item: int) -> list[tuple[str, str]]:
+        """The names of each vote's rater and class."""
+        raters, labels = np.divmod(self.votes.counts[[item]].indices, self.votes.n_classes)
+        return [(self.raters[one], self.values[label]) for one, label in zip(raters, self.classes[labels], strict=True)]
+
+    def has_vote_with(self, word: str) -> np.ndarray:
+        """By item: whether the word is in the name of a rater or a class among its votes."""
+        by_rater = np.array([word in name.casefold() for name in self.raters])
+        for_class = np.array([word in self.values[value].casefold() for value in self.classes])
+        return self.votes.counts @ (by_rater[:, None] | for_class).ravel().astype(float) > 0
 
     @property
     def grades(self) -> np.ndarray:

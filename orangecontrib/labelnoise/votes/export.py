@@ -33,6 +33,9 @@ AGREED = 0.5
 
 @dataclass(frozen=True)
 class Export:
+    form: VoteForm
+    verified: str | None
+    columns: tuple[str, ...]  # all that the table has
     items: ItemTable
     questions: dict[str, Ballots]  # a lone question has the name ""
 
@@ -54,11 +57,11 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         raise ValueError("With a row for each rater, no column can hold the items' answers. Choose none.")
     cells = read_cells(data, form, reading)
     has_lists = not form.tags and holds_tags(cells.texts)
-    if has_lists and not reading.as_one_question:
+    if has_lists and form.tags is not None:
         raise ValueError(
-            "The votes look like lists of tags. Tick 'A vote is a list of tags', or in a script call "
-            "combine_questions with tags=True. If each is one class, take the separators out of their names in "
-            "Edit Domain."
+            "The votes look like lists of tags. Choose 'A vote is a list of tags', or in a script call "
+            "combine_questions with tags=True. If each is one class, choose 'Do not look for tags', or take the "
+            "separators out of their names in Edit Domain."
         )
     n_items = len(cells.columns) if cells.row_item is None else int(cells.row_item.max()) + 1
     questions, unanimous = [], []
@@ -74,8 +77,7 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         raise ValueError(f"{found}, and two classes are needed. Check which columns hold the votes.")
 
     has_repeats = any(repeats.by_rater.sum() > (1 - DISTINCT) * len(cells.row) for _, _, repeats in questions)
-    could_hold_questions = form.form == LONG and not form.question and not reading.as_one_question
-    if has_repeats and could_hold_questions and (asked := question_column(data, form)):
+    if has_repeats and form.form == LONG and form.question == "" and (asked := question_column(data, form)):
         raise ValueError(
             f"The rows answer several questions, which '{asked}' tells apart. Choose it as the Question, or in a "
             "script call combine_questions. If they all answer one, remove that column with Select Columns."
@@ -88,11 +90,12 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         used = [*([] if answers is None else [answers]), *named, *cells.columns]
         voted = [(found.once_each, [one.classes.values[k] for k in classes]) for one, classes, found in questions]
         items = items_of_rows(data, cells.row_item, data.domain[form.item] if form.item else None, used, reading, voted)
+        items = replace(items, id_column=form.item if form.form == LONG or form.question else "")
     shared = [*cells.repairs, *items.repairs]
     if unanimous:
         shared.append(f"Left out, since all their votes are the same: {listed((name for name, _ in unanimous), 3)}.")
     if has_lists:
-        shared.append("Each list of tags counts as one class, since the stored answers are about whole lists.")
+        shared.append("Each list of tags counts as one class.")
 
     by_name = {}
     for question, classes, repeats in questions:
@@ -105,7 +108,7 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
             classes=classes,
             warnings=question.classes.warnings,
             repairs=(*shared, *question.classes.repairs, *_raters_in_words(repeats, names)),
-            answers=votes.answers,
+            answers=votes.answers.astype(np.int16),
             readings=repeats.readings,
             is_ordinal=reading.scale == ORDINAL and not form.tags,
         )
@@ -113,7 +116,8 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         if answers is not None:
             ballots = ballots.with_answers(_answers(data, answers.name, question, cells, n_items))
         by_name[question.name] = ballots
-    return Export(items, by_name)
+    columns = tuple(var.name for var in (*data.domain.variables, *data.domain.metas))
+    return Export(form, reading.verified, columns, items, by_name)
 
 
 def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) -> Iterator[Question]:

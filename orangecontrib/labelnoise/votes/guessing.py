@@ -12,8 +12,8 @@ import numpy as np
 from Orange.data import Table
 
 from ..tables import rater_names as names
-from ..tables.answers.row_keys import PASSING
 from ..tables.cells import spelling
+from ..tables.own_columns import own_columns
 from ..tables.tags import MOST_TAGS, holds_tags
 from ..tables.validation import MOST_CLASSES, check_rows
 from .misreading import FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS
@@ -26,6 +26,7 @@ DISTINCT = 0.9
 # Within one of several questions, the votes on an item agree better than across them by this much kappa.
 CLEARER = 0.1
 SLIPS = 0.01
+FOLD = "Fold"  # Test and Score adds it
 # Beside a target, columns with like values are mostly features. They are raters if they agree by this much kappa.
 LIKE_RATERS = 0.2
 
@@ -39,13 +40,14 @@ class Guess:
 def guess_form(data: Table) -> Guess:
     """The columns of the other forms are guessed too, so that changing the form starts from something."""
     check_rows(data)
-    columns = _columns_with_roles(data)
+    own = own_columns(data)
+    columns = _columns_with_roles(data, own)
     targets = [one for one in columns if one.variable in data.domain.class_vars]
     few = [one for one in columns if one.size <= MOST_VALUES and one.values and not names.BOOKKEEPING.search(one.name)]
     named_raters = targets if len(targets) > 1 else _family(_named(few, names.RATER_NAME))
     raters = named_raters or _unnamed_raters(few, has_target=bool(targets))
-    if len(data.domain.class_vars) > 1:
-        return Guess(_with_tags(VoteForm(WIDE, tuple(var.name for var in data.domain.class_vars)), targets))
+    if len(of_raters := tuple(var.name for var in data.domain.class_vars if var.name not in own)) > 1:
+        return Guess(_with_tags(VoteForm(WIDE, of_raters), targets))
 
     wide = VoteForm(WIDE, tuple(one.name for one in raters))
     others = [one for one in columns if one not in targets and one.size > 1]
@@ -64,8 +66,8 @@ def guess_form(data: Table) -> Guess:
     return Guess(_with_tags(form, raters))
 
 
-def _columns_with_roles(data: Table) -> list[Coded]:
-    variables = [var for var in possible_columns(data) if not PASSING.fullmatch(var.name) or var.name == "Answer"]
+def _columns_with_roles(data: Table, own: set[str]) -> list[Coded]:
+    variables = [var for var in possible_columns(data) if var.name not in own and var.name != FOLD]
     coded = (Coded.of(data, var) for var in variables if not names.CHECKED_NAME.search(var.name))
     # A measurement has no role, and its codes take room.
     return [one for one in coded if one.size and (not one.has_fractions or _is_named_for_a_role(one.name))]
@@ -178,7 +180,7 @@ def _long(form: VoteForm, columns: Sequence[Coded], item: Coded, rater: Coded, v
 def question_column(data: Table, form: VoteForm) -> str:
     """In a table with a row for each vote: the column that tells several questions apart, or ""."""
     roles = (form.item, form.rater, form.label)
-    others = [one for one in _columns_with_roles(data) if one.name not in roles and one.size > 1]
+    others = [one for one in _columns_with_roles(data, own_columns(data)) if one.name not in roles and one.size > 1]
     return _question(others, *(Coded.of(data, data.domain[name]) for name in roles))
 
 

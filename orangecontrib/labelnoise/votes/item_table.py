@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from ..core.raters.agreement import Agreement
 from ..core.raters.votes import Votes
 from ..tables.cells import spelling
 from ..tables.outputs import rearranged
+from ..tables.own_columns import own_columns
 from ..tables.phrases import listed
 from ..tables.rater_names import BOOKKEEPING, CHECKED_NAME, ID_NAME, TRUTH_NAME
 from .structure import Coded
@@ -21,6 +22,7 @@ from .vote_forms import Reading
 
 # Why a column that is the same in all rows of an item is no feature
 IS_BOOKKEEPING, IS_GOLD, IS_EXCLUDED = "an ID or bookkeeping", "holds labels of its own", "your choice"
+IS_OWN = "made from the labels by this add-on"
 # A column that differs within no more than this share of the items was probably meant to describe them.
 SLIPS = 0.05
 FAINTEST_GOLD, FEWEST_GOLD, MOST_SEARCHED = 0.2, 20, 1000
@@ -29,10 +31,12 @@ FAINTEST_GOLD, FEWEST_GOLD, MOST_SEARCHED = 0.2, 20, 1000
 @dataclass(frozen=True)
 class ItemTable:
     table: Table  # without a target
-    candidates: tuple[str, ...]  # the features that are the same in all rows of an item
-    left_out: dict[str, str]  # those of them that became metas, each with the reason
-    varying: tuple[str, ...]  # the features that were dropped, because they differ within an item
-    repairs: tuple[str, ...]
+    candidates: tuple[str, ...] = ()  # the features that are the same in all rows of an item
+    left_out: dict[str, str] = field(default_factory=dict)  # those of them that became metas, each with the reason
+    varying: tuple[str, ...] = ()  # the features that were dropped, because they differ within an item
+    repairs: tuple[str, ...] = ()
+    own: frozenset[str] = frozenset()  # the columns that this add-on has added
+    id_column: str = ""
 
     @property
     def gold(self) -> list[str]:
@@ -42,7 +46,7 @@ class ItemTable:
 def items_of_columns(columns: Sequence[Variable]) -> ItemTable:
     names = np.array([[var.name] for var in columns], dtype=object)
     table = Table.from_numpy(Domain([], metas=[StringVariable("Item")]), np.empty((len(names), 0)), metas=names)
-    return ItemTable(table, (), {}, (), ())
+    return ItemTable(table, id_column="Item")
 
 
 def items_of_rows(
@@ -69,7 +73,8 @@ def items_of_rows(
     with table.unlocked_reference():
         table.W = np.empty((len(table), 0))
 
-    left_out = _left_out(table, reading, voted)
+    own = frozenset(own_columns(data))
+    left_out = _left_out(table, reading, voted, own)
     if left_out:
         kept = [index for index, var in enumerate(features) if var.name not in left_out]
         metas += [var for var in features if var.name in left_out]
@@ -77,10 +82,12 @@ def items_of_rows(
     slips = [
         var.name
         for var, count in zip(candidates, differing, strict=True)
-        if 0 < count <= SLIPS * len(first) and not _is_bookkeeping(var.name) and var.name not in reading.excluded
+        if 0 < count <= SLIPS * len(first) and not _is_bookkeeping(var.name) and var.name not in reading.excluded | own
     ]
-    repairs = (f"Left out, since it differs between the rows of a few items: {listed(slips, 3)}.",) if slips else ()
-    return ItemTable(table, tuple(var.name for var in features), left_out, tuple(varying), repairs)
+    repairs = [f"Left out, since it differs between the rows of a few items: {listed(slips, 3)}."] if slips else []
+    if made := listed((name for name, reason in left_out.items() if reason == IS_OWN), 3):
+        repairs.append(f"Left out of the features, as made from the labels: {made}.")
+    return ItemTable(table, tuple(var.name for var in features), left_out, tuple(varying), tuple(repairs), own)
 
 
 def _first_rows(row_item: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -113,15 +120,20 @@ def _is_bookkeeping(name: str) -> bool:
     return bool(BOOKKEEPING.search(name) or ID_NAME.search(name))
 
 
-def _left_out(items: Table, reading: Reading, voted: Sequence[tuple[Votes, Sequence[str]]]) -> dict[str, str]:
+def _left_out(
+    items: Table, reading: Reading, voted: Sequence[tuple[Votes, Sequence[str]]], own: frozenset[str]
+) -> dict[str, str]:
     """In a bag of words, "id" and "gold" are words."""
     left_out = {var.name: IS_EXCLUDED for var in items.domain.attributes if var.name in reading.excluded}
-    for var in () if sp.issparse(items.X) else items.domain.attributes[:MOST_SEARCHED]:
-        if var.name not in reading.included and var.name not in left_out:
-            if _is_bookkeeping(var.name):
-                left_out[var.name] = IS_BOOKKEEPING
-            elif any(_is_gold(Coded.of(items, var), *question) for question in voted):
-                left_out[var.name] = IS_GOLD
+    for place, var in enumerate(() if sp.issparse(items.X) else items.domain.attributes):
+        if var.name in reading.included or var.name in left_out:
+            continue
+        if var.name in own:  # only Label Noise's truth can serve as gold answers
+            left_out[var.name] = IS_GOLD if TRUTH_NAME.search(var.name) else IS_OWN
+        elif place < MOST_SEARCHED and _is_bookkeeping(var.name):
+            left_out[var.name] = IS_BOOKKEEPING
+        elif place < MOST_SEARCHED and any(_is_gold(Coded.of(items, var), *question) for question in voted):
+            left_out[var.name] = IS_GOLD
     return left_out
 
 

@@ -1,12 +1,13 @@
 """Refusals of votes that were read in a way that would give wrong figures."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from Orange.data import Table, Variable
 
 from ..tables.rater_names import PERSON_NAME, RATER_NAME
-from .structure import agree_down_the_columns, kappa_within
+from .structure import agree_down_the_columns, combined, kappa_within
 from .vote_forms import VoteForm
 
 # A number in a table keeps this many binary digits.
@@ -38,10 +39,10 @@ def check_not_transposed(
         )
 
 
-def check_ids(data: Table, form: VoteForm, row: np.ndarray, slot: np.ndarray) -> list[str]:
+def check_ids(data: Table, form: VoteForm, row: np.ndarray, roles: Sequence[np.ndarray]) -> list[str]:
     """IDs that were read as numbers have lost their 17th digit, and the zeros at the end of a fraction.
 
-    ``row`` and ``slot`` are by vote. A rater's votes on one item and question share a slot. It returns the repairs.
+    ``row`` is by vote, as are the ``roles``: the codes of its item, rater and question. It returns the repairs.
     """
     repairs = []
     for name in filter(None, (form.item, form.rater)):
@@ -54,6 +55,7 @@ def check_ids(data: Table, form: VoteForm, row: np.ndarray, slot: np.ndarray) ->
         is_long = np.abs(ids) >= EXACT
         # Where 1.9 occurs, 1.10 may have followed it.
         is_doubtful = is_long | ((ids.round(1) == ids) & (ids % 1 > 0) & np.isin((ids // 1 + 0.9).round(1), ids))
+        slot = reduce(combined, roles)
         looks_merged = np.bincount(place, np.bincount(slot)[slot] > 1) > 0
         looks_merged[1:] |= np.diff(ids) <= np.spacing(np.abs(ids[1:]))
         looks_merged |= ~is_long & (sizes >= 2 * np.median(sizes)) & (name == form.item)

@@ -13,7 +13,6 @@ from ..tables.cells import named_column, spelling, texts_of
 from ..tables.phrases import count_of
 from .classes import EMPTY, natural
 from .misreading import check_ids, check_not_cut, check_not_transposed
-from .structure import combined
 from .vote_forms import LONG, TRANSPOSED, Reading, VoteForm
 
 # With more raters than this, and this many for each vote, their column is an ID of the votes.
@@ -45,7 +44,7 @@ def read_cells(data: Table, form: VoteForm, reading: Reading) -> VoteCells:
     texts, cells = _texts(data, columns)
     is_empty = np.array([spelling(text) in EMPTY for text in texts])
     # A row without tags says that there are none.
-    column, row = np.nonzero(~is_empty[cells] | (is_long and form.tags))
+    column, row = np.nonzero(~is_empty[cells] | (is_long and bool(form.tags)))
     text, rows, repairs = cells[column, row], np.arange(len(data)), []
     check_not_cut(texts)
 
@@ -55,7 +54,7 @@ def read_cells(data: Table, form: VoteForm, reading: Reading) -> VoteCells:
         item, rater, row_item, has_items = column, by_row[row], None, False
     else:
         has_items = bool(form.item and (is_long or form.question))
-        row_item = identities(data, domain[form.item])[1] if has_items else rows
+        row_item = _item_codes(data, domain[form.item]) if has_items else rows
         names, by_row = identities(data, domain[form.rater]) if is_long else ([var.name for var in columns], rows)
         item, rater = row_item[row], by_row[row] if is_long else column
         if is_long and not reading.abstain and (n_blank := len(data) - len(row)):
@@ -74,7 +73,7 @@ def read_cells(data: Table, form: VoteForm, reading: Reading) -> VoteCells:
         )
     if has_items:
         asked = identities(data, domain[form.question])[1][row] + 1 if form.question else np.zeros_like(item)
-        repairs += check_ids(data, form, row, combined(combined(item, rater), asked))
+        repairs += check_ids(data, form, row, (item, rater, asked))
     order = sorted(range(len(names)), key=lambda index: natural(names[index]))
     names = [names[index] for index in order]
     return VoteCells(row, item, np.argsort(order)[rater], text, texts, names, columns, row_item, repairs)
@@ -93,6 +92,13 @@ def _texts(data: Table, columns: Sequence[Variable]) -> tuple[list[str], np.ndar
         texts, index = texts_of(data, column)
         own[:] = np.array([place.setdefault(text, len(place)) for text in texts])[index]
     return list(place), cells
+
+
+def _item_codes(data: Table, column: Variable) -> np.ndarray:
+    """Items need no names, and writing out many numbers is slow."""
+    if column.is_continuous:
+        return pd.factorize(np.asarray(data.get_column(column), dtype=float))[0]
+    return identities(data, column)[1]
 
 
 def identities(data: Table, column: Variable) -> tuple[list[str], np.ndarray]:

@@ -21,8 +21,9 @@ class VoteForm:
     item: str = ""
     rater: str = ""
     label: str = ""
-    question: str = ""
-    tags: bool = False
+    # Votes that look like several questions, or like lists of tags, are refused unless these say so or are None.
+    question: str | None = ""
+    tags: bool | None = False
 
     def fits(self, domain: Domain) -> bool:
         names = (*self.raters, self.item, self.rater, self.label, self.question)
@@ -40,6 +41,10 @@ class VoteForm:
     def vote_columns(self) -> tuple[str, ...]:
         return tuple(filter(None, [self.label] if self.form == LONG else self.raters))
 
+    def asked(self, question: str) -> tuple[str, ...]:
+        """What stored answers remember their question by."""
+        return tuple(f"{column}: {question}" if question else column for column in self.vote_columns)
+
     @property
     def is_complete(self) -> bool:
         return bool(self.vote_columns and (self.rater or self.form != LONG))
@@ -55,8 +60,6 @@ class Reading:
     # Features that do describe the item, and that do not, whatever the guess is
     included: frozenset[str] = frozenset()
     excluded: frozenset[str] = frozenset()
-    # Stored answers are about the whole column of votes, so it is not refused for holding tags or several questions.
-    as_one_question: bool = False
 
 
 def possible_columns(data: Table) -> list[Variable]:

@@ -1,6 +1,6 @@
 """The widget Rater Consensus."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -15,9 +15,7 @@ from Orange.widgets.widget import Input, MultiInput, Output
 from ..answers.storage import picked_rows, stored_picks
 from ..audit.answered_table import FIX, MEASURE
 from ..audit.audit import Audit
-from ..audit.consensus.export_audits import ExportAudits, Guesser
-from ..audit.consensus.result import rater_table
-from ..tables.outputs import leading_with
+from ..audit.consensus.export_audits import ExportAudits
 from ..tables.phrases import listed
 from ..votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
 from . import icon
@@ -64,9 +62,8 @@ class OWRaterConsensus(CheckingWidget):
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 
-    settings_version = 6
-    chosen: dict[str, Any] = Setting({}, schema_only=True)  # a VoteForm; empty while the guess stands
-    as_one_question: bool = Setting(False, schema_only=True)  # no question column or tags are looked for
+    settings_version = 7
+    chosen: dict[str, Any] = Setting({}, schema_only=True)  # fields of a VoteForm; no "form" while it is guessed
     features: dict[str, bool] = Setting({}, schema_only=True)  # where the user has overruled the guess
     scale: str = Setting(NOMINAL, schema_only=True)
     question: str = Setting("", schema_only=True)
@@ -78,25 +75,23 @@ class OWRaterConsensus(CheckingWidget):
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
-        if (version or 0) < 5 and settings.get("answers"):  # they are about the whole column of votes
-            settings.setdefault("as_one_question", True)
-        if (version or 0) < 6:
-            if name := settings.pop("shown_rater", ""):
-                settings["rater_key"] = rater_key(name)
-            if chosen := settings.get("chosen"):
-                settings["chosen"] = asdict(VoteForm(**chosen).as_used())
-                if settings.get("answers") and not chosen.get("tags"):  # they may be about whole lists of tags
-                    settings["as_one_question"] = True
+        version, chosen = version or 0, settings.get("chosen") or {}
+        if version < 6 and (name := settings.pop("shown_rater", "")):
+            settings["rater_key"] = rater_key(name)
+        if version < 7 and chosen:
+            settings["chosen"] = chosen = asdict(VoteForm(**chosen).as_used())
+        # Answers from before questions and tags were looked for are about the whole column of votes.
+        predates_tags = version < 5 or (version == 5 and chosen and not chosen["tags"])
+        if settings.pop("as_one_question", False) or (predates_tags and settings.get("answers")):
+            settings["chosen"] = chosen | {name: chosen.get(name) or None for name in ("question", "tags")}
 
     def __init__(self) -> None:
         super().__init__()
-        self._guesser: Guesser | None = None
         self._votes: ExportAudits | None = None
         self._offered: ExportAudits | None = None  # what the controls were last filled from
-        self._form: VoteForm | None = None  # while the guess stands
         self.columns = VoteColumns()
         self.columns.edited.connect(self._columns_edited)
-        form = form_box(self.controlArea, "Votes")
+        self.votes_form = form = form_box(self.controlArea, "Votes")
         form.addRow(self.columns)
         hint = "For rules or tests that fire or stay blank, where a blank says something about the class."
         form.addRow(gui.checkBox(None, self, "abstain", "A blank is an abstention", callback=self.refit, tooltip=hint))
@@ -104,11 +99,10 @@ class OWRaterConsensus(CheckingWidget):
         self.controls.scale.setToolTip("On an ordinal scale, grades that are close count as partly agreeing.")
         form.addRow("Show:", Choice(self, "question", super().refit))
         self.controls.question.setToolTip("The question or tag that the tabs show, and that you answer.")
-        self.votes_form, form = form, form_box(self.controlArea, "Fitting")
         form.addRow("Method:", Choice(self, "method", self.refit, RATER_METHOD_NAMES.items()))
         self.controls.method.setMinimumContentsLength(19)
-        self.add_fitting_rows(form, has_groups=False)
         self.add_checking_box(CONSENSUS_GOALS)
+        self.add_fitting_rows(form_box(self.controlArea, "Columns"), has_groups=False)
         gui.rubber(self.controlArea)
 
         disputed = ListPage(self.workspace.pictures, "Ticked items are selected. Double-click one to see it in full.")
@@ -133,7 +127,7 @@ class OWRaterConsensus(CheckingWidget):
         self.offer_columns()
 
     def sizeHint(self) -> QSize:
-        return QSize(1120, 620)
+        return QSize(1120, 660)
 
     @Inputs.data
     @check_sql_input
@@ -145,11 +139,9 @@ class OWRaterConsensus(CheckingWidget):
     remove_answers = Inputs.answers.remove(AnsweringWidget.remove_answers)
 
     def offer_columns(self) -> None:
-        data, form = self.data, VoteForm(**self.chosen)
-        self._guesser = None if data is None else Guesser(data, self.as_one_question)
-        self._form = form if self.chosen and (data is None or form.fits(data.domain)) else None
-        self._offer_form(self._form or VoteForm())
-        self.columns.setEnabled(self._form is not None)
+        data, self._votes = self.data, None
+        self._offer_form(VoteForm(**self._chosen))
+        self.columns.setEnabled("form" in self._chosen)
         self.verified_choice.offer_from(data, [])
         self.sampled_choice.offer_from(data)
         self.feature_list.show_items(None)
@@ -157,12 +149,19 @@ class OWRaterConsensus(CheckingWidget):
         self.offer_ids(data)
         self.refit()
 
+    @property
+    def _chosen(self) -> dict[str, Any]:
+        """Columns that were chosen in another table are guessed anew. What is not to be looked for stays so."""
+        if self.data is None or VoteForm(**self.chosen).fits(self.data.domain):
+            return self.chosen
+        return {name: value for name, value in self.chosen.items() if value is None}
+
     def _offer_form(self, form: VoteForm) -> None:
         self.columns.offer([] if self.data is None else [var.name for var in possible_columns(self.data)], form)
 
     def _show_guess(self, classes: list[str]) -> None:
-        if self._form is None and self._guesser is not None and (guess := self._guesser.made) is not None:
-            self._offer_form(guess.form)
+        if self._votes is not None and self._votes.guess is not None and "form" not in self._chosen:
+            self._offer_form(replace(self._votes.guess.form, **self._chosen))
         self.columns.setEnabled(True)
         gold = [] if self.shown is None else self.shown.votes.export.items.gold
         self.verified_choice.offer_from(self.data, classes, gold)
@@ -173,8 +172,7 @@ class OWRaterConsensus(CheckingWidget):
         self.tabs.setTabVisible(self.tabs.indexOf(self.overview), bool(names))
 
     def _columns_edited(self) -> None:
-        self._form = self.columns.form
-        self.chosen = asdict(self._form.as_used())
+        self.chosen = asdict(self.columns.form.as_used())
         self.refit()
 
     def _open_question(self, row: int) -> None:
@@ -192,50 +190,38 @@ class OWRaterConsensus(CheckingWidget):
 
     def refit(self) -> None:
         """Showing another question needs no more than the base class's refit, and keeps what was read."""
+        guess = None if self._votes is None else self._votes.guess
         self._votes = self._offered = None
-        if self._guesser is not None:
+        if self.data is not None:
             ticked = frozenset(name for name, is_on in self.features.items() if is_on)
-            verified = self.verified_choice.argument
             unticked = frozenset(self.features) - ticked
-            reading = Reading(verified, self.abstain, self.scale, ticked, unticked, self.as_one_question)
-            self._votes = ExportAudits(
-                self._guesser,
-                self._form,
-                reading,
-                self.id_argument,
-                self.method,
-                self.seed,
-                self.sampled_choice.argument,
-            )
+            reading = Reading(self.verified_choice.argument, self.abstain, self.scale, ticked, unticked)
+            options = self.method, self.seed, self.id_argument, self.sampled_choice.argument
+            self._votes = ExportAudits(self.data, self._chosen, reading, *options, guess)
         super().refit()
 
     def steps(self) -> tuple[Opener, Viewer] | None:
         if (votes := self._votes) is None:
             return None
-        question = self.question
-        return lambda log, _progress: votes.audit(question, log), partial(
-            ConsensusView.of, votes=votes, margin=self.margin
-        )
+        return partial(votes.audit, self.question), partial(ConsensusView.of, votes=votes, margin=self.margin)
 
     def show_view(self, view: ConsensusView, *, is_new: bool) -> None:
-        consensus = view.consensus
-        self.raters.show_raters(consensus)
+        consensus, question = view.consensus, view.audit.question
+        self.raters.show_raters(consensus, view.rater_table)
         self.table.show_rows(view.columns(), view.audit.disputed, view.searches)
-        self.agreement.show_figures(view.agreement)
-        self.overview.table.show_rows(view.agreement.questions.columns, view.agreement.questions.rows)
+        self.agreement.show_figures(consensus.rater_agreement.for_a_paper, view.agreement)
+        self.overview.table.show_rows(*view.overview)
         items = view.votes.export.items
         if view.votes is not self._offered:  # and not after every answer
             self._offered = view.votes
-            self._offer_questions(list(view.questions) if view.question else [])
+            self._offer_questions(list(view.questions) if question else [])
             self._show_guess([value for one in view.questions.values() for value in one.classes])
             self.feature_list.show_items(items)
         gold = listed(items.gold[:1]) if not view.votes.reading.verified else ""
         self.gold.say(gold and f"{gold} seems to hold labels of its own, and is not used. Are they the right answers?")
         self.Outputs.data.send(view.table)
-        self.Outputs.agreement.send(view.questions.agreements if view.question else consensus.agreements)
-        self.Outputs.raters.send(
-            leading_with(rater_table(consensus), ("Rater", "Error rate", "Error low", "Error high"))
-        )
+        self.Outputs.agreement.send(view.questions.agreements if question else consensus.agreements)
+        self.Outputs.raters.send(view.rater_table)
         self._show_rater()
         self._send_selection()
 
@@ -262,7 +248,7 @@ class OWRaterConsensus(CheckingWidget):
     def clear_view(self) -> None:
         self.raters.show_raters(None)
         self.table.show_rows()
-        self.agreement.show_figures(None)
+        self.agreement.show_figures()
         self.overview.table.show_rows()
         self.gold.say("")
 
@@ -277,11 +263,13 @@ class OWRaterConsensus(CheckingWidget):
         settings = [("Method", RATER_METHOD_NAMES[self.method]), ("Scale", SCALE_NAMES[self.scale]), ("Blanks", blanks)]
         self.report_text("Settings", settings)
         if self.shown is not None:
-            notes = [("Verdict", self.shown.verdict), ("Items", self.tally.text())]
+            measure = self.shown.measure or "not measured, which takes random answers with the goal Measure"
+            notes = [("Verdict", self.shown.verdict.removesuffix(measure)), ("Wrong labels", measure)]
+            notes += [("Items", self.tally.text())]
             notes += [("Repair", repair) for repair in self.shown.repairs]
             self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.shown.warnings)])
-            self.report_text("Agreement", [("For a paper", self.shown.agreement.for_a_paper)])
-            lists = {"All questions": self.overview.table} if self.shown.question else {}
+            self.report_text("Agreement", [("For a paper", self.shown.consensus.rater_agreement.for_a_paper)])
+            lists = {"All questions": self.overview.table} if self.shown.audit.question else {}
             for title, table in (lists | {"Classes": self.agreement.classes, "Pairs": self.agreement.pairs}).items():
                 self.report_grid(title, table.rows.grid(REPORTED_RATERS))
             self.report_grid("Raters", self.raters.table.rows.grid(REPORTED_RATERS))

@@ -70,7 +70,7 @@ def test_independent_packages_agree(seed, scale):
     both, weights = cells[~np.isnan(cells[:, :2]).any(axis=1), :2], "quadratic" if scale == "ordinal" else None
     kappa = cohen_kappa_score(*both.T, weights=weights)
     assert measures(combined(cells[:, :2], scale))[COHEN][0] == pytest.approx(kappa)
-    core = combined(cells, scale)._agreement.core
+    core = combined(cells, scale).rater_agreement.core
     assert {pair.raters: pair.kappa.value for pair in core.by_pair}[0, 1] == pytest.approx(kappa)
     for label, alpha in enumerate(core.by_class):
         assert alpha.value == pytest.approx(krippendorff.alpha(np.where(np.isnan(cells), NAN, cells == label).T))
@@ -111,7 +111,7 @@ def test_grades_that_are_off_by_one():
     nominal, ordinal = combined(cells), combined(cells, "ordinal")
     assert nominal.agreement < 0.5 and f"{ordinal.agreement:.2f}" in str(nominal.warnings[-1])
     assert "agree well: ordinal Krippendorff's alpha" in ordinal.verdict and "graded_votes" not in codes(ordinal)
-    sentence = ordinal._agreement.for_a_paper
+    sentence = ordinal.rater_agreement.for_a_paper
     assert "1 < 2 < 3 < 4 < 5" in sentence and f"{ordinal.agreement:.2f} (95% CI" in sentence
 
 

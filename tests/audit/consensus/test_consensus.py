@@ -6,15 +6,12 @@ import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import NaiveBayesCCCNLearner, combine_raters
-from orangecontrib.labelnoise.answers.log import AnswerLog
-from orangecontrib.labelnoise.audit.consensus.export_audits import ExportAudits, Guesser
 from orangecontrib.labelnoise.audit.consensus.pooling import RATER_METHODS
-from orangecontrib.labelnoise.audit.consensus.result import judge_raters, rater_table
 from orangecontrib.labelnoise.core.methods.consensus_features import FeatureEvidence
 from orangecontrib.labelnoise.core.raters import gibbs
 from orangecontrib.labelnoise.progress import silent
 from orangecontrib.labelnoise.votes.guessing import guess_form
-from orangecontrib.labelnoise.votes.vote_forms import WIDE, Reading, VoteForm
+from orangecontrib.labelnoise.votes.vote_forms import WIDE
 from tests.data import add_column, blobs, codes, holds, relabel
 
 NAMES = ("no", "yes")
@@ -42,10 +39,11 @@ def texts(names, cells):
 
 
 def audit_of(data, method="auto", verified=None, abstain=False, seed=0):
-    form = VoteForm(WIDE, tuple(var.name for var in data.domain.class_vars))
-    return ExportAudits(Guesser(data, False), form, Reading(verified, abstain), None, method, seed, None).audit(
-        "", AnswerLog()
-    )
+    return combine_raters(data, method=method, verified=verified, abstain=abstain, seed=seed).audit()
+
+
+def rater_figures(consensus):
+    return np.column_stack([consensus.rater_table.X, consensus.rater_table.metas[:, 1:4].astype(float)])
 
 
 def with_gold(data, answers):
@@ -61,7 +59,7 @@ def aided(consensus):
 def assert_same(found, expected):
     np.testing.assert_array_equal(found.probabilities, expected.probabilities)
     np.testing.assert_array_equal(found.table.Y, expected.table.Y)
-    np.testing.assert_array_equal(rater_table(found).X, rater_table(expected).X)
+    np.testing.assert_array_equal(rater_figures(found), rater_figures(expected))
     assert str(found) == str(expected)
 
 
@@ -122,8 +120,8 @@ def test_each_raters_intervals_hold(n_raters):
 
 def test_the_sampler_stops_early_where_the_classes_are_clear():
     clear, unclear = [], []
-    judge_raters(combine_raters(wide(planted_votes(0, [(0.2, 0.2)] * 20)[0])), clear.append)
-    judge_raters(combine_raters(wide(planted_votes(0, [(0.2, 0.2)] * 3)[0])), unclear.append)
+    combine_raters(wide(planted_votes(0, [(0.2, 0.2)] * 20)[0])).judge_raters(clear.append)
+    combine_raters(wide(planted_votes(0, [(0.2, 0.2)] * 3)[0])).judge_raters(unclear.append)
     assert len(clear) < 100 < len(unclear)
 
 
@@ -134,7 +132,9 @@ def test_drawing_like_items_together_keeps_the_intervals(monkeypatch):
     assert consensus._pooled.evidence_term is not None
     for size in (1, 1000):
         monkeypatch.setattr(gibbs, "ITEMS_A_SET", size)
-        noises = gibbs.rater_noise(consensus._pooled, np.random.default_rng(0), silent, keep_matrices=False)
+        noises = gibbs.rater_noise(
+            consensus._pooled, np.ones(3, bool), np.random.default_rng(0), silent, keep_matrices=False
+        )
         found.append([noise.intervals for noise in noises])
     np.testing.assert_allclose(*found, atol=0.015)
 
@@ -179,6 +179,17 @@ def test_two_raters_with_a_common_habit_do_not_take_over():
         votes[:, :2] = np.where(rng.random((600, 2)) < 0.55, habit[:, None], truth[:, None])
         right.append(np.mean(truth == combine_raters(wide(votes * 1.0)).table.Y))
     assert np.mean(right) > 0.79
+
+
+def test_raters_who_err_on_the_same_hard_items_give_no_false_certainty():
+    """A third of the items are so hard that all nine raters guess. Without the tempering, the gap is 0.13."""
+    gaps = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        truth, is_hard = rng.integers(2, size=600), rng.random((600, 1)) < 1 / 3
+        found = combine_raters(wide(1.0 * (truth[:, None] ^ (rng.random((600, 9)) < np.where(is_hard, 0.5, 0.1)))))
+        gaps.append(found.table.get_column("Confidence").astype(float).mean() - np.mean(truth == found.table.Y))
+    assert abs(np.mean(gaps)) < 0.06
 
 
 def test_the_features_learn_again_from_the_consensus_that_they_improved():
@@ -273,7 +284,7 @@ def test_items_of_no_class_are_blank_and_count_for_no_rater(method, abstain):
         np.isnan(found.table.Y[junk]).all() and np.isnan(found.table.get_column("Confidence")[junk].astype(float)).all()
     )
     np.testing.assert_array_equal(np.delete(found.table.Y, junk), rest.table.Y)
-    np.testing.assert_array_equal(rater_table(found).X, rater_table(rest).X)
+    np.testing.assert_array_equal(rater_figures(found), rater_figures(rest))
     assert found.agreement == rest.agreement and "170 items, leaving out 30 of no class" in found.verdict
     disputed = audit_of(wide(np.delete(votes, junk, 0)), method, abstain=abstain).next_rows(200, "fix")
     np.testing.assert_array_equal(audit.next_rows(200, "fix"), np.delete(np.arange(200), junk)[disputed])
@@ -295,7 +306,7 @@ def test_no_answers_make_the_audit_raise(method, n_features, abstain):
     ):
         audit.answer(np.arange(40), answers)
         found = audit.consensus()
-        assert len(rater_table(found)) == 3 and "nan" not in str(found) and len(audit.next_rows(5, "fix")) <= 5
+        assert len(found.rater_table) == 3 and "nan" not in str(found) and len(audit.next_rows(5, "fix")) <= 5
         assert all(noise.basis == "none" or np.isfinite(noise.to_table().X).all() for noise in found.raters.values())
         for row, answer in zip(found.table, answers, strict=True):
             assert answer in ("not sure", None) or str(row["Consensus"]) == answer.replace("no class", "?")

@@ -7,8 +7,7 @@ from sklearn.model_selection import cross_val_predict
 
 from orangecontrib.labelnoise import combine_raters
 from orangecontrib.labelnoise.audit.consensus.pooling import RATER_METHODS
-from orangecontrib.labelnoise.audit.consensus.result import rater_table
-from tests.audit.consensus.test_consensus import NAMES, aided, planted_votes, wide, with_gold
+from tests.audit.consensus.test_consensus import NAMES, aided, planted_votes, rater_figures, wide, with_gold
 from tests.data import codes, holds
 
 
@@ -51,7 +50,7 @@ def test_of_two_raters_neither_is_called_better_or_wins(method):
     found = combine_raters(wide(votes), method=method)
     assert_only_agreement_decides(found, *votes.T)
     assert (
-        codes(found) == {"two_raters"} and "% wrong" not in str(found) and np.isnan(rater_table(found).X[:, 1:]).all()
+        codes(found) == {"two_raters"} and "% wrong" not in str(found) and np.isnan(rater_figures(found)[:, 1:]).all()
     )
     assert all(noise.overall_interval == (0, 1) and "%" not in noise.verdict for noise in found.raters.values())
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from Orange.data import Table, Variable
 
 from ...tables.cells import named_column
+from ...tables.own_columns import own_columns
 from ...tables.phrases import listed
 from ...tables.validation import check_rows, seed_of
 from ...votes.export import read_export
@@ -62,7 +63,7 @@ def combine_raters(
         For the agreement. Ordinal grades are numbers, or are in the order of their column's values.
     features : sequence of str, optional
         The features that describe the items. By default, those that are the same in all rows of an item, but for IDs,
-        bookkeeping and gold answers.
+        bookkeeping, gold answers and the columns that this add-on has added.
     items : sequence of str, optional
         For a table with a row for each rater: the items' columns. ``rater`` may name the rows.
 
@@ -143,18 +144,16 @@ def _combined(
 ) -> dict[str, Consensus]:
     if method not in RATER_METHODS:
         raise ValueError(f"There is no method {method!r}. Use one of {listed(RATER_METHODS)}.")
-    seed, export, found = seed_of(seed), read_export(data, form, reading), {}
+    seed, export = seed_of(seed), read_export(data, form, reading)
     if wanted := sorted(reading.included & set(export.items.varying)):
         raise ValueError(
             f"{listed(wanted)} differs between the votes on one item, so it cannot describe it. Leave it out."
         )
     if gold := listed(export.items.gold, 3):
         repairs = [*repairs, f"Not used as a feature, since it seems to hold labels of its own: {gold}."]
-    for name, ballots in export.questions.items():
-        found[name] = Pooling(replace(ballots, repairs=(*repairs, *ballots.repairs)), method, seed).consensus(
-            ballots.answers
-        )
-    return found
+    questions = {name: replace(one, repairs=(*repairs, *one.repairs)) for name, one in export.questions.items()}
+    export = replace(export, questions=questions)
+    return {name: Pooling(export, name, method, seed).consensus(one.answers) for name, one in questions.items()}
 
 
 def _form(
@@ -166,7 +165,8 @@ def _form(
     items: Sequence[str] | None,
 ) -> tuple[VoteForm, list[str]]:
     check_rows(data)
-    targets = tuple(var.name for var in data.domain.class_vars)
+    own = own_columns(data)
+    targets = tuple(var.name for var in data.domain.class_vars if var.name not in own)
     form = VoteForm(item=_name(data, item, "items"), rater=_name(data, rater, "raters"))
     if items is not None:
         if raters is not None or item is not None or label is not None or not len(items):

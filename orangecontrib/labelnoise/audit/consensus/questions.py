@@ -9,6 +9,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names
 
 from ...tables.outputs import from_records, labels_like, rebuilt, rounded_column, with_metas
+from ...tables.own_columns import CONFIDENCE, CONSENSUS, WITH_FEATURES, WORTH
 from ...votes.agreement import FIGURES
 from .result import Consensus
 
@@ -20,7 +21,7 @@ class QuestionConsensus(Mapping[str, Consensus]):
     ----------
     table : Table
         A row per item, with a target for each question, and a meta with the confidence in each. Where the features
-        tell something, a further meta has the consensus with them.
+        tell something, a further meta has the consensus with them. ``Worth of a vote`` is summed over the questions.
     agreements : Table
         Those of every question, with its name in ``Question``.
 
@@ -48,31 +49,27 @@ class QuestionConsensus(Mapping[str, Consensus]):
 
     @property
     def table(self) -> Table:
-        items = next(iter(self.values()))._ballots.items
-        names, targets = [var.name for var in (*items.domain.attributes, *items.domain.metas)], []
+        items = next(iter(self.values())).ballots.items
+        names = [var.name for var in (*items.domain.attributes, *items.domain.metas)]
+        targets, confidences, aided = [], [], []
         for question, consensus in self.items():
-            names.append(get_unique_names(names, question or "Consensus"))
-            targets.append(DiscreteVariable(names[-1], consensus.classes))
-        labels = np.column_stack([consensus.table.Y for consensus in self.values()])
+            names.append(name := get_unique_names(names, question or CONSENSUS))
+            targets.append(DiscreteVariable(name, consensus.classes))
+            confidences.append((rounded_column(f"{CONFIDENCE} ({name})"), consensus.confidence))
+            if consensus.aided_labels is not None:
+                aided.append((labels_like(targets[-1], WITH_FEATURES.format(name)), consensus.aided_labels))
+        labels = np.column_stack([consensus.labels for consensus in self.values()])
         domain = Domain(items.domain.attributes, targets, items.domain.metas)
         table = rebuilt(items, domain, labels if len(targets) > 1 else labels[:, 0], items.metas)
-        columns = [
-            (rounded_column(f"Confidence ({target.name})"), one._confidence)
-            for target, one in zip(targets, self.values(), strict=True)
-        ]
-        columns += [
-            (labels_like(target, f"{target.name} with features"), one._aided_labels)
-            for target, one in zip(targets, self.values(), strict=True)
-            if one._aided_labels is not None
-        ]
-        return with_metas(table, columns)
+        worth = np.sum([consensus.worth for consensus in self.values()], axis=0)
+        return with_metas(table, [*confidences, *aided, (rounded_column(WORTH), worth)])
 
     @property
     def agreements(self) -> Table:
         records = (
             (question, name, *figure)
             for question, consensus in self.items()
-            for name, figure in consensus._agreement.measures.items()
+            for name, figure in consensus.rater_agreement.measures.items()
         )
         return from_records("Agreement", ["Question", "Measure"], FIGURES, records)
 

@@ -34,15 +34,15 @@ def combine_votes(
     once = counted_once(votes, groups)
     if evidence is not None:
         pooled = with_features(once, evidence, progress)
-        by_votes = probabilities(tempered_scores(replace(pooled, evidence_term=None)))
+    elif method == "auto":
+        pooled = tempered(once, None, progress)
+    elif method == "em":
+        pooled = by_likelihood(counted_once(readings, groups), progress)
     else:
-        if method == "auto":
-            pooled = tempered(once, None, progress)
-        else:
-            pooled = (
-                by_majority(once) if method == "majority" else by_likelihood(counted_once(readings, groups), progress)
-            )
-        by_votes = pooled.probabilities
+        pooled = by_majority(once)
+    by_votes = pooled.probabilities
+    if evidence is not None:
+        by_votes = probabilities(tempered_scores(replace(pooled, evidence_term=None)))
 
     is_judged = is_identifiable(votes, groups, evidence_term)
     has_confidence = (votes.cast @ is_judged > 0) | (votes.answers != UNCHECKED) | (votes.abstain & is_judged.any())

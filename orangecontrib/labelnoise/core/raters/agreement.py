@@ -13,24 +13,19 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import stdtrit
 
-from ..intervals import TAIL, wilson
+from ..intervals import TAIL, Estimate, wilson
 from ..tolerances import ROUNDING, TINY
 from .votes import Votes
 
 MOST_PAIRED_RATERS, MOST_PAIRS, FEWEST_SHARED = 200, 200, 5
-
-
-class Coefficient(NamedTuple):
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
+UNDEFINED = Estimate(np.nan, np.nan, np.nan)
 
 
 class Pair(NamedTuple):
     raters: tuple[int, int]
     n_items: int
-    percent: Coefficient
-    kappa: Coefficient
+    percent: Estimate
+    kappa: Estimate
 
 
 @dataclass(frozen=True)
@@ -83,7 +78,7 @@ class Agreement:
         return int(np.sum(self._counts.sizes > 1))
 
     @cached_property
-    def alpha(self) -> Coefficient:
+    def alpha(self) -> Estimate:
         """Krippendorff's. His ordinal distance is the squared difference of the midranks among the votes."""
         if self.grades is None:
             return _alpha(self._counts, None)
@@ -91,15 +86,15 @@ class Agreement:
         return _alpha(self._counts, (np.cumsum(totals[order]) - totals[order] / 2)[np.argsort(order)])
 
     @cached_property
-    def percent(self) -> Coefficient:
+    def percent(self) -> Estimate:
         if not self.n_items:
-            return Coefficient()
+            return UNDEFINED
         return _coefficient(self._observed, self._counts.sizes > 1, 1, 0)
 
     @cached_property
-    def fleiss(self) -> Coefficient:
+    def fleiss(self) -> Estimate:
         if not self.n_items:
-            return Coefficient()
+            return UNDEFINED
         shares = self._counts.by_item / self._counts.sizes
         mean = shares.sum(axis=1) / shares.shape[1]
         distance = _distance(mean, self._scaled)
@@ -108,11 +103,11 @@ class Agreement:
         return _coefficient(self._observed, self._counts.sizes > 1, expected, effect, rare)
 
     @cached_property
-    def gwet(self) -> Coefficient:
+    def gwet(self) -> Estimate:
         """AC1, which with grades is also called AC2. Its categories are those that got a vote."""
         is_voted = np.sign(self._counts.by_item.sum(axis=1))
         if not self.n_items or (n_voted := is_voted.sum()) < 2:
-            return Coefficient()
+            return UNDEFINED
         shares = self._counts.by_item / self._counts.sizes
         factor = (n_voted**2 - is_voted @ _distance(is_voted, self._scaled)) / (n_voted * (n_voted - 1))
         mean = shares.mean(axis=1)
@@ -120,13 +115,13 @@ class Agreement:
         return _coefficient(self._observed, self._counts.sizes > 1, 1 - factor * (1 - mean @ mean), effect)
 
     @cached_property
-    def cohen(self) -> Coefficient | None:
+    def cohen(self) -> Estimate | None:
         """None unless there are just two raters."""
         raters = np.flatnonzero(self.votes.by_rater.any(axis=1))
         return self._pair(*raters.tolist()).kappa if len(raters) == 2 else None
 
     @cached_property
-    def by_class(self) -> list[Coefficient]:
+    def by_class(self) -> list[Estimate]:
         """The alpha of each class against all others."""
         return [_alpha(self._counts.against_rest(label), None) for label in range(self.votes.n_classes)]
 
@@ -145,7 +140,7 @@ class Agreement:
         tables = [self._by_column[:, rater * n_classes : (rater + 1) * n_classes] for rater in (first, second)]
         voted = [np.bincount(table.indices, minlength=self.votes.n_items) > 0 for table in tables]
         if not len(items := np.flatnonzero(voted[0] & voted[1])):
-            return Pair((first, second), 0, Coefficient(), Coefficient())
+            return Pair((first, second), 0, UNDEFINED, UNDEFINED)
         one, other = (table[items].toarray().T for table in tables)
         to_one, to_other = (_distance(votes.mean(axis=1), self._scaled) for votes in (one, other))
         observed, weights = (one * _distance(other, self._scaled)).sum(axis=0), np.ones(len(items))
@@ -180,11 +175,11 @@ def _to_unit_range(grades: np.ndarray | None, is_voted: np.ndarray) -> np.ndarra
     return None if grades is None else (grades - grades[is_voted].min()) / max(np.ptp(grades[is_voted]), TINY)
 
 
-def _alpha(counts: Counts, grades: np.ndarray | None) -> Coefficient:
+def _alpha(counts: Counts, grades: np.ndarray | None) -> Estimate:
     """Only items with two votes count, each by its number of votes."""
     weights, totals = counts.sizes * (counts.sizes > 1), counts.by_item @ (counts.sizes > 1)
     if not (n_votes := weights.sum()):
-        return Coefficient()
+        return UNDEFINED
     grades = _to_unit_range(grades, totals > 0)
     distance = _distance(totals / n_votes, grades)
     expected = totals @ distance / n_votes
@@ -195,7 +190,7 @@ def _alpha(counts: Counts, grades: np.ndarray | None) -> Coefficient:
 
 def _coefficient(
     observed: np.ndarray, weights: np.ndarray, expected: float, effect: np.ndarray | float, rare: float = 0
-) -> Coefficient:
+) -> Estimate:
     """``observed`` and ``weights`` are by item, and ``effect`` is each item's influence on ``expected``.
 
     The interval is a score interval of the observed disagreement, so it stays open when nobody disagrees. Raters may
@@ -203,10 +198,10 @@ def _coefficient(
     is that item's influence.
     """
     if expected < ROUNDING:
-        return Coefficient()
+        return UNDEFINED
     mean, n_items = float(np.average(observed, weights=weights)), np.count_nonzero(weights)
     if n_items < 2:
-        return Coefficient(1 - mean / expected)
+        return Estimate(1 - mean / expected, np.nan, np.nan)
     influence = (observed - mean) * weights / weights.mean() - mean / expected * effect
     variance = influence.var(ddof=1) / len(influence)
     variances = np.array([variance, variance + (mean / expected * rare / n_items) ** 2 / 2])
@@ -214,4 +209,4 @@ def _coefficient(
     sizes = spread / variances if min(spread, variance) > TINY else np.full(2, n_items)
     ends = wilson(np.full(2, min(mean, 1)), sizes, -stdtrit(n_items - 1, TAIL))
     value = 1 - mean / expected
-    return Coefficient(value, max(1 - ends[0, 1] / expected, min(value, -1)), 1 - ends[1, 0] / expected)
+    return Estimate(value, max(1 - ends[0, 1] / expected, min(value, -1)), 1 - ends[1, 0] / expected)

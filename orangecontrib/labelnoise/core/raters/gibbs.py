@@ -11,7 +11,7 @@ from ...progress import Progress
 from ..features.additive import probabilities
 from ..intervals import TAIL
 from ..matrix import from_joint
-from ..noise.estimate import RATERS, Noise
+from ..noise.estimate import NO_BASIS, RATERS, Noise
 from ..tolerances import ROUNDING, TINY, UNDERFLOW
 from .consensus import Pooled, expected_matrices
 from .order import Order
@@ -31,7 +31,9 @@ ITEMS_A_SET, EVIDENCE_STEP = 8, 0.2
 WEIGHT_SD = 0.5
 
 
-def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool) -> list[Noise]:
+def rater_noise(
+    pooled: Pooled, is_judged: np.ndarray, rng: np.random.Generator, progress: Progress, *, keep_matrices: bool
+) -> list[Noise]:
     """Of the votes that each rater gave. With ``keep_matrices`` the sampler supplies only the intervals."""
     n_classes, order = pooled.votes.n_classes, Order.of(pooled.votes)
     counts, mean, variance = map(order.inverse().of_raters, _sample(_in_order(pooled, order), rng, progress))
@@ -41,9 +43,10 @@ def rater_noise(pooled: Pooled, rng: np.random.Generator, progress: Progress, *,
     mean, variance = mean.clip(ROUNDING, 1 - ROUNDING), variance.clip(TINY)
     size = (mean * (1 - mean) / variance - 1).clip(0.01)
     ends = betaincinv((mean * size)[..., None], ((1 - mean) * size)[..., None], [TAIL, 1 - TAIL])
+    ends[~is_judged] = 0, 1
     return [
-        Noise(from_joint(joint), RATERS, joint.sum(axis=1) / joint.sum(), own[:-1], own[-1])
-        for joint, own in zip(counts, ends, strict=True)
+        Noise(from_joint(joint), RATERS if judged else NO_BASIS, joint.sum(axis=1) / joint.sum(), own[:-1], own[-1])
+        for joint, own, judged in zip(counts, ends, is_judged, strict=True)
     ]
 
 
@@ -58,17 +61,12 @@ def _in_order(pooled: Pooled, order: Order) -> Pooled:
     )
 
 
-def _prior_and_sweeps(pooled: Pooled) -> tuple[np.ndarray, int]:
-    votes = pooled.votes
-    prior = PRIOR_VOTES * expected_matrices(votes, votes.tally(pooled.probabilities)) + 0.5 / votes.n_classes
-    cells = (votes.counts.nnz + 3 * prior[:, 0].size) * votes.n_classes
-    return prior, int(np.clip(SWEPT_CELLS // cells, FEWEST_SWEEPS, MOST_SWEEPS))
-
-
 def _sample(pooled: Pooled, rng: np.random.Generator, progress: Progress) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each rater's mean counts; and the mean and variance of its classes' rates and, last, of its overall rate."""
     votes, n_classes = pooled.votes, pooled.votes.n_classes
-    prior, most = _prior_and_sweeps(pooled)
+    prior = PRIOR_VOTES * expected_matrices(votes, votes.tally(pooled.probabilities)) + 0.5 / n_classes
+    cells = (votes.counts.nnz + 3 * prior[:, 0].size) * n_classes
+    most = int(np.clip(SWEPT_CELLS // cells, FEWEST_SWEEPS, MOST_SWEEPS))
     chain = _chain(pooled, prior, rng)
     total, within, means = np.zeros(prior.shape), np.zeros((votes.n_raters, n_classes + 1)), []
     for sweep, tally in enumerate(islice(chain, BURN_IN, BURN_IN + most), 1):

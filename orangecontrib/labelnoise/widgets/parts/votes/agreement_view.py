@@ -3,92 +3,64 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from AnyQt.QtWidgets import QApplication, QGridLayout, QVBoxLayout, QWidget
 
+from .... import Estimate
 from ....audit.consensus.questions import QuestionConsensus
-from ....core.raters.agreement import Coefficient
-from ....votes.agreement import PERCENT, RaterAgreement, how_well, in_words
+from ....votes.agreement import ALPHA, COHEN, PERCENT, RaterAgreement, how_well, in_words
 from ..controls import text_label
 from ..desk.answer_bar import Button
 from ..desk.columns import Column, number_column
 from ..desk.row_list import RowList
 from ..desk.workspace import Offer
 
-
-@dataclass(frozen=True)
-class Listing:
-    columns: list[Column]
-    rows: np.ndarray
-
-    @classmethod
-    def of(cls, title: str, names: Sequence[str], *columns: Column, by: Column | None = None) -> Listing:
-        """From the lowest value in the column ``by``."""
-        rows = np.arange(len(names)) if by is None or by.keys is None else np.argsort(by.keys, kind="stable")
-        return cls([Column(title, names.__getitem__), *columns], rows)
+Listing = tuple[list[Column], np.ndarray]  # the columns, and the order of the rows
 
 
-@dataclass(frozen=True)
-class AgreementFigures:
-    """Computed by the job, so that showing them costs nothing."""
-
-    for_a_paper: str
-    measures: Listing
-    classes: Listing
-    pairs: Listing
-    questions: Listing
-
-    @classmethod
-    def of(cls, questions: QuestionConsensus, shown: str) -> AgreementFigures:
-        own = questions[shown]._agreement
-        return cls(own.for_a_paper, _measures(own), _classes(own), _pairs(own), _questions(questions))
-
-
-def _figures(title: str, figures: Sequence[Coefficient], *, is_share: bool = False) -> Column:
-    values = np.array([figure.value for figure in figures])
-    return Column(title, lambda row: in_words(figures[row], is_share=is_share), values)
-
-
-def _measures(agreement: RaterAgreement) -> Listing:
-    measures, title = agreement.measures, "Measure" + " (weighted)" * agreement.ballots.is_ordinal
+def agreement_listings(agreement: RaterAgreement) -> list[Listing]:
+    """Of the measures, the classes and the pairs. The job computes them, so that showing them costs nothing."""
+    ballots, measures, pairs = agreement.ballots, agreement.measures, agreement.core.by_pair
     texts = [in_words(figure, is_share=name == PERCENT) for name, figure in measures.items()]
-    return Listing.of(title, list(measures), Column("Value (95% interval)", texts.__getitem__))
-
-
-def _classes(agreement: RaterAgreement) -> Listing:
-    ballots = agreement.ballots
-    n_votes = number_column("Votes", ballots.kept_votes.by_rater.sum(axis=0), ",.0f")
-    alpha = _figures("Alpha on this class alone", agreement.core.by_class)
-    return Listing.of("Class", [ballots.values[index] for index in ballots.classes], n_votes, alpha, by=alpha)
-
-
-def _pairs(agreement: RaterAgreement) -> Listing:
-    pairs, names = agreement.core.by_pair, agreement.ballots.raters
-    kappa = _figures("Cohen's kappa", [pair.kappa for pair in pairs])
-    return Listing.of(
-        "Pair of raters",
-        [" and ".join(names[rater] for rater in pair.raters) for pair in pairs],
+    of_measures = [
+        Column("Measure" + " (weighted)" * ballots.is_ordinal, list(measures).__getitem__),
+        Column("Value (95% interval)", texts.__getitem__),
+    ]
+    of_classes = [
+        Column("Class", lambda row: ballots.values[ballots.classes[row]]),
+        number_column("Votes", ballots.kept_votes.by_rater.sum(axis=0), ",.0f"),
+        _figures("Alpha on this class alone", agreement.core.by_class),
+    ]
+    of_pairs = [
+        Column("Pair of raters", lambda row: " and ".join(ballots.raters[rater] for rater in pairs[row].raters)),
         number_column("Items in common", np.array([pair.n_items for pair in pairs]), ",d"),
-        _figures(PERCENT, [pair.percent for pair in pairs], is_share=True),
-        kappa,
-        by=kappa,
-    )
+        _figures(PERCENT, [pair.percent for pair in pairs]),
+        _figures(COHEN, [pair.kappa for pair in pairs]),
+    ]
+    return [(of_measures, np.arange(len(measures))), _worst_first(of_classes), _worst_first(of_pairs)]
 
 
-def _questions(questions: QuestionConsensus) -> Listing:
-    every = [consensus._agreement for consensus in questions.values()]
-    measures = [agreement.measures for agreement in every]
+def question_listing(questions: QuestionConsensus) -> Listing:
+    every = [consensus.rater_agreement for consensus in questions.values()]
     alphas = [agreement.core.alpha for agreement in every]
-    return Listing.of(
-        "Question",
-        list(questions),
-        number_column("Votes", np.array([agreement.ballots.kept_votes.counts.sum() for agreement in every]), ",.0f"),
-        _figures(PERCENT, [one[PERCENT] for one in measures], is_share=True),
-        _figures("Krippendorff's alpha", alphas),
+    columns = [
+        Column("Question", list(questions).__getitem__),
+        number_column("Votes", np.array([agreement.n_votes for agreement in every]), ",d"),
+        _figures(PERCENT, [agreement.core.percent for agreement in every]),
+        _figures(ALPHA, alphas),
         Column("The raters agree", lambda row: "" if np.isnan(alphas[row].value) else how_well(alphas[row].value)),
-    )
+    ]
+    return columns, np.arange(len(every))
+
+
+def _figures(title: str, figures: Sequence[Estimate]) -> Column:
+    values = np.array([figure.value for figure in figures])
+    return Column(title, lambda row: in_words(figures[row], is_share=title == PERCENT), values)
+
+
+def _worst_first(columns: list[Column]) -> Listing:
+    return columns, np.argsort(np.asarray(columns[-1].keys), kind="stable")
 
 
 class AgreementView(QWidget):
@@ -103,11 +75,10 @@ class AgreementView(QWidget):
         layout.addWidget(self.classes, 1, 1)
         layout.addWidget(self.pairs, 2, 0, 1, 2)
 
-    def show_figures(self, figures: AgreementFigures | None) -> None:
-        self.sentence.say("" if figures is None else figures.for_a_paper)
-        lists = () if figures is None else (figures.measures, figures.classes, figures.pairs)
+    def show_figures(self, sentence: str = "", listings: Sequence[Listing] = ()) -> None:
+        self.sentence.say(sentence)
         for place, table in enumerate((self.measures, self.classes, self.pairs)):
-            table.show_rows(*((lists[place].columns, lists[place].rows) if lists else ()))
+            table.show_rows(*(listings[place] if listings else ()))
 
 
 class Overview(QWidget):

@@ -10,22 +10,23 @@ from Orange.data import Table
 from ....audit.answered_table import MEASURE
 from ....audit.consensus.audit import ConsensusAudit
 from ....audit.consensus.export_audits import ExportAudits
-from ....audit.consensus.pooling import CONFIDENCE, CONSENSUS, VOTES
 from ....audit.consensus.questions import QuestionConsensus
-from ....audit.consensus.result import Consensus, judge_raters
-from ....core.noise.estimate import CHECKED
-from ....progress import Progress, steps
+from ....audit.consensus.result import Consensus
+from ....progress import Progress, part
+from ....results.share_words import overall_in_words
+from ....results.verdicts import how_to_measure, measure_in_words
 from ....tables.answers.answer_column import with_applied_answers
 from ....tables.cells import text_in
-from ....tables.phrases import count_of, listed
-from ..audits.checking_widget import outlook
+from ....tables.own_columns import CONFIDENCE, CONSENSUS, VOTES
+from ....tables.phrases import count_of, listed, percent
+from ..audits.checking_widget import outlook, where_to_measure
 from ..audits.view import Batch, View
 from ..desk.cards import MOST_SHOWN_FEATURES
 from ..desk.columns import Column, class_column, name_columns, number_column
 from ..desk.row_page import Card
-from .agreement_view import AgreementFigures
+from .agreement_view import Listing, agreement_listings, question_listing
 
-MOST_NAMED_VOTES = 30
+MOST_NAMED_VOTES, CLASSES_IN_THE_HEADLINE = 30, 3
 
 
 @dataclass(frozen=True)
@@ -33,41 +34,41 @@ class ConsensusView(View):
     audit: ConsensusAudit
     batch: Batch
     votes: ExportAudits
-    question: str
     questions: QuestionConsensus
     table: Table  # with the answers, or with every question
-    agreement: AgreementFigures
+    rater_table: Table
+    agreement: list[Listing]
+    overview: Listing
     verdict: str
+    measure: str  # what random answers say, if any were asked for
     outlook: str
 
     @classmethod
     def of(
         cls, audit: ConsensusAudit, batch: Batch, progress: Progress, *, votes: ExportAudits, margin: float
     ) -> ConsensusView:
-        question, names = audit.question, votes.export.questions
-        judging, *parts = steps(progress, 1, *(name != question for name in names))
-        judge_raters(consensus := audit.consensus(), judging)
-        questions = QuestionConsensus(
-            {
-                name: consensus if name == question else votes.consensus_on(name, audit.log, step)
-                for name, step in zip(names, parts, strict=True)
-            }
+        consensus = audit.consensus()
+        consensus.judge_raters(part(progress, 0, 0.5))
+        questions = votes.questions(audit, part(progress, 0.5, 1))
+        among = count_of(len(questions), "tag" if votes.export.form.tags else "question")
+        verdict = f"'{audit.question}', one of {among}: " * bool(audit.question) + consensus.verdict
+        measure = _measure_in_words(audit, batch.goal) if batch.goal == MEASURE or audit.has_sample else ""
+        to_settle = (
+            f"Still to settle: {count_of(len(batch.queue), 'item')} with differing votes, or with fewer than two."
         )
-        table, verdict = with_applied_answers(consensus.table, audit.answers), consensus.verdict
-        if question:
-            kind = "tag" if votes.form.tags else "question"
-            table, verdict = questions.table, f"'{question}', one of {count_of(len(names), kind)}: {verdict}"
-        if batch.goal == MEASURE:
-            to_go = outlook(audit, batch.goal, margin)
-            verdict = (
-                f"{verdict} Before your answers: {audit.noise.verdict}" if audit.noise.basis == CHECKED else verdict
-            )
-        else:
-            to_go = (
-                f"Still to settle: {count_of(len(batch.queue), 'item')} with differing votes, or with fewer than two."
-            )
-        agreement = AgreementFigures.of(questions, question)
-        return cls(audit, batch, votes, question, questions, table, agreement, verdict, to_go)
+        return cls(
+            audit,
+            batch,
+            votes,
+            questions,
+            questions.table if audit.question else with_applied_answers(consensus.table, audit.answers),
+            consensus.rater_table,
+            agreement_listings(consensus.rater_agreement),
+            question_listing(questions),
+            f"{verdict} {measure}".strip(),
+            measure,
+            outlook(audit, batch.goal, margin) or to_settle,
+        )
 
     @property
     def n_without_design(self) -> int:
@@ -76,55 +77,39 @@ class ConsensusView(View):
 
     @property
     def consensus(self) -> Consensus:
-        return self.questions[self.question]
+        return self.audit.consensus()
 
     @property
     def warnings(self) -> list[object]:
         found: list[object] = []
-        if self.votes.chosen is None and (others := self.votes.guesser.guess().other_votes):
+        if "form" not in self.votes.chosen and (guess := self.votes.guess) and guess.other_votes:
             found.append(
-                f"The votes were taken from '{self.votes.form.label}', but {listed(others)} may hold votes too. "
+                f"The votes were taken from '{guess.form.label}', but {listed(guess.other_votes)} may hold votes too. "
                 "To combine those, choose the column as the Vote."
             )
         # What became of the user's answers comes first, since a warning about the raters may never go away.
-        of_draws = self.audit.noise.warnings if self.batch.goal == MEASURE else ()
+        of_draws = self.audit.noise.warnings if self.measure else ()
         return [*self.notes, *of_draws, *found, *self.consensus.warnings]
 
     @property
     def repairs(self) -> tuple[str, ...]:
         return self.consensus.repairs
 
-    def votes_on(self, item: int) -> list[tuple[str, str]]:
-        ballots = self.audit.pooling.ballots
-        cells = ballots.votes.counts[[item]].tocoo()
-        raters, labels = np.divmod(cells.col, ballots.votes.n_classes)
-        return [
-            (ballots.raters[rater], ballots.values[ballots.classes[label]])
-            for rater, label in zip(raters, labels, strict=True)
-        ]
-
-    def _votes_in_words(self, item: int) -> str:
-        return ", ".join(": ".join(vote) for vote in self.votes_on(item)[:MOST_NAMED_VOTES]) or "none"
+    def _votes_on(self, item: int) -> str:
+        return ", ".join(map(": ".join, self.consensus.ballots.votes_on(item)[:MOST_NAMED_VOTES])) or "none"
 
     def columns(self) -> list[Column]:
         consensus, table = self.consensus, self.consensus.table
-        aided = [] if consensus._aided_labels is None else [consensus._aided_labels]
+        aided = [] if consensus.aided_labels is None else [consensus.aided_labels]
         return [
             *name_columns(table, [self.audit.index.fingerprint.id_column]),
             *self.item_columns,
             class_column(CONSENSUS, table.Y, consensus.classes),
-            number_column(CONFIDENCE, consensus._confidence, ".2f"),
+            number_column(CONFIDENCE, consensus.confidence, ".2f"),
             *(class_column("With features", labels, consensus.classes) for labels in aided),
-            number_column("Gain from one more vote", consensus._worth, ".2f"),
-            Column(VOTES, self._votes_in_words, search=self._is_voted),
+            number_column("Gain from one more vote", consensus.worth, ".2f"),
+            Column(VOTES, self._votes_on, search=consensus.ballots.has_vote_with),
         ]
-
-    def _is_voted(self, word: str) -> np.ndarray:
-        """By a rater, or for a class, whose name has the word."""
-        ballots = self.audit.pooling.ballots
-        by_rater = np.array([word in name.casefold() for name in ballots.raters])
-        for_class = np.array([word in ballots.values[value].casefold() for value in ballots.classes])
-        return ballots.votes.counts @ (by_rater[:, None] | for_class).ravel().astype(float) > 0
 
     def listed_classes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.consensus.table.Y[rows], self.consensus.table.Y[rows]
@@ -135,9 +120,20 @@ class ConsensusView(View):
         features = [var for var in table.domain.attributes[:MOST_SHOWN_FEATURES] if var.name not in hidden]
         grid = [["", "This item"], *([var.name, text_in(table, var, item)] for var in features)] if features else []
         name, remark = audit.index.name_of(item), self.conflict_in(item)
-        asked = f" in '{self.question}'" if self.question else ""
+        asked = f" in '{audit.question}'" if audit.question else ""
         if batch.is_blind:
             return Card(f"Which class is {name}{asked}?", remark=remark, grid=grid)
         label = None if np.isnan(table.Y[item]) else int(table.Y[item])
         title = name + asked + (": there is no consensus" if label is None else f": the consensus is '{values[label]}'")
-        return Card(title, label, label, f"{remark}Votes: {self._votes_in_words(item)}", grid)
+        return Card(title, label, label, f"{remark}Votes: {self._votes_on(item)}", grid)
+
+
+def _measure_in_words(audit: ConsensusAudit, goal: str) -> str:
+    noise = audit.noise
+    if not audit.evidence.is_measured:
+        return how_to_measure(noise, "how often the consensus is wrong", where_to_measure(goal))
+    finding = f"{percent(noise.overall_rate)} of the consensus labels were wrong before your answers"
+    sentence = measure_in_words(noise, finding, noise.overall_interval)
+    if not audit.evidence.state.measures_all_rows:
+        return sentence
+    return f"{sentence} True shares: {overall_in_words(audit.shares(), CLASSES_IN_THE_HEADLINE)}."

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
+from Orange.data import Table
 
-from ....audit.consensus.result import Consensus, error_in_words, votes_by_rater
-from ....core.noise.estimate import NO_BASIS
+from ....audit.consensus.result import Consensus, error_in_words, error_rate
 from ....results.noise_estimate import NoiseEstimate
 from ....results.verdicts import confusions_in_words
 from ....tables.phrases import percent, span
@@ -42,27 +42,24 @@ class RaterView(QWidget):
         if self._name and len(rows := self.table.at_hand) and self.names[rows[0]] != self._name:
             self.chosen.emit(self.names[rows[0]])
 
-    def show_raters(self, consensus: Consensus | None) -> None:
+    def show_raters(self, consensus: Consensus | None, figures: Table | None = None) -> None:
+        """``figures`` are its ``rater_table``."""
         self.names, self._name = [] if consensus is None else list(consensus.raters), ""
-        if consensus is None:
+        if consensus is None or figures is None:
             self.table.show_rows()
             self.show_rater("", None)
             return
-        names, noises, votes = self.names, list(consensus.raters.values()), votes_by_rater(consensus)
+        noises, rates = list(consensus.raters.values()), figures.get_column("Error rate").astype(float)
         columns = [
-            Column("Rater", names.__getitem__),
-            number_column("Votes", np.array([votes[name] for name in names]), ",d"),
-            Column(
-                "Wrong votes (95% interval)",
-                lambda row: error_in_words(noises[row]),
-                np.array([np.nan if noise.basis == NO_BASIS else noise.overall_rate for noise in noises]),
-            ),
+            Column("Rater", self.names.__getitem__),
+            number_column("Votes", figures.get_column("Votes"), ",.0f"),
+            Column("Wrong votes (95% interval)", lambda row: error_in_words(noises[row]), rates),
         ]
-        self.table.show_rows(columns, np.arange(len(names)))
+        self.table.show_rows(columns, np.arange(len(noises)))
         self.positive.offer(same(consensus.classes), consensus.classes[-1])
 
     def show_rater(self, name: str, noise: NoiseEstimate | None) -> None:
-        judged = noise is not None and noise.basis != NO_BASIS
+        judged = noise is not None and not np.isnan(error_rate(noise).value)
         self.matrix.setVisible(judged)
         self.positive_row.setVisible(judged and self.positive.count() == 2)
         self.caption.clear()
