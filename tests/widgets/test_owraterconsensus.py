@@ -199,6 +199,15 @@ class TestRaterConsensus(OurWidgetTest, Contract):
         self.assertIn("Measured by 60 answers", self.widget.verdict.line.text())
         self.assertTrue(yes["Low"] <= np.mean(truth["sport"] == "yes") <= yes["High"])
 
+    def test_a_consensus_with_one_class_says_why_it_is_not_measured(self):
+        frame = votes(n_items=60)[0]
+        self.send("data", read(frame.assign(vote=np.where(frame.index % 30, "ok", "odd"))))
+        self.choose("goal", "measure")
+        self.assertIsNone(self.output("audit"))
+        self.assertIn("measuring needs two classes", self.widget.verdict.notes.text())
+        self.choose("goal", "fix")
+        self.assertEqual(set(labels(self.output("data"))), {"ok"})
+
     def test_two_raters_get_one_caution_one_line_of_repairs_and_no_figure(self):
         frame = votes(n_raters=2, each=2)[0]
         self.send("data", read(frame.assign(vote=frame.vote.mask(frame.index == 0, frame.vote.str.upper()))))

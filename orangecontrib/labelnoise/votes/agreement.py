@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 from Orange.data import Table
+from scipy.linalg import eigh
 
 from ..core.intervals import Estimate
 from ..core.raters.agreement import Agreement
 from ..core.warning import NoiseWarning
 from ..tables.outputs import from_records
-from ..tables.phrases import count_of, percent
+from ..tables.phrases import count_of, listed, percent
 from ..tables.sentences import worded
 from .ballots import Ballots
 from .classes import numbers_in
@@ -125,3 +126,20 @@ def in_words(figure: Estimate, lead: str = "", *, is_share: bool = False) -> str
 
 def _share(share: float) -> str:
     return f"{share:.1%}" if 0.99 < share < 1 else percent(share)
+
+
+def check_grade_order(ballots: Ballots) -> None:
+    """Orange's reader sorts words by the alphabet. That is refused if another order gives a clearly higher alpha."""
+    if not ballots.is_ordinal or len(ballots.classes) < 3 or numbers_in(ballots.values) is not None:
+        return
+    votes = ballots.votes
+    # The first axis of a correspondence analysis puts classes that are confused next to each other.
+    together = votes.by_class @ votes.by_class.T
+    axis = eigh(together, np.diag(together.sum(axis=1)))[1][:, -2]
+    if Agreement(votes, axis).alpha.value > Agreement(votes, ballots.grades).alpha.high:
+        names = np.array(ballots.values, dtype=object)[ballots.classes]
+        raise ValueError(
+            f"The grades stand in the order {listed(names, 7)}, but the votes suggest "
+            f"{listed(names[np.argsort(axis)], 7)}. Put the values in order with Edit Domain, or choose the nominal "
+            "scale. To keep this order, rename the grades to numbers."
+        )

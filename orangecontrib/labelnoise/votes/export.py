@@ -16,9 +16,9 @@ from ..tables.cells import named_column, spelling, texts_of
 from ..tables.phrases import count_of, listed
 from ..tables.tags import MOST_TAGS, NO_YES, holds_tags, split_tags, tag_table
 from ..tables.validation import check_rows
+from .agreement import check_grade_order
 from .ballots import Ballots
 from .classes import NO_VOTE, NOT_APPLICABLE, Classes, natural, read_classes
-from .grade_order import check_grade_order
 from .guessing import DISTINCT, question_column
 from .item_table import ItemTable, items_of_columns, items_of_rows
 from .structure import combined, kappa_within

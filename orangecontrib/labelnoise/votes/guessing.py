@@ -45,7 +45,8 @@ def guess_form(data: Table) -> Guess:
     targets = [one for one in columns if one.variable in data.domain.class_vars]
     few = [one for one in columns if one.size <= MOST_VALUES and one.values and not names.BOOKKEEPING.search(one.name)]
     named_raters = targets if len(targets) > 1 else _family(_named(few, names.RATER_NAME))
-    raters = named_raters or _unnamed_raters(few, has_target=bool(targets))
+    has_target = bool(targets) or any(var.name in own for var in data.domain.class_vars)
+    raters = named_raters or _unnamed_raters(few, has_target=has_target)
     if len(of_raters := tuple(var.name for var in data.domain.class_vars if var.name not in own)) > 1:
         return Guess(_with_tags(VoteForm(WIDE, of_raters), targets))
 
@@ -56,7 +57,7 @@ def guess_form(data: Table) -> Guess:
         if is_named or (votes and kappa_within(item.codes, votes[0].codes)):
             return _long(replace(wide, form=LONG, item=item.name, rater=rater.name), others, item, rater, votes)
     turned = None if named_raters else _transposed(columns, few, len(data))
-    if turned is not None and (not targets or names.PERSON_NAME.search(turned.rater)):
+    if turned is not None and (not has_target or names.PERSON_NAME.search(turned.rater)):
         return Guess(turned)
     giver = next((one for one in _named(others, names.RATER_NAME) if one not in raters and one.size < len(data)), None)
     label = next(iter(targets or [one for one in _named(few, names.LABEL_NAME) if one is not giver]), None)

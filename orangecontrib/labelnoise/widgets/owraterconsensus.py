@@ -100,7 +100,8 @@ class OWRaterConsensus(CheckingWidget):
         form.addRow("Show:", Choice(self, "question", super().refit))
         self.controls.question.setToolTip("The question or tag that the tabs show, and that you answer.")
         form.addRow("Method:", Choice(self, "method", self.refit, RATER_METHOD_NAMES.items()))
-        self.controls.method.setMinimumContentsLength(19)
+        # The widest control, since Orange does not widen the control area for a row that appears later
+        self.controls.method.setMinimumContentsLength(24)
         self.add_checking_box(CONSENSUS_GOALS)
         self.add_fitting_rows(form_box(self.controlArea, "Columns"), has_groups=False)
         gui.rubber(self.controlArea)
@@ -127,7 +128,7 @@ class OWRaterConsensus(CheckingWidget):
         self.offer_columns()
 
     def sizeHint(self) -> QSize:
-        return QSize(1120, 660)
+        return QSize(1120, 620)
 
     @Inputs.data
     @check_sql_input

@@ -92,6 +92,12 @@ def test_a_users_column_with_such_a_name_keeps_its_role(name):
     assert name in guess_form(read(WIDE.rename(columns={"r0": name}))).form.raters
 
 
+def test_the_features_beside_a_consensus_are_no_raters():
+    flags = np.random.default_rng(3).integers(2, size=(3, 150))[:, FRAME["item"] - 100]
+    table = combine_raters(read(FRAME.assign(a=flags[0], b=flags[1], c=flags[2]))).table
+    assert not guess_form(table).form.is_complete
+
+
 def test_a_users_answers_stay_the_votes_beside_ours(tmp_path):
     long = read(FRAME.rename(columns={"vote": "Answer"}))
     audit = Audit(as_target(long, long.domain["Answer"]))
