@@ -20,6 +20,7 @@ from ppi_py import ppi_mean_ci
 from speed import MILLION, noisy_table
 
 from orangecontrib.labelnoise import Audit
+from orangecontrib.labelnoise.core.intervals import wilson
 from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
 
 SEEDS, N_GROUPS = 100, 50
@@ -43,7 +44,8 @@ def by_answers(path: Path) -> Iterator[dict]:
     classes = np.eye(len(data.domain.class_var.values))
     audit, labels, true = Audit(data, **options), classes[data.Y.astype(int)], classes[truth.astype(int)]
     for seed in range(SEEDS):
-        ours = answered(with_seed(audit, seed), truth, "measure").shares(None if group is None else "group")
+        done = answered(with_seed(audit, seed), truth, "measure")
+        ours = done.shares(None if group is None else "group")
         drawn, rest = np.split(np.random.default_rng(seed).permutation(len(data)), [ANSWERS])
         pairs = zip(true.T, labels.T, strict=True)
         peer = np.array([np.ravel(ppi_mean_ci(y[drawn], f[drawn], f[rest], alpha=0.05)) for y, f in pairs])
@@ -52,8 +54,18 @@ def by_answers(path: Path) -> Iterator[dict]:
             row[f"{name} error"] = np.abs(shares - true.mean(axis=0)).mean()
             row[f"{name} width"] = np.ptp(intervals, axis=1).mean()
             row[f"{name} held"] = held(intervals, true.mean(axis=0))
+        low, high = done.noise.overall_interval
+        row["wrong: width"], row["wrong: held"] = high - low, low - 1e-9 <= np.mean(truth != data.Y) <= high + 1e-9
         parts = [(one, true[group == name]) for name, one in ours.groups.items() if one.basis == "checked"]
-        yield row | {"groups held": np.mean([held(one.intervals, own.mean(axis=0)) for one, own in parts] or np.nan)}
+        row["groups held"] = np.mean([held(one.intervals, own.mean(axis=0)) for one, own in parts] or np.nan)
+        large = [(one, own) for one, own in parts if len(own) >= len(data) / 10]
+        widths = [np.ptp(one.intervals, axis=1).mean() / plain_width(own, ANSWERS / len(data)) for one, own in large]
+        yield row | {"groups' relative width": np.mean(widths or np.nan)}
+
+
+def plain_width(true: np.ndarray, fraction: float) -> float:
+    """Of Wilson's intervals from a simple random sample of this fraction of the rows."""
+    return np.ptp(wilson(true.mean(axis=0), np.array(len(true) * fraction / (1 - fraction))), axis=1).mean()
 
 
 def widget_seconds() -> Iterator[dict]:

@@ -46,9 +46,8 @@ class ShareStudy:
         if self._grouping is None:
             return replace(overall, warnings=self._warnings())
         shares = self._shares(self._split, population=True) if population else self._of_groups
-        warnings = []
-        if self._rates is not None and unmix_shares(self._split, self._rates.matrix, self._rates.intervals) is None:
-            warnings.append(NoiseWarning("ruled_out", RULED_OUT_IN_A_GROUP.format(self._grouping.column)))
+        is_ruled_out = self._rates is not None and not shares.is_by_rates
+        warnings = [NoiseWarning("ruled_out", RULED_OUT_IN_A_GROUP.format(self._grouping.column))] * is_ruled_out
         return replace(
             overall,
             groups=dict(zip(self._grouping.names, self._by_group(self._split, shares), strict=True)),
@@ -119,7 +118,7 @@ class ShareStudy:
     def _by_group(self, rows: GroupedRows, shares: Shares) -> list[ShareEstimate]:
         training = self.evidence.training
         is_answered = is_decided(training.answers[training.audited])
-        basis = CHECKED if self._rates is None else STATED  # a group may have every answer, where the table has not
+        basis = STATED if shares.is_by_rates else CHECKED  # a group may have every answer, where the table has not
         return [
             ShareEstimate(
                 tuple(training.variable.values),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import hypergeom, multivariate_hypergeom
+from scipy.stats import binom, hypergeom, multivariate_hypergeom
 
 from orangecontrib.labelnoise.core.features.rows import UNCHECKED
 from orangecontrib.labelnoise.core.survey.estimator import Estimator
@@ -55,3 +55,24 @@ def test_exact_coverage_of_a_share_whose_labels_err_both_ways(n_false):
         held.append(chances @ ((low <= true) & (true <= high)))
     # As with any interval for counts, it dips where a sample may just miss every mistake.
     assert min(held) > 0.85 and 0.945 < np.mean(held) < 0.98, (min(held), np.mean(held))
+
+
+@pytest.mark.parametrize("n_rows", [20, 150])
+def test_exact_coverage_in_a_population_with_every_row_answered(n_rows):
+    row, hits = np.arange(n_rows), np.arange(n_rows + 1)
+    known = (
+        Estimator.of(
+            np.full((2, n_rows), 0.5), (row < k) * 1, np.ones(n_rows), Sample.without_draws(n_rows), 0 * row, 1
+        )
+        for k in hits
+    )
+    _, low, high = np.array([one.for_population(n_rows).ratio(np.array([[0], [1]]), 1) for one in known]).T
+    held = [binom.pmf(hits, n_rows, true) @ ((low <= true) & (true <= high)) for true in np.linspace(0.002, 0.5, 200)]
+    assert min(held) > 0.9 and 0.945 < np.mean(held) < 0.97, (min(held), np.mean(held))
+
+
+def test_a_smooth_function_of_totals_has_the_delta_methods_interval():
+    """The log-odds of a share, whose variance is 1 / hits + 1 / misses."""
+    found = plain_sample(400, 200).smooth(lambda hits, misses: np.log(hits / misses), *np.eye(2)[::-1, :, None])
+    margin = 1.96 * np.sqrt((1 / 200 + 1 / 200) * (1 - 400 / N_ROWS))
+    assert found == pytest.approx((0, -margin, margin), abs=0.003)

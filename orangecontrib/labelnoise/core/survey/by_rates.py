@@ -36,7 +36,7 @@ def unmix_shares(rows: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | 
 
     strict = estimate(unmixed_shares(matrix, seen, sizes, strict_z)[1])
     no_draws = np.zeros(rows.n_groups, dtype=np.intp)
-    return Shares(estimate(margins), strict, strict_z, labeled * deviations, blank <= MOST_BLANK, no_draws)
+    return Shares(estimate(margins), strict, strict_z, labeled * deviations, blank <= MOST_BLANK, no_draws, True)
 
 
 def ruling_out(whole: GroupedRows, matrix: np.ndarray, intervals: np.ndarray | None) -> NoiseWarning | None:

@@ -30,6 +30,7 @@ class Shares:
     deviations: np.ndarray  # draws of the error that groups have in common, such as that of the noise rates
     is_estimated: np.ndarray  # by group; otherwise the value is the labels', and the ends hold all that is possible
     n_draws: np.ndarray  # by group
+    is_by_rates: bool = False
 
     @cached_property
     def intervals(self) -> np.ndarray:
@@ -82,6 +83,7 @@ def measure_shares(state: AuditState, rows: GroupedRows, progress: Progress = si
     Rows of no class are left out. ``rows`` may have further classes, which no label and no answer names.
     """
     is_split, has_no_class = rows.n_groups > 1, state.answers.has_no_class
+    # Groups are always compared as samples from a population.
     cluster = rows.clusters.of_row if rows.clusters and (population or is_split) else None
     n_cells = rows.n_classes + 1  # the labels, and BLANK
     estimators = [
@@ -95,8 +97,9 @@ def measure_shares(state: AuditState, rows: GroupedRows, progress: Progress = si
 
     own, strict = np.empty((2, 3, rows.n_groups, rows.n_classes))
     part, whole = IN_CLASS[: 2 + has_no_class], BELONGS[: 2 + has_no_class]
-    for group, (estimator, size) in enumerate(zip(estimators, rows.effective_sizes, strict=True)):
+    for group, estimator in enumerate(estimators):
         progress(group / rows.n_groups)
+        size = rows.effective_sizes[group] if population or is_split else np.nan
         for target in range(rows.n_classes):
             one_class = estimator.against_rest(target, has_no_class)
             found = (one_class.for_population(size) if population else one_class).ratio(part, whole)
