@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-import pytest
 from Orange.classification import RandomForestLearner, TreeLearner
 from Orange.data import StringVariable, Table
 from Orange.widgets.data.owmergedata import OWMergeData
@@ -18,15 +17,12 @@ from Orange.widgets.visualize.owtreeviewer import OWTreeGraph
 from orangewidget.utils.filedialogs import RecentPath
 
 from orangecontrib.labelnoise import (
-    LabelNoise,
     NaiveBayesCCCNLearner,
     NaiveBayesPULearner,
     NoiseCorrectedLearner,
     combine_positive_unlabeled,
 )
-from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.ownoisecorrectedlearner import OWNoiseCorrectedLearner
-from orangecontrib.labelnoise.widgets.owpositiveunlabeledprior import OWPositiveUnlabeledPrior
 from tests.data import add_column, blobs, with_ids
 
 
@@ -69,37 +65,3 @@ class TestInOrange(WidgetTest):
         model = NaiveBayesPULearner("1")(merged)
         self.assertAlmostEqual(model(pool, model.Probs)[:, 1].mean(), pool.Y.mean(), delta=0.02)
         self.assertIsNone(model.prior_estimate.overall_share)
-
-    def test_suspect_documents_go_on_to_corpus_viewer(self):
-        text = pytest.importorskip("orangecontrib.text", reason="tests/installs.py runs this with Orange3-Text")
-        from orangecontrib.text.widgets.owbagofwords import OWTBagOfWords
-        from orangecontrib.text.widgets.owcorpusviewer import OWCorpusViewer
-
-        words, issues, viewer = map(self.create_widget, (OWTBagOfWords, OWLabelIssues, OWCorpusViewer))
-        corpus = text.Corpus.from_file("book-excerpts")
-        noisy = LabelNoise(0.1)(corpus)
-        self.send_signal(words.Inputs.corpus, noisy, widget=words)
-        counted = self.get_output(words.Outputs.corpus, words, wait=60_000)  # its rows have new ids
-        self.send_signal(issues.Inputs.data, counted, widget=issues)
-        selected = self.get_output(issues.Outputs.selected_data, issues, wait=60_000)
-        self.assertGreater(np.isin(selected.ids, counted.ids[noisy.Y != corpus.Y]).mean(), 0.7)
-        self.send_signal(viewer.Inputs.corpus, selected, widget=viewer)
-        self.assertEqual(viewer.doc_list.model().rowCount(), len(selected))
-        self.assertEqual(len(selected.tokens), len(selected))
-
-    def test_two_corpora_that_are_joined_stay_a_corpus(self):
-        text = pytest.importorskip("orangecontrib.text", reason="tests/installs.py runs this with Orange3-Text")
-        from orangecontrib.text.vectorization import BowVectorizer
-        from orangecontrib.text.widgets.owcorpusviewer import OWCorpusViewer
-
-        prior, viewer = map(self.create_widget, (OWPositiveUnlabeledPrior, OWCorpusViewer))
-        corpus = BowVectorizer().transform(text.Corpus.from_file("book-excerpts"))
-        is_known = (corpus.Y == 1) & (np.arange(len(corpus)) % 2 == 0)
-        self.send_signals(
-            [(prior.Inputs.data, corpus[is_known]), (prior.Inputs.unlabeled, corpus[~is_known])], widget=prior
-        )
-        candidates = self.get_output(prior.Outputs.candidates, prior, wait=60_000)
-        self.assertEqual(candidates.language, corpus.language)
-        self.assertCountEqual(candidates.documents, corpus[~is_known].documents)
-        self.send_signal(viewer.Inputs.corpus, candidates, widget=viewer)
-        self.assertEqual(viewer.doc_list.model().rowCount(), len(candidates))

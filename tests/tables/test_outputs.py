@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 from AnyQt.QtCore import Qt
-from Orange.data import Table
+from Orange.data import Domain, StringVariable, Table
 from Orange.widgets.utils.itemmodels import TableModel
 
 from orangecontrib.labelnoise import (
@@ -14,6 +14,7 @@ from orangecontrib.labelnoise import (
     find_label_issues,
     mend_labels,
 )
+from orangecontrib.labelnoise.tables.outputs import without_metas
 from orangecontrib.labelnoise.tables.two_class import combine
 
 JOBS = [find_label_issues, mend_labels, LabelNoise(0.1), lambda data: combine_raters(data, ["iris"]).table]
@@ -69,3 +70,45 @@ def test_two_tables_that_are_joined_keep_the_pools_type_and_attributes():
     iris.attributes = {"language": "en"}
     joined = combine(iris[:20], iris[20:], "Iris-setosa")
     assert type(joined) is Subclass and joined.attributes["language"] == "en" and iris.attributes == {"language": "en"}
+
+
+class Texts(Table):
+    """The part of Orange3-Text's Corpus that we rely on, for where that add-on is not installed."""
+
+    text_features, ngram_range, used_preprocessor = (), (1, 1), None
+    _titles = _tokens = _pos_tags = None
+    titles, tokens = property(lambda self: self._titles), property(lambda self: self._tokens)
+    pos_tags = property(lambda self: self._pos_tags)
+
+    def has_tokens(self):
+        return self._tokens is not None
+
+    def store_tokens(self, tokens):
+        self._tokens = tokens
+
+
+def texts(zoo, rows):
+    corpus = Texts.from_table(zoo.domain, zoo, rows)
+    corpus.text_features, corpus.ngram_range = [zoo.domain["name"]], (1, 2)
+    corpus._titles = corpus.get_column("name")
+    corpus.store_tokens([[name.upper()] for name in corpus.titles])
+    return corpus
+
+
+def test_two_corpora_that_are_joined_keep_their_titles_and_tokens():
+    zoo = Table("zoo")
+    joined = combine(texts(zoo, slice(10, 20)), texts(zoo, slice(10)), "mammal")
+    names = joined.get_column("name").tolist()
+    assert (joined.titles.tolist(), joined.tokens) == (names, [[name.upper()] for name in names])
+    assert (joined.text_features, joined.ngram_range) == ([zoo.domain["name"]], (1, 2))
+
+
+def test_a_text_that_is_left_out_leaves_no_tokens_or_titles():
+    zoo = Table("zoo")
+    name = StringVariable("name")
+    name.attributes["title"] = True
+    corpus = texts(zoo.transform(Domain(zoo.domain.attributes, zoo.domain.class_var, [name])), slice(2))
+    kept, cut = without_metas(corpus, []), without_metas(corpus, [name])
+    assert (cut.text_features, cut.tokens, cut.titles.tolist()) == ([], None, ["Document 1", "Document 2"])
+    for whole in corpus, kept:
+        assert (whole.text_features, whole.tokens[0], whole.titles[0]) == ([name], ["AARDVARK"], "aardvark")

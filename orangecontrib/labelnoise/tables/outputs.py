@@ -9,6 +9,8 @@ import scipy.sparse as sp
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
+from .corpus import forget_dropped_columns
+
 # An array with more cells than this is shared, and read-only, instead of copied.
 MOST_COPIED_CELLS = 5_000_000
 SHARED_FEATURES = "_shared_features"
@@ -26,6 +28,7 @@ def rebuilt(data: Table, domain: Domain, labels: np.ndarray, metas: np.ndarray, 
         features = data.X if x is None else x
         table.X = features if features is vars(data).get(SHARED_FEATURES) else _own(features)
         table.Y, table.W, table.metas = _own(labels), _own(data.W), _own(metas) if metas is data.metas else metas
+    forget_dropped_columns(table, data)
     return table
 
 

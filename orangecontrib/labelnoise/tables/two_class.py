@@ -11,6 +11,7 @@ from Orange.data.util import get_unique_names
 
 from ..core.features.bins import Matrix
 from .cells import set_aside
+from .corpus import is_corpus, join_documents
 from .matching import columns_of, respelled
 from .outputs import rearranged, with_labels, with_metas, with_repair
 from .phrases import listed
@@ -77,10 +78,10 @@ def combine(
     left_out = {var.name for var in targets} | ({label.name} if label else set())
     features, unmatched = _shared_features(positives.domain, unlabeled.domain, left_out)
     if not features:
-        raise ValueError(
-            f"The two tables share no features (unmatched: {listed(unmatched) or 'none'}). "
-            "Give their columns the same names and types with Edit Domain."
-        )
+        remedy = "Give their columns the same names and types with Edit Domain."
+        if all(any(var.compute_value for var in table.domain.attributes) for table in tables):
+            remedy = "They were computed apart. Compute them on one table, and then split it with Select Rows."
+        raise ValueError(f"The two tables share no features (unmatched: {listed(unmatched) or 'none'}). {remedy}")
     metas = _all_metas(tables, {var.name for var in features} | ({label.name} if label else set()))
     taken = [var.name for var in (*features, *metas)]
     variable = two_valued(label or DiscreteVariable(get_unique_names(taken, "class"), (positive,)), positive)
@@ -95,15 +96,17 @@ def combine(
         marked = is_positive if is_positive.any() else np.isnan(own)
     index = variable.values.index(positive)
     labels = np.r_[np.where(marked, index, 1 - index), np.full(len(unlabeled), 1 - index)].astype(float)
-    combined = type(unlabeled).from_numpy(  # a Corpus stays one, with its language
+    leader = positives if is_corpus(positives) and not is_corpus(unlabeled) else unlabeled
+    combined = type(leader).from_numpy(
         Domain(features, variable, metas),
         _stacked([columns_of(table, features) for table in tables]),
         labels,
         np.vstack([table.transform(Domain([], metas=metas)).to_dense().metas for table in tables]),
         np.concatenate([row_weights(table) for table in tables]) if any(t.has_weights() for t in tables) else None,
-        attributes=unlabeled.attributes | {TWO_TABLES: True},
+        attributes=leader.attributes | {TWO_TABLES: True},
         ids=np.r_[positives.ids, unlabeled.ids],
     )
+    join_documents(combined, tables)
     if design_column(combined.domain) is None:
         combined = with_metas(combined, [(DiscreteVariable(DESIGN, (TWO_TABLES,)), np.zeros(len(combined)))])
     if unmatched:
