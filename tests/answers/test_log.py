@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orangecontrib.labelnoise.answers.comparison import FOUND
-from orangecontrib.labelnoise.answers.located import WITHDRAWN, locate
 from orangecontrib.labelnoise.answers.log import AnswerLog
 from orangecontrib.labelnoise.answers.storage import load_log, stored_log
 from orangecontrib.labelnoise.core.features.rows import UNCHECKED
@@ -59,28 +58,26 @@ def test_no_sequence_of_steps_loses_or_misplaces_an_answer(kind, has_id, steps):
     """The truth is a plain list of what was said about which item, in which table and on which question."""
     world, log, said = World(kind, has_id), AnswerLog(), []
     for step, *arguments in [("answer", [0, 17, 31], 1), *steps]:
-        index = world.index()
+        log = log.on(world.index())
         if step == "answer":
             rows = sorted({place % len(world.rows) for place in arguments[0]})
-            log = log.with_answers(index, rows, [arguments[1]] * len(rows), BY_FIX)
+            log = log.answered(np.array(rows), arguments[1], BY_FIX)
             said += [(world, world.rows[row], arguments[1]) for row in rows]
         elif step == "undo":
-            places = log.to_undo(set(locate(log, index).places(FOUND, WITHDRAWN)))
-            log, said = log.undone(places), [one for place, one in enumerate(said) if place not in places]
+            log, said = log.undone(), [one for place, one in enumerate(said) if place not in log.to_undo]
         elif step == "crash":
             log = load_log(ast.literal_eval(repr(stored_log(log))))
         else:
-            index = (world := after(world, step, *arguments)).index()
-        located, expected = locate(log.knowing(index.fingerprint), index), np.full(len(world.rows), UNCHECKED)
-        for (then, item, answer), row, state in zip(said, located.rows, located.states, strict=True):
+            world = after(world, step, *arguments)
+        log, expected = log.on(world.index()), np.full(len(world.rows), UNCHECKED)
+        for (then, item, answer), row, state in zip(said, log.rows, log.entries["state"], strict=True):
             is_there = (then.origin, then.question) == (world.origin, world.question) and item in world.rows
             if state == FOUND:
                 assert is_there and world.rows[row] == item
                 expected[row] = answer
             elif is_there and (has_id or kind == "numbers") and not (then.renamed ^ world.renamed) & {"no", "yes"}:
                 assert len(set(then.rows) & set(world.rows)) < 25, "rows that are plain to see were not found"
-        np.testing.assert_array_equal(located.answers, expected)
-        log = located.completed()
+        np.testing.assert_array_equal(log.answers, expected)
     for place, (then, item, answer) in enumerate(said):
-        located = locate(log, then.index())
-        assert (located.states[place], then.rows[located.rows[place]], located.given[place]) == (FOUND, item, answer)
+        entry = log.on(then.index()).entries[place]
+        assert (entry["state"], then.rows[entry["last"]["position"]], entry["last"]["answer"]) == (FOUND, item, answer)

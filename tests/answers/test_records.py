@@ -5,10 +5,9 @@ from copy import copy
 import numpy as np
 import pytest
 
-from orangecontrib.labelnoise.answers.located import locate
-from orangecontrib.labelnoise.answers.located_records import FILTERED, RELABELED, LocatedRecords
+from orangecontrib.labelnoise.answers.draws import RELABELED, find_record, with_record
 from orangecontrib.labelnoise.answers.log import AnswerLog
-from orangecontrib.labelnoise.answers.records import StoredRecord
+from orangecontrib.labelnoise.core.survey.changes import FILTERED
 from orangecontrib.labelnoise.core.truth.record import BY_FIX, BY_HAND, DRAWN, Record, Sampler
 from tests.answers.test_redaction import reopened, without
 from tests.answers.worlds import index_of
@@ -30,10 +29,9 @@ class Measured:
         record = Record.empty(N_ROWS).with_picks(self.fixed, BY_FIX).settled(is_fixed)
         record = Sampler(every, ~is_fixed, np.arange(N_ROWS), every * 1.0, self.rng).filled(record, 100)
         self.drawn, self.is_open = np.flatnonzero(record.picked_by == DRAWN), record.draw < 0
-        log = AnswerLog().with_answers(index, self.fixed.tolist(), self.truth[self.fixed].tolist(), BY_FIX)
-        log = log.with_answers(index, self.drawn.tolist(), self.truth[self.drawn].tolist(), BY_HAND)
-        stored = LocatedRecords.of(locate(log, index)).updated(StoredRecord(0, False), record)
-        self.store, self.log = store, store(AnswerLog(log.tables, log.entries, (stored,)))
+        log = AnswerLog().on(index).answered(self.fixed, self.truth[self.fixed], BY_FIX)
+        log = log.answered(self.drawn, self.truth[self.drawn], BY_HAND)
+        self.store, self.log = store, store(with_record(log, None, 0, record))
         self.suspects = np.flatnonzero(self.is_wrong & self.is_open)
 
     def corrected(self, rows):
@@ -41,12 +39,11 @@ class Measured:
 
     def flaw(self, table):
         """As the widget does, it keeps what it has learnt of a table that the draws still measure."""
-        records = LocatedRecords.of(locate(self.log, index_of(table)))
-        log, (place, record, broken) = records.located.log, records.find(0)
+        place, record, broken = find_record(log := self.log.on(index_of(table)), 0)
         assert (record is None) != (broken is None)
         if broken is not None:
             return broken.cause
-        self.log = self.store(AnswerLog(log.tables, log.entries, (records.updated(log.records[place], record),)))
+        self.log = self.store(with_record(log, place, 0, record))
         return None
 
 

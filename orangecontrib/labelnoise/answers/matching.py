@@ -2,120 +2,116 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from ..core.randomness import mix
 from ..tables.answers.row_keys import id_candidates
 from ..tables.cells import matcher
-from .comparison import ABSENT, FOUND, Comparison, Whereabouts, doubted
-from .fingerprint import REDACTED, Fingerprint, Mark
-from .redacted_comparison import RedactedComparison
+from ..tables.true_labels import label_checksum
+from .comparison import Comparison, RowMatch
+from .fingerprint import NO_LABEL, Fingerprint
 from .row_index import RowIndex
 
 # Labels must agree this well to show that a column or a class was only renamed.
 SAME_LABELS = 0.95
 FEWEST_FOR_A_SWAP, MOST_TRIED_IDS = 8, 20
+A_NUMBER_AT_THE_END = re.compile(r" \(\d+\)$")
 
 
 @dataclass(frozen=True)
 class Match:
-    """An earlier table, as it stands to the one at hand."""
+    """An earlier table with the same question, as it stands to the one at hand."""
 
-    is_same_question: bool
-    is_same_table: bool = False
+    found: RowMatch
     classes: dict[str, int] = field(default_factory=dict)  # by old name; those that are gone are missing
-    keys: pd.Index | None = None  # that the present rows would have had, if they still can be made
-    offset: int | None = None  # by which all rows have moved, if they are still in their order
-    label_salts: np.ndarray | None = None  # by row, beside the keys
+    # By present row, the hashes that it would have had, if those can be told: its salted ones, and its plain key
+    salted: np.ndarray | None = None  # (2, rows)
+    plain: np.ndarray | None = None
     missing: tuple[str, ...] = ()  # the columns for want of which no salted hash can be made
-    rows: dict[tuple[int, int, int, bool], tuple[int, int]] = field(default_factory=dict)
-
-    def find(self, mark: Mark) -> tuple[int, int]:
-        """The row, or -1, and its state."""
-        if not self.is_same_question:
-            return -1, ABSENT
-        return self.rows.get(_name(mark)) or (mark.position, FOUND)
 
 
-def _name(mark: Mark) -> tuple[int, int, int, bool]:
-    return mark.key, mark.salted, mark.position, bool(mark.hashes)
+def match(old: Fingerprint, index: RowIndex) -> Match | None:
+    """None for another question."""
+    if old not in index.matches:
+        index.matches[old] = _matched(old, index)
+    return index.matches[old]
 
 
-def match(old: Fingerprint, index: RowIndex, marks: Iterable[Mark], purpose: str = "answers") -> Match:
-    """The result can find these marks. The last one for each table and ``purpose`` is remembered."""
-    new = index.fingerprint
-    if old.digest.removeprefix(REDACTED) == new.digest:
-        keys, salts = (index.salted, index.label_salts) if old.is_redacted else (index.own_keys, index.own_keys)
-        return Match(True, True, {name: place for place, name in enumerate(new.classes)}, pd.Index(keys), 0, salts)
-    known: Match | None = index.matches.get((old.digest, purpose))
-    wanted = {_name(mark): mark for mark in (*marks, *old.anchors)}
-    if known is not None and (not known.is_same_question or wanted.keys() <= known.rows.keys()):
-        return known
-    index.matches[old.digest, purpose] = found = _matched(old, index, [*wanted.values()])
-    return found
-
-
-def _matched(old: Fingerprint, index: RowIndex, marks: Sequence[Mark]) -> Match:
-    new, was, now = index.fingerprint, old.question, index.fingerprint.question
-    is_named_alike = bool(set(was.columns) & set(now.columns)) if was.columns else was.positive == index.old_target
+def _matched(old: Fingerprint, index: RowIndex) -> Match | None:
+    new, was, now = index.fingerprint, old.question, index.question
+    in_place = RowMatch.certain(old.keys["position"].clip(-1), 0)
+    if old.digest == new.digest:
+        classes = {name: place for place, name in enumerate(new.classes)}
+        return Match(in_place, classes, np.array([new.keys["salted"], new.label_salts]), new.keys["plain"])
+    if old.labels_in_order is not None:
+        is_same = old.labels_in_order == label_checksum(index.data.Y) and old.size <= new.size
+        return Match(in_place) if is_same else None
+    is_named_alike = bool(
+        {*was.columns} & {*now.columns} if was.columns else was.positive in ("", now.positive, *now.columns)
+    )
     may_be_renamed = not (set(was.columns) & _all_columns(new) or set(now.columns) & _all_columns(old))
     if not (is_named_alike or (may_be_renamed and old.parts)):
-        return Match(False)
-    names, keys = _present_names(old, index), None
+        return None
+
+    names, plain, salted = _present_names(old, index), None, None
     if all(name in names for name in old.key_columns):
-        keys = index.keys([names[name] for name in old.key_columns], old.key_columns, by_id=bool(old.id_column))
-    wanted = np.array([mark.key for mark in marks], dtype=np.uint64)
-    by_key = np.full(len(marks), -1) if keys is None else keys.get_indexer(wanted)
-    has_id = bool(old.id_column) and keys is not None
-    salts, missing = None if keys is None else keys.to_numpy(), _missing(old, names)
-    if old.is_redacted:
-        keys = salts = None
-        if not missing:
-            hashes, salts = index.salted_hashes(old, names)
-            keys, wanted = pd.Index(hashes), np.array([mark.salted for mark in marks], dtype=np.uint64)
-            by_key = np.where(wanted > 0, keys.get_indexer(wanted), by_key)
+        plain = index.plain_keys([names[name] for name in old.key_columns], old.key_columns, by_id=bool(old.id_column))
+    needed = [name for place in old.hashed_parts for name in old.parts[place].columns] + [old.id_column] * old.hashes_id
+    if not (missing := tuple(name for name in needed if name not in names)) and old.parts:
+        salted = index.salted_hashes(old, names)
+    by_plain, by_salted = (
+        _rows(plain, old.keys["plain"]),
+        _rows(None if salted is None else salted[0], old.keys["salted"]),
+    )
 
-    def compared(classes: Sequence[str]) -> Whereabouts:
+    def compared(classes: Sequence[str]) -> RowMatch:
         if not old.parts:
-            return Whereabouts(by_key, np.where(by_key >= 0, FOUND, ABSENT), bool((by_key >= 0).any()))
-        if old.is_redacted:
-            return RedactedComparison(old, index, names, classes, marks, by_key).whereabouts()
-        return Comparison(old, index, names, classes, marks, by_key).whereabouts(has_id=has_id)
+            return RowMatch.certain(by_plain) if (by_plain >= 0).any() else RowMatch.doubtful(by_plain)
+        by_hash = np.where(old.keys["salted"] > 0, by_salted, by_plain)
+        return Comparison(
+            old, index, names, classes, by_hash, by_plain if old.id_column else np.full_like(by_plain, -1)
+        ).match()
 
-    found = compared(new.classes)
     # Equal rows have equal labels, so a doubtful candidate will do.
-    pairs = [
-        (mark.label, index.label(row))
-        for mark, row in zip(marks, found.rows.tolist(), strict=True)
-        if row >= 0 and mark.label is not None
-    ]
-    classes = _present_classes(old.classes, new.classes, pairs if found.is_same_table else [])
+    became = _present_labels(old, index, (found := compared(new.classes)).rows)
+    classes = _present_classes(old.classes, new.classes, became if found.is_same_table else {})
+    if found.offset is None and (as_they_were := old_names(classes, new.classes)) != list(new.classes):
+        found = compared(as_they_were)
+    if not is_named_alike and not _agree(became, _present_classes(old.classes, new.classes, became)):
+        return None
+    if was.columns and now.positive and classes.get(was.positive) != new.classes.index(now.positive):
+        return None
+    if old.parts and now.positive and not _has_old_positives(old, found, index):
+        found = RowMatch.doubtful(found.rows, found.offset)
+
+    def fits(rows: np.ndarray, known: np.ndarray) -> bool:
+        is_there = (found.rows >= 0) & (known > 0)
+        return bool(2 * np.sum(is_there & (rows == found.rows)) >= is_there.sum())
+
+    if old.label_salts is not None:
+        # Every old row is known, so even one that has changed gets its old hashes. A new one gets arbitrary ones.
+        salted, is_there = mix(np.arange(2 * new.size, dtype=np.uint64)).reshape(2, -1), found.rows >= 0
+        salted[:, found.rows[is_there]] = old.keys["salted"][is_there], old.label_salts[is_there]
+    elif not fits(by_salted, old.keys["salted"]):
+        salted = None
+    plain_keys = plain.to_numpy() if plain is not None and fits(by_plain, old.keys["plain"]) else None
+    return Match(found, classes, salted, plain_keys, missing)
+
+
+def old_names(classes: Mapping[str, int], present: Sequence[str]) -> list[str]:
+    """Of the present classes. A new one has its own."""
     was_called = {place: name for name, place in classes.items()}
-    if found.offset is None and any(new.classes[place] != name for place, name in was_called.items()):
-        found = compared([was_called.get(place, name) for place, name in enumerate(new.classes)])
-    now_called = {name: new.classes[place] for name, place in classes.items()}
-    if not is_named_alike and not _agree(pairs, _present_classes(old.classes, new.classes, pairs), new.classes):
-        return Match(False)
-    if was.columns and now.positive and now_called.get(was.positive) != now.positive:
-        return Match(False)
-    if old.parts and now.positive and not _has_old_positives(old, marks, found, index):
-        found = doubted(found.rows, found.offset)
-    is_there = found.rows >= 0
-    if 2 * np.sum(by_key[is_there] == found.rows[is_there]) < is_there.sum():
-        keys = None
-    rows = dict(zip(map(_name, marks), zip(found.rows.tolist(), found.states.tolist(), strict=True), strict=True))
-    return Match(True, found.is_same_table, classes, keys, found.offset, salts, missing, rows)
+    return [was_called.get(place, name) for place, name in enumerate(present)]
 
 
-def _missing(old: Fingerprint, names: dict[str, str]) -> tuple[str, ...]:
-    if not old.is_redacted:
-        return ()
-    needed = [name for place in old.hashed_parts for name in old.parts[place].columns]
-    return tuple(name for name in (*needed, *[old.id_column] * old.hashes_id) if name not in names)
+def _rows(present: np.ndarray | pd.Index | None, wanted: np.ndarray) -> np.ndarray:
+    return np.full(len(wanted), -1) if present is None else pd.Index(present).get_indexer(wanted.copy())
 
 
 def _all_columns(table: Fingerprint) -> set[str]:
@@ -124,63 +120,65 @@ def _all_columns(table: Fingerprint) -> set[str]:
 
 def _present_names(old: Fingerprint, index: RowIndex) -> dict[str, str]:
     """Columns that are gone are paired with new ones. Their values then show whether that was right."""
-    domain, known = index.data.domain, _all_columns(old)
+    domain, known, present = index.data.domain, _all_columns(old), _all_columns(index.fingerprint)
     names = {name: name for name in old.columns if name in domain}
+    # Bag of Words gives the name "text" to the count of that word, and calls the column "text (1)".
+    by_stem = {A_NUMBER_AT_THE_END.sub("", name): name for name in sorted(present - known)}
+    stems = {name: A_NUMBER_AT_THE_END.sub("", name) for name in old.columns if name not in present}
+    names |= {name: by_stem[stem] for name, stem in stems.items() if stem in by_stem}
+    known |= {*names.values()}
     gone = [name for name in old.columns if name not in names]
     fresh = [name for name in index.fingerprint.columns if name not in known]
     if len(gone) == len(fresh):
         names.update(zip(gone, fresh, strict=True))
-    if old.id_column in gone and old.is_redacted:
-        if len(ids := [name for name in id_candidates(index.data) if name not in known]) == 1:
-            names.setdefault(old.id_column, ids[0])
-    elif old.id_column in gone:
-        keys = np.array([mark.key for mark in old.anchors], dtype=np.uint64)
-        for name in [name for name in id_candidates(index.data) if name not in known][:MOST_TRIED_IDS]:
-            if index.keys([name], [old.id_column], by_id=True).isin(keys).any():
-                return {was: now for was, now in names.items() if now != name} | {old.id_column: name}
-    return names
+    if old.id_column not in gone:
+        return names
+    ids = [name for name in id_candidates(index.data) if name not in known][:MOST_TRIED_IDS]
+    for name in ids:
+        if index.plain_keys([name], [old.id_column], by_id=True).isin(old.keys["plain"]).any():
+            return {was: now for was, now in names.items() if now != name} | {old.id_column: name}
+    return {old.id_column: ids[0]} | names if len(ids) == 1 else names
 
 
-def _present_classes(
-    old: Sequence[str], new: Sequence[str], pairs: Sequence[tuple[str | None, str | None]]
-) -> dict[str, int]:
-    """``pairs`` are the old and the present labels of the same rows."""
-    became: dict[str | None, Counter[str | None]] = defaultdict(Counter)
-    for was, now in pairs:
-        became[was].update([now] * (now is not None))
-    shown = {
-        was: new.index(now)
-        for was, counts in became.items()
-        for now, count in counts.items()
-        if was is not None and now is not None and count >= SAME_LABELS * counts.total()
+def _present_labels(old: Fingerprint, index: RowIndex, rows: np.ndarray) -> dict[str, Counter[int]]:
+    """For each old class, how many of its rows are now in each class."""
+    is_known = (rows >= 0) & (old.keys["label"] != NO_LABEL)
+    pairs = pd.DataFrame({"then": old.keys["label"][is_known], "now": index.labels[rows[is_known]]})
+    became: dict[str, Counter[int]] = defaultdict(Counter)
+    for (then, now), count in pairs.value_counts().items():
+        became[old.classes[then]].update({} if now == NO_LABEL else {int(now): count})
+    return became
+
+
+def _present_classes(old: Sequence[str], new: Sequence[str], became: Mapping[str, Counter[int]]) -> dict[str, int]:
+    by_label = {
+        was: now for was, counts in became.items() for now in counts if counts[now] >= SAME_LABELS * counts.total()
     }
-    by_name = matcher(new)
-    classes = {name: place for name in old if (place := by_name(name)) is not None}
+    find = matcher(new)
+    by_name = {name: place for name in old if (place := find(name)) is not None}
     # Names that were exchanged show as labels that have all changed, one for one.
-    is_one_for_one = len(set(shown.values())) == len(shown) == len(became) and all(len(c) == 1 for c in became.values())
-    classes = (
-        classes | shown if is_one_for_one and len(shown) > 1 and len(pairs) >= FEWEST_FOR_A_SWAP else shown | classes
-    )
+    is_one_for_one = len({*by_label.values()}) == len(became) > 1 and all(len(now) == 1 for now in became.values())
+    are_enough = sum(counts.total() for counts in became.values()) >= FEWEST_FOR_A_SWAP
+    classes = by_name | by_label if is_one_for_one and are_enough else by_label | by_name
     left = [name for name in old if name not in classes]
     free = [place for place in range(len(new)) if place not in classes.values()]
     is_in_order = len(old) == len(new) and all(old.index(name) == place for name, place in classes.items())
-    if pairs and not any(name in became for name in left) and (is_in_order or len(left) == len(free) == 1):
+    if became and not any(name in became for name in left) and (is_in_order or len(left) == len(free) == 1):
         classes.update(zip(left, free, strict=False))
     return classes
 
 
-def _agree(pairs: Sequence[tuple[str | None, str | None]], classes: dict[str, int], new: Sequence[str]) -> bool:
+def _agree(became: Mapping[str, Counter[int]], classes: Mapping[str, int]) -> bool:
     """Two columns that are both nearly all "no" do not agree: the rare class must be kept too."""
-    seen = {was for was, _ in pairs}
-    agreeing = sum(was in classes and new[classes[was]] == now for was, now in pairs)
-    is_told_apart = len({classes.get(was or "") for was in seen}) == len(seen) > 1
-    return is_told_apart and agreeing >= SAME_LABELS * len(pairs)
+    is_told_apart = len({classes.get(was) for was in became}) == len(became) > 1
+    kept = [counts[classes.get(was, NO_LABEL)] / max(counts.total(), 1) for was, counts in became.items()]
+    return is_told_apart and sum(kept) >= SAME_LABELS * len(kept)
 
 
-def _has_old_positives(old: Fingerprint, marks: Sequence[Mark], found: Whereabouts, index: RowIndex) -> bool:
+def _has_old_positives(old: Fingerprint, found: RowMatch, index: RowIndex) -> bool:
     """With other positives beside the same pool, the question is likely another."""
     assert index.is_labeled is not None
-    rows = found.rows[[mark.label == old.question.positive for mark in marks]]
-    if old.is_redacted and found.offset is not None and (rows < 0).all():  # its anchors have no positions
+    rows = found.rows[old.keys["label"] == old.classes.index(old.question.positive)]
+    if found.offset is not None and (rows < 0).all():  # saved anchors have no positions
         return bool(index.is_labeled[found.offset : found.offset + old.size].any())
     return bool(index.is_labeled[rows[rows >= 0]].any())

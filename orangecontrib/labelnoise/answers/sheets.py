@@ -14,33 +14,34 @@ from ..tables.answers.row_keys import PASSING, ROW_KEY, digest
 from ..tables.cells import spelling
 from ..tables.matching import columns_of
 from ..tables.outputs import rearranged, with_metas
-from .fingerprint import REDACTED, Fingerprint, Mark
+from .fingerprint import Fingerprint, Question
 from .items import Items
 from .row_index import RowIndex
 
 COMMENT, ASKED = "Comment on the answer", "Asked about"
-# The row's key; then, since format 4, a check, the table, the row's position, and "t" if it has a twin.
+# The row's key; then, if they are known, a check, the table, the row's position, and "t" for a duplicate.
 # The first letter keeps a spreadsheet from taking it for a number. Sheets that are out must still be read later.
 PLAIN, SALTED = "k", "s"
 KEY_FORM = re.compile(
-    r"(?P<kind>[ks])(?P<key>[0-9a-f]{16})(?:-(?P<check>[0-9a-f]{4})(?P<table>[0-9a-f]{10})-(?P<position>\d+)(?P<twin>t?))?",
+    r"(?P<kind>[ks])(?P<key>[0-9a-f]{16})(?:-(?P<check>[0-9a-f]{4})(?P<table>[0-9a-f]{10})-(?P<position>\d+)(?P<duplicate>t?))?",
     re.IGNORECASE,
 )
 MOST_FEATURES, SEARCHED_ROWS, MOST_COLUMNS_WITHOUT_KEYS = 1000, 20, 3
 
 
-def check_code(table: Fingerprint, key: int, position: int) -> str:
+def check_code(question: Question, key: int, position: int) -> str:
     """It shows a key that was mistyped, or that belongs to another question."""
-    return f"{digest(f'{table.question} {key} {position}') >> 48:04x}"
+    return f"{digest(f'{question} {key} {position}') >> 48:04x}"
 
 
-def key_text(table: Fingerprint, mark: Mark, *, is_salted: bool) -> str:
+def key_texts(table: Fingerprint, positions: np.ndarray, *, prefers_plain: bool = False) -> list[str]:
     """A plain key is a hash of the ID, so it is only for the list of answers, which shows the ID anyway."""
-    kind, key = (SALTED, mark.salted) if is_salted else (PLAIN, mark.key)
-    if mark.position < 0:
-        return f"{kind}{key:016x}"
-    check, twin = check_code(table, key, mark.position), "t" * bool(mark.twins)
-    return f"{kind}{key:016x}-{check}{table.digest.removeprefix(REDACTED)}-{mark.position}{twin}"
+    texts = []
+    for position, salted, plain, _, is_duplicate, _ in table.keys[table.places_of(positions)].tolist():
+        kind, key = (PLAIN, plain) if prefers_plain and plain else (SALTED, salted)
+        where = f"-{check_code(table.question, key, position)}{table.digest}-{position}{'t' * is_duplicate}"
+        texts.append(f"{kind}{key:016x}{where * (position >= 0)}")
+    return texts
 
 
 def answers_in(table: Table) -> Variable | None:
@@ -83,8 +84,8 @@ def sheet_columns(index: RowIndex, items: Items, chosen: Mapping[str, bool]) -> 
     return {var.name: chosen.get(var.name, var.name in default) for var in offered}
 
 
-def sheet_table(index: RowIndex, rows: np.ndarray, columns: Collection[str], question: str = "") -> Table | None:
-    """With these columns, and empty ones for the answer and a comment."""
+def sheet_table(index: RowIndex, rows: np.ndarray, columns: Collection[str], asked: Sequence[str] = ()) -> Table | None:
+    """With these columns, and empty ones for the answer and a comment. ``asked`` says what each row stands for."""
     if not len(rows):
         return None
     batch, table = index.data[rows], index.fingerprint
@@ -97,13 +98,9 @@ def sheet_table(index: RowIndex, rows: np.ndarray, columns: Collection[str], que
     x = columns_of(batch, tuple(features))
     domain = Domain(features, shown(domain.class_vars), shown(domain.metas))
     batch = rearranged(batch, domain, x.toarray() if sp.issparse(x) else x)
-    keys = np.array([key_text(table, mark, is_salted=True) for mark in index.short_marks(rows)], dtype=object)
-    blank = np.full(len(rows), "", dtype=object)
-    asked = [(StringVariable(ASKED), np.full(len(rows), question, dtype=object))] if question else []
-    batch = with_metas(
-        batch,
-        [*asked, (StringVariable(ROW_KEY), keys), (StringVariable(ANSWER), blank), (StringVariable(COMMENT), blank)],
-    )
+    added = {ASKED: asked} if any(asked) else {}
+    added |= {ROW_KEY: key_texts(table, rows), ANSWER: [""] * len(rows), COMMENT: [""] * len(rows)}
+    batch = with_metas(batch, [(StringVariable(name), np.array(cells, dtype=object)) for name, cells in added.items()])
     batch.name = "Rows to check"
     return batch
 

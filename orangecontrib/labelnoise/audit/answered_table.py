@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from Orange.data import DiscreteVariable, Table
+import pandas as pd
+from Orange.data import DiscreteVariable, Table, Variable
 
+from ..answers.draws import RELABELED, Broken, find_record, with_record
 from ..answers.items import Items
-from ..answers.located import Located
-from ..answers.log import AnswerLog
-from ..answers.returned import Sheet, take_in
+from ..answers.listing import answers_table
+from ..answers.log import OWN, AnswerLog
 from ..answers.row_index import RowIndex
 from ..answers.sheets import sheet_columns, sheet_table
-from ..answers.table_answers import TableAnswers
+from ..answers.sources import take_in
+from ..answers.workbook import Sheet
 from ..core.features.rows import UNCHECKED
-from ..core.truth.record import BY_FIX, BY_HAND, Record
+from ..core.truth.record import BY_FIX, BY_HAND, NOT_PICKED, Record
 from ..core.warning import NoiseWarning
 from ..tables.answers.answer_column import (
     NO_CLASS,
@@ -30,21 +31,29 @@ from ..tables.answers.answer_column import (
     decode_answers,
 )
 from ..tables.phrases import count_of, listed
+from ..tables.sentences import worded
 
 FIX, MEASURE = "fix", "measure"
 
 
 class AnsweredTable(ABC):
-    """All that answers change is immutable, so ``copy`` gives an audit that can go on by itself."""
+    """All that answers change is immutable, so ``copy`` gives an audit that can go on by itself.
+
+    ``answers`` is by row: an index of the target's values, UNCHECKED, NOT_SURE or NO_CLASS.
+    """
 
     has_own_labels = True  # unlike a consensus, which changes with the votes
     synonyms: Mapping[str, int] = {}  # other words for the classes, in a returned sheet
     question = ""  # its name, if it is one of several
+    _units: np.ndarray | None = None  # equal for the rows of a group that takes one answer, and -1 for the others
 
     def __init__(self, table: Table, target: DiscreteVariable, answers: np.ndarray, record: Record, seed: int) -> None:
         self.table, self.target, self.seed = table, target, seed
-        self.answers_in_column, self._record_in_column = answers, record
-        self._logged: TableAnswers | None = None  # hashing the rows takes a while, so it waits for the first answer
+        self.answers = self.answers_in_column = answers
+        self._record = self._record_in_column = self._record_in_log = record
+        self._logged: AnswerLog | None = None
+        self._place: int | None = None  # of the record among the log's
+        self._broken_draws: Broken | None = None
 
     @cached_property
     @abstractmethod
@@ -61,17 +70,14 @@ class AnsweredTable(ABC):
     def _forget_findings(self) -> None: ...
 
     @property
-    def answers(self) -> np.ndarray:
-        """By row: an index of the target's values, UNCHECKED, NOT_SURE or NO_CLASS."""
-        return self.answers_in_column if self._logged is None else self._logged.by_row
-
-    @property
-    def located(self) -> Located:
-        return self._opened_log().located
-
-    @property
     def log(self) -> AnswerLog:
-        return self.located.log
+        """It gets the record of the picks only now, since that takes the hashes of all rows."""
+        log, record = self._opened_log(), self._record
+        has_own_draws = self._place is not None or record.n_draws > self._record_in_column.n_draws
+        if has_own_draws and record is not self._record_in_log:
+            self._logged = log = with_record(log, self._place, self.seed, record)
+            self._place, self._record_in_log = len(log.records) - 1, record
+        return log
 
     @cached_property
     def answer_names(self) -> dict[int, str]:
@@ -87,38 +93,40 @@ class AnsweredTable(ABC):
         For rows that it gave with ``peek``, say ``goal="fix"``.
         """
         rows = row_indices(rows, len(self.table))
-        names = [classes] * len(rows) if np.ndim(classes) == 0 else list(classes)
-        if len(names) != len(rows):
+        names = np.asarray(classes, dtype=object)
+        if names.ndim and len(names) != len(rows):
             raise ValueError(
                 f"There are {count_of(len(rows), 'row')} and {count_of(len(names), 'answer')}. Give one for each row."
             )
-        answers, logged = self._decoded(names), self._opened_log()
-        log, is_given = logged.log, answers != UNCHECKED
-        if len(withdrawn := rows[~is_given]):
-            log = log.withdrawn(set(np.flatnonzero(np.isin(logged.located.rows, withdrawn)).tolist()))
+        which, distinct = pd.factorize(np.broadcast_to(names, len(rows)))
+        answers, log = self._decoded([*distinct, None])[which], self._opened_log()
+        if len(withdrawn := rows[answers == UNCHECKED]):
+            log = log.withdrawn(np.flatnonzero(np.isin(log.rows, withdrawn)))
             self.answers_in_column = self.answers_in_column.copy()
             self.answers_in_column[withdrawn] = UNCHECKED
-        picked_by = BY_FIX if goal == FIX else BY_HAND
-        log = log.with_answers(self.index, rows[is_given].tolist(), answers[is_given].tolist(), picked_by)
-        self._keep(replace(logged, in_column=self.answers_in_column).with_log(log))
+        is_given = answers != UNCHECKED
+        self._keep(log.answered(rows[is_given], answers[is_given], BY_FIX if goal == FIX else BY_HAND))
+
+    def has_answer(self, row: int) -> bool:
+        return bool(self.answers[row] != UNCHECKED)
 
     def resume(self, log: AnswerLog) -> None:
         """Go on from this log, which may have been made on an earlier form of the table."""
-        if self._logged is not None and log.records is self.log.records:
-            self._keep(self._logged.with_log(log))
-            return
-        given = self.answers_in_column, self._record_in_column
-        self._keep(TableAnswers.of(log, self.index, *given, self.seed, has_own_labels=self.has_own_labels))
+        log = log.on(self.index)
+        if self._logged is None or log.records is not self._logged.records:
+            self._place, record, self._broken_draws = find_record(log, self.seed)
+            self._record = record or self._record_in_column
+        self._keep(log)
 
     def take_in(self, sheets: Sequence[Sheet]) -> list[str]:
         """The answers of sheets that have come back. Returns what was amiss with them."""
-        log, notes, names = self.log, [], {sheet.name for sheet in sheets}
-        for sheet in sheets:
-            log, amiss = take_in(log, sheet, self.index, self.synonyms, names)
-            notes += amiss
+        log, notes = take_in(self.log, sheets, self.synonyms, self._units)
         if log is not self.log:
-            self.resume(log)
+            self._keep(log)
         return notes
+
+    def listed_answers(self) -> Table | None:
+        return answers_table(self.log, self.answers, self._units)
 
     def sheet_columns(self, chosen: Mapping[str, bool], *, is_blind: bool) -> dict[str, bool]:
         """Those that a sheet may have, and whether it has each."""
@@ -128,7 +136,18 @@ class AnsweredTable(ABC):
         }
 
     def sheet(self, rows: np.ndarray, columns: Collection[str]) -> Table | None:
-        return sheet_table(self.index, rows, columns, self.question)
+        asked = [self.question] * len(rows)
+        if self._units is not None:
+            sizes = np.bincount(self._units + 1)[self._units[rows] + 1]
+            asked = [
+                f"all {size:,} rows with this row's {self._group_name}" * bool(unit >= 0 and size > 1)
+                for unit, size in zip(self._units[rows], sizes, strict=True)
+            ]
+        return sheet_table(self.index, rows, columns, asked)
+
+    def _answer_as_wholes(self, groups: Variable, rows: np.ndarray, units: np.ndarray) -> None:
+        self._group_name, self._units = groups.name, np.full(len(self.table), -1)
+        self._units[rows] = units
 
     def _decoded(self, names: list[Any]) -> np.ndarray:
         texts, values = ["" if name is None else str(name) for name in names], self.target.values
@@ -143,26 +162,37 @@ class AnsweredTable(ABC):
         return np.array([codes[text] for text in texts], dtype=np.int16)
 
     @property
-    def _record(self) -> Record:
-        return self._record_in_column if self._logged is None else self._logged.record
-
-    @property
     def _broken(self) -> NoiseWarning | None:
-        return None if self._logged is None else self._logged.warning
+        """Nobody misses draws that were never answered."""
+        broken = self._broken_draws
+        if broken is None or not (broken.was_answered or (self.answers[broken.drawn] != UNCHECKED).any()):
+            return None
+        return worded("broken_record", broken.cause)
 
-    def _opened_log(self) -> TableAnswers:
+    def _opened_log(self) -> AnswerLog:
         if self._logged is None:
-            given = self.answers_in_column, self._record_in_column
-            self._logged = TableAnswers.of(AnswerLog(), self.index, *given, self.seed, has_own_labels=False)
+            self._logged = AnswerLog().on(self.index)
         return self._logged
 
-    def _keep(self, logged: TableAnswers) -> None:
-        self._logged = replace(logged, record=self._settled(logged.by_row, logged.record))
+    def _keep(self, log: AnswerLog) -> None:
+        """The log's answers beat those that came with the table, but for a colleague's "not sure"."""
+        in_column, logged = self.answers_in_column, np.flatnonzero(log.answers != UNCHECKED)
+        is_weak = (log.answers[logged] == NOT_SURE) & (log.entries["source"][log.counting[logged]] != OWN)
+        counting = logged[~is_weak | (in_column[logged] == UNCHECKED)]
+        answers = in_column.copy()
+        answers[counting] = log.answers[counting]
+        came_picked = np.flatnonzero((self._record_in_column.picked_by != NOT_PICKED) & (in_column != UNCHECKED))
+        record = self._record.with_picks(logged, log.picked_by[logged]).with_picks(came_picked, BY_HAND)
+        unrecorded = logged[record.picked_by[logged] == NOT_PICKED]
+        if self.has_own_labels and log.is_relabeled[unrecorded].any():
+            record, self._broken_draws = record.with_picks(unrecorded, BY_HAND), Broken(RELABELED, unrecorded, True)
+        self._logged, self.answers, self._record = log, answers, self._settled(answers, record)
         self._forget_findings()
 
     def _keep_picks(self, record: Record) -> None:
         """Rows that wait for their answers change no finding."""
-        self._logged = self._opened_log().with_record(record)
+        self._opened_log()
+        self._record = record
 
 
 def row_indices(rows: Any, n_rows: int) -> np.ndarray:

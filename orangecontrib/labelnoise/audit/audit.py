@@ -154,6 +154,8 @@ class Audit(AnsweredTable):
         self._passing = []
         record = training.settled(training.labels.record)
         self._start(table, training.variable, training.labels.answers, record, evidence.method.seed, sampled)
+        if training.unit is not None and evidence.dataset.groups is not None:
+            self._answer_as_wholes(evidence.dataset.groups, training.kept, training.unit)
 
     def _start(
         self, table: Table, target: Variable, answers: np.ndarray, record: Record, seed: int, sampled: str | None
@@ -295,7 +297,7 @@ class Audit(AnsweredTable):
 
     def _decoded(self, names: list[Any]) -> np.ndarray:
         """In a pool, any other class than the positive one clears a row."""
-        if positive := self.index.fingerprint.question.positive:
+        if positive := self.index.question.positive:
             (negative,) = set(self.target.values) - {positive}
             others = set(self.table.domain.class_var.values) - {positive}
             names = [negative if str(name) in others else name for name in names]

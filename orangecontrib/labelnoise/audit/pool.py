@@ -3,7 +3,6 @@
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 
-from ..answers.located import locate
 from ..answers.log import AnswerLog
 from ..learners.model import NaiveBayesCCCNModel
 from ..learners.positive_unlabeled import NaiveBayesPULearner, pool_model
@@ -43,7 +42,7 @@ class PoolAudit(Audit):
         self.index = row_index(table, learner.positive, row_id, leave_out)
         two_class = with_two_valued_class(table, learner.positive)
         self.positive = two_class.domain.class_var.values.index(learner.positive)
-        if (is_moved := (self.positive == two_class.Y) & (locate(log, self.index).answers == self.positive)).any():
+        if (is_moved := (self.positive == two_class.Y) & (log.on(self.index).answers == self.positive)).any():
             two_class = with_labels(two_class, np.where(is_moved, 1 - self.positive, two_class.Y))
         evidence = learner.evidence(two_class, progress, rank=True)
         now_metas = evidence.dataset.data.domain.metas[len(table.domain.metas) :]

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from Orange.data import Table
 
-from ..answers.storage import picked_rows
+from ..answers.log import AnswerLog
 from ..core.noise.estimate import CHECKED, NO_BASIS
 from ..results.verdicts import warning_codes
 from ..tables.answers.answer_column import NO_CLASS, is_decided
@@ -23,7 +22,7 @@ class Selection:
     rule: str
     top: int
     threshold: float
-    picked: dict[str, Any]  # as ``stored_picks`` gives them
+    ticks: AnswerLog
     remedy: str
 
     def rows(self, audit: Audit) -> np.ndarray:
@@ -31,7 +30,7 @@ class Selection:
         if self.rule == TOP:
             return audit.ranking.with_company(audit.ranking.suspects[: self.top])
         if self.rule == BY_HAND:
-            return audit.ranking.with_company(picked_rows(self.picked, audit.index))
+            return audit.ranking.with_company(self.ticks.on(audit.index).found_rows)
         if self.rule == ABOVE:
             return audit.ranking.above(self.threshold)
         # Where the labels may all be right, only what is confirmed is called an error.

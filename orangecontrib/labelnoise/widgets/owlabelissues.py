@@ -14,7 +14,6 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..answers.storage import stored_picks
 from ..audit.audit import Audit
 from ..audit.selection import (
     ABOVE,
@@ -198,7 +197,8 @@ class OWLabelIssues(CheckingWidget):
         self.refit()
 
     def _picked(self, rows: np.ndarray) -> None:
-        self.rule, self.picked = BY_HAND, stored_picks(self.shown.audit.index, rows)
+        self.rule = BY_HAND
+        self.keep_ticks(rows)
         self.commit()
 
     def steps(self) -> tuple[Opener, Viewer] | None:
@@ -221,7 +221,7 @@ class OWLabelIssues(CheckingWidget):
             row_id=self.id_argument,
             seed=self.seed,
         )
-        selection = Selection(self.rule, self.top, self.threshold, self.picked, self.remedy)
+        selection = Selection(self.rule, self.top, self.threshold, self.ticks, self.remedy)
         return opener, partial(IssuesView.of, selection=selection, margin=self.margin, keep_sparse=self.keep_sparse)
 
     def show_view(self, view: IssuesView, *, is_new: bool) -> None:

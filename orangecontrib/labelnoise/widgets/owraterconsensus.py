@@ -12,7 +12,6 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..answers.storage import picked_rows, stored_picks
 from ..audit.answered_table import FIX, MEASURE
 from ..audit.audit import Audit
 from ..audit.consensus.export_audits import ExportAudits
@@ -238,11 +237,11 @@ class OWRaterConsensus(CheckingWidget):
             self.Outputs.noise.send(raters[name].to_table())
 
     def _picked(self, rows: np.ndarray) -> None:
-        self.picked = stored_picks(self.shown.audit.index, rows)
+        self.keep_ticks(rows)
         self._send_selection()
 
     def _send_selection(self) -> None:
-        rows = picked_rows(self.picked, self.shown.audit.index)
+        rows = self.ticks.on(self.shown.audit.index).found_rows
         self.table.tick(rows, len(self.shown.table))
         self.Outputs.selected_data.send(self.shown.table[rows] if len(rows) else None)
 

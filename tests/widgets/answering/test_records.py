@@ -27,7 +27,7 @@ class TestBrokenRecord(AnsweringTest):
         self.measure(clean.Y)
         found, verdict = self.output("annotated_data"), self.widget.verdict.line.text()
         self.feed(data[found.get_column("P(wrong)") < 0.5])
-        self.assert_broken("Rows were removed in a way that seems to follow the answers")
+        self.assert_broken("Rows were removed in a way that follows the answers")
         self.feed(data)
         self.assertEqual((self.widget.verdict.line.text(), self.widget.verdict.notes.text()), (verdict, ""))
 

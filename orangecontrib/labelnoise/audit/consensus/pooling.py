@@ -26,7 +26,6 @@ from ...learners.method import AUTO_BINS
 from ...progress import Progress, part, silent
 from ...tables.answers.row_keys import content_hashes
 from ...tables.encoder import encode_features, usable_features
-from ...tables.own_columns import CONSENSUS
 from ...votes.agreement import RaterAgreement
 from ...votes.ballots import Ballots
 from ...votes.export import Export
@@ -112,7 +111,6 @@ class Pooling:
             export.items.id_column or row_id,
             leave_out=[export.verified],
             source_columns=[*export.columns, *asked],
-            old_target=CONSENSUS,
         )
 
     @cached_property

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
-
-from .sample import FILTER_LEVEL
+from scipy.stats import hypergeom, poisson
 
 # So many of the labels may change without moving any figure noticeably, if no sampled row is among them.
 STRAY_CHANGES = 0.005
+# A filter that ignores the answers drops sampled rows at their share of the table, within this factor and chance.
+FILTER_SLACK, FILTER_LEVEL = 2, 0.01
+FILTERED = "Rows were removed in a way that follows the answers, as a filter on P(wrong) does"
 
 
 class LabelSummary(NamedTuple):
@@ -42,11 +43,18 @@ def n_relabeled(old: np.ndarray, new: np.ndarray, is_sampled: np.ndarray) -> int
     return int(changed.sum()) if changed.mean() > STRAY_CHANGES or changed[is_sampled].any() else 0
 
 
-def is_filtered_by_answers(summaries: Sequence[LabelSummary], label: np.ndarray, answers: np.ndarray) -> bool:
-    """Whether the sampled rows that are left agree with each other beyond chance. ``label`` indexes the summaries."""
-    chance = 1.0
-    for place in np.unique(label):
-        (_, n_alike, n_answers), left = summaries[place], answers[label == place]
-        if len(left) < n_answers and (left == left[0]).all():
-            chance *= hypergeom.pmf([0, len(left)], n_answers, n_alike, len(left)).sum()
-    return chance < FILTER_LEVEL
+def follows_answers(n_gone: int = 0, expected_gone: float = 0, kinds: Iterable[tuple[int, int, int, int]] = ()) -> bool:
+    """Whether a filter has used the answers of the sampled rows, by as much as the caller knows of it.
+
+    One on the selection drops far more or far fewer of them than expected. One on P(wrong), which is 0 or 1 in an
+    answered row, parts them cleanly. A filter on the table's own columns may well drop more wrong labels than right
+    ones, and does no harm. For each kind of sampled row, ``kinds`` has how many there were and how many of those had
+    the usual answer, and then the same two counts for those that are left.
+    """
+    too_many = poisson.sf(n_gone - 1, expected_gone * FILTER_SLACK)
+    too_few = poisson.cdf(n_gone, expected_gone / FILTER_SLACK if n_gone else expected_gone)
+    too_clean = 1.0
+    for n_answers, n_usual, n_left, n_usual_left in kinds:
+        if 0 < n_left < n_answers and n_usual_left in (0, n_left, n_usual):
+            too_clean *= hypergeom.pmf(n_usual_left, n_answers, n_usual, n_left)
+    return bool(min(too_many, too_few, too_clean) < FILTER_LEVEL)

@@ -16,8 +16,7 @@ import pandas as pd
 from Orange.data import Domain, Table, Variable
 
 from ...core.features.rows import UNCHECKED
-from ...core.survey.changes import LabelSummary, is_filtered_by_answers, n_relabeled, summarise_labels
-from ...core.survey.state import FILTERED
+from ...core.survey.changes import FILTERED, LabelSummary, follows_answers, n_relabeled, summarise_labels
 from ...core.truth.record import BY_FIX, BY_HAND, DRAWN, NOT_PICKED, NOT_YET, Frame, OwnSample, Record
 from ...core.warning import NoiseWarning
 from ..cells import BLANKS, column_called, spelling, texts_of
@@ -106,8 +105,10 @@ def _check_rows(
     rows = np.flatnonzero(old >= 0)
     if count := n_relabeled(old[rows], labels[rows], is_sampled[rows]):
         raise ValueError(f"{count_of(count, 'label')} changed after the sample was drawn")
-    rows = rows[is_sampled[rows]]
-    if is_filtered_by_answers(summaries, old[rows], answers[rows]):
+    # The summary does not name the usual answer, so only rows that all agree can be taken to have it.
+    left = pd.Series(answers[is_sampled & (old >= 0)]).groupby(old[is_sampled & (old >= 0)])
+    agreeing = [(summaries[place], n_left) for place, n_left in left.size()[left.nunique() == 1].items()]
+    if follows_answers(kinds=[(one.n_answers, one.n_alike, n_left, n_left) for one, n_left in agreeing]):
         raise ValueError(FILTERED)
 
 

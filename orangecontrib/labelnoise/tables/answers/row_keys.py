@@ -29,6 +29,9 @@ PASSING = re.compile(
     r"(Suspicion|P\(wrong\)|P\(positive\)|Suggested label|Selected|Row key|Answer|How picked|Fold)( \(\d+\))?"
 )
 SEARCHED_ROWS, MOST_SEARCHED_COLUMNS = 1000, 1000
+CELLS_AT_ONCE = 2**14  # which stay in the processor's cache
+# In Variable.attributes, where Orange3-Text has computed a feature from the texts
+MADE_FROM_TEXTS = frozenset({"bow-feature", "embedding-feature"})
 
 
 def id_candidates(data: Table) -> list[str]:
@@ -45,7 +48,7 @@ def id_candidates(data: Table) -> list[str]:
     columns += [
         var
         for var, distinct in zip(data.domain.attributes, is_distinct, strict=False)
-        if distinct or (not var.is_discrete and _is_named_id(var.name))
+        if (distinct or (not var.is_discrete and _is_named_id(var.name))) and MADE_FROM_TEXTS.isdisjoint(var.attributes)
     ]
     return [var.name for var in sorted(columns, key=lambda var: not _is_named_id(var.name))]
 
@@ -73,6 +76,13 @@ def content_columns(domain: Domain, *, features_only: bool) -> list[str]:
     ]
 
 
+def word_counts(domain: Domain) -> set[str]:
+    """The features of a bag of words or of an embedding, as long as the table has texts to stand in for them."""
+    if not any(var.is_string for var in domain.metas):
+        return set()
+    return {var.name for var in domain.attributes if not MADE_FROM_TEXTS.isdisjoint(var.attributes)}
+
+
 def model_outputs(domain: Domain, classes: Sequence[str]) -> set[str]:
     """The metas that Predictions and Test and Score add, which change whenever the model does."""
     endings = [f" ({name})" for name in (*classes, "error")]
@@ -82,15 +92,20 @@ def model_outputs(domain: Domain, classes: Sequence[str]) -> set[str]:
 
 def content_hashes(data: Table, names: Sequence[str], salts: Sequence[str]) -> np.ndarray:
     """Equal for rows that are equal in these columns. The ``salts`` tell the columns apart."""
-    salt_of = {data.domain[name]: digest(salt) for name, salt in zip(names, salts, strict=True)}
-    hashes = np.zeros(len(data), dtype=np.uint64)
-    if sp.issparse(data.X):
-        stored = [var for var in salt_of if var.is_continuous and 0 <= data.domain.index(var) < data.X.shape[1]]
-        cells = sp.coo_array(data.X[:, [data.domain.index(var) for var in stored]])
-        by_column = np.array([salt_of.pop(var) for var in stored], dtype=np.uint64)
-        np.add.at(hashes, cells.row, _term(_number_bits(cells.data.astype(float)), by_column[cells.col]))
-    for column, salt in salt_of.items():
-        hashes += _term(_cell_bits(data, column), np.uint64(salt))
+    places = np.array([data.domain.index(name) for name in names], dtype=np.intp)
+    by_column = np.array([*map(digest, salts)], dtype=np.uint64)
+    is_number = np.array([data.domain[name].is_continuous for name in names], dtype=bool)
+    in_x = is_number & (places >= 0) & (places < data.X.shape[1])
+    hashes, columns, of_x = np.zeros(len(data), dtype=np.uint64), places[in_x], by_column[in_x]
+    if len(columns) and sp.issparse(data.X):
+        cells = sp.coo_array(data.X[:, columns])
+        np.add.at(hashes, cells.row, _term(_number_bits(cells.data.astype(float)), of_x[cells.col]))
+    elif len(columns):
+        for start in range(0, len(data), step := CELLS_AT_ONCE // len(columns) + 1):
+            block = np.asarray(data.X[start : start + step, columns], dtype=float)
+            hashes[start : start + step] = _term(_number_bits(block), of_x).sum(axis=1)
+    for place, salt in zip(places[~in_x].tolist(), by_column[~in_x], strict=True):
+        hashes += _term(_cell_bits(data, data.domain[place]), salt)
     return hashes
 
 
@@ -105,7 +120,7 @@ def row_keys(
     keys = content_hashes(data, names, salts)
     order = np.arange(len(keys)) if is_second is None else np.argsort(is_second, kind="stable")
     turn = np.empty(len(keys), dtype=np.uint64)
-    turn[order] = pd.Series(order).groupby(keys[order]).cumcount()
+    turn[order] = pd.Series(order).groupby(keys[order], sort=False).cumcount()
     if by_id:
         is_first = np.ones(len(keys), dtype=bool) if is_second is None else ~is_second
         turn += np.isin(keys, keys[is_first & (turn > 0)])

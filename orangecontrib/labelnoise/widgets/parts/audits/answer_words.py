@@ -1,14 +1,13 @@
 """What a widget says about its answers."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from ....answers.comparison import ABSENT, CHANGED, FOUND, OTHER_TABLE, TWIN
-from ....answers.listing import answer_text, old_name
-from ....answers.located import CLASS_IS_GONE, DOUBTS, NOW_POSITIVE, OTHER_QUESTION, WITHDRAWN, Located
-from ....answers.log import AnswerLog
+from ....answers.comparison import ABSENT, CHANGED, DOUBTS, DUPLICATE, FOUND, OTHER_TABLE
+from ....answers.listing import answer_texts
+from ....answers.log import CLASS_IS_GONE, NO_TABLE, NOW_POSITIVE, OTHER_QUESTION, AnswerLog
 from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
 from ....tables.phrases import count_of, listed, some_of
 
@@ -16,16 +15,16 @@ DOUBT_WORDS = {
     OTHER_TABLE: (
         "this may be another table: its rows match the answered ones only in their IDs, positions or a few values"
     ),
-    TWIN: "the rows have moved, and have no ID to tell them from equal ones",
+    DUPLICATE: "the rows have moved, and have no ID to tell them from equal ones",
     CHANGED: "their rows have changed, and may be other rows",
 }
 
 
-def count_in_words(answers: np.ndarray, located: Located) -> str:
+def count_in_words(answers: np.ndarray, log: AnswerLog) -> str:
     given = int(is_decided(answers).sum())
 
     def kept(*states: int) -> int:
-        return len(located.one_for_each_row(located.places(*states)))
+        return len(log.one_for_each_row(log.places(*states)))
 
     counts = {
         "of them no class": np.sum(answers == NO_CLASS),
@@ -39,67 +38,72 @@ def count_in_words(answers: np.ndarray, located: Located) -> str:
 
 
 def count_without_a_table(log: AnswerLog) -> str:
-    kept = {(log.tables[one.table].question, one.row_key) for one in log.entries if not one.withdrawn_in}
-    return f"{count_of(len(kept), 'answer')} kept." if kept else ""
+    kept = log.one_for_each_row(log.places(NO_TABLE))
+    return f"{count_of(len(kept), 'answer')} kept." if len(kept) else ""
 
 
-def doubt_in_words(located: Located) -> str:
-    if not (places := located.to_confirm):
+def damage_in_words(answers: AnswerLog, ticks: AnswerLog) -> str:
+    losses = [f"Of the saved answers, this could not be read: {lost}." for lost, _ in answers.unread]
+    losses += ["The saved ticks could not all be read."] * bool(ticks.unread)
+    return " ".join([*losses, "The workflow keeps the damaged text as it was."]) if losses else ""
+
+
+def doubt_in_words(log: AnswerLog) -> str:
+    if not len(places := log.to_confirm):
         return ""
-    reason = Counter(located.states[place] for place in places).most_common(1)[0][0]
-    count = len(located.one_for_each_row(places))
+    reason, count = int(np.bincount(log.entries["state"][places]).argmax()), len(log.one_for_each_row(places))
     return f"{count_of(count, 'answer')} set aside, since {DOUBT_WORDS[reason]}. Are they about these rows?"
 
 
-def conflicts_in_words(located: Located) -> str:
-    if not located.conflicts:
+def conflicts_in_words(log: AnswerLog) -> str:
+    if not log.conflicts:
         return ""
-    rows = _named_rows(located, list(located.conflicts))
+    rows = _named_rows(log, list(log.conflicts))
     return f"Conflicting answers in {rows}. They come first in the tab Check, so answer them again."
 
 
-def remark_on(located: Located, in_column: np.ndarray) -> str:
+def remark_on(log: AnswerLog, in_column: np.ndarray) -> str:
     """The first that applies. ``in_column`` are the answers that came with the table."""
-    places, own = located.places(ABSENT), located.answers
-    matches = [located.matches[located.log.entries[place].sightings[-1].table] for place in places]
-    if missing := next((found.missing for found in matches if found.missing), ()):
+    absent, own = log.one_for_each_row(log.places(ABSENT)), log.answers
+    matches = [*filter(None, map(log.match, pd.unique(log.entries["last"]["table"][absent]).tolist()))]
+    if missing := next((old.missing for old in matches if old.missing), ()):
         return f"The kept answers were given while the table had {listed(missing, 3)}, and return with that."
     # With no answer found at all, this is simply another table.
-    if (absent := located.one_for_each_row(places)) and any(found.is_same_table for found in matches):
-        names = some_of([*map(old_name, absent)])
+    if any(old.found.is_same_table for old in matches):
+        names = some_of([*map(log.name_of, absent)])
         return f"Answered rows that were not found: {names}. Their answers are kept, in the tab Answers."
-    if gone := {str(located.log.entries[place].answer) for place in located.places(CLASS_IS_GONE)}:
-        return f"Answers with {listed(sorted(gone))} are set aside, since there is no such class any more."
+    if gone := sorted(_texts(log, log.places(CLASS_IS_GONE))):
+        return f"Answers with {listed(gone)} are set aside, since there is no such class any more."
     if rows := np.flatnonzero((own >= 0) & (in_column >= 0) & (own != in_column)).tolist():
-        return f"In {_named_rows(located, rows)}, the answers given here count, and not those in the table's column."
+        return f"In {_named_rows(log, rows)}, the answers given here count, and not those in the table's column."
     return ""
 
 
-def _named_rows(located: Located, rows: Sequence[int]) -> str:
-    return f"{count_of(len(rows), 'row')} ({some_of([located.index.name_of(row) for row in rows])})"
-
-
-def conflict_in_words(located: Located, row: int, names: Sequence[str]) -> str:
-    if row not in located.conflicts:
+def conflict_in_words(log: AnswerLog, row: int, names: Sequence[str]) -> str:
+    if row not in log.conflicts:
         return ""
-    kept, other = (answer_text(answer, names) for answer in located.conflicts[row])
+    kept, other = answer_texts([*log.conflicts[row]], names)
     return f"It was answered with both '{kept}' and '{other}'. "
 
 
-def last_in_words(log: AnswerLog, located: Located | None, names: Sequence[str]) -> str:
-    """The step that an undo would take back."""
-    if not (places := to_undo(log, located)):
+def last_in_words(log: AnswerLog, names: Sequence[str]) -> str:
+    """The step that an undo would take back. ``names`` are those of the classes on the screen."""
+    if not len(places := log.to_undo):
         return ""
-    entries = [log.entries[place] for place in places]
-    if entries[0].withdrawn_in:
-        return f"Last: {count_of(len({entry.row_key for entry in entries}), 'answer')} withdrawn."
-    name, texts = old_name(entries[0]), [answer_text(entry.answer) for entry in entries]
-    if located is not None and all(located.states[place] == FOUND for place in places):
-        name = located.index.name_of(located.rows[places[0]])
-        texts = [answer_text(located.given[place], names) for place in places]
-    name = name if len(places) == 1 else count_of(len(places), "row")
-    return f"Last answer: {listed(dict.fromkeys(texts), 3)} for {name}."
+    if log.entries["withdrawn_in"][places[0]]:
+        return f"Last: {count_of(len(log.one_for_each_row(places)), 'answer')} withdrawn."
+    is_here = len(names) and (log.entries["state"][places] == FOUND).all()
+    texts = answer_texts(pd.unique(log.entries["last"]["answer"][places]), names) if is_here else _texts(log, places)
+    name = log.name_of(places[0]) if len(places) == 1 else count_of(len(places), "row")
+    return f"Last answer: {listed(texts, 3)} for {name}."
 
 
-def to_undo(log: AnswerLog, located: Located | None) -> list[int]:
-    return log.to_undo(None if located is None else set(located.places(FOUND, WITHDRAWN)))
+def _named_rows(log: AnswerLog, rows: Sequence[int]) -> str:
+    return f"{count_of(len(rows), 'row')} ({some_of([*map(log.index.name_of, rows)])})"
+
+
+def _texts(log: AnswerLog, places: np.ndarray) -> list[str]:
+    """The distinct answers, as the tables that they were last found in call them."""
+    last = log.entries["last"][places]
+    pairs = pd.DataFrame({"table": last["table"], "answer": last["answer"]}).drop_duplicates().to_numpy().tolist()
+    return [*{answer_texts([answer], log.table(number).classes)[0]: None for number, answer in pairs}]

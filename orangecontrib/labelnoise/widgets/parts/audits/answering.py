@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -10,24 +10,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtGui import QKeyEvent
 from AnyQt.QtWidgets import QAction, QCheckBox, QFormLayout
 from Orange.base import Learner
 from Orange.data import Table
-from Orange.data.util import get_unique_names
-from Orange.widgets.settings import Setting, SettingsHandler
+from Orange.widgets.settings import Setting
 
 from ....answers.comparison import FOUND
-from ....answers.listing import answers_table
-from ....answers.located import Located
-from ....answers.located_records import confirmed
+from ....answers.draws import confirmed
 from ....answers.log import AnswerLog
-from ....answers.returned import Sheet
-from ....answers.storage import followed_picks, load_log, redacted_picks, stored_log
+from ....answers.storage import load_log, stored_log
+from ....answers.workbook import Sheet
 from ....audit.answered_table import FIX, MEASURE
 from ....audit.audit import Audit
-from ....core.features.rows import UNCHECKED
-from ....core.truth.record import BY_HAND
 from ....progress import Progress, part
 from ....tables.answers.row_keys import id_candidates
 from ..background import BackgroundWidget
@@ -36,35 +32,14 @@ from ..desk.answer_bar import Button
 from ..desk.workspace import Offer, Workspace
 from ..recovery import keep_recoverable, mark_unsaved
 from ..verdict import Verdict
-from .answer_words import count_in_words, count_without_a_table, doubt_in_words, last_in_words, to_undo
+from .answer_words import count_in_words, count_without_a_table, damage_in_words, doubt_in_words, last_in_words
 from .sheet_buttons import SheetButtons
-from .sheet_inputs import sorted_inputs
-from .view import Batch, View, listing
+from .sheet_inputs import ReturnedSheets, sorted_inputs
+from .view import Batch, View
 
 GUESSED = ""
-# The desk moves on without waiting for the job, so this many drawn rows are always ready. Drawing passes over all rows,
-# so it is done for several answers at once.
-FEWEST_QUEUED, DRAWN_AT_ONCE = 25, 10
 Opener = Callable[[AnswerLog, Progress], Audit]
 Viewer = Callable[[Any, Batch, Progress], View]
-
-
-def next_batch(
-    goal: str, size: int, is_blind: bool, chosen: dict[str, bool], audit: Audit, sheet_notes: list[str]
-) -> Batch:
-    count = max(size, FEWEST_QUEUED) + -len(audit.log.entries) % DRAWN_AT_ONCE
-    queue = audit.next_rows(len(audit.table) if goal == FIX else count, goal, peek=True)
-    columns = audit.sheet_columns(chosen, is_blind=is_blind)
-    sheet = audit.sheet(queue[:size], {*filter(columns.get, columns)})
-    return Batch(goal, is_blind, queue, columns, sheet, answers_table(audit.located), sheet_notes)
-
-
-class RedactingHandler(SettingsHandler):
-    """Workflows and recovery files both get their settings from here."""
-
-    def pack_data(self, widget: Any) -> dict[str, Any]:
-        settings = super().pack_data(widget)
-        return settings | {"picked": redacted_picks(settings["picked"])} if "picked" in settings else settings
 
 
 class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
@@ -78,7 +53,6 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     goal = FIX
     picked: dict[str, Any] = {}  # a setting of the widgets in which rows are ticked
 
-    settingsHandler = RedactingHandler()
     answers: dict[str, Any] = Setting({}, schema_only=True)
     id_column: str = Setting(GUESSED, schema_only=True)
     batch: int = Setting(100, schema_only=True)
@@ -90,27 +64,31 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def __init__(self) -> None:
         super().__init__()
         keep_recoverable(self)
-        self.log = load_log(self.answers)
-        self.answers = stored_log(self.log)  # an earlier format held more than it needed
+        self.log, self.ticks = load_log(self.answers), load_log(self.picked)
+        # An earlier format held more than it needed.
+        self.answers, self.picked = stored_log(self.log), stored_log(self.ticks)
         self.shown: Any = None  # the View of the present input
         self.audit: Audit | None = None  # with the log as it is now, which the view's may lag behind
         self.received: dict[str, Table | None] = dict.fromkeys(self.TABLES)
         self.tables = dict(self.received)
         self.on_answers: list[Table | None] = []
-        self._connected: list[Sheet] = []
-        self._from_files: list[Sheet] = []
-        self._taken_in: tuple[Sheet, ...] = ()
+        self._sheets = ReturnedSheets()
         self.verdict, self.tally, self.workspace = Verdict(self.WAITING), text_label(), Workspace()
         self.desk, self.bar, self.tabs = self.workspace.desk, self.workspace.bar, self.workspace.tabs
-        self.doubt = Offer(Button("Use Them", self._confirm_all), Button("Keep Them Aside", self._keep_aside))
-        for shown in (self.verdict, self.tally, self.doubt, self.workspace):
+        self.doubt = Offer(
+            Button("Use Them", lambda: self._confirm(self.log.to_confirm)),
+            Button("Keep Them Aside", lambda: self._change(self.log.kept_aside())),
+        )
+        self.damage = Offer(Button("Discard It", self._discard_unread))
+        self.damage.say(damage_in_words(self.log, self.ticks))
+        for shown in (self.verdict, self.damage, self.tally, self.doubt, self.workspace):
             self.mainArea.layout().addWidget(shown, shown is self.workspace)
         self.findChild(QAction, "action-copy-to-clipboard").setText("Copy to Clipboard")
         self.bar.answered.connect(self.answer)
         self.bar.undo_asked.connect(self._undo)
         self.workspace.moved.connect(self._offer_answers)
         self.workspace.folder_chosen.connect(self._set_picture_folder)
-        self.workspace.answers.withdrawal_asked.connect(lambda places: self._change(self.log.withdrawn(set(places))))
+        self.workspace.answers.withdrawal_asked.connect(lambda places: self._change(self.log.withdrawn(places)))
         self.workspace.answers.confirmation_asked.connect(self._confirm)
 
     def steps(self) -> tuple[Opener, Viewer] | None:
@@ -174,10 +152,6 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def data(self) -> Table | None:
         return self.tables["data"]
 
-    @property
-    def located(self) -> Located | None:
-        return None if self.audit is None else self.audit.located
-
     def set_answers(self, place: int, table: Table | None) -> None:
         self.on_answers[place] = table
 
@@ -186,17 +160,11 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
 
     def remove_answers(self, place: int) -> None:
         """A sheet that was withdrawn is taken in again if it is connected anew."""
-        table = self.on_answers.pop(place)
-        for sheet in (sheet for sheet in self._connected if sheet.table is table):
-            self._keep(self.log.forgetting_withdrawn(sheet.name))
+        self._keep(self._sheets.without_withdrawn(self.log, self.on_answers.pop(place)))
 
     def handleNewSignals(self) -> None:
         tables, returned = sorted_inputs(self.received, self.on_answers)
-        known, self._connected = self._connected, []
-        for table in returned:
-            name = get_unique_names([sheet.name for sheet in self._connected], table.name or "sheet")
-            same_sheet = (sheet for sheet in known if sheet.table is table and sheet.name == name)
-            self._connected.append(next(same_sheet, Sheet(name, table)))
+        self._sheets.connect(returned)
         if self.shown is not None and all(self.tables[name] is table for name, table in tables.items()):
             self.commit()
             return
@@ -212,8 +180,8 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.workspace.pictures.forget(folder)
 
     def _open_sheet(self, sheet: Sheet) -> None:
-        self._from_files = [*(other for other in self._from_files if other.name != sheet.name), sheet]
-        self._change(self.log.forgetting_withdrawn(sheet.name))
+        self._sheets.opened.append(sheet)
+        self.commit()
 
     def _set_sheet_columns(self, ticks: dict[str, bool]) -> None:
         self.sheet_columns = self.sheet_columns | ticks
@@ -223,8 +191,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def save_sheet(self, path: Path) -> None:
         if self.shown is not None and self.shown.batch.sheet is not None:
             self.sheet_buttons.write(path, self.shown, self.workspace.pictures)
-            sent = tuple(dict.fromkeys([*self.log.sent, self.shown.audit.index.fingerprint.digest]))
-            self._change(replace(self.log, sent=sent))
+            self._change(replace(self.log, sent=self.log.sent | {self.log.here}))
 
     # The job
 
@@ -240,48 +207,48 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
             return
         self.Error.failed.clear()
         if self.shown is None:
-            self.audit = None
+            self.audit, self.log = None, self.log.closed()
             self.verdict.say(self.WORKING)
         self.sheet_buttons.save.setEnabled(False)
-        (open_audit, view), sheets = steps, (*self._connected, *self._from_files)
-        current, log, picked = copy(self.audit), self.log, self.picked
-        notes = self.shown.batch.sheet_notes if current is not None and sheets == self._taken_in else None
-        batch_of = partial(next_batch, self.goal, self.batch, self.is_blind, self.sheet_columns)
+        (open_audit, view), sheets = steps, self._sheets.waiting(is_new_audit=self.audit is None)
+        current, log, ticks, notes = copy(self.audit), self.log, self.ticks, self._sheets.notes
+        batch_of = partial(Batch.of, self.goal, self.batch, self.is_blind, self.sheet_columns)
 
-        def job(progress: Progress) -> tuple[View, tuple[Sheet, ...], dict[str, Any]]:
+        def job(progress: Progress) -> tuple[View, dict[str, Any], AnswerLog, AnswerLog]:
             audit = current or open_audit(log, part(progress, 0, 0.7))
-            batch = batch_of(audit, audit.take_in(sheets) if notes is None else notes)
+            batch = batch_of(audit, notes if sheets is None else audit.take_in(sheets))
             progress(0.85)
-            return view(audit, batch, part(progress, 0.85, 1)), sheets, followed_picks(picked, audit.index)
+            shown = view(audit, batch, part(progress, 0.85, 1))
+            return shown, stored_log(audit.log), ticks, ticks.on(audit.index)
 
-        self._picked_at_start = picked
         self.run(job)
 
-    def show_result(self, result: tuple[View, tuple[Sheet, ...], dict[str, Any]]) -> None:
+    def show_result(self, result: tuple[View, dict[str, Any], AnswerLog, AnswerLog]) -> None:
         """Every change of the log restarts the job, so the job's log is never behind."""
-        last, (view, self._taken_in, picked) = self.shown, result
-        audit, batch, self.shown = view.audit, view.batch, view
-        has_new_answers = len(audit.log.entries) > len(self.log.entries)
-        self.audit = copy(audit)
-        self._keep(audit.log)
+        last, (view, self.answers, old_ticks, ticks) = self.shown, result
+        audit, batch = view.audit, view.batch
+        has_new_answers = bool(self._sheets.opened) or len(audit.log.entries) > len(self.log.entries)
+        self.shown, self.audit, self.log = view, copy(audit), audit.log
+        self._sheets.were_taken_in(batch.sheet_notes)
+        if self.ticks is old_ticks and ticks is not old_ticks:
+            self.ticks, self.picked = ticks, stored_log(ticks)
+        self._show_answers()
         if has_new_answers:
             mark_unsaved(self)
-        row, conflicts = self.desk.row, audit.located.conflicts
-        is_open = row is not None and (audit.answers[row] == UNCHECKED or row in conflicts)
+        row, conflicts = self.desk.row, audit.log.conflicts
+        is_open = row is not None and (row in conflicts or not audit.has_answer(row))
         keep_row = self.desk.is_by_hand or (is_open and (not conflicts or row in conflicts))
         queue = np.r_[np.fromiter(conflicts, np.intp), batch.queue]
         self.desk.offer(view.card, audit.items, queue, keep_row=keep_row)
-        if self.picked is self._picked_at_start:
-            self.picked = picked
         warnings = [*view.notes, *view.warnings]
         self.verdict.say(view.verdict, warnings, filter(None, [*view.repairs, view.remark]))
         self.show_warnings(warnings)
         self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
         if self.id_choice.key == GUESSED:
-            self.id_choice.setItemText(0, f"(automatic: {audit.index.fingerprint.id_column or 'all values'})")
+            self.id_choice.setItemText(0, f"(automatic: {audit.index.id_column or 'all values'})")
         self.sheet_buttons.save.setEnabled(batch.sheet is not None)
         self.sheet_buttons.offer(view)
-        self.show_view(view, is_new=last is None or last.audit.log.entries != audit.log.entries)
+        self.show_view(view, is_new=last is None or not np.array_equal(last.audit.log.entries, audit.log.entries))
         self.Outputs.batch.send(batch.sheet)
         self.Outputs.answers.send(batch.listed)
         self.Outputs.audit.send(copy(audit))
@@ -293,9 +260,8 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
                 output.send(None)
 
     def _clear(self) -> None:
-        if self.shown is not None:  # a file is read once; one that no table has met yet keeps waiting
-            self._from_files = [sheet for sheet in self._from_files if sheet not in self._taken_in]
         self.shown = self.audit = None
+        self.log, self.ticks = self.log.closed(), self.ticks.closed()
         self.desk.clear()
         self.verdict.say()
         self.workspace.fetching.say("")
@@ -325,30 +291,33 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
             return
         if (choices := self.shown.choices(page, rows, choice)) is None:
             return
-        names = [self.audit.answer_names[code] for code in choices]
+        names = pd.Series(choices).map(self.audit.answer_names)
         self.audit.answer(rows, names, goal=None if page.is_by_hand else self.shown.batch.goal)
         self._change(self.audit.log)
         self.workspace.pass_over(rows.tolist())
 
+    def keep_ticks(self, rows: np.ndarray) -> None:
+        self.ticks = AnswerLog(unread=self.ticks.unread).on(self.shown.audit.index).answered(rows)
+        self.picked = stored_log(self.ticks)
+
     def _undo(self) -> None:
-        if not (places := to_undo(self.log, located := self.located)):
+        if not len(places := self.log.to_undo):
             return
-        if located is not None and len(places) == 1 and located.states[places[0]] == FOUND:
-            self.desk.open(located.rows[places[0]], is_by_hand=self.log.entries[places[0]].picked_by == BY_HAND)
-        self._change(self.log.undone(set(places)))
+        if len(places) == 1 and places[0] in self.log.places(FOUND):
+            self.desk.open(int(self.log.rows[places[0]]), is_by_hand=self.log.is_by_hand(places[0]))
+        self._change(self.log.undone())
 
-    def _confirm_all(self) -> None:
-        self._confirm([] if self.located is None else self.located.to_confirm)
-
-    def _confirm(self, places: Collection[int]) -> None:
-        if self.located is not None:
-            log = confirmed(self.located, places, self.seed)
+    def _confirm(self, places: np.ndarray) -> None:
+        if self.audit is not None:
+            self.log = confirmed(self.log, places, self.seed)
             self._clear()  # the record of the picks must be found anew
-            self._change(log)
+            self._change(self.log)
 
-    def _keep_aside(self) -> None:
-        if self.located is not None:
-            self._change(self.located.kept_apart())
+    def _discard_unread(self) -> None:
+        self.ticks = replace(self.ticks, unread=())
+        self.picked = stored_log(self.ticks)
+        self.damage.say("")
+        self._change(replace(self.log, unread=()))
 
     def _change(self, log: AnswerLog) -> None:
         self._keep(log)
@@ -356,6 +325,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.commit()
 
     def _keep(self, log: AnswerLog) -> None:
+        """The setting has it at once, for a save that does not wait for the job."""
         if self.audit is not None and log is not self.audit.log:
             self.audit.resume(log)
             log = self.audit.log
@@ -363,14 +333,15 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self._show_answers()
 
     def _show_answers(self) -> None:
-        view, located = self.shown, self.located
-        if self.audit is None:
-            self.tally.setText(count_without_a_table(self.log))
+        view, log = self.shown, self.log
+        if self.audit is None or view is None:
+            self.tally.setText(count_without_a_table(log))
+            self.workspace.answers.offer(log)
         else:
-            self.tally.setText(f"{count_in_words(self.audit.answers, self.audit.located)} {view.outlook}".strip())
-        self.doubt.say("" if located is None else doubt_in_words(located))
-        self.bar.show_last(last_in_words(self.log, located, () if view is None else view.names))
-        self.workspace.answers.offer(partial(listing, self.log, located, view))
+            self.tally.setText(f"{count_in_words(self.audit.answers, log)} {view.outlook}".strip())
+            self.workspace.answers.offer(log, self.audit.answers_in_column, view.item_columns)
+        self.doubt.say(doubt_in_words(log))
+        self.bar.show_last(last_in_words(log, () if view is None else view.names))
         self._offer_answers()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

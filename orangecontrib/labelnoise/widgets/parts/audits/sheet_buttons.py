@@ -14,8 +14,7 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from ....answers.items import is_url
-from ....answers.returned import Sheet
-from ....answers.workbook import PICTURE_SIZE, read_sheet, write_workbook
+from ....answers.workbook import PICTURE_SIZE, Sheet, read_sheet, write_workbook
 from ....tables.phrases import count_of
 from ..controls import text_label
 from ..desk.answer_bar import Button
@@ -121,6 +120,7 @@ def _write(path: Path, view: View, folder: str, may_fetch: bool) -> str:
             if not isinstance(picture, str):
                 pictures[place] = as_png(picture, PICTURE_SIZE)
     leading = [view.audit.index.fingerprint.id_column, *(var.name for var in items.texts)]
-    write_workbook(path, view.batch.sheet, leading, view.audit.target.values, pictures)
+    n_cut = write_workbook(path, view.batch.sheet, leading, view.audit.target.values, pictures)
     lacking = len(view.batch.sheet) - len(pictures) if items.pictures else 0
-    return f"Saved {count_of(len(view.batch.sheet), 'row')}{f', {lacking:,} without a picture' * bool(lacking)}."
+    cut = f" Cut short for Excel, and marked so: {count_of(n_cut, 'text')}." * bool(n_cut)
+    return f"Saved {count_of(len(view.batch.sheet), 'row')}{f', {lacking:,} without a picture' * bool(lacking)}.{cut}"

@@ -1,12 +1,43 @@
-"""Tells returned sheets from other tables. A drag takes whichever input is free, so the content decides."""
+"""The sheets that have come back to a widget."""
 
 from collections.abc import Mapping, Sequence
 
 from Orange.data import Table
 
+from ....answers.log import AnswerLog
 from ....answers.sheets import answers_in, is_sheet
+from ....answers.sources import namesakes
+from ....answers.workbook import Sheet
 
 DATA, NOISE = "data", "noise"
+
+
+class ReturnedSheets:
+    """Each new audit takes in the connected ones. One that was ``opened`` is taken in once."""
+
+    def __init__(self) -> None:
+        self.opened: list[Sheet] = []
+        self.notes: list[str] = []  # what was amiss the last time
+        self._connected: list[Sheet] = []
+        self._taken_in: list[Sheet] = []
+
+    def connect(self, tables: Sequence[Table]) -> None:
+        known = {id(sheet.table): sheet for sheet in self._connected}
+        self._connected = [known.get(id(table)) or Sheet(table.name or "sheet", table) for table in tables]
+
+    def waiting(self, *, is_new_audit: bool) -> list[Sheet] | None:
+        """None if the audit has them all."""
+        has_all = not (is_new_audit or self.opened) and self._connected == self._taken_in
+        return None if has_all else [*self._connected, *self.opened]
+
+    def were_taken_in(self, notes: list[str]) -> None:
+        self.opened, self.notes, self._taken_in = [], notes, self._connected
+
+    def without_withdrawn(self, log: AnswerLog, leaving: Table | None) -> AnswerLog:
+        """Those of a namesake that stays connected must stay too, or it would be taken in again."""
+        names = {sheet.name for sheet in self._connected if sheet.table is leaving}
+        names -= {sheet.name for sheet in self._connected if sheet.table is not leaving}
+        return log.without_withdrawn([source for name in names for source in namesakes(log, name)])
 
 
 def sorted_inputs(
@@ -14,7 +45,8 @@ def sorted_inputs(
 ) -> tuple[dict[str, Table | None], list[Table]]:
     """The tables by the input that they are meant for, and the sheets.
 
-    An input that a sheet has taken gets the table that was pushed on to a later one.
+    A drag takes whichever input is free, so the content decides. An input that a sheet has taken gets the table that
+    was pushed on to a later one.
     """
 
     def is_returned(name: str, table: Table) -> bool:

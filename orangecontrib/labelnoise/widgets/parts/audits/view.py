@@ -15,12 +15,8 @@ from AnyQt.QtCore import QUrl
 from Orange.data import Table
 
 from ....answers.items import is_url
-from ....answers.listing import COUNTS, OVERRULED, Line, answer_text, lines_of
-from ....answers.located import Located
-from ....answers.log import AnswerLog
+from ....audit.answered_table import FIX
 from ....audit.audit import Audit
-from ....core.features.rows import UNCHECKED
-from ....tables.answers.answer_column import NOT_SURE
 from ....tables.phrases import listed
 from ..desk.answer_bar import ITS_LABEL, ITS_SUGGESTION
 from ..desk.columns import PICTURE, Column, Search, item_columns, table_column
@@ -31,6 +27,9 @@ from ..desk.row_page import Card, Desk
 from .answer_words import conflict_in_words, conflicts_in_words, remark_on
 
 SAMPLED_ROWS, REPORTED_PICTURE = 200, 96
+# The desk moves on without waiting for the job, so this many drawn rows are always ready. Drawing passes over all rows,
+# so it is done for several answers at once.
+FEWEST_QUEUED, DRAWN_AT_ONCE = 25, 10
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,16 @@ class Batch:
     sheet: Table | None
     listed: Table | None  # the answers so far
     sheet_notes: list[str]  # what was amiss with those that came back
+
+    @classmethod
+    def of(
+        cls, goal: str, size: int, is_blind: bool, chosen: dict[str, bool], audit: Audit, sheet_notes: list[str]
+    ) -> Batch:
+        count = max(size, FEWEST_QUEUED) + -len(audit.log.entries) % DRAWN_AT_ONCE
+        queue = audit.next_rows(len(audit.table) if goal == FIX else count, goal, peek=True)
+        columns = audit.sheet_columns(chosen, is_blind=is_blind)
+        sheet = audit.sheet(queue[:size], {*filter(columns.get, columns)})
+        return cls(goal, is_blind, queue, columns, sheet, audit.listed_answers(), sheet_notes)
 
 
 class View(ABC):
@@ -75,20 +84,20 @@ class View(ABC):
     @property
     def notes(self) -> list[object]:
         """The one caution about the answers that is most urgent, if there is any."""
-        cautions = (" ".join(self.batch.sheet_notes), conflicts_in_words(self.audit.located))
+        cautions = (" ".join(self.batch.sheet_notes), conflicts_in_words(self.audit.log))
         return next(([caution] for caution in cautions if caution), [])
 
     @property
     def remark(self) -> str:
         """A neutral sentence about answers that are not used."""
-        return remark_on(self.audit.located, self.audit.answers_in_column)
+        return remark_on(self.audit.log, self.audit.answers_in_column)
 
     @property
     def n_without_design(self) -> int:
         return self.audit.n_without_design
 
     def conflict_in(self, row: int) -> str:
-        return conflict_in_words(self.audit.located, row, self.names)
+        return conflict_in_words(self.audit.log, row, self.names)
 
     def _shown_classes(self, page: Any, rows: np.ndarray, choice: int) -> list[int] | None:
         """The label or the suggestion of each row, as the page shows it. None unless all have one."""
@@ -136,22 +145,6 @@ class View(ABC):
         sources = (source for row in (*rows, *self.batch.queue[: len(rows)].tolist()) for source in items.sources(row))
         hosts = dict.fromkeys(QUrl(source).host() for source in sources if is_url(source))
         return f"The pictures are on the web, at {listed(hosts, 3)}." if hosts else ""
-
-
-def listing(log: AnswerLog, located: Located | None, view: View | None) -> tuple[list[Line], list[Column]]:
-    """The log's answers, and then those that came in a column of the table."""
-    lines = lines_of(log, located)
-    if located is None or view is None:
-        return lines, []
-    audit = view.audit
-    in_column = audit.answers_in_column
-    for row in np.flatnonzero(in_column != UNCHECKED).tolist():
-        answer, state = (
-            answer_text(in_column[row], view.audit.target.values),
-            COUNTS if located.answers[row] in (UNCHECKED, NOT_SURE, in_column[row]) else OVERRULED,
-        )
-        lines.append(Line((), row, audit.index.name_of(row), answer, "the answers column", state, ""))
-    return lines, view.item_columns
 
 
 def report_html(rows: RowModel, most: int, pictures: Pictures) -> str:

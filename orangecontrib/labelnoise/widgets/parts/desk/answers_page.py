@@ -7,19 +7,19 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import Signal
 from AnyQt.QtGui import QShowEvent
 from AnyQt.QtWidgets import QMenu
 
-from ....answers.listing import HERE, Line
+from ....answers.comparison import DOUBTS
+from ....answers.listing import HERE, lines_in_column, lines_of
+from ....answers.log import AnswerLog
 from ....tables.phrases import count_of
 from .answer_bar import Button
 from .columns import Column, searching
 from .list_page import ListPage
 from .pictures import Pictures
-from .row_list import NO_ROWS
-
-Listing = Callable[[], tuple[Sequence[Line], Sequence[Column]]]
 
 
 class AnswersPage(ListPage):
@@ -29,8 +29,9 @@ class AnswersPage(ListPage):
 
     def __init__(self, pictures: Pictures) -> None:
         super().__init__(pictures, "To change answers, highlight them and give the new one.")
-        self.lines: Sequence[Line] = ()
-        self._listing: Listing | None = None
+        self._log = AnswerLog()
+        self._lines, self._line_of_entry = lines_of(self._log)
+        self._offered: tuple[AnswerLog, np.ndarray | None, Sequence[Column]] | None = None
         self.confirm = Button("Use", lambda: self.confirmation_asked.emit(self._places()))
         self.confirm.setToolTip(
             "Apply the highlighted answers, which were set aside, to the rows that they seem to be about."
@@ -41,12 +42,12 @@ class AnswersPage(ListPage):
         for button in (self.confirm, self.withdraw, self.withdraw_sheet):
             self.top.addWidget(button)
         self.table.moved.connect(self._enable)
-        self.table.opened.connect(lambda line: self.lines[line].row >= 0 and self.opened.emit(self.lines[line].row))
+        self.table.opened.connect(self._open)
         self._enable()
 
-    def offer(self, listing: Listing) -> None:
-        """It gives the lines, and the columns that show the rows of the table. It is called once they are in sight."""
-        self._listing = listing
+    def offer(self, log: AnswerLog, in_column: np.ndarray | None = None, of_rows: Sequence[Column] = ()) -> None:
+        """With the table's own answers, and the columns that show its rows. They are listed once in sight."""
+        self._offered = log, in_column, of_rows
         if self.isVisible():
             self.refresh()
 
@@ -55,54 +56,66 @@ class AnswersPage(ListPage):
         super().showEvent(event)
 
     def refresh(self) -> None:
-        if self._listing is None:
+        if self._offered is None:
             return
-        highlighted = {(line.name, line.source, line.places[:1]) for line in self._highlighted()}
+        was_highlighted = self._identities()[self.table.at_hand]
         self.table.clearSelection()
-        (lines, of_rows), self._listing = self._listing(), None
-        self.lines, rows = lines, np.array([line.row for line in lines], dtype=np.intp)
-        name, *others = (_column(lines, field) for field in ("name", "answer", "source", "state", "comment"))
-        self.table.show_rows([name, *(_of_lines(column, rows) for column in of_rows), *others], np.arange(len(lines)))
-        self.table.highlight(
-            np.flatnonzero([(line.name, line.source, line.places[:1]) in highlighted for line in lines])
-        )
-        menu, sheets = self.withdraw_sheet.menu(), dict[str, list[Line]]()
-        for line in lines:
-            if line.places and line.source != HERE:
-                sheets.setdefault(line.source, []).append(line)
+        (log, in_column, of_rows), self._offered = self._offered, None
+        lines, self._line_of_entry = lines_of(log)
+        if in_column is not None and len(more := lines_in_column(log, in_column)):
+            lines = pd.concat([lines, more], ignore_index=True) if len(lines) else more
+        self._log, self._lines, rows = log, lines, lines["row"].to_numpy()
+        others = (_column(lines[field]) for field in ("answer", "source", "state", "comment"))
+        columns = [_names(log, lines), *(_of_lines(column, rows) for column in of_rows), *others]
+        self.table.show_rows(columns, np.arange(len(lines)))
+        self.table.highlight(np.flatnonzero(np.isin(self._identities(), was_highlighted)))
+        menu, returned = self.withdraw_sheet.menu(), lines[(lines["place"] >= 0) & (lines["source"] != HERE)]
         menu.clear()
-        for source, its_lines in sheets.items():
-            action = menu.addAction(f"{source.replace('&', '&&')}  ({count_of(len(its_lines), 'answer')})")
-            places = [place for line in its_lines for place in line.places]
-            action.triggered.connect(lambda _=False, places=places: self.withdrawal_asked.emit(places))
-        self.withdraw_sheet.setEnabled(bool(sheets))
+        for source, its in returned.groupby("source", sort=False):
+            action = menu.addAction(f"{source.replace('&', '&&')}  ({count_of(len(its), 'answer')})")
+            action.triggered.connect(lambda _=False, its=its.index: self.withdrawal_asked.emit(self._places(its)))
+        self.withdraw_sheet.setEnabled(not returned.empty)
 
-    def _highlighted(self) -> list[Line]:
-        return [self.lines[place] for place in self.table.at_hand]
+    def _identities(self) -> np.ndarray:
+        """By line, something that outlasts new answers: its first entry, or else its row."""
+        first, places = np.full(len(self._lines), len(self._line_of_entry)), np.flatnonzero(self._line_of_entry >= 0)
+        np.minimum.at(first, self._line_of_entry[places], places)
+        return np.where(self._lines["place"] >= 0, first, -1 - self._lines["row"])
 
-    def _places(self) -> list[int]:
-        return [place for line in self._highlighted() for place in line.places]
+    def _places(self, lines: Sequence[int] | None = None) -> np.ndarray:
+        """Of the entries behind these lines, or behind the highlighted ones."""
+        return np.flatnonzero(np.isin(self._line_of_entry, self.table.at_hand if lines is None else lines))
+
+    def _open(self, line: int) -> None:
+        if (row := int(self._lines["row"][line])) >= 0:
+            self.opened.emit(row)
 
     def _enable(self) -> None:
-        self.withdraw.setEnabled(bool(self._places()))
-        self.confirm.setVisible(any(line.state.startswith("set aside") for line in self._highlighted()))
+        self.withdraw.setEnabled(bool(len(places := self._places())))
+        self.confirm.setVisible(bool(np.isin(self._log.entries["state"][places], DOUBTS).any()))
 
     @property
     def at_hand(self) -> np.ndarray:
-        rows = [line.row for line in self._highlighted() if line.row >= 0]
-        return np.unique(rows) if rows else NO_ROWS
+        rows = self._lines["row"].to_numpy()[self.table.at_hand]
+        return np.flatnonzero(np.bincount(rows[rows >= 0]))
 
     def pass_over(self, answered: Sequence[int]) -> None:
         """Answered rows stay in this list."""
 
 
-def _column(lines: Sequence[Line], field: str) -> Column:
-    texts = [getattr(line, field) for line in lines]
-    header, order = (
-        "Row" if field == "name" else field.capitalize(),
-        np.unique(np.array(texts, dtype=object), return_inverse=True)[1],
-    )
-    return Column(header, texts.__getitem__, order, searching(lambda: (texts, np.arange(len(texts)))))
+def _names(log: AnswerLog, lines: pd.DataFrame) -> Column:
+    """They are sorted as the table's rows are."""
+    rows, places = lines["row"].to_numpy(), lines["place"].to_numpy()
+
+    def name(line: int) -> str:
+        return log.index.name_of(rows[line]) if rows[line] >= 0 else log.name_of(places[line])
+
+    return Column("Row", name, rows, searching(lambda: ([*map(name, range(len(rows)))], np.arange(len(rows)))))
+
+
+def _column(cells: pd.Series) -> Column:
+    codes, texts = pd.factorize(cells.to_numpy(dtype=object), sort=True)
+    return Column(cells.name.capitalize(), lambda line: texts[codes[line]], codes, searching(lambda: (texts, codes)))
 
 
 def _of_lines(column: Column, rows: np.ndarray) -> Column:
