@@ -8,7 +8,7 @@ from Orange.evaluation import CrossValidation
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit, NaiveBayesCCCNLearner, NoiseCorrectedLearner, estimate_prior
-from orangecontrib.labelnoise.tables.dataset import Dataset
+from orangecontrib.labelnoise.tables.dataset import GUESSED, Dataset, guess_roles
 from orangecontrib.labelnoise.tables.validation import labeled_table
 from tests.data import (
     accuracy,
@@ -40,6 +40,14 @@ def test_roles_are_guessed_named_or_none():
     assert len(guessed.probabilities) == 1 and guessed.table.X.shape[1] == 80 and guessed.data is data
     assert none.text is none.confidence is none.image is None and not none.probabilities
     assert Dataset.of(data, confidence="p_no", probabilities=()).confidence.name == "p_no"
+
+
+def test_a_models_probabilities_are_not_also_the_labellers_confidence():
+    data, chances = NOISY, np.linspace(0, 1, 400)
+    for name, cells in (("confidence (0)", chances), ("confidence (1)", 1 - chances)):
+        data = add_column(data, ContinuousVariable(name), cells, meta=True)
+    assert guess_roles(data, GUESSED) == {"probabilities": "confidence (…)", "text": "", "confidence": ""}
+    assert Dataset.of(data).confidence is None and Dataset.of(data, probabilities=()).confidence is not None
 
 
 def test_continuized_features_are_no_probabilities_and_votes_no_text():

@@ -10,11 +10,10 @@ from urllib.parse import urljoin
 from Orange.data import Table, Variable
 
 from ..tables.answers.answer_column import ANSWERS_FOR
-from ..tables.answers.roles import GUESSED_FROM_ROWS, holds_sentences, text_columns
+from ..tables.answers.roles import GUESSED_FROM_ROWS, holds_images, holds_sentences, text_columns
 from ..tables.answers.row_keys import PASSING, model_outputs
 from ..tables.cells import BLANKS, spelling, text_in, texts_of
 from ..tables.rater_names import RATER_NAME
-from ..tables.table_warnings import holds_images
 from ..tables.tags import tag_source
 
 MOST_PICTURES, MOST_SEARCHED_FEATURES = 3, 1000

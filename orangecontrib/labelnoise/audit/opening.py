@@ -17,6 +17,7 @@ from ..learners.connected import check_learner
 from ..learners.evidence import Evidence
 from ..learners.method import Method
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
+from ..learners.study import evidence_of
 from ..progress import Progress, silent
 from ..tables.answers.row_keys import model_outputs
 from ..tables.dataset import Dataset
@@ -56,14 +57,14 @@ def audit_evidence(
     if results is not None:
         models = [*probabilities_in(results, labeled_table(data)), *(models or ())]
     dataset = Dataset.of(data, verified=verified, groups=groups, positive=positive, probabilities=models, **roles)
-    evidence = Evidence.of(dataset, method, progress, noise=noise, learner=learner, rank=True, needs_features=False)
+    evidence = evidence_of(dataset, method, progress, noise=noise, learner=learner, rank=True, needs_features=False)
     progress(1)
     return evidence
 
 
 def evidence_of_labels(data: Table, verified: str | None, groups: str | None = None, seed: int = 0) -> Evidence:
     dataset = Dataset.for_a_model(data, verified, groups).without_features()
-    return Evidence.of(dataset, Method(seed=seed), silent, rank=True, needs_features=False)
+    return evidence_of(dataset, Method(seed=seed), silent, rank=True, needs_features=False)
 
 
 def row_index(data: Table, positive: str | None, row_id: str | None, leave_out: Iterable[str | None]) -> RowIndex:

@@ -44,7 +44,7 @@ class PoolAudit(Audit):
         self.positive = two_class.domain.class_var.values.index(learner.positive)
         if (is_moved := (self.positive == two_class.Y) & (log.on(self.index).answers == self.positive)).any():
             two_class = with_labels(two_class, np.where(is_moved, 1 - self.positive, two_class.Y))
-        evidence = learner.evidence(two_class, progress, rank=True)
+        evidence = learner.evidence(learner.dataset(two_class), progress, rank=True)
         now_metas = evidence.dataset.data.domain.metas[len(table.domain.metas) :]
         self._begin(evidence, set_aside(without_repairs(table), now_metas), sampled)
         self._passing = [learner.verified]
@@ -52,9 +52,7 @@ class PoolAudit(Audit):
         self.resume(log)
 
     def model(self, progress: Progress) -> NaiveBayesCCCNModel:
-        model = pool_model(self.evidence, progress)
-        model.name = "Naive Bayes (PU)"
-        return model
+        return pool_model(self.evidence, progress)
 
     @property
     def is_labeled(self) -> np.ndarray:

@@ -29,7 +29,7 @@ class NoiseLearner(Learner, ABC):
     def __call__(self, data: Table, progress_callback: Progress | None = None) -> Any:
         if isinstance(data, Instance):
             data = Table.from_list(data.domain, [data])
-        dataset = self._dataset(data)
+        dataset = self.dataset(data)
         progress = rising(progress_callback)
         progress(0)
         model = self._fit(dataset.with_table(self.preprocess(dataset.table)), progress)
@@ -38,9 +38,9 @@ class NoiseLearner(Learner, ABC):
         return model
 
     def fit_storage(self, data: Table) -> Model:
-        return self._fit(self._dataset(data), silent)
+        return self._fit(self.dataset(data), silent)
 
-    def _dataset(self, data: Table) -> Dataset:
+    def dataset(self, data: Table) -> Dataset:
         return Dataset.for_a_model(data, self.verified, self.groups)
 
     @abstractmethod

@@ -7,29 +7,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from Orange.base import Learner
 
 from ..core.methods.automatic import Estimation
 from ..core.methods.label_only import judge_by_counts
 from ..core.methods.published import Fit
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise, withheld
-from ..core.paper.formula import matrix_from_mixing
 from ..core.setting import KnownShares, NoiseSetting
 from ..core.survey.by_rates import ruling_out
 from ..core.survey.state import AuditState
 from ..core.truth.inputs import Inputs
 from ..core.truth.record import Record
 from ..core.warning import AFTER_CHANGES, WITHHOLDING, NoiseWarning
-from ..progress import Progress
 from ..results.noise_estimate import NoiseEstimate, estimate_for
+from ..results.prior_estimate import PriorEstimate, prior_for
 from ..tables.answers.answer_column import is_decided
 from ..tables.class_shares import resolve_shares
 from ..tables.dataset import Dataset
 from ..tables.noise_table import KnownNoise, NoiseLike, resolve_noise
-from ..tables.outputs import without_metas
 from ..tables.sentences import with_names
 from ..tables.training import Training
-from .connected import ConnectedLearner
+from ..tables.two_class import is_one_table
 from .method import Method
 
 
@@ -45,38 +42,6 @@ class Evidence:
     prior: Noise  # without the answers
     inputs: Inputs | None  # of the model of the true class, if the rows were ranked
     found: Estimation | Fit | None  # None without features
-
-    @classmethod
-    def of(
-        cls,
-        dataset: Dataset,
-        method: Method,
-        progress: Progress,
-        *,
-        noise: NoiseLike = None,
-        class_shares: Mapping[str, float] | None = None,
-        unlabeled_share: float | None = None,
-        learner: Learner | None = None,
-        rank: bool = False,
-        needs_features: bool = True,
-    ) -> Evidence:
-        """The rows are ranked if that is asked for, or if there are answers."""
-        training, known = method.prepare(dataset, progress, needs_features=needs_features), None
-        if dataset.positive is None:
-            setting, known = setting_for(training, noise, class_shares)
-        elif unlabeled_share is None:
-            setting = NoiseSetting.positive_unlabeled()
-        else:
-            setting = NoiseSetting.known(matrix_from_mixing(1, unlabeled_share, training.blind.label_totals))
-        connected = []
-        if learner is not None:
-            # The ranking is made without the answers, which one of our learners would otherwise find.
-            unseen = [dataset.answers] if getattr(learner, "verified", None) is None else []
-            connected.append(ConnectedLearner(learner, without_metas(dataset.two_valued, unseen), training))
-        training, setting, prior, inputs, found = method.analyse(
-            dataset, training, setting, progress, rank=rank or training.has_answers, connected=connected
-        )
-        return cls(dataset, training, method, setting, known, prior, inputs, found)
 
     def with_answers(self, answers: np.ndarray, record: Record, broken: NoiseWarning | None = None) -> Evidence:
         """It is quick, since no base learner is fitted again. ``broken`` says why earlier draws were dropped."""
@@ -113,6 +78,13 @@ class Evidence:
     @cached_property
     def estimate(self) -> NoiseEstimate:
         return estimate_for(self.training, self.noise, self.known)
+
+    @cached_property
+    def prior_estimate(self) -> PriorEstimate | None:
+        """For positive and unlabeled rows."""
+        if self.dataset.positive is None:
+            return None
+        return prior_for(self.training, self.estimate, one_table=is_one_table(self.dataset.data))
 
     @property
     def is_contradicted(self) -> bool:

@@ -21,6 +21,7 @@ from ..core.stack.scores import ADDITIVE, Kind
 from ..progress import Progress, silent, steps
 from ..tables.encoder import Encoder
 from .evidence import Evidence
+from .study import evidence_of
 
 
 def additive_model(evidence: Evidence, progress: Progress) -> tuple[Encoder, Additive, Trace | None]:
@@ -46,7 +47,7 @@ def whole_stack(evidence: Evidence, progress: Progress) -> tuple[StackModel, Enc
 def _without_overruled_rates(evidence: Evidence) -> Evidence:
     if not evidence.setting.is_known or evidence.noise.basis == STATED:
         return evidence
-    return replace(Evidence.of(evidence.dataset, evidence.method, silent, rank=True), training=evidence.training)
+    return replace(evidence_of(evidence.dataset, evidence.method, silent, rank=True), training=evidence.training)
 
 
 def _stacks(evidence: Evidence, kinds: Sequence[Sequence[Kind]], progress: Progress) -> list[StackModel]:

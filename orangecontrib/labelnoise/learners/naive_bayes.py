@@ -14,10 +14,10 @@ from ..progress import Progress, part
 from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
 from .base import NoiseLearner, balanced
-from .evidence import Evidence
 from .fitting import additive_model
 from .method import Method
 from .model import NaiveBayesCCCNModel
+from .study import evidence_of
 
 
 class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
@@ -91,7 +91,7 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
 
     def _fit(self, dataset: Dataset, progress: Progress) -> NaiveBayesCCCNModel:
         method = Method(self.method, self.smoothing, self.seed)
-        evidence = Evidence.of(
+        evidence = evidence_of(
             dataset, method, part(progress, 0, 0.8), noise=self.noise, class_shares=self.class_shares
         )
         training = evidence.training

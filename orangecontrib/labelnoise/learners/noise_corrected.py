@@ -31,6 +31,7 @@ from .method import Method
 from .model import NaiveBayesCCCNModel
 from .naive_bayes import NaiveBayesCCCNLearner
 from .stacked_model import StackedModel
+from .study import evidence_of
 
 UNCORRECTED = "The learner got the labels as they are, since correcting them would give all rows one class."
 
@@ -96,9 +97,7 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
         return {name: getattr(self, name) for name in own} | fitted
 
     def __repr__(self) -> str:
-        return (
-            "NoiseCorrectedLearner()" if self.base_learner is None else f"NoiseCorrectedLearner({self.base_learner!r})"
-        )
+        return f"NoiseCorrectedLearner({'' if self.base_learner is None else repr(self.base_learner)})"
 
     def _fit(self, dataset: Dataset, progress: Progress) -> NoiseCorrectedModel:
         if self.base_learner is None:
@@ -109,21 +108,20 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
     def score_data(self, data: Table, feature: Variable | None = None) -> Any:
         """For Rank: the base learner's scores of the features, on the corrected labels."""
         if self.base_learner is None:
-            return NaiveBayesCCCNLearner(**{k: v for k, v in self.params.items() if k != "base_learner"}).score_data(
-                data, feature
-            )
+            params = {name: value for name, value in self.params.items() if name != "base_learner"}
+            return NaiveBayesCCCNLearner(**params).score_data(data, feature)
         if not isinstance(self.base_learner, LearnerScorer):
             raise ValueError(
                 f"'{self.base_learner.name}' does not score features. Use a forest or logistic regression."
             )
-        dataset = self._dataset(data)
+        dataset = self.dataset(data)
         scores = _first_that_works(self.base_learner.score_data, self._relabeled(self.base_learner, dataset, silent)[0])
         found = np.full((len(np.atleast_2d(scores)), len(data.domain.attributes)), np.nan)
         found[:, [data.domain.index(var) for var in dataset.table.domain.attributes]] = scores
         return found if feature is None else found[:, data.domain.index(feature)]
 
     def _evidence(self, dataset: Dataset, progress: Progress, learner: Learner | None = None) -> Evidence:
-        return Evidence.of(
+        return evidence_of(
             dataset,
             Method(seed=self.seed),
             progress,

@@ -6,21 +6,24 @@ import warnings
 from typing import Any
 
 import numpy as np
-from Orange.data import DiscreteVariable, Table
+from Orange.data import Table
 
 from ..core.features.additive import Additive
 from ..core.hidden_positives import pool_shift
 from ..progress import Progress, part, silent
-from ..results.prior_estimate import PriorEstimate, prior_for
+from ..results.prior_estimate import PriorEstimate
 from ..tables.dataset import Dataset
 from ..tables.outputs import REPAIRS, value_counts
-from ..tables.two_class import combine, is_one_table
+from ..tables.two_class import combine
 from ..tables.validation import number_in
 from .base import NoiseLearner
 from .evidence import Evidence
 from .fitting import additive_model
 from .method import Method
 from .model import NaiveBayesCCCNModel
+from .study import evidence_of
+
+NAME = "Naive Bayes (PU)"
 
 
 def estimate_prior(
@@ -62,8 +65,9 @@ def estimate_prior(
     learner = NaiveBayesPULearner(positive, method, verified=verified, groups=groups, seed=seed)
     if unlabeled is not None:
         data = combine(data, unlabeled, positive, aside=(verified, groups))
-    evidence = learner.evidence(data, silent)
-    return prior_for(evidence.training, evidence.noise, one_table=is_one_table(data))
+    prior = learner.evidence(learner.dataset(data), silent).prior_estimate
+    assert prior is not None
+    return prior
 
 
 def combine_positive_unlabeled(positives: Table, unlabeled: Table, positive: str) -> Table:
@@ -148,37 +152,33 @@ class NaiveBayesPULearner(NoiseLearner):
             number_in(unlabeled_share, "The unlabeled share", 0, 0.999)
         self.positive, self.method, self.unlabeled_share = str(positive), method, unlabeled_share
         self.verified, self.groups, self.smoothing, self.seed = verified, groups, smoothing, seed
-        self.name = "Naive Bayes (PU)"
+        self.name = NAME
 
-    def _dataset(self, data: Table) -> Dataset:
+    def dataset(self, data: Table) -> Dataset:
         return Dataset.for_a_model(data, self.verified, self.groups, self.positive)
 
     def _fit(self, dataset: Dataset, progress: Progress) -> NaiveBayesCCCNModel:
-        return pool_model(self._evidence(dataset, part(progress, 0, 0.8)), part(progress, 0.8, 1))
+        return pool_model(self.evidence(dataset, part(progress, 0, 0.8)), part(progress, 0.8, 1))
 
-    def evidence(self, data: Table, progress: Progress, *, rank: bool = False) -> Evidence:
-        return self._evidence(self._dataset(data), progress, rank)
-
-    def _evidence(self, dataset: Dataset, progress: Progress, rank: bool = False) -> Evidence:
+    def evidence(self, dataset: Dataset, progress: Progress, *, rank: bool = False) -> Evidence:
         method = Method(self.method, self.smoothing, self.seed)
-        return Evidence.of(dataset, method, progress, unlabeled_share=self.unlabeled_share, rank=rank)
+        return evidence_of(dataset, method, progress, unlabeled_share=self.unlabeled_share, rank=rank)
 
 
 def pool_model(evidence: Evidence, progress: Progress) -> NaiveBayesCCCNModel:
-    training, noise = evidence.training, evidence.noise
-    data, one_table = evidence.dataset.table, is_one_table(evidence.dataset.data)
-    prior = prior_for(training, noise, one_table=one_table)
+    training, data, prior = evidence.training, evidence.dataset.table, evidence.prior_estimate
+    assert prior is not None
     encoder, additive, _ = additive_model(evidence, progress)
-    if not one_table:
-        additive = Additive(additive.bias + np.array([0, pool_shift(noise.matrix)]), additive.table)
-    given: DiscreteVariable = data.domain.class_var
-    if len(given.values) <= 2:
-        return NaiveBayesCCCNModel(
-            encoder, training.variable, training.for_all_values(additive), prior.noise, None, prior
-        )
-    # The other values share the negative class's probability as they share the rows.
-    is_positive = np.array(given.values) == prior.positive
-    counts = (value_counts(given, data.Y) + 1e-6) * ~is_positive
-    side = is_positive.astype(np.intp)
-    spread = Additive(additive.bias[side] + np.log(counts / counts.sum() + is_positive), additive.table[side])
-    return NaiveBayesCCCNModel(encoder, given, spread, prior.noise, None, prior)
+    if not prior.one_table:
+        additive = Additive(additive.bias + np.array([0, pool_shift(evidence.noise.matrix)]), additive.table)
+    target = data.domain.class_var
+    if len(target.values) <= 2:
+        target, additive = training.variable, training.for_all_values(additive)
+    else:  # the other values share the negative class's probability as they share the rows
+        is_positive = np.array(target.values) == prior.positive
+        counts = (value_counts(target, data.Y) + 1e-6) * ~is_positive
+        side = is_positive.astype(np.intp)
+        additive = Additive(additive.bias[side] + np.log(counts / counts.sum() + is_positive), additive.table[side])
+    model = NaiveBayesCCCNModel(encoder, target, additive, prior.noise, None, prior)
+    model.name = NAME
+    return model

@@ -8,13 +8,13 @@ import numpy as np
 from Orange.data import Table
 
 from ..core.hidden_positives import pool_share
-from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED, Noise
+from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED
 from ..core.warning import NoiseWarning
 from ..tables.outputs import rounded_column, with_metas
 from ..tables.phrases import count_of, percent
 from ..tables.training import Training
 from .formats import FORMAT, State, current_prior
-from .noise_estimate import NoiseEstimate, estimate_for
+from .noise_estimate import NoiseEstimate
 from .verdicts import bounds_of, how_to_measure, measure_in_words, warning_codes
 
 WIDEST_WITH_A_POINT = 0.5
@@ -162,8 +162,8 @@ def prior_verdict(prior: PriorEstimate, where: str = "in Positive-Unlabeled Prio
     return " ".join([*sentences, how_to_measure(noise, "how many positives hide", where)])
 
 
-def prior_for(training: Training, noise: Noise, *, one_table: bool) -> PriorEstimate:
-    estimate, index, totals = estimate_for(training, noise), training.classes[1], training.blind.label_totals
+def prior_for(training: Training, estimate: NoiseEstimate, *, one_table: bool) -> PriorEstimate:
+    index, totals = training.classes[1], training.blind.label_totals
     ends = [estimate.rates[index]] * 2 if estimate.rate_intervals is None else estimate.rate_intervals[index]
     share, low, high = pool_share(np.r_[estimate.rates[index], ends], totals).tolist()
     positive = training.variable.values[index]

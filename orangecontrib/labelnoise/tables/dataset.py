@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,7 @@ from .answers.roles import (
     columns_from_labels,
     guess_confidence,
     guess_text,
+    holds_images,
     read_confidence,
     role_column,
     with_words,
@@ -42,12 +43,18 @@ from .predictions.probabilities import (
 )
 from .related_rows import group_features, guess_groups
 from .sentences import worded
-from .table_warnings import check_header, column_warnings, holds_images, id_features
+from .table_warnings import check_header, column_warnings, id_features
 from .tags import with_tag_as_target
 from .training import Labels, Training
 from .true_labels import is_partly_mended
 from .two_class import design_column, with_two_valued_class
 from .validation import REREAD, check_rows, labeled_table, row_weights
+
+GUESSED = {
+    "probabilities": "The columns '{}' are a model's probabilities.",
+    "text": "The words in '{}' are features.",
+    "confidence": "'{}' is the labeller's confidence.",
+}
 
 
 @dataclass(frozen=True)
@@ -100,14 +107,17 @@ class Dataset:
         data = set_aside(without_repairs(data), [*of_answers, pick_column(domain)])
 
         grouping = role_column(domain, groups, "groups")
-        models = _models(data, probabilities, repairs)
-        models = [merged_by_class(model, given.domain.class_var, domain.class_var) for model in models]
         taken = [*of_answers, pick_column(domain), grouping, *aside]
-        taken += [var for one in models for var in probability_columns(domain, one)]
-        if text is None and (text := guess_text(data, taken)):
-            repairs.append(f"The words in '{text}' are features.")
-        if confidence is None and (confidence := guess_confidence(data, taken)):
-            repairs.append(f"'{confidence}' is the labeller's confidence.")
+        models = [model for model in probabilities or () if not isinstance(model, str) or model]
+        taken += [var for model in models for var in probability_columns(domain, model)]
+        named = {"probabilities": probabilities, "text": text, "confidence": confidence}
+        guesses = guess_roles(data, [role for role, name in named.items() if name is None], taken)
+        repairs += [GUESSED[role].format(name) for role, name in guesses.items() if name]
+        if pattern := guesses.get("probabilities"):
+            models = [probability_families(data)[pattern]]
+            taken += probability_columns(domain, models[0])
+        models = [merged_by_class(model, given.domain.class_var, domain.class_var) for model in models]
+        text, confidence = guesses.get("text", text), guesses.get("confidence", confidence)
         words, sureness = role_column(domain, text, "text"), role_column(domain, confidence, "confidence")
         table = set_aside(data, [*taken, sureness, words, design_column(domain)])
 
@@ -120,8 +130,8 @@ class Dataset:
                 table = set_aside(table, columns)
                 repairs.append(f"Left out of the features, {reason}: {listed(var.name for var in columns)}.")
         table = table if words is None else with_words(table, words)
-        named = groups if grouping is None else grouping.name
-        return cls(data, table, answers, words, sureness, positive, named, models, tuple(repairs))
+        groups = groups if grouping is None else grouping.name
+        return cls(data, table, answers, words, sureness, positive, groups, models, tuple(repairs))
 
     @classmethod
     def for_a_model(cls, data: Table, verified: str | None, groups: str | None, positive: str | None = None) -> Dataset:
@@ -280,11 +290,14 @@ class Dataset:
         return f"{words * bool(texts)}Choose features in Select Columns. If they were misread: {REREAD}"
 
 
-def _models(data: Table, probabilities: Sequence[Any] | None, repairs: list[str]) -> list[Any]:
-    if probabilities is not None:
-        return [model for model in probabilities if not isinstance(model, str) or model]
-    families = probability_families(data)
-    if not (pattern := guess_probabilities(data, families)):
-        return []
-    repairs.append(f"The columns '{pattern}' are a model's probabilities.")
-    return [families[pattern]]
+def guess_roles(data: Table, roles: Collection[str], taken: Sequence[Variable | None] = ()) -> dict[str, str]:
+    """For each of these roles of GUESSED, the name of its column or family of columns; "" if there is none."""
+    guesses = {}
+    if "probabilities" in roles:
+        families = probability_families(data)
+        guesses["probabilities"] = pattern = guess_probabilities(data, families)
+        taken = [*taken, *probability_columns(data.domain, families.get(pattern))]
+    for role, guess in ("text", guess_text), ("confidence", guess_confidence):
+        if role in roles:
+            guesses[role] = guess(data, taken)
+    return guesses

@@ -44,18 +44,6 @@ class Encoder:
         return DiscreteVariable(feature.name, _bin_names(feature, cuts), compute_value=discretizer)
 
 
-def fit_encoder(
-    features: Sequence[Variable], x: Matrix, weights: np.ndarray, n_bins: int, progress: Progress
-) -> tuple[Encoder, np.ndarray]:
-    """Also returns each slot's position where values have an order: in bins, and in categories that are numbers."""
-    sizes = np.array([len(var.values) if var.is_discrete else 0 for var in features])
-    bins, positions = fit_bins(x, sizes, weights, n_bins, progress)
-    for index in np.flatnonzero((sizes > 2) & (sizes <= MOST_ORDERED_VALUES)):
-        if all(map(PLAIN_NUMBER.fullmatch, values := features[index].values)):
-            positions[bins.layout.starts[index] + np.arange(len(values))] = [float(value) for value in values]
-    return Encoder(tuple(features), bins), positions
-
-
 def usable_features(domain: Domain) -> tuple[Variable, ...]:
     return tuple(var for var in domain.attributes if not var.is_discrete or var.values)
 
@@ -63,15 +51,21 @@ def usable_features(domain: Domain) -> tuple[Variable, ...]:
 def encode_features(
     data: Table, features: tuple[Variable, ...], weights: np.ndarray, n_bins: int, progress: Progress
 ) -> tuple[Encoder, np.ndarray, Codes]:
-    """The encoder, its positions and the table's codes. A table without features gets one constant."""
+    """The encoder, the positions and the table's codes. A table without features gets one constant.
+
+    A slot has a position where values have an order: in bins, and in categories that are numbers.
+    """
     x = columns_of(data, features) if features else np.zeros((len(data), 1))
     filled = with_blanks_as_values(features, x)
     if any(new is not old for new, old in zip(filled, features, strict=True)):
-        features, x = filled, columns_of(data, filled)
-    encoder, positions = fit_encoder(
-        features or [ContinuousVariable("constant")], x, weights, n_bins, part(progress, 0, 0.1)
-    )
-    return encoder, positions, encoder.bins.encode(x, part(progress, 0.1, 1))
+        x = columns_of(data, filled)
+    features = filled or (ContinuousVariable("constant"),)
+    sizes = np.array([len(var.values) if var.is_discrete else 0 for var in features])
+    bins, positions = fit_bins(x, sizes, weights, n_bins, part(progress, 0, 0.1))
+    for index in np.flatnonzero((sizes > 2) & (sizes <= MOST_ORDERED_VALUES)):
+        if all(map(PLAIN_NUMBER.fullmatch, values := features[index].values)):
+            positions[bins.layout.starts[index] + np.arange(len(values))] = [float(value) for value in values]
+    return Encoder(features, bins), positions, bins.encode(x, part(progress, 0.1, 1))
 
 
 def with_blanks_as_values(features: Sequence[Variable], x: Matrix) -> tuple[Variable, ...]:

@@ -151,19 +151,6 @@ def from_records(
     return table
 
 
-def leading_with(data: Table, first: Sequence[Variable | str]) -> Table:
-    """For a widget's output: Orange shows metas before features, so these columns become the first metas.
-
-    Scripts get their tables without this, since they may read ``X`` by position.
-    """
-    domain, leading = data.domain, [data.domain[column] for column in first]
-    metas = [*leading, *(var for var in domain.metas if var not in leading)]
-    if all(domain.index(var) < 0 for var in leading):
-        return rearranged(data, Domain(domain.attributes, domain.class_vars, metas), data.X)
-    kept = [place for place, var in enumerate(domain.attributes) if var not in leading]
-    return rearranged(data, Domain([domain[place] for place in kept], domain.class_vars, metas), data.X[:, kept])
-
-
 def without_metas(data: Table, unwanted: Sequence[Variable | None]) -> Table:
     kept = [index for index, var in enumerate(data.domain.metas) if var not in unwanted]
     domain = Domain(data.domain.attributes, data.domain.class_vars, [data.domain.metas[index] for index in kept])

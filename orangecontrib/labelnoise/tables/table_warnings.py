@@ -15,7 +15,6 @@ from .sentences import worded
 from .tags import holds_tags
 from .validation import REREAD
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 NUMBER = re.compile(r"[-+−]?[$€£]? ?(\d+([.,' \u00a0\u202f]\d+)*|[.,]\d+)([eE][-+]?\d+)? ?[%$€£]?")
 # A column is an ID if it has more values than this, and as many as this part of the rows.
 FEWEST_IDS, ID_SHARE = 20, 0.75
@@ -31,7 +30,7 @@ def column_warnings(data: Table, roles: Collection[Variable | None] = ()) -> lis
     """Numbers that were read as categories or text. "1,234" has two meanings, so they are left as they are."""
     categorical = [var for var in data.domain.attributes if var.is_discrete and len(var.values) > 2]
     misread = [var for var in categorical if _misread_numbers(var.values)]
-    misread += [var for var in data.domain.metas if var.is_string and _misread_numbers(_some_texts(data, var))]
+    misread += [var for var in data.domain.metas if var.is_string and _misread_numbers(some_texts(data, var))]
     names = listed(var.name for var in misread if var not in roles)
     return [worded("misread_numbers", names)] if names else []
 
@@ -62,7 +61,7 @@ def id_features(data: Table, n_rows: float) -> list[Variable]:
     ]
 
 
-def _some_texts(data: Table, variable: Variable) -> list[str]:
+def some_texts(data: Table, variable: Variable) -> list[str]:
     return list({str(text).strip() for text in data[:200].get_column(variable)} - {"", "?", "nan"})
 
 
@@ -73,9 +72,3 @@ def _misread_numbers(texts: Any) -> bool:
     if words > 3 or len(numbers) < 3:
         return False
     return (words > 0 and len(numbers) >= 10) or not all(map(PLAIN_NUMBER.fullmatch, numbers))
-
-
-def holds_images(data: Table, column: Variable) -> bool:
-    texts = _some_texts(data, column)
-    by_name = bool(texts) and all(text.lower().partition("?")[0].endswith(IMAGE_SUFFIXES) for text in texts)
-    return column.attributes.get("type") == "image" or by_name

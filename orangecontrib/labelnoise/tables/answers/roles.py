@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of
 from ..outputs import rebuilt
-from ..table_warnings import holds_images
+from ..table_warnings import some_texts
 from ..tags import NO_YES, tag_source
 from .answer_column import ANSWER
 from .mended_table import CHANGED_BY, OLD_LABEL
@@ -28,6 +28,7 @@ IS_WORD = "word"
 CONFIDENCE_NAME = re.compile(r"confidence|certainty|log_?prob|(^|[\W_])conf($|[\W_])|^prob(ability)?$", re.IGNORECASE)
 CONFIDENCE_WORDS = {"very low": 0, "low": 1, "medium": 2, "moderate": 2, "high": 3, "very high": 4}
 GUESSED_FROM_ROWS, WORDS_IN_A_TEXT = 200, 4
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 # The metas that our outputs add together. A plain file makes features of them.
 RANKING_COLUMNS, MENDING_COLUMNS = ("Suspicion", "P(wrong)", "Suggested label"), (OLD_LABEL, CHANGED_BY, ANSWER)
 
@@ -76,7 +77,7 @@ def text_columns(domain: Domain) -> list[Variable]:
     return [var for var in columns if not PASSING.fullmatch(var.name)]
 
 
-def guess_text(data: Table, taken: Collection[Variable | None] = ()) -> str:
+def guess_text(data: Table, taken: Collection[Variable | None]) -> str:
     """The column with the longest texts, if most rows have a few words. Sparse features are its words already."""
     if sp.issparse(data.X) and data.X.shape[1]:
         return ""
@@ -97,12 +98,18 @@ def _lists_votes(some: Table, name: str) -> bool:
     return {*words} <= {*WORD.findall(classes.casefold())}
 
 
+def holds_images(data: Table, column: Variable) -> bool:
+    texts = some_texts(data, column)
+    by_name = bool(texts) and all(text.lower().partition("?")[0].endswith(IMAGE_SUFFIXES) for text in texts)
+    return column.attributes.get("type") == "image" or by_name
+
+
 def holds_sentences(some: Table, column: Variable) -> bool:
     texts = column.values if column.is_discrete else some.get_column(column).astype(str)
     return _typical_length(texts) >= WORDS_IN_A_TEXT
 
 
-def guess_confidence(data: Table, taken: Collection[Variable | None] = ()) -> str:
+def guess_confidence(data: Table, taken: Collection[Variable | None]) -> str:
     """A column that is named like one, and can be read as one."""
     # In a bag of words, "confidence" is a word.
     for column in data.domain.metas + (() if sp.issparse(data.X) else data.domain.attributes):

@@ -6,9 +6,10 @@ from typing import Any
 from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
 
-from ...tables.answers.roles import guess_confidence, guess_text, text_columns
+from ...tables.answers.roles import text_columns
 from ...tables.answers.row_keys import PASSING
-from ...tables.predictions.probabilities import guess_probabilities, probability_families
+from ...tables.dataset import guess_roles
+from ...tables.predictions.probabilities import probability_families
 from .controls import MOST_OFFERED, Choice, class_values, same
 
 # The setting's value while the guess stands; no column's name can clash with it. The empty value means none.
@@ -41,12 +42,12 @@ class RoleChoices:
                 self._offer(setting, [], "")
             return
         domain, self.families = data.domain, probability_families(data)
-        guessed = guess_confidence(data)
+        guesses = guess_roles(data, ROLES)
         columns = domain.metas + domain.attributes[:MOST_OFFERED]
         others = (var.name for var in columns if not PASSING.fullmatch(var.name))
-        self._offer("text", (var.name for var in text_columns(domain)), guess_text(data))
-        self._offer("confidence", dict.fromkeys(filter(None, [guessed, *others])), guessed)
-        self._offer("probabilities", self.families, guess_probabilities(data, self.families))
+        self._offer("text", (var.name for var in text_columns(domain)), guesses["text"])
+        self._offer("confidence", dict.fromkeys(filter(None, [guesses["confidence"], *others])), guesses["confidence"])
+        self._offer("probabilities", self.families, guesses["probabilities"])
 
     def _offer(self, setting: str, names: Iterable[str], guess: str) -> None:
         self.choices[setting].offer([("", "(none)"), *same(names)], guess)
