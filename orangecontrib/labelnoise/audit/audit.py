@@ -19,6 +19,7 @@ from ..core.truth.record import BY_FIX, NOT_PICKED, OwnSample, Record
 from ..learners.evidence import Evidence
 from ..progress import Progress, rising
 from ..results.noise_estimate import NoiseEstimate
+from ..results.prior_estimate import PriorEstimate
 from ..results.share_estimate import ShareEstimate
 from ..tables.answers.answer_column import is_decided, with_answers
 from ..tables.answers.mended_table import mended_table, were_applied
@@ -76,6 +77,8 @@ class Audit(AnsweredTable):
     ----------
     noise : NoiseEstimate
         Its basis is ``"checked"`` once 50 drawn or sampled rows have answers.
+    prior_estimate : PriorEstimate or None
+        With ``positive``: how many positives hide among the unlabeled rows.
     issues : Table
         As `find_label_issues` gives it.
     data : Table
@@ -131,6 +134,8 @@ class Audit(AnsweredTable):
             positive=positive,
             seed=seed,
             tag=tag,
+            log=log,
+            row_id=row_id,
             aside=[probability_column(data, sampled)],
         )
         self._begin(evidence, evidence.dataset.data, sampled, row_id)
@@ -152,6 +157,7 @@ class Audit(AnsweredTable):
     def _begin(self, evidence: Evidence, table: Table, sampled: str | None, row_id: str | None = None) -> None:
         training, self._given, self._row_id = evidence.training, evidence, row_id
         self._passing = []
+        self.has_own_labels = not training.labels.is_pool  # a hit may be moved to the positives
         record = training.settled(training.labels.record)
         self._start(table, training.variable, training.labels.answers, record, evidence.method.seed, sampled)
         if training.unit is not None and evidence.dataset.groups is not None:
@@ -213,6 +219,10 @@ class Audit(AnsweredTable):
     @property
     def noise(self) -> NoiseEstimate:
         return self.evidence.estimate
+
+    @property
+    def prior_estimate(self) -> PriorEstimate | None:
+        return self.evidence.prior_estimate
 
     @property
     def data(self) -> Table:

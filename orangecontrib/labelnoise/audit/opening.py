@@ -12,7 +12,9 @@ from Orange.data import Table
 from Orange.evaluation import Results
 
 from ..answers.fingerprint import Question
+from ..answers.log import AnswerLog
 from ..answers.row_index import RowIndex
+from ..core.truth.record import BY_HAND
 from ..learners.connected import check_learner
 from ..learners.evidence import Evidence
 from ..learners.method import Method
@@ -22,8 +24,9 @@ from ..progress import Progress, silent
 from ..tables.answers.row_keys import model_outputs
 from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
-from ..tables.predictions.probabilities import probabilities_in
-from ..tables.two_class import two_valued
+from ..tables.outputs import with_labels
+from ..tables.predictions.probabilities import probabilities_in, probability_columns
+from ..tables.two_class import two_valued, with_two_valued_class
 from ..tables.validation import labeled_table, value_index
 
 
@@ -39,6 +42,8 @@ def audit_evidence(
     learner: Learner | None = None,
     noise: NoiseLike = None,
     seed: int = 0,
+    log: AnswerLog | None = None,
+    row_id: str | None = None,
     **roles: Any,
 ) -> Evidence:
     """The options are `Audit`'s, and the other ``roles`` those of `Dataset.of`."""
@@ -57,9 +62,22 @@ def audit_evidence(
     if results is not None:
         models = [*probabilities_in(results, labeled_table(data)), *(models or ())]
     dataset = Dataset.of(data, verified=verified, groups=groups, positive=positive, probabilities=models, **roles)
+    if positive is not None and log is not None:
+        passing = [verified, *(var.name for var in probability_columns(dataset.data.domain, probabilities))]
+        dataset = with_hits_unlabeled(dataset, log.on(row_index(dataset.data, dataset.positive, row_id, passing)))
     evidence = evidence_of(dataset, method, progress, noise=noise, learner=learner, rank=True, needs_features=False)
     progress(1)
     return evidence
+
+
+def with_hits_unlabeled(dataset: Dataset, log: AnswerLog) -> Dataset:
+    """A hit that has since been moved to the positives is counted where it came from, among the unlabeled rows."""
+    assert dataset.positive is not None
+    table = with_two_valued_class(dataset.table, dataset.positive)
+    hit = table.domain.class_var.values.index(dataset.positive)
+    was_unlabeled = log.is_relabeled | (log.picked_by != BY_HAND)  # only by hand can a labeled row be picked
+    is_moved = (hit == table.Y) & (log.answers == hit) & was_unlabeled
+    return dataset.with_table(with_labels(table, np.where(is_moved, 1 - hit, table.Y)))
 
 
 def evidence_of_labels(data: Table, verified: str | None, groups: str | None = None, seed: int = 0) -> Evidence:

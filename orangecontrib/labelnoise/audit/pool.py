@@ -1,5 +1,7 @@
 """The audit of a pool of unlabeled rows, as Positive-Unlabeled Prior gets it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 
@@ -7,21 +9,23 @@ from ..answers.log import AnswerLog
 from ..learners.model import NaiveBayesCCCNModel
 from ..learners.positive_unlabeled import NaiveBayesPULearner, pool_model
 from ..progress import Progress
+from ..tables.answers.own_sample import probability_column
 from ..tables.cells import set_aside
-from ..tables.outputs import with_labels, without_repairs
-from ..tables.two_class import as_target, combine, with_two_valued_class
+from ..tables.outputs import with_labels
+from ..tables.two_class import as_target, combine
 from ..tables.validation import labeled_table
 from .audit import Audit
-from .opening import row_index
+from .opening import row_index, with_hits_unlabeled
 
 HIT_WORDS = ("hit", "yes", "y", "true", "positive", "1")
 CLEARED_WORDS = ("cleared", "clear", "no", "n", "false", "negative", "0")
 
 
 class PoolAudit(Audit):
-    """A hit that has since been moved to the positives is counted where it came from, among the unlabeled rows."""
+    """``Audit(positive=...)`` of one table or two, by the learner's method.
 
-    has_own_labels = False
+    It gives a model too, and so takes no text, confidence or probabilities, which new rows would not have.
+    """
 
     def __init__(
         self,
@@ -35,19 +39,17 @@ class PoolAudit(Audit):
         log: AnswerLog,
         progress: Progress,
     ) -> None:
-        table, leave_out = _as_one_table(data, unlabeled, label, learner), [learner.verified]
+        aside = [learner.verified, learner.groups, sampled]
+        table, leave_out = _as_one_table(data, unlabeled, label, learner.positive, aside), [learner.verified]
         if unlabeled is not None:  # a row that moves from one table to the other loses these
             metas = (var.name for var in table.domain.metas)
             leave_out += [name for name in metas if name not in data.domain or name not in unlabeled.domain]
-        self.index = row_index(table, learner.positive, row_id, leave_out)
-        two_class = with_two_valued_class(table, learner.positive)
-        self.positive = two_class.domain.class_var.values.index(learner.positive)
-        if (is_moved := (self.positive == two_class.Y) & (log.on(self.index).answers == self.positive)).any():
-            two_class = with_labels(two_class, np.where(is_moved, 1 - self.positive, two_class.Y))
-        evidence = learner.evidence(learner.dataset(two_class), progress, rank=True)
-        now_metas = evidence.dataset.data.domain.metas[len(table.domain.metas) :]
-        self._begin(evidence, set_aside(without_repairs(table), now_metas), sampled)
+        dataset = learner.dataset(set_aside(table, [probability_column(table, sampled)]))
+        self.index = row_index(dataset.data, learner.positive, row_id, leave_out)
+        evidence = learner.evidence(with_hits_unlabeled(dataset, log.on(self.index)), progress, rank=True)
+        self._begin(evidence, dataset.data, sampled)
         self._passing = [learner.verified]
+        self.positive = self.target.values.index(learner.positive)
         self.synonyms = dict.fromkeys(HIT_WORDS, self.positive) | dict.fromkeys(CLEARED_WORDS, 1 - self.positive)
         self.resume(log)
 
@@ -67,21 +69,30 @@ class PoolAudit(Audit):
         """The unlabeled rows without an answer, from the likeliest positive."""
         return self.ranking.order[~self.is_labeled[self.ranking.order]]
 
+    def expected_hits(self, count: int) -> int:
+        """Among so many of the first candidates."""
+        return round(self.p_positive[self.candidates[:count]].sum())
+
+    def scores(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By training row: how much it looks like the labeled positives, whether it is one, and ``p_positive``."""
+        kept = self.evidence.training.kept
+        return self.evidence.state.inputs.suspects.margin, self.is_labeled[kept], self.p_positive[kept]
+
     @property
     def two_class_data(self) -> Table:
         dataset = self._first.dataset
-        return self._with_answers(set_aside(dataset.data, [dataset.groups]))
+        return self._with_answers(set_aside(with_labels(self.table, dataset.table.Y, self.target), [dataset.groups]))
 
 
 def _as_one_table(
-    data: Table, unlabeled: Table | None, label: DiscreteVariable | None, learner: NaiveBayesPULearner
+    data: Table, unlabeled: Table | None, label: DiscreteVariable | None, positive: str, aside: Sequence[str | None]
 ) -> Table:
     """With the label as its class. Without ``label``, all of ``data`` is positive."""
     if unlabeled is not None:
-        return combine(data, unlabeled, learner.positive, label, (learner.verified, learner.groups))
+        return combine(data, unlabeled, positive, label, aside)
     if label is None:
         raise ValueError(
             "Choose the column that marks the positives; if it is not on offer, make it categorical with Edit Domain. "
             "Or connect the unlabeled rows as a second table."
         )
-    return labeled_table(as_target(data, label), learner.positive)
+    return labeled_table(as_target(data, label), positive)

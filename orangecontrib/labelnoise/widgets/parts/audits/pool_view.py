@@ -49,8 +49,8 @@ class PoolView(View):
     verdict: str
     outlook: str
     model: NaiveBayesCCCNModel
+    prior: PriorEstimate
     p_positive: np.ndarray
-    ranked: np.ndarray  # the unlabeled rows without an answer, from the likeliest positive
     histogram: Histogram
     two_class: Table
     all_rows: Table
@@ -58,30 +58,22 @@ class PoolView(View):
 
     @classmethod
     def of(cls, audit: PoolAudit, batch: Batch, progress: Progress, *, margin: float) -> PoolView:
-        model, p_positive, ranked = audit.model(progress), audit.p_positive, audit.candidates
-        evidence, kept = audit.evidence, audit.evidence.training.kept
-        histogram = Histogram.of(evidence.state.inputs.suspects.margin, audit.is_labeled[kept], p_positive[kept])
+        prior, p_positive, ranked = audit.prior_estimate, audit.p_positive, audit.candidates
         data, column = audit.data, rounded_column(PROBABILITY, 4)
-        assert model.prior_estimate is not None
-        verdict = prior_verdict(model.prior_estimate, where_to_measure(batch.goal))
+        assert prior is not None
         return cls(
             audit,
             batch,
-            verdict,
+            prior_verdict(prior, where_to_measure(batch.goal)),
             outlook(audit, batch.goal, margin),
-            model,
+            audit.model(progress),
+            prior,
             p_positive,
-            ranked,
-            histogram,
+            Histogram.of(*audit.scores()),
             audit.two_class_data,
             with_metas(data, [(column, p_positive)]),
             with_metas(data[ranked], [(column, p_positive[ranked])], at=0),
         )
-
-    @property
-    def prior(self) -> PriorEstimate:
-        assert self.model.prior_estimate is not None
-        return self.model.prior_estimate
 
     @property
     def names(self) -> list[str]:
@@ -93,7 +85,7 @@ class PoolView(View):
 
     @property
     def repairs(self) -> Sequence[str]:
-        return self.audit.evidence.training.repairs
+        return self.audit.noise.repairs
 
     def columns(self) -> list[Column]:
         audit, explainer = self.audit, self.audit.explainer
@@ -111,13 +103,9 @@ class PoolView(View):
         return None, np.full(len(rows), float(self.audit.positive))
 
     def expected_hits(self, top: int) -> str:
-        rows = self.ranked[:top]
-        hits = count_of(round(self.p_positive[rows].sum()), "positive")
-        if self.prior.basis == CHECKED:
-            return f"The top {len(rows):,} rows should hold about {hits}."
-        return (
-            f"The top {len(rows):,} rows should hold about {hits}, or many more if only the obvious cases were labeled."
-        )
+        hits = count_of(self.audit.expected_hits(top), "positive")
+        caveat = "" if self.prior.basis == CHECKED else ", or many more if only the obvious cases were labeled"
+        return f"The top {min(top, len(self.candidates)):,} rows should hold about {hits}{caveat}."
 
     def card(self, row: int) -> Card:
         audit, batch, explainer, positive = self.audit, self.batch, self.audit.explainer, self.audit.positive
