@@ -106,6 +106,7 @@ class TestCorpus(OurWidgetTest):
         rated = with_raters(self.corpus, 0.2, 3, 0.1, exact=True, seed=0).data
         outputs = [noisy, find_label_issues(noisy), mend_labels(noisy, threshold=0.5), audit.data, audit.issues]
         outputs += [audit.mended(0.5, remove=True), HidePositives("sport", 0.5)(self.corpus)]
+        outputs += [find_label_issues(documents())]  # by the words of its text
         outputs += [combine_raters(rated, [var.name for var in rated.domain.class_vars]).table]
         for corpus in outputs:
             self.assert_works(corpus)

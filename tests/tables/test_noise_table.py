@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from Orange.data import DiscreteVariable, Table
@@ -39,3 +41,15 @@ def test_rounded_rows_and_percentages_in_the_interval(tmp_path):
 def test_columns_that_disagree_with_the_matrix_are_named(tmp_path, columns, cells, reason):
     with pytest.raises(ValueError, match=reason):
         typed(tmp_path, f"True class,no,yes,{columns}\nno,0.9,0.1,{cells}\nyes,0.3,0.7,{cells}\n")
+
+
+@pytest.mark.parametrize("layout", ["script", "widget"])
+def test_a_table_that_was_saved_in_either_layout(layout):
+    """Scripts once got the rates as the last features, and widgets as the first metas."""
+    saved = Table(str(Path(__file__).parents[1] / "stored" / f"noise-of-a-{layout}.tab"))
+    assert ("Noise rate" in [var.name for var in saved.domain.attributes]) == (layout == "script")
+    known = resolve_noise(saved, DiscreteVariable("y", ("0", "1")), np.ones(2, bool))
+    np.testing.assert_allclose(known.matrix, [[0.9, 0.1], [0.4, 0.6]])
+    np.testing.assert_allclose(known.intervals, [[0.05, 0.2], [0.3, 0.5]])
+    np.testing.assert_allclose(known.class_shares, [0.7, 0.3])
+    assert (known.basis, [str(warning) for warning in known.warnings]) == ("features", ["The classes may overlap."])

@@ -23,7 +23,7 @@ from ..results.prior_estimate import PriorEstimate
 from ..results.share_estimate import ShareEstimate
 from ..tables.answers.answer_column import is_decided, with_answers
 from ..tables.answers.mended_table import mended_table, were_applied
-from ..tables.answers.own_sample import Design, probability_column
+from ..tables.answers.own_sample import own_sample, probability_column
 from ..tables.noise_table import NoiseLike
 from ..tables.predictions.probabilities import probability_columns
 from ..tables.true_labels import FLIPPED
@@ -338,4 +338,4 @@ class Audit(AnsweredTable):
                 "The labels were mended with these answers, so they agree and measure nothing. "
                 "Use the table as it was before mending, or check new random rows."
             )
-        return Design.of(table, self._sampled).sample(is_sampled, members, given.by_row < 0)
+        return own_sample(table, self._sampled, is_sampled, members, given.by_row < 0)

@@ -12,7 +12,7 @@ from Orange.classification import Model
 from Orange.data import Domain, Table
 from Orange.data.table import DomainTransformationError
 
-from ..results.formats import FORMAT, State, UnreadableModel, current_model
+from ..results.formats import FORMAT, State, UnreadableModel, current_model, noise_state, restored
 from ..results.noise_estimate import NoiseEstimate
 from ..tables.matching import respelled
 from .model import NaiveBayesCCCNModel
@@ -91,7 +91,7 @@ class NoiseCorrectedModel(Model):
             "name": self.name,
             "base_model": self.base_model if is_ours else stripped_bytes(self.base_model),
             "stacked": self.stacked and self.stacked.__getstate__(),
-            "noise": self.noise.anonymous().to_state(),
+            "noise": noise_state(self.noise.anonymous()),
             "sklearn": self._sklearn_version,
         }
 
@@ -104,11 +104,8 @@ class NoiseCorrectedModel(Model):
             if version == sklearn.__version__:
                 raise
             raise _cannot_run(version, error) from error
-        stacked = None
-        if state["stacked"]:
-            stacked = StackedModel.__new__(StackedModel)
-            stacked.__setstate__(state["stacked"])
-        NoiseCorrectedModel.__init__(self, base_model, NoiseEstimate.from_state(state["noise"]), stacked)
+        stacked = state["stacked"] and restored(StackedModel, state["stacked"])
+        NoiseCorrectedModel.__init__(self, base_model, restored(NoiseEstimate, state["noise"]), stacked)
         self.name, self._sklearn_version, self._was_saved = state["name"], version, True
 
 

@@ -12,7 +12,7 @@ from Orange.data import DiscreteVariable
 from ..core.features.additive import Additive, normalise, probabilities
 from ..core.features.codes import Codes
 from ..core.paper.em import Trace
-from ..results.formats import FORMAT, State, current_model, parts_of
+from ..results.formats import FORMAT, State, current_model, noise_state, parts_of, prior_state, restored
 from ..results.noise_estimate import NoiseEstimate
 from ..results.prior_estimate import PriorEstimate
 from ..tables.encoder import Encoder
@@ -90,15 +90,15 @@ class NaiveBayesCCCNModel(EncodedModel, NaiveBayesModel):
             "name": self.name,
             **super().__getstate__(),
             "additive": parts_of(self.additive),
-            "noise": self.noise.anonymous().to_state(),
+            "noise": noise_state(self.noise.anonymous()),
             "trace": parts_of(self.trace),
-            "prior_estimate": prior and replace(prior, noise=prior.noise.anonymous()).to_state(),
+            "prior_estimate": prior and prior_state(replace(prior, noise=prior.noise.anonymous())),
         }
 
     def __setstate__(self, state: State) -> None:
         super().__setstate__(state := current_model(state))
         self.name, self.original_domain = state["name"], state["original_domain"]
         self.additive = Additive(**state["additive"])
-        self.noise = NoiseEstimate.from_state(state["noise"])
+        self.noise = restored(NoiseEstimate, state["noise"])
         self.trace = state["trace"] and Trace(**state["trace"])
-        self.prior_estimate = state["prior_estimate"] and PriorEstimate.from_state(state["prior_estimate"])
+        self.prior_estimate = state["prior_estimate"] and restored(PriorEstimate, state["prior_estimate"])

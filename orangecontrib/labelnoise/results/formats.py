@@ -5,7 +5,7 @@ themselves: to change one, raise FORMAT and migrate the old one here.
 """
 
 import pickle
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -17,10 +17,17 @@ from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, STATED
 from ..core.paper.em import Trace
 from ..core.stack.forest import Trees
 from ..core.stack.kernel import KernelExpansion
+from ..core.warning import NoiseWarning
 
 FORMAT = 5
 State = dict[str, Any]
+T = TypeVar("T")
 
+NOISE_KEYS = (
+    *("classes", "matrix", "class_shares", "determined", "rate_intervals", "overall_interval", "basis", "is_given"),
+    *("warnings", "repairs", "curves", "n_rows", "n_answers", "n_found", "n_draws", "n_disputed"),
+)
+PRIOR_KEYS = ("positive", "unlabeled_share", "unlabeled_interval", "n_labeled", "n_unlabeled", "one_table", "noise")
 # What is saved of the core's classes
 PARTS: dict[type, tuple[str, ...]] = {
     Additive: ("bias", "table"),
@@ -51,18 +58,52 @@ def parts_of(thing: Any) -> State | None:
     return None if thing is None else {name: getattr(thing, name) for name in PARTS[type(thing)]}
 
 
+def restored(kind: type[T], state: State) -> T:
+    """As unpickling would make it. A model holds its parts as states, so that any release can read its format."""
+    thing: Any = object.__new__(kind)
+    thing.__setstate__(state)
+    return cast(T, thing)
+
+
+def noise_state(noise: Any) -> State:
+    state = {"format": FORMAT, **{name: getattr(noise, name) for name in NOISE_KEYS}}
+    state["warnings"] = [(warning.code, warning.message) for warning in noise.warnings]
+    state["curves"] = {name: parts_of(curve) for name, curve in noise.curves.items()}
+    return state
+
+
+def prior_state(prior: Any) -> State:
+    return {"format": FORMAT, **{name: getattr(prior, name) for name in PRIOR_KEYS}, "noise": noise_state(prior.noise)}
+
+
+def noise_fields(state: State) -> State:
+    """The arguments of a NoiseEstimate, from a state of any format."""
+    state = _migrated_noise(state) if _is_old(state) else state
+    fields = {name: state[name] for name in NOISE_KEYS}
+    fields["warnings"] = tuple(NoiseWarning(*pair) for pair in state["warnings"])
+    fields["curves"] = {name: FittedCurve(**parts) for name, parts in state["curves"].items()}
+    return fields
+
+
+def prior_fields(state: State) -> State:
+    """Those of a PriorEstimate. Its ``noise`` is still a state."""
+    if _is_old(state):
+        state = {name.removeprefix("_"): value for name, value in state.items()}
+        state["noise"] = noise_state(state["noise"])
+    return {name: state[name] for name in PRIOR_KEYS}
+
+
 def current_model(state: State) -> State:
     """Before format 5 the estimates were pickled as objects. Before format 3 there was no stack, and no version."""
     if not _is_old(state):
         return state
-    estimates = {name: state[name].to_state() for name in ("noise", "prior_estimate") if state.get(name) is not None}
+    prior = state.get("prior_estimate")
+    estimates = {"noise": noise_state(state["noise"]), "prior_estimate": prior and prior_state(prior)}
     return {"stacked": None, "sklearn": None} | state | estimates
 
 
-def current_noise(state: State) -> State:
+def _migrated_noise(state: State) -> State:
     """Before format 5 the state was the class's fields, to which each format added some."""
-    if not _is_old(state):
-        return state
     basis, overall = OLD_BASES.get(state["_basis"], state["_basis"]), state.get("_overall")
     if overall is None and state["rate_intervals"] is not None:
         overall = tuple(np.dot(state["class_shares"], state["rate_intervals"]).tolist())
@@ -80,12 +121,6 @@ def current_noise(state: State) -> State:
             for name, curve in state["_pictures"].items()
         },
     }
-
-
-def current_prior(state: State) -> State:
-    if not _is_old(state):
-        return state
-    return {name.removeprefix("_"): value for name, value in state.items()} | {"noise": state["_noise"].to_state()}
 
 
 def _is_old(state: State) -> bool:

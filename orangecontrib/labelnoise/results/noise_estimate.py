@@ -32,7 +32,7 @@ from ..tables.noise_table import (
 from ..tables.outputs import from_records, rounded_column, with_metas
 from ..tables.sentences import by_urgency
 from ..tables.training import Training
-from .formats import FORMAT, State, current_noise, parts_of
+from .formats import State, noise_fields, noise_state
 from .verdicts import rate_in_words, shown_classes, verdict_of
 
 
@@ -133,38 +133,11 @@ class NoiseEstimate:
             return table
         return with_metas(table, [(rounded_column(ROWS, 0), self.class_shares * self.n_rows)])
 
-    def to_state(self) -> State:
-        return {
-            "format": FORMAT,
-            "classes": self.classes,
-            "matrix": self.matrix,
-            "class_shares": self.class_shares,
-            "determined": self.determined,
-            "rate_intervals": self.rate_intervals,
-            "warnings": [(warning.code, warning.message) for warning in self.warnings],
-            "basis": self.basis,
-            "is_given": self.is_given,
-            "overall_interval": self.overall_interval,
-            "curves": {name: parts_of(curve) for name, curve in self.curves.items()},
-            "repairs": self.repairs,
-            "n_rows": self.n_rows,
-            "n_answers": self.n_answers,
-            "n_found": self.n_found,
-            "n_draws": self.n_draws,
-            "n_disputed": self.n_disputed,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> NoiseEstimate:
-        values = {name: value for name, value in current_noise(state).items() if name != "format"}
-        values["warnings"] = tuple(NoiseWarning(*pair) for pair in values["warnings"])
-        values["curves"] = {name: FittedCurve(**parts) for name, parts in values["curves"].items()}
-        return cls(**values)
-
-    __getstate__ = to_state
+    def __getstate__(self) -> State:
+        return noise_state(self)
 
     def __setstate__(self, state: State) -> None:
-        vars(self).update(vars(self.from_state(state)))
+        vars(self).update(noise_fields(state))
 
     def anonymous(self) -> NoiseEstimate:
         """For a saved model. A point of a curve can be a single row, and a consensus's warnings name raters."""

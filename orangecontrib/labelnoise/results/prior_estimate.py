@@ -13,7 +13,7 @@ from ..core.warning import NoiseWarning
 from ..tables.outputs import rounded_column, with_metas
 from ..tables.phrases import count_of, percent
 from ..tables.training import Training
-from .formats import FORMAT, State, current_prior
+from .formats import State, prior_fields, prior_state, restored
 from .noise_estimate import NoiseEstimate
 from .verdicts import bounds_of, how_to_measure, measure_in_words, warning_codes
 
@@ -119,28 +119,12 @@ class PriorEstimate:
         ]
         return with_metas(self.noise.to_table(), columns, at=1)
 
-    def to_state(self) -> State:
-        return {
-            "format": FORMAT,
-            "positive": self.positive,
-            "unlabeled_share": self.unlabeled_share,
-            "unlabeled_interval": self.unlabeled_interval,
-            "n_labeled": self.n_labeled,
-            "n_unlabeled": self.n_unlabeled,
-            "one_table": self.one_table,
-            "noise": self.noise.to_state(),
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> PriorEstimate:
-        values = {name: value for name, value in current_prior(state).items() if name != "format"}
-        values["noise"] = NoiseEstimate.from_state(values["noise"])
-        return cls(**values)
-
-    __getstate__ = to_state
+    def __getstate__(self) -> State:
+        return prior_state(self)
 
     def __setstate__(self, state: State) -> None:
-        vars(self).update(vars(self.from_state(state)))
+        fields = prior_fields(state)
+        vars(self).update(fields, noise=restored(NoiseEstimate, fields["noise"]))
 
 
 def prior_verdict(prior: PriorEstimate, where: str = "in Positive-Unlabeled Prior") -> str:

@@ -13,7 +13,7 @@ from ..core.features.bins import Matrix
 from .cells import set_aside
 from .corpus import is_corpus, join_documents
 from .matching import columns_of, respelled
-from .outputs import rearranged, with_labels, with_metas, with_repair
+from .outputs import rearranged, value_counts, with_labels, with_metas, with_repair
 from .phrases import listed
 from .spellings import spellings_by_class
 from .validation import row_weights, value_index
@@ -21,6 +21,7 @@ from .validation import row_weights, value_index
 # That the unlabeled rows are a sample of their own is the one value of a column, which survives a file and Merge Data.
 # It is also a key of Table.attributes, which survives Select Columns.
 DESIGN, TWO_TABLES = "Sampling", "positives and unlabeled rows were sampled apart"
+NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled", "unknown", "other"}
 
 
 def design_column(domain: Domain) -> Variable | None:
@@ -38,6 +39,12 @@ def two_valued(variable: DiscreteVariable, positive: str) -> DiscreteVariable:
     if len(variable.values) == 2:
         return variable
     return DiscreteVariable(variable.name, (str(positive), get_unique_names([str(positive)], "other")))
+
+
+def likely_positive(data: Table, label: DiscreteVariable) -> str:
+    """The rarest value that occurs and does not read as "no"."""
+    counts = dict(zip(label.values, value_counts(label, data.get_column(label)), strict=True))
+    return str(min(counts, key=lambda name: (not counts[name], name.casefold() in NOT_POSITIVE, counts[name], name)))
 
 
 def as_target(data: Table, label: DiscreteVariable) -> Table:

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QVBoxLayout, QWidget
 from Orange.base import Learner, Model
@@ -18,7 +17,7 @@ from ..audit.audit import Audit
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results import FEATURES, NO_BASIS
 from ..results.prior_estimate import ASSUMPTION, figures_in_words
-from ..tables.outputs import value_counts
+from ..tables.two_class import likely_positive
 from ..tables.validation import MOST_CLASSES
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
@@ -36,7 +35,6 @@ UNSET, ALL_POSITIVE = "", " all rows "
 POOL_GOALS = {FIX: "Find the likeliest positives", MEASURE: "Measure how many there are"}
 REPORTED_ROWS = 10
 ONLY_RANKED = "The likeliest positives come first. To learn how many there are, check random rows."
-NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled", "unknown", "other"}
 
 
 class OWPositiveUnlabeledPrior(CheckingWidget):
@@ -160,7 +158,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
             self.positive_choice.offer([])
         else:
             assert self.data is not None
-            self.positive_choice.offer(same(label.values), _likely_positive(label, self.data.get_column(label)))
+            self.positive_choice.offer(same(label.values), likely_positive(self.data, label))
         pool = self.data if self.unlabeled is None else self.unlabeled
         self.verified_choice.offer_from(pool, ["positive"] if label is None else label.values)
         self.refit()
@@ -211,25 +209,12 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         )
         if self.shown is not None:
             prior = self.shown.prior
-            notes: list[tuple[str, object]] = [
-                ("Checked", self.tally.text()),
-                ("Candidates", self.hits.text()),
-            ]
-            notes += [("Assumption", ASSUMPTION)] * (prior.basis == FEATURES) + [
-                ("Warning", one) for one in self.shown.warnings
-            ]
-            self.report_text("Estimate", [("Verdict", prior.verdict), *figures_in_words(prior), *notes])
+            lines = [("Verdict", prior.verdict), *figures_in_words(prior)]
+            lines += [("Checked", self.tally.text()), ("Candidates", self.hits.text())]
+            lines += [("Assumption", ASSUMPTION)] * (prior.basis == FEATURES)
+            self.report_text("Estimate", [*lines, *(("Warning", one) for one in self.shown.warnings)])
             self.plot.report_to(self)
             self.report_raw(
                 "Likeliest positives that are not yet checked",
                 report_html(self.table.rows, REPORTED_ROWS, self.workspace.pictures),
             )
-
-
-def _likely_positive(label: DiscreteVariable, column: np.ndarray) -> str:
-    """The rarest value that occurs and does not read as "no"."""
-    ranked = (
-        (not count, value.casefold() in NOT_POSITIVE, count, value)
-        for count, value in zip(value_counts(label, column), label.values, strict=True)
-    )
-    return min(ranked)[-1]

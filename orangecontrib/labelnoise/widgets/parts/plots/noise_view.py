@@ -6,15 +6,7 @@ import numpy as np
 from AnyQt import sip
 from AnyQt.QtCore import QPointF, QRectF, Qt
 from AnyQt.QtGui import QPainter, QPalette, QPen
-from AnyQt.QtWidgets import (
-    QFrame,
-    QGridLayout,
-    QHBoxLayout,
-    QScrollArea,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from AnyQt.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from ....results import NO_BASIS, Trace
 from ....results.noise_estimate import NoiseEstimate
@@ -28,7 +20,7 @@ LONGEST_NAME = 240  # pixels
 
 
 class RateBar(QWidget):
-    """A pie for the class's share of the rows, and its rate with the interval on a track from 0 to 100%."""
+    """A class's rate with its interval, on a track from 0 to 100%."""
 
     def __init__(self, noise: NoiseEstimate, index: int) -> None:
         super().__init__()
