@@ -210,3 +210,14 @@ def test_an_audits_columns_are_no_features_after_a_plain_file():
 def test_a_learner_says_that_its_labels_were_mended(learner):
     noise = learner(Audit(NOISY).mended(0.5)).noise
     assert noise.basis == "none" and "mended_labels" in codes(noise) - codes(learner(NOISY).noise)
+
+
+@pytest.mark.parametrize("number", ["", " (1)"])
+def test_an_earlier_ranking_that_a_file_has_made_features_is_left_out(number):
+    data = plain = flipped(blobs(200), (0.1, 0.1))
+    issues = Audit(data).issues
+    for name in ("Suspicion", "P(wrong)"):
+        data = add_column(data, ContinuousVariable(name + number), issues.get_column(name))
+    audit = Audit(data)
+    assert "as made from the labels" in audit.noise.repairs[0]
+    np.testing.assert_array_equal(audit.ranking.p_wrong, Audit(plain).ranking.p_wrong)

@@ -7,9 +7,10 @@ from Orange.data import Domain, Table
 
 from orangecontrib.labelnoise import combine_raters
 from orangecontrib.labelnoise.lab.simulated_raters import with_raters
+from orangecontrib.labelnoise.tables.answers.answer_column import answer_variable
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
 from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
-from tests.data import holds
+from tests.data import add_column, holds
 from tests.exports import TOOLS, labels, read, tagged, two_questions, votes
 from tests.widgets.base import Contract, OurWidgetTest
 
@@ -23,6 +24,17 @@ class TestRaterConsensus(OurWidgetTest, Contract):
     def feed(self, data):
         is_rated = data is not None and data.domain.has_discrete_class
         self.send("data", with_raters(data, 0.2, 3, 0.2, exact=True, seed=0).data if is_rated else data)
+
+    def test_the_answers_of_label_issues_count_once_they_are_chosen(self):
+        rated = with_raters(Table("iris"), 0.2, 3, 0.2, exact=True, seed=0).data
+        column = answer_variable("iris", Table("iris").domain.class_var.values)
+        column.attributes["answers_for"] = rated.domain.class_vars[0].name
+        self.send("data", add_column(rated, column, np.r_[0, np.full(149, np.nan)], meta=True))
+        self.wait_until_finished()
+        self.assertEqual(self.widget.verified_choice.currentText(), "(none)")
+        self.choose("verified", "Answer")
+        self.wait_until_finished()
+        self.assertTrue(self.widget.tally.text().startswith("1 answer."))
 
     def test_a_failure_leaves_no_stale_output(self):
         self.feed(Table("iris"))

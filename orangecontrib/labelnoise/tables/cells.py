@@ -19,6 +19,11 @@ PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
 _COLUMNS_BY_NAME: dict[int, dict[str, Variable]] = {}
 
 
+def unnumbered(name: str) -> str:
+    """Orange adds " (1)" to a name that is taken."""
+    return re.sub(r" \(\d+\)$", "", name) if name.endswith(")") else name
+
+
 def named_column(domain: Domain, name: object, purpose: str) -> Variable:
     """``purpose`` says what the column holds."""
     name = name.name if isinstance(name, Variable) else name

@@ -4,22 +4,19 @@ A plain file keeps only names and cells, and users have columns called "Answer" 
 ours only beside a column that we add with it, and which then has the same number, as in "Votes (1)".
 """
 
-import re
-
 from Orange.data import Table, Variable
 
 from .answers.answer_column import ANSWER, ANSWERS_FOR, NOT_SURE_TEXT, SUGGESTED
 from .answers.mended_table import CHANGED_BY, OLD_LABEL, SOURCES, SUSPECTS_REMOVED
 from .answers.pick_column import HOW_PICKED
 from .answers.row_keys import ROW_KEY
-from .cells import texts_of
+from .cells import texts_of, unnumbered
 from .true_labels import FLIPPED, ROLE, TRUE_LABEL
 from .two_class import DESIGN, TWO_TABLES
 
 CONSENSUS, CONFIDENCE, VOTES, WORTH = "Consensus", "Confidence", "Votes", "Worth of a vote"
 WITH_FEATURES = "{} with features"
 COMPARED_ROWS = 1000
-NUMBER = re.compile(r" \(\d+\)$")
 ALWAYS = {"P(wrong)", "P(positive)", SUGGESTED, SUSPECTS_REMOVED, HOW_PICKED, ROW_KEY, CONSENSUS, WORTH}
 ALWAYS |= {WITH_FEATURES.format(CONSENSUS), WITH_FEATURES.format(CONFIDENCE), "Comment on the answer", "Asked about"}
 BY_VALUES = {"Selected": {"No", "Yes"}, CHANGED_BY: {*SOURCES}, DESIGN: {TWO_TABLES}}
@@ -39,7 +36,7 @@ def own_columns(data: Table) -> set[str]:
     columns, own = (*data.domain.variables, *data.domain.metas), set()
     by_name: dict[str, list[Variable]] = {}
     for var in columns:
-        name = NUMBER.sub("", var.name)
+        name = unnumbered(var.name)
         number = var.name[len(name) :]
         by_name.setdefault(name, []).append(var)
         is_marked = ANSWERS_FOR in var.attributes or ROLE in var.attributes

@@ -103,6 +103,7 @@ class OWRaterConsensus(CheckingWidget):
         self.controls.method.setMinimumContentsLength(24)
         self.add_checking_box(CONSENSUS_GOALS)
         self.add_fitting_rows(form_box(self.controlArea, "Columns"), has_groups=False)
+        self.verified_choice.follows_mark = False
         gui.rubber(self.controlArea)
 
         disputed = ListPage(self.workspace.pictures, "Ticked items are selected. Double-click one to see it in full.")

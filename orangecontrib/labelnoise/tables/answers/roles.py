@@ -10,7 +10,7 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 from sklearn.feature_extraction.text import CountVectorizer
 
-from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of
+from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of, unnumbered
 from ..outputs import rebuilt
 from ..table_warnings import some_texts
 from ..tags import NO_YES, tag_source
@@ -122,9 +122,9 @@ def guess_confidence(data: Table, taken: Collection[Variable | None]) -> str:
 
 def columns_from_labels(columns: Sequence[Variable], domain: Domain) -> list[Variable]:
     """Those of the columns that an earlier audit computed from the labels, and the lists that a tag was read from."""
-    names = {var.name for var in domain.metas + domain.attributes}
+    names = {unnumbered(var.name) for var in domain.metas + domain.attributes}
     ours = {name for added in (RANKING_COLUMNS, MENDING_COLUMNS) if len(names & {*added}) > 1 for name in added}
-    return [var for var in columns if var.name in ours or _lists_tags(domain, var)]
+    return [var for var in columns if unnumbered(var.name) in ours or _lists_tags(domain, var)]
 
 
 def columns_from_checking(data: Table, answers: Variable | None) -> list[Variable]:

@@ -187,6 +187,8 @@ def class_values(data: Table | None) -> tuple[str, ...]:
 class AnswersChoice(Choice):
     """The column of answers. The empty key stands for the one that our widgets marked, if any."""
 
+    follows_mark = True  # among votes, a marked column answers another question
+
     def __init__(self, widget: Any, changed: Callable[[], object]) -> None:
         super().__init__(widget, "verified", changed)
         self.setToolTip("A column with the right label where someone has checked, and empty elsewhere.")
@@ -197,7 +199,7 @@ class AnswersChoice(Choice):
         if data is None:
             self.offer([("", "(marked by Label Issues)"), (NONE, "(none)"), *same({self._stored()} - {"", NONE})])
             return
-        marked = marked_answers(data.domain)
+        marked = marked_answers(data.domain) if self.follows_mark else None
         spelled = {*map(spelling, class_values(data) if values is None else values)}
         columns = [var for var in data.domain.metas if not var.is_discrete or var.name == self._stored()]
         columns += [

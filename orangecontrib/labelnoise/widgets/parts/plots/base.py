@@ -12,8 +12,7 @@ from AnyQt.QtGui import QColor, QPalette
 from Orange.widgets.visualize.utils.plotutils import AxisItem, PlotWidget
 from scipy.special import expit
 
-from ....core.noise.asymptotes import FittedCurve
-from ....core.paper.em import Trace
+from ....results import FittedCurve, Trace
 from ....results.noise_estimate import NoiseEstimate
 from ....results.verdicts import shown_classes
 from ....tables.phrases import percent
