@@ -1,14 +1,15 @@
 import numpy as np
 from Orange.classification import NaiveBayesLearner
-from Orange.data import Table
+from Orange.data import StringVariable, Table
 from Orange.evaluation import CrossValidation
 from Orange.regression import MeanLearner
 
 from orangecontrib.labelnoise import LabelNoise, corrected_scores
 from orangecontrib.labelnoise.lab.ground_truth import with_ground_truth
 from orangecontrib.labelnoise.widgets.ownoisecorrectedscores import OWNoiseCorrectedScores
+from orangecontrib.labelnoise.widgets.parts.controls import NONE
 from tests.audits import figures
-from tests.data import flipped, independent
+from tests.data import add_column, flipped, independent
 from tests.widgets.base import Contract, OurWidgetTest, results_for
 
 
@@ -37,6 +38,17 @@ class TestCorrectedScores(OurWidgetTest, Contract):
             self.widget.scores.item(0, 0).text(),
             "{3:.3f} → {0:.3f}\n({1:.3f} to {2:.3f})".format(*figures(expected)[0]),
         )
+
+    def test_the_chosen_groups_count(self):
+        noisy = flipped(independent(300, features=5), (0.1, 0.1))[np.arange(1500) // 5]
+        results = results_for(add_column(noisy, StringVariable("id"), (np.arange(1500) // 5).astype(str), meta=True))
+        self.send("results", results)
+        self.type_in("per class", 10, 10)
+        widths = []
+        for groups in ("id", NONE):
+            self.choose("groups", groups)
+            widths.append(np.ptp(figures(self.output("scores"))[0, 1:3]))
+        self.assertAlmostEqual(widths[0] / widths[1], np.sqrt(5), delta=0.3)
 
     def test_it_can_tell_that_the_noise_was_only_in_the_training_folds(self):
         heart, noise = Table("heart_disease"), LabelNoise(0.05)

@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 from Orange.data import DiscreteVariable, StringVariable
+from Orange.evaluation import Results
 
 from orangecontrib.labelnoise import (
     Audit,
     NaiveBayesCCCNLearner,
     combine_positive_unlabeled,
 )
+from orangecontrib.labelnoise.audit.corrected_scores import correct_results
+from orangecontrib.labelnoise.audit.shares import ShareStudy
 from tests.audit.shares.tables import by_source, fewest_held, is_within, two_classes
 from tests.audits import anew, tell, work
 from tests.data import add_column, blobs, codes, relabel
@@ -164,3 +167,17 @@ def test_positives_from_a_table_of_their_own_are_not_counted(pool):
     assert {part.basis for part in estimate.groups.values()} == {"none"}
     answered = work(audit, np.r_[truth[data.Y == 1], hidden], ("measure", len(hidden))).shares()
     np.testing.assert_allclose(answered.intervals[1], hidden.mean())
+
+
+def test_shares_and_scores_give_up_rates_when_the_noise_estimate_does():
+    """The answers find no mistake where the rates expect 24, whether the audit has the rates or they come later."""
+    labels, truth, source = two_classes([600], [0.5], rates=(0, 0))
+    data = by_source(labels, source)
+    for rate, basis in ((0.4, "none"), (0.02, "stated")):
+        given, later = (tell(Audit(data, noise=noise), truth, np.arange(60)) for noise in (rate, None))
+        by_later = ShareStudy(later.evidence, noise=rate).estimate()
+        assert {given.noise.basis, given.shares().basis, by_later.basis} == {basis}
+        guesses = np.random.default_rng(0).integers(2, size=(1, 600)) * 1.0
+        results = Results(later.data, row_indices=np.arange(600), actual=data.Y, predicted=guesses)
+        results.probabilities[:] = np.nan
+        assert ("far fewer" in correct_results(results, rate, None).withheld) == (basis == "none")
