@@ -16,6 +16,7 @@ from orangecontrib.labelnoise.answers.storage import load_log, stored_log
 from tests.answers.test_matching import ROWS, answered, given, matched, states
 from tests.answers.worlds import KINDS, World, index_of
 from tests.data import add_column, blobs, relabel, with_ids
+from tests.data import table as table_of
 
 
 def reopened(log):
@@ -177,4 +178,14 @@ def test_a_bag_of_words_comes_changes_and_goes(store, has_id):
     for before, after in permutations([(), ("kitten", "x0", "fraud"), ("dog", "id", "x0", "cow")], 2):
         log = store(answered(with_words(world.table(), before)))
         assert matched(log, with_words(later.table(), after)) == ([69 - row for row in ROWS], {FOUND})
-        assert "kitten" not in str(stored_log(log)["lines"][0])
+        assert "kitten" not in str(stored_log(log)["log"][0])
+
+
+def test_two_tables_of_few_values_that_are_sorted_and_numbered_alike_are_two():
+    def sorted_table(seed):
+        x = np.random.default_rng(seed).integers(2, size=(300, 7))
+        return with_ids(table_of(x[np.lexsort(x[:, 1:].T), 1:], x[:, 0]))
+
+    log = saved(sorted_table(0), range(0, 300, 5))
+    assert all(FOUND not in matched(log, sorted_table(seed))[1] for seed in range(1, 8))
+    assert matched(log, sorted_table(0)[::-1])[1] == {FOUND}

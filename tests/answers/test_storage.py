@@ -2,6 +2,7 @@
 
 import ast
 import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,7 +13,8 @@ from orangecontrib.labelnoise.answers.draws import find_record
 from orangecontrib.labelnoise.answers.storage import load_log, stored_log
 from tests.answers.test_records import Measured
 from tests.answers.worlds import index_of
-from tests.product.test_stored import STORED
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def stored_answers(name):
@@ -33,8 +35,8 @@ def case():
 
 def test_a_damaged_line_costs_only_what_it_holds(case):
     stored, index, losses = stored_log(case.log), index_of(case.data), set()
-    for place, line in enumerate(lines := stored["lines"]):
-        damaged = stored | {"lines": [*lines[:place], line[:-9] + "A" + line[-9:], *lines[place + 1 :]]}
+    for place, line in enumerate(lines := stored["log"]):
+        damaged = stored | {"log": [*lines[:place], line[:-9] + "A" + line[-9:], *lines[place + 1 :]]}
         log = load_log(damaged).on(index)
         ((lost, _),), n_found = log.unread, np.sum(log.answers >= 0)
         assert n_found == np.sum(log.answers == case.truth) and (n_found == 120 or f"{120 - n_found} answers" in lost)
@@ -46,7 +48,16 @@ def test_a_damaged_line_costs_only_what_it_holds(case):
 
 @pytest.mark.parametrize(
     "damaged",
-    [None, "text", {"log": 5}, {"log": "[]"}, {"lines": 3}, {"format": 8, "lines": []}, {"schemes": []}, {"unread": 1}],
+    [
+        None,
+        "text",
+        {"log": 5},
+        {"log": "[]"},
+        {"format": 7, "log": 3},
+        {"format": 8, "log": []},
+        {"schemes": []},
+        {"unread": 1},
+    ],
 )
 def test_a_log_that_is_past_reading_is_kept_as_it_was(damaged):
     log = load_log(damaged)

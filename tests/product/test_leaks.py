@@ -16,8 +16,11 @@ import numpy as np
 import pytest
 from Orange.data import Domain, Table
 
+from orangecontrib.labelnoise.answers.fingerprint import KEY
+from orangecontrib.labelnoise.answers.records import packed, unpacked
 from orangecontrib.labelnoise.answers.workbook import read_sheet
 from orangecontrib.labelnoise.tables.answers.row_keys import content_hashes, row_keys
+from tests.answers.worlds import index_of
 from tests.canvas import running
 from tests.product.test_stored import STORED
 
@@ -31,16 +34,17 @@ pytestmark = pytest.mark.usefixtures("qapp")
 def leaks(text):
     """The kinds of things about single people that are in the text, or in whatever is packed into it."""
     people, blobs = Table(str(PEOPLE)), [text.encode()]
-    for packed in re.findall(r"[A-Za-z0-9+/]{16,}={0,2}", text):
+    for piece in re.findall(r"[A-Za-z0-9+/]{16,}={0,2}", text):
         with suppress(ValueError, zlib.error):
-            blobs.append(base64.b64decode(packed))
+            blobs.append(base64.b64decode(piece))
             blobs.append(zlib.decompress(blobs[-1]))
     keys, everything = row_keys(people, ["name"], ["name"], by_id=True), b" ".join(blobs)
     cells = np.r_[tuple(content_hashes(people, [name], ["0"]) >> np.uint64(32) for name in ("age", "weight", "town"))]
     filters = [np.unpackbits(np.frombuffer(blob, np.uint8), bitorder="little") for blob in blobs if len(blob) > 400]
+    stored_keys = [unpacked(text, KEY)["plain"] for text in re.findall(r'"keys",\d+,"([^"]+)"', text)]
     found = {
         "names": any(name.encode() in everything for name in people.metas[:, :2].flat),
-        "hashes of names": any(str(key) in text for key in keys.tolist()),
+        "hashes of names": any(str(key) in text or any(key in one for one in stored_keys) for key in keys),
         "hashes of cells": any(cell.tobytes() in everything for cell in cells.astype("<u4")),
         "a filter of names": any(bits[keys % len(bits)].mean() > 0.9 and bits.mean() < 0.1 for bits in filters),
     }
@@ -76,10 +80,13 @@ def assert_whole(workflow, n_returned=0):
 
 
 def test_the_search_finds_what_format_5_gave_away():
-    assert len(leaks(decoded(STORED / "people-5.ows"))) == 4 and not leaks(decoded(STORED / "people-6.ows"))
+    assert len(leaks(decoded(STORED / "people-5.ows"))) == 4
+    assert not leaks(decoded(STORED / "people-6.ows") + decoded(STORED / "people-7.ows"))
+    keys = index_of(Table(str(PEOPLE)), "name").fingerprint.keys
+    assert leaks(f'["keys",1,"{packed(keys)}"]') == {"hashes of names"}
 
 
-@pytest.mark.parametrize("version", [5, 6])
+@pytest.mark.parametrize("version", [5, 6, 7])
 def test_a_workflow_opens_whole_and_is_saved_without_a_leak(tmp_path, version):
     """The table is in another order each time. Format 5 could also do without a column at the same time."""
     people, path = Table(str(PEOPLE)), shutil.copy(STORED / f"people-{version}.ows", tmp_path)

@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+import time
 from xml.etree import ElementTree
 
 import pytest
@@ -134,6 +135,25 @@ def test_answers_survive_a_crash_that_follows_at_once(start, path):
         canvas = start(path)
         found = canvas.flow()["Issues"].shown.audit.answers
         assert {row: one for row, one in enumerate(found) if one >= 0} == given
+
+
+def test_two_windows_on_one_workflow_each_keep_their_work(start, path):
+    first = start().build()
+    first.save_as(path)
+    second = Canvas(path)
+    first.type_in(30)
+    second.type_in(40)
+    second.window.clear_swp()  # as it does when it is closed, or told not to restore
+    deadline = time.monotonic() + 10
+    while not list(path.parent.glob(".*.swp.p")) and time.monotonic() < deadline:
+        QTest.qWait(50)
+    (spare,) = path.parent.glob("scratch-crashes/scratch*")
+    at_the_crash = spare.read_bytes()
+    second.crash()
+    assert not spare.exists(), "a window that is closed leaves nothing to restore"
+    spare.write_bytes(at_the_crash)
+    assert [start(path).spin.value(), start().spin.value()] == [30, 40]
+    second.window.close()
 
 
 def test_saving_leaves_no_recovery_and_later_work_is_kept_again(start, path):

@@ -289,17 +289,23 @@ class Comparison:
         # Another table may have all the same IDs. Then a row has its old values as often as two rows agree.
         chance = max(self.collision[self.is_hashed & self.tells].prod(), np.mean(self.n_equal - 1) / self.n_rows)
         by_values = -binom.logsf(n_found - 1, min(n_sought, self.n_rows), chance)
-        return bool(n_found and by_values + max(self._evidence_of_labels(), 0) >= LEAST_EVIDENCE)
+        by_labels, by_renamed_labels = self._evidence_of_labels()
+        # Few values also agree where two tables are merely sorted alike, so then the labels must speak for themselves.
+        is_sorted = any(not part.is_shuffled for part, tells in zip(self.parts, self.tells, strict=True) if tells)
+        if is_sorted and not self._tell_apart(self.is_hashed, self.n_rows) and by_renamed_labels < LEAST_EVIDENCE:
+            return False
+        return bool(n_found and by_values + max(by_labels, 0) >= LEAST_EVIDENCE)
 
-    def _evidence_of_labels(self) -> float:
-        """The log of the likelihood ratio that the found rows have their old labels, against random ones."""
+    def _evidence_of_labels(self) -> list[float]:
+        """The log likelihood ratio that the found rows have their old labels: by name, and under any names."""
         labels, old_labels = self.index.labels, self.old.keys["label"]
         rows, first = np.unique(np.where(old_labels == NO_LABEL, -1, self.by_hash), return_index=True)
         then, now = old_labels[first[rows >= 0]], labels[rows[rows >= 0]]
         # In a small table, an even share weighs in.
         shares = (np.bincount(labels - NO_LABEL)[now - NO_LABEL] + 5 / len(self.classes)) / (self.n_rows + 5)
-        agrees = np.array(self.old.classes, dtype=object)[then] == np.array([*self.classes, None])[now]
-        return float(np.log(EDITED + (1 - EDITED) * agrees / shares).sum())
+        by_name = np.array(self.old.classes, dtype=object)[then] == np.array([*self.classes, None])[now]
+        by_any = now == pd.Series(now).groupby(then).transform(lambda its: its.mode()[0]).to_numpy()
+        return [np.log(EDITED + (1 - EDITED) * agrees / shares).sum() for agrees in (by_name, by_any)]
 
 
 def _has_the_same_pattern(then: np.ndarray, now: np.ndarray) -> bool:

@@ -104,7 +104,7 @@ class Fingerprint:
 
     def places_of(self, positions: np.ndarray) -> np.ndarray:
         """In ``keys``."""
-        return np.searchsorted(self.keys["position"], positions)
+        return np.searchsorted(self.keys["position"], positions) if self.label_salts is None else positions
 
     def with_keys(self, keys: np.ndarray) -> Fingerprint:
         """With these rows too. Of a row that it has, it takes only the hashes that it lacks."""

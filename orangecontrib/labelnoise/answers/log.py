@@ -220,8 +220,8 @@ class AnswerLog:
         entries = np.zeros(len(rows), ENTRY)
         given, entries["picked_by"] = entries["given"], picked_by
         given["table"], given["position"], given["answer"], given["label"] = self.here, rows, answers, NO_LABEL
-        entries["last"], entries["state"] = self.moved_here(given)
-        entries["given"] = entries["last"]
+        moved, entries["state"] = self.moved_here(given)
+        entries["given"] = entries["last"] = moved
         return self.with_entries(entries)
 
     def with_entries(self, entries: np.ndarray) -> AnswerLog:

@@ -109,7 +109,8 @@ class StoredRecord(NamedTuple):
 def packed(values: np.ndarray) -> str:
     """The first bytes of all values come first, and so on, which compresses well and quickly."""
     by_byte = np.ascontiguousarray(values).view(np.uint8).reshape(-1, values.itemsize).T
-    return base64.b64encode(zlib.compress(by_byte.tobytes(), 1)).decode()
+    compressor = zlib.compressobj(strategy=zlib.Z_RLE)
+    return base64.b64encode(compressor.compress(by_byte.tobytes()) + compressor.flush()).decode()
 
 
 def unpacked(text: str, kind: np.dtype | None = None) -> np.ndarray:

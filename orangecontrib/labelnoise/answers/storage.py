@@ -43,21 +43,25 @@ def stored_log(log: AnswerLog) -> dict[str, Any]:
     lines.append(["sheets", log.files, sorted(log.sent), sorted(log.kept_apart)])
     texts = (json.dumps(line, separators=(",", ":")) for line in lines)
     sizes = {"n_entries": len(log.entries), "n_records": len(log.records)}
-    return stored | sizes | {"format": FORMAT, "lines": [_checksum(text) + text for text in texts]}
+    # An earlier release fails on this "log". Under another name it would see no answers, and save over them.
+    return stored | sizes | {"format": FORMAT, "log": [_checksum(text) + text for text in texts]}
 
 
 def _redacted_keys(log: AnswerLog, number: int) -> np.ndarray:
     """A row keeps its label only if it is answered or an anchor, and an anchor does not keep its position."""
-    table, last = log.tables[number], log.entries["last"]
-    is_used, is_answered = np.zeros((2, len(table.keys)), dtype=bool)
-    is_used[table.places_of(log.positions_in(number))] = True
-    is_answered[table.places_of(last["position"][(last["table"] == number) & (last["answer"] != UNCHECKED)])] = True
-    needs_plain = (table.keys["salted"] == 0) & (is_answered | (table.keys["position"] < 0))
-    given = log.entries["given"]
-    is_answered[table.places_of(given["position"][(given["table"] == number) & (given["answer"] != UNCHECKED)])] = True
-    keys, anchors = table.keys[is_used], table.keys[table.keys["is_anchor"] & ~is_used]
-    keys["plain"] *= needs_plain[is_used]
-    keys["label"][~(is_answered[is_used] | keys["is_anchor"])] = NO_LABEL
+    keys = log.tables[number].keys
+
+    def is_answered(kind: str) -> np.ndarray:
+        places = log.entries[kind]
+        return np.isin(
+            keys["position"], places["position"][(places["table"] == number) & (places["answer"] != UNCHECKED)]
+        )
+
+    is_used = np.isin(keys["position"], log.positions_in(number))
+    keys, anchors = keys.compress(is_used), keys.compress(keys["is_anchor"] & ~is_used)
+    # A plain key is stored only where an answer has nothing else to be found by.
+    keys["plain"] *= (keys["salted"] == 0) & ((was_last_here := is_answered("last")) | (keys["position"] < 0))
+    keys["label"][~(was_last_here | is_answered("given") | keys["is_anchor"])] = NO_LABEL
     anchors = anchors[np.argsort(anchors["salted"])]
     anchors["position"], anchors["plain"] = keys["position"].min(initial=0) + np.arange(-len(anchors), 0), 0
     return np.concatenate([anchors, keys])
@@ -80,7 +84,7 @@ def load_log(stored: Any) -> AnswerLog:
         if stored.get("format", FORMAT) > FORMAT:
             log, lost = AnswerLog(), "everything, since a later release of this add-on saved it"
         else:
-            log, lost = _read(stored) if "format" in stored or "lines" in stored else migrated(stored)
+            log, lost = _read(stored) if "format" in stored else migrated(stored)
     except DAMAGE:
         log, lost = AnswerLog(), "everything"
     return replace(log, unread=(*unread, (lost, stored)) if lost else unread)
@@ -89,7 +93,7 @@ def load_log(stored: Any) -> AnswerLog:
 def _read(stored: dict[str, Any]) -> tuple[AnswerLog, str]:
     """And what was lost, in words."""
     lines, n_damaged = defaultdict(list), 0
-    for line in map(str, stored["lines"]):
+    for line in map(str, stored["log"]):
         if line[:8] == _checksum(line[8:]):
             kind, *content = json.loads(line[8:])
             lines[kind].append(content)

@@ -1,9 +1,11 @@
-"""What a widget does once its draws no longer stand for the table."""
+"""What a widget does once its draws no longer stand for the table, and with a log that is damaged or large."""
+
+from unittest.mock import patch
 
 import numpy as np
 
-from tests.data import blobs, flipped, holds, relabel, with_ids
-from tests.widgets.answering.base import AnsweringTest
+from tests.data import blobs, flipped, relabel, with_ids
+from tests.widgets.answering.base import AnsweringTest, with_classes
 
 
 class TestBrokenRecord(AnsweringTest):
@@ -43,4 +45,35 @@ class TestBrokenRecord(AnsweringTest):
             self.feed(table)
             noise = self.output("audit").noise
             self.assertEqual((noise.basis, noise.warnings), ("checked", ()))
-            self.assertTrue(holds(noise.overall_interval, np.mean(labels != clean.Y)))
+            self.assertAlmostEqual(noise.overall_rate, np.mean(labels != clean.Y), delta=0.07)
+
+
+class TestStoredLog(AnsweringTest):
+    def test_a_damaged_log_is_named_and_kept_until_it_is_discarded(self):
+        data = self.feed(with_classes(("a", "b")))
+        self.widget.table.highlight(np.arange(32))
+        self.widget.answer(0)
+        settings = self.settings()
+        lines = settings["answers"]["log"]
+        lost = next(line for line in lines if '["entries"' in line)
+        damaged = settings["answers"] | {"log": [line[:-20] if line is lost else line for line in lines]}
+        self.widget = self.create_widget(self.WIDGET, stored_settings=settings | {"answers": damaged, "picked": {1: 2}})
+        self.feed(data)
+        self.press("b")
+        self.reopen()
+        self.feed(data)
+        self.assertRegex(self.widget.damage.text.text(), "could not be read: 16 answers.*ticks")
+        self.assertEqual((len(self.answered()), self.settings()["answers"]["unread"][0][1]), (17, damaged))
+        self.widget.damage.buttons[0].click()
+        self.reopen()
+        self.feed(data)
+        self.assertEqual((len(self.answered()), self.widget.damage.text.text()), (17, ""))
+
+    def test_many_answers_are_saved_before_the_job_has_seen_them(self):
+        data = self.feed(with_classes(("a", "b"), 2000))
+        self.widget.table.selectAll()
+        with patch.object(self.widget, "run"):
+            self.widget.answer(1)
+            self.reopen()
+        self.feed(data[::-1])
+        self.assertEqual(self.output("mended_data").Y.tolist(), [1] * 2000)

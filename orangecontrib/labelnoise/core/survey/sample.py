@@ -16,15 +16,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import poisson
 
 from ..truth.record import DRAWN, NOT_YET, Frame, OwnSample, Record
+from .changes import follows_answers
 
 FEWEST_DRAWS = 50
 # A sample takes in a skipped draw, as one without an answer, if more than this many answered ones follow it.
 ANSWERS_PER_SKIP = 2
-# A filter that ignores the answers drops drawn rows at their share of the frame, within this factor and chance.
-FILTER_SLACK, FILTER_LEVEL = 2, 0.01
 
 
 @dataclass(frozen=True)
@@ -112,8 +110,7 @@ def filtered_by_answers(record: Record, has_response: np.ndarray) -> bool:
     if (own := record.own_sample) is not None and len(np.unique(own.probability[own.probability > 0])) < 2:
         dropped += own.count - int(np.count_nonzero(own.probability))
         expected += own.count * max(1 - own.members.sum() / own.size, 0)
-    too_many, too_few = poisson.sf(dropped - 1, expected * FILTER_SLACK), poisson.cdf(dropped, expected / FILTER_SLACK)
-    return bool(min(too_many, too_few) < FILTER_LEVEL)
+    return follows_answers(dropped, expected)
 
 
 def _taken(record: Record, frame: Frame, has_response: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:

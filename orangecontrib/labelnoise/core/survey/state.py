@@ -21,6 +21,7 @@ from ..truth.inputs import Inputs
 from ..truth.record import NOT_PICKED, Record, Sampler
 from ..truth.suggestions import Suggestions
 from ..warning import NoiseWarning
+from .changes import FILTERED
 from .estimator import Estimator
 from .noise import measure_noise
 from .predictions import by_label, towards_model
@@ -32,7 +33,6 @@ EVEN_PART = 0.3
 UNSEEN_RATE = 0.05
 # There is no measure while no answer stands for more than this share of the rows.
 MOST_UNKNOWN = 0.2
-FILTERED = "Rows were removed in a way that follows the answers, as a filter on P(wrong) does"
 # The warnings about the features that still matter once the answers measure the noise
 ABOUT_THE_RANKING = frozenset({"interactions"})
 

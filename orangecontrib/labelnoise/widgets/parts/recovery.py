@@ -31,10 +31,10 @@ def keep_recoverable(widget: Any) -> None:
         keeper.watch(widget)
 
 
-def mark_unsaved(widget: Any) -> None:
-    """After replacing a setting that holds the user's work. The file has it on return."""
+def mark_unsaved(widget: Any, *, at_once: bool = True) -> None:
+    """After replacing a setting that holds the user's work. The file has it on return, or else with the next event."""
     if (keeper := _keeper_of(widget)) is not None:
-        keeper.mark()
+        keeper.mark(at_once=at_once)
 
 
 def _keeper_of(widget: Any) -> "_Keeper | None":
@@ -68,9 +68,12 @@ class _Keeper(QObject):
             self.marked_since = self.document.cleanLinks()
         self.wake()
 
-    def mark(self) -> None:
+    def mark(self, *, at_once: bool) -> None:
         self.marked_since = self.document.cleanLinks()
-        self._update_safely()  # at once, since the work that an answer starts may be what crashes
+        if at_once:  # since the work that an answer starts may be what crashes
+            self._update_safely()
+        else:
+            self.wake()
 
     def wake(self) -> None:
         self.timer.start(0)

@@ -12,53 +12,37 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from AnyQt.QtGui import QKeyEvent
-from AnyQt.QtWidgets import QAction, QCheckBox, QFormLayout
+from AnyQt.QtWidgets import QAction
 from Orange.base import Learner
-from Orange.data import Table
 from Orange.widgets.settings import Setting
 
 from ....answers.comparison import FOUND
 from ....answers.draws import confirmed
 from ....answers.log import AnswerLog
 from ....answers.storage import load_log, stored_log
-from ....answers.workbook import Sheet
-from ....audit.answered_table import FIX, MEASURE
 from ....audit.audit import Audit
 from ....progress import Progress, part
-from ....tables.answers.row_keys import id_candidates
-from ..background import BackgroundWidget
-from ..controls import NONE, Choice, bound_spin, same, text_label
+from ..controls import text_label
 from ..desk.answer_bar import Button
-from ..desk.workspace import Offer, Workspace
+from ..desk.workspace import Offer
 from ..recovery import keep_recoverable, mark_unsaved
 from ..verdict import Verdict
 from .answer_words import count_in_words, count_without_a_table, damage_in_words, doubt_in_words, last_in_words
-from .sheet_buttons import SheetButtons
-from .sheet_inputs import ReturnedSheets, sorted_inputs
+from .batch_widget import GUESSED, BatchWidget
 from .view import Batch, View
 
-GUESSED = ""
+MOST_STORED_AT_ONCE = 20_000  # answers; a larger log goes into the recovery file once the key press is over
 Opener = Callable[[AnswerLog, Progress], Audit]
 Viewer = Callable[[Any, Batch, Progress], View]
 
 
-class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
-    """A subclass has the input Answers and the outputs ``batch``, ``answers`` and ``audit``, and opens and shows it.
-
-    Its other tables go into ``received``, since a sheet may arrive on any input, and come out in ``tables``.
-    """
+class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
+    """A subclass has the outputs ``batch``, ``answers`` and ``audit``, and opens and shows its audit."""
 
     WAITING = WORKING = ""
-    TABLES: tuple[str, ...] = ("data",)
-    goal = FIX
     picked: dict[str, Any] = {}  # a setting of the widgets in which rows are ticked
 
     answers: dict[str, Any] = Setting({}, schema_only=True)
-    id_column: str = Setting(GUESSED, schema_only=True)
-    batch: int = Setting(100, schema_only=True)
-    sheet_columns: dict[str, bool] = Setting({}, schema_only=True)  # by name: whether it is sent out
-    blind_goals: list[str] = Setting([MEASURE], schema_only=True)
-    picture_folder: str = Setting("", schema_only=True)  # for relative paths; the workflow's if empty
     seed: int = Setting(0)
 
     def __init__(self) -> None:
@@ -67,13 +51,10 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.log, self.ticks = load_log(self.answers), load_log(self.picked)
         # An earlier format held more than it needed.
         self.answers, self.picked = stored_log(self.log), stored_log(self.ticks)
-        self.shown: Any = None  # the View of the present input
+        self._is_stored = True
+        self.settingsAboutToBePacked.connect(self._store)
         self.audit: Audit | None = None  # with the log as it is now, which the view's may lag behind
-        self.received: dict[str, Table | None] = dict.fromkeys(self.TABLES)
-        self.tables = dict(self.received)
-        self.on_answers: list[Table | None] = []
-        self._sheets = ReturnedSheets()
-        self.verdict, self.tally, self.workspace = Verdict(self.WAITING), text_label(), Workspace()
+        self.verdict, self.tally = Verdict(self.WAITING), text_label()
         self.desk, self.bar, self.tabs = self.workspace.desk, self.workspace.bar, self.workspace.tabs
         self.doubt = Offer(
             Button("Use Them", lambda: self._confirm(self.log.to_confirm)),
@@ -87,16 +68,11 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         self.bar.answered.connect(self.answer)
         self.bar.undo_asked.connect(self._undo)
         self.workspace.moved.connect(self._offer_answers)
-        self.workspace.folder_chosen.connect(self._set_picture_folder)
         self.workspace.answers.withdrawal_asked.connect(lambda places: self._change(self.log.withdrawn(places)))
         self.workspace.answers.confirmation_asked.connect(self._confirm)
 
     def steps(self) -> tuple[Opener, Viewer] | None:
         """The job's first and last step, with the settings as they are now. None without data."""
-        raise NotImplementedError
-
-    def offer_columns(self) -> None:
-        """For new inputs: fill the controls, and refit."""
         raise NotImplementedError
 
     def show_view(self, view: Any, *, is_new: bool) -> None:
@@ -106,87 +82,11 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     def clear_view(self) -> None:
         raise NotImplementedError
 
-    # Controls
-
-    def add_batch_controls(self, form: QFormLayout) -> None:
-        self.blind_box = QCheckBox("Hide the label and the votes", checked=self.is_blind)
-        self.blind_box.setToolTip(
-            "Seeing them sways whoever answers. This hides them in the tab Check and in the rows that you send out."
-        )
-        self.blind_box.clicked.connect(self._set_blind)
-        form.addRow(self.blind_box)
-        self.id_choice = Choice(self, "id_column", self.refit)
-        self.id_choice.setToolTip(
-            "If the table changes, answers find their rows by this column, or else by all of a row's values."
-        )
-        form.addRow("Row ID:", self.id_choice)
-        form.addRow("Rows to send out:", bound_spin(self, "batch", 1, 10**6, self.commit, step=50))
-        self.controls.batch.setToolTip("The size of the sheet, and of the output Rows to Check.")
-        self.sheet_buttons = SheetButtons(self._workflow_folder)
-        self.sheet_buttons.columns_chosen.connect(self._set_sheet_columns)
-        self.sheet_buttons.save_asked.connect(self.save_sheet)
-        self.sheet_buttons.opened.connect(self._open_sheet)
-        form.addRow(self.sheet_buttons)
-        self.offer_ids(None)
-
-    def offer_ids(self, data: Table | None) -> None:
-        self.id_choice.offer(
-            [(GUESSED, "(automatic)"), (NONE, "(all values)"), *same([] if data is None else id_candidates(data))]
-        )
-
-    @property
-    def id_argument(self) -> str | None:
-        return {GUESSED: None, NONE: ""}.get(self.id_choice.key, self.id_choice.key)
-
-    @property
-    def is_blind(self) -> bool:
-        return self.goal in self.blind_goals
-
-    def _set_blind(self, is_on: bool) -> None:
-        self.blind_goals = [goal for goal in self.blind_goals if goal != self.goal] + [self.goal] * is_on
-        self.commit()
-
-    # Inputs
-
-    @property
-    def data(self) -> Table | None:
-        return self.tables["data"]
-
-    def set_answers(self, place: int, table: Table | None) -> None:
-        self.on_answers[place] = table
-
-    def insert_answers(self, place: int, table: Table | None) -> None:
-        self.on_answers.insert(place, table)
+    # Sheets
 
     def remove_answers(self, place: int) -> None:
         """A sheet that was withdrawn is taken in again if it is connected anew."""
         self._keep(self._sheets.without_withdrawn(self.log, self.on_answers.pop(place)))
-
-    def handleNewSignals(self) -> None:
-        tables, returned = sorted_inputs(self.received, self.on_answers)
-        self._sheets.connect(returned)
-        if self.shown is not None and all(self.tables[name] is table for name, table in tables.items()):
-            self.commit()
-            return
-        self.tables = tables
-        self.workspace.pictures.forget(self.picture_folder or self._workflow_folder())
-        self.offer_columns()
-
-    def _workflow_folder(self) -> str:
-        return self.workflowEnv().get("basedir") or str(Path.home())
-
-    def _set_picture_folder(self, folder: str) -> None:
-        self.picture_folder = folder
-        self.workspace.pictures.forget(folder)
-
-    def _open_sheet(self, sheet: Sheet) -> None:
-        self._sheets.opened.append(sheet)
-        self.commit()
-
-    def _set_sheet_columns(self, ticks: dict[str, bool]) -> None:
-        self.sheet_columns = self.sheet_columns | ticks
-        mark_unsaved(self)
-        self.commit()
 
     def save_sheet(self, path: Path) -> None:
         if self.shown is not None and self.shown.batch.sheet is not None:
@@ -228,7 +128,7 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
         last, (view, self.answers, old_ticks, ticks) = self.shown, result
         audit, batch = view.audit, view.batch
         has_new_answers = bool(self._sheets.opened) or len(audit.log.entries) > len(self.log.entries)
-        self.shown, self.audit, self.log = view, copy(audit), audit.log
+        self.shown, self.audit, self.log, self._is_stored = view, copy(audit), audit.log, True
         self._sheets.were_taken_in(batch.sheet_notes)
         if self.ticks is old_ticks and ticks is not old_ticks:
             self.ticks, self.picked = ticks, stored_log(ticks)
@@ -278,23 +178,23 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
     # Answers
 
     def _offer_answers(self) -> None:
-        page, rows = self.workspace.page, self.workspace.at_hand
         if self.shown is None:
             self.bar.offer(())
         else:
-            self.bar.offer(self.shown.names, len(rows), *self.shown.shortcuts(page, rows))
+            rows = self.workspace.at_hand
+            self.bar.offer(self.shown.names, len(rows), *self.shown.shortcuts(self.workspace.page, rows))
 
     def answer(self, choice: int) -> None:
         """For the rows at hand. The desk and the lists move on without waiting for the job."""
-        page, rows = self.workspace.page, self.workspace.at_hand
-        if self.audit is None or self.shown is None or not len(rows):
+        if self.audit is None or self.shown is None or (page := self.workspace.page) is None:
             return
-        if (choices := self.shown.choices(page, rows, choice)) is None:
+        rows = np.sort(page.at_hand)  # many rows are stored much sooner in their order
+        if not len(rows) or (choices := self.shown.choices(page, rows, choice)) is None:
             return
         names = pd.Series(choices).map(self.audit.answer_names)
         self.audit.answer(rows, names, goal=None if page.is_by_hand else self.shown.batch.goal)
-        self._change(self.audit.log)
         self.workspace.pass_over(rows.tolist())
+        self._change(self.audit.log)
 
     def keep_ticks(self, rows: np.ndarray) -> None:
         self.ticks = AnswerLog(unread=self.ticks.unread).on(self.shown.audit.index).answered(rows)
@@ -321,16 +221,20 @@ class AnsweringWidget(BackgroundWidget, openclass=True):  # type: ignore[call-ar
 
     def _change(self, log: AnswerLog) -> None:
         self._keep(log)
-        mark_unsaved(self)
+        mark_unsaved(self, at_once=len(log.entries) <= MOST_STORED_AT_ONCE)
         self.commit()
 
     def _keep(self, log: AnswerLog) -> None:
-        """The setting has it at once, for a save that does not wait for the job."""
         if self.audit is not None and log is not self.audit.log:
             self.audit.resume(log)
             log = self.audit.log
-        self.log, self.answers = log, stored_log(log)
+        self.log, self._is_stored = log, False
         self._show_answers()
+
+    def _store(self) -> None:
+        """For a save that does not wait for the job, which would store the log too."""
+        if not self._is_stored:
+            self.answers, self._is_stored = stored_log(self.log), True
 
     def _show_answers(self) -> None:
         view, log = self.shown, self.log

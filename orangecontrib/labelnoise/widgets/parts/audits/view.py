@@ -99,21 +99,17 @@ class View(ABC):
     def conflict_in(self, row: int) -> str:
         return conflict_in_words(self.audit.log, row, self.names)
 
-    def _shown_classes(self, page: Any, rows: np.ndarray, choice: int) -> list[int] | None:
-        """The label or the suggestion of each row, as the page shows it. None unless all have one."""
+    def choices(self, page: Any, rows: np.ndarray, choice: int) -> np.ndarray | None:
+        """The answer to each row. A label or a suggestion is the one that the page shows; None unless all have one."""
+        if choice not in (ITS_LABEL, ITS_SUGGESTION):
+            return np.full(len(rows), choice)
         if isinstance(page, Desk):
             shown = None if page.card is None else page.card.label if choice == ITS_LABEL else page.card.suggestion
-            return None if shown is None else [shown]
+            return None if shown is None else np.array([shown])
         if isinstance(page, GridPage) and page.pair is not None:
-            return [page.pair[choice == ITS_SUGGESTION]] * len(rows)
+            return np.full(len(rows), page.pair[choice == ITS_SUGGESTION])
         classes = self.listed_classes(rows)[choice == ITS_SUGGESTION]
-        return None if classes is None or np.isnan(classes).any() else classes.astype(int).tolist()
-
-    def choices(self, page: Any, rows: np.ndarray, choice: int) -> list[int] | None:
-        """The answer to each row."""
-        return (
-            self._shown_classes(page, rows, choice) if choice in (ITS_LABEL, ITS_SUGGESTION) else [choice] * len(rows)
-        )
+        return None if classes is None or np.isnan(classes).any() else classes.astype(int)
 
     def shortcuts(self, page: Any, rows: np.ndarray) -> list[str]:
         """What Enter and Space would do."""
@@ -122,7 +118,7 @@ class View(ABC):
             (ITS_LABEL, "Keep", "their labels"),
             (ITS_SUGGESTION, "Accept", "the suggestions"),
         ):
-            classes = set(self._shown_classes(page, rows, choice) or ())
+            classes = set() if (shown := self.choices(page, rows, choice)) is None else set(shown.tolist())
             text = f"{verb} '{self.names[min(classes)]}'" if len(classes) == 1 else f"{verb} {several}"
             texts.append(text if classes else "")
         return texts
