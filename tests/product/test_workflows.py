@@ -197,7 +197,7 @@ def test_find_the_flipped_rows(seed):
 def test_noisy_test_labels(seed):
     with example(140, seed) as workflow:
         stock, ours = (model.scores["Accuracy"] for _, model in workflow["Noise-Corrected Scores"].corrected.models)
-        assert stock.observed > ours.observed and ours.corrected > stock.corrected + 0.02
+        assert stock.observed > ours.observed and ours.corrected.value > stock.corrected.value + 0.02
 
 
 @seeds
