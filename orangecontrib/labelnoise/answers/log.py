@@ -58,9 +58,8 @@ class AnswerLog:
     texts: tuple[str, ...] = ("",)
     files: Mapping[str, int] = field(default_factory=dict)  # by source: a hash of the path that it was opened from
     sent: frozenset[int] = frozenset()  # the tables that a sheet was saved from
-    kept_apart: frozenset[tuple[int, str]] = (
-        frozenset()
-    )  # an old table and a new digest, which the user was asked about
+    # Pairs of an old table and the digest of a new one, about which the user was asked
+    kept_apart: frozenset[tuple[int, str]] = frozenset()
     unread: tuple[tuple[str, Any], ...] = ()  # what was lost of a damaged log, in words, and that log as it was
     _index: RowIndex | None = None
     here: int = 0  # the number of the table at hand
@@ -154,9 +153,8 @@ class AnswerLog:
         moved["label"] = np.select([answers == UNCHECKED, takes_label], [NO_LABEL, labels], moved["label"])
         if index.is_labeled is not None:
             is_positive = (rows >= 0) & index.is_labeled[rows] & (answers != GONE)
-            states[is_positive] = np.select([states != FOUND, answers != labels], [ABSENT, NOW_POSITIVE], FOUND)[
-                is_positive
-            ]
+            as_positive = np.select([states != FOUND, answers != labels], [ABSENT, NOW_POSITIVE], FOUND)
+            states = np.where(is_positive, as_positive, states)
         states[answers == GONE] = np.where(states == FOUND, CLASS_IS_GONE, ABSENT)[answers == GONE]
         return moved, states
 
@@ -265,17 +263,15 @@ class AnswerLog:
     @property
     def to_confirm(self) -> np.ndarray:
         """The places of the entries that are set aside, and that the user has not been asked about."""
-        asked = [
-            number for number, new in self.kept_apart if self.is_on_a_table and new == self.index.fingerprint.digest
-        ]
-        places = self.places(*DOUBTS)
+        if not len(places := self.places(*DOUBTS)):
+            return places
+        asked = [number for number, new in self.kept_apart if new == self.index.fingerprint.digest]
         return places[~np.isin(self.entries["given"]["table"][places], asked)]
 
     def kept_aside(self) -> AnswerLog:
         tables = self.entries["given"]["table"][self.to_confirm].tolist()
-        return replace(
-            self, kept_apart=self.kept_apart | {(number, self.index.fingerprint.digest) for number in tables}
-        )
+        pairs = {(number, self.index.fingerprint.digest) for number in tables}
+        return replace(self, kept_apart=self.kept_apart | pairs)
 
     @property
     def _next_step(self) -> int:

@@ -53,9 +53,8 @@ def _redacted_keys(log: AnswerLog, number: int) -> np.ndarray:
 
     def is_answered(kind: str) -> np.ndarray:
         places = log.entries[kind]
-        return np.isin(
-            keys["position"], places["position"][(places["table"] == number) & (places["answer"] != UNCHECKED)]
-        )
+        is_here = (places["table"] == number) & (places["answer"] != UNCHECKED)
+        return np.isin(keys["position"], places["position"][is_here])
 
     is_used = np.isin(keys["position"], log.positions_in(number))
     keys, anchors = keys.compress(is_used), keys.compress(keys["is_anchor"] & ~is_used)
