@@ -29,6 +29,7 @@ def test_named_groups_are_held_out_counted_and_listed_as_wholes():
         held.append(holds(audit.noise.overall_interval, 0.15) and np.ptp(audit.noise.overall_interval) > 0.12)
         precision.append(average_precision_score(truth != data.Y, audit.ranking.suspicion))
         assert len(set(data.get_column("patient")[audit.next_rows(1000, "fix")])) == len(audit.ranking.suspects) == 60
+        assert len(audit.next_rows(1000, "fix")) == 60
     assert sum(held) >= 5 and np.mean(precision) > 0.85
 
 

@@ -56,7 +56,7 @@ class Suggestions:
         is_spot_check = (n_done + np.arange(2 * len(spot_checks) + 1)) % SUSPECT_EVERY > 0
         before = np.cumsum(~is_spot_check)[is_spot_check][: len(spot_checks)]
         rows = np.insert(suspects, before.clip(max=len(suspects)), spot_checks)
-        return rows[np.sort(np.unique(rows, return_index=True)[1])]
+        return rows[np.sort(np.unique(self.answers.units[rows], return_index=True)[1])]
 
     def to_apply(self, *, noise_is_stated: bool) -> np.ndarray:
         """By row: whether its suggestion is confirmed, or follows from stated noise without any answer's help."""

@@ -106,8 +106,10 @@ class Highlighting:
     @property
     def at_hand(self: Any) -> np.ndarray:
         """The highlighted rows of the table."""
-        runs = [np.arange(run.top(), run.bottom() + 1) for run in self.selectionModel().selection()]
-        return self.rows.rows[np.unique(np.concatenate([NO_ROWS, *runs]))]
+        is_highlighted = np.zeros(len(self.rows.rows), dtype=bool)
+        for run in self.selectionModel().selection():
+            is_highlighted[run.top() : run.bottom() + 1] = True
+        return self.rows.rows[is_highlighted]
 
     def highlight(self: Any, rows: np.ndarray) -> None:
         edges = np.flatnonzero(np.diff(np.isin(self.rows.rows, rows), prepend=False, append=False)).reshape(-1, 2)

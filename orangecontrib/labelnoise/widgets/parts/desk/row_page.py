@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -117,7 +117,7 @@ class Desk(QWidget):
 
     def _next(self) -> None:
         self.is_by_hand = False
-        self._show(next((int(row) for row in self._queue if row not in self._passed), None))
+        self._show(next(map(int, filterfalse(self._passed.__contains__, self._queue)), None))
 
     def _show(self, row: int | None) -> None:
         items = None if row is None or self.describe is None else self.items

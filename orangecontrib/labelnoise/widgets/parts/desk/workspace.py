@@ -45,6 +45,10 @@ class Offer(QWidget):
         self.setVisible(bool(text))
 
 
+def _takes_answers(page: QWidget | None) -> bool:
+    return hasattr(type(page), "at_hand")
+
+
 class Workspace(QWidget):
     """A page that rows can be answered on has ``at_hand``, ``is_by_hand``, ``pass_over``, ``copied`` and ``moved``."""
 
@@ -68,7 +72,7 @@ class Workspace(QWidget):
 
     def add_pages(self, *pages: tuple[str, QWidget]) -> None:
         for title, page in (*pages, ("Answers", self.answers)):
-            if hasattr(page, "at_hand"):
+            if _takes_answers(page):
                 page.moved.connect(self.moved)
                 (page.focusProxy() or page).installEventFilter(self)
             self.tabs.addTab(page, title)
@@ -76,14 +80,14 @@ class Workspace(QWidget):
     @property
     def page(self) -> Any:
         """The one in sight, if rows can be answered on it."""
-        return page if hasattr(page := self.tabs.currentWidget(), "at_hand") else None
+        return page if _takes_answers(page := self.tabs.currentWidget()) else None
 
     @property
     def at_hand(self) -> np.ndarray:
         return NO_ROWS if self.page is None else self.page.at_hand
 
     def _pages(self) -> Iterator[Any]:
-        return (page for page in map(self.tabs.widget, range(self.tabs.count())) if hasattr(page, "at_hand"))
+        return filter(_takes_answers, map(self.tabs.widget, range(self.tabs.count())))
 
     def pass_over(self, answered: Sequence[int]) -> None:
         for page in self._pages():
