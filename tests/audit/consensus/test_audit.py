@@ -112,6 +112,6 @@ def test_an_answer_that_was_taken_back_stays_away_while_another_question_is_show
     before, audit = sent(second, AnswerLog()), votes.audit(first, AnswerLog())
     audit.answer(0, NAMES[1 - int(before[0, 0])])
     assert np.argwhere(sent(second, audit.log) != before).tolist() == [[0, 0]]
-    log = getattr(audit.log, taken_back)([0])
+    log = audit.log.undone() if taken_back == "undone" else audit.log.withdrawn(np.array([0]))
     for question in (second, first, second):
         np.testing.assert_array_equal(sent(question, log), before)
