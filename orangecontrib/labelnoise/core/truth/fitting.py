@@ -13,7 +13,7 @@ from ..features.groups import pooled
 from ..features.rows import UNCHECKED
 from ..noise.ranking import against_label
 from ..threads import one_thread
-from .inputs import CROSS_FITS, Inputs, Terms
+from .inputs import CROSS_FITS, Inputs
 from .true_class import TrueClassModel, fit_true_class
 
 # The measure is valid with any model, so its cross-fits stop early.
@@ -38,14 +38,15 @@ class TrueClassFit:
         """The log-odds that each label is wrong, and each class's log-probability if it is."""
         if not len(self._rows):
             return self.inputs.log_odds, self.inputs.suspects.competitors
-        logits = self._fit(self.inputs.terms, self._rows, MOST_STEPS).logits(self.inputs.terms)
+        (model,) = self._fit(self._rows, MOST_STEPS)
+        logits = model.logits(self.inputs.terms)
         return against_label(logits if self.unit is None else pooled(logits, self.unit), self.inputs.labels)
 
     @one_thread()
     def held_out(self) -> tuple[np.ndarray, np.ndarray]:
         """As ``against_label``, for the answered rows alone, each by a model that did not see its answer."""
         rows = np.flatnonzero(self.answers != UNCHECKED)
-        logits = self._held_out_logits(self._cross_fits(HELD_OUT_STEPS))
+        logits = self._held_out_logits([late for _, late in self._cross_fits])
         logits = logits if self.unit is None else pooled(logits, self.unit[rows])
         return against_label(logits, self.inputs.labels[rows])
 
@@ -55,15 +56,18 @@ class TrueClassFit:
 
         The other rows are shared out among the same models, so that the drawn rows stand for those models' errors.
         """
-        models, logits = self._cross_fits(CROSS_FIT_STEPS), np.empty((self.n_classes, len(self.answers)))
+        models = [early for early, _ in self._cross_fits]
+        logits = np.empty((self.n_classes, len(self.answers)))
         for model, (members, theirs) in zip(models, self.inputs.folds, strict=True):
             logits[:, members] = model.logits(theirs)
         logits[:, self.answers != UNCHECKED] = self._held_out_logits(models)
         return probabilities(logits)
 
-    def _cross_fits(self, most_steps: int) -> list[TrueClassModel]:
+    @cached_property
+    def _cross_fits(self) -> list[list[TrueClassModel]]:
+        """By fold: an early and a late model from one descent."""
         rows = self._rows
-        return [self._fit(self.inputs.terms, rows[self._fold[rows] != out], most_steps) for out in range(CROSS_FITS)]
+        return [self._fit(rows[self._fold[rows] != out], CROSS_FIT_STEPS, HELD_OUT_STEPS) for out in range(CROSS_FITS)]
 
     def _held_out_logits(self, models: list[TrueClassModel]) -> np.ndarray:
         answered = np.flatnonzero(self.answers != UNCHECKED)
@@ -89,6 +93,7 @@ class TrueClassFit:
             rows = rows[np.unique(self.unit[rows], return_index=True)[1]]
         return rows[np.lexsort((self.answers[rows], self.inputs.log_odds[rows].round(3)))]
 
-    def _fit(self, terms: Terms, rows: np.ndarray, most_steps: int) -> TrueClassModel:
+    def _fit(self, rows: np.ndarray, *steps: int) -> list[TrueClassModel]:
         rows = rows[:: len(rows) // max(MOST_CELLS // self.n_classes, FEWEST_ROWS) + 1]
-        return fit_true_class(terms.take(rows), self.answers[rows], self.by_hand[rows], self.n_classes, most_steps)
+        terms = self.inputs.terms.take(rows)
+        return fit_true_class(terms, self.answers[rows], self.by_hand[rows], self.n_classes, steps)

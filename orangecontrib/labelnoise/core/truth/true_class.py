@@ -7,6 +7,7 @@ The terms are the label, the labeller's confidence, the stack's doubt, and what 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,10 +47,12 @@ class TrueClassModel:
 
 
 def fit_true_class(
-    terms: Terms, answers: np.ndarray, by_hand: np.ndarray, n_classes: int, most_steps: int
-) -> TrueClassModel:
-    """The posterior mode. Rows picked ``by_hand`` may have been picked for being wrong, so as in a case-control
-    study they get intercepts of their own, and teach only which rows are wrong, not how many.
+    terms: Terms, answers: np.ndarray, by_hand: np.ndarray, n_classes: int, steps: Sequence[int]
+) -> list[TrueClassModel]:
+    """The descent to the posterior mode, after each of these numbers of steps.
+
+    Rows picked ``by_hand`` may have been picked for being wrong, so as in a case-control study they get intercepts
+    of their own, and teach only which rows are wrong, not how many.
     """
     turns = np.arange(len(answers))
     pairs, pair = np.unique(terms.labels + n_classes * by_hand, return_inverse=True)
@@ -78,15 +81,18 @@ def fit_true_class(
         gradient = np.concatenate([dense.T @ sums, transposed @ sums]) * slopes
         return standard @ standard / 2 - log_likelihood, standard + gradient.ravel()
 
-    options = {"ftol": NEGLIGIBLE, "maxiter": most_steps}
-    mode = minimize(loss, np.zeros(prior.sds.size), jac=True, method="L-BFGS-B", options=options).x
-    ends = np.cumsum([terms.dense.shape[1], len(pairs), 1, 1])
-    by_dense, by_pair, _, level, by_indicator = np.split(prior.coefficients(mode)[0], ends)
-    all_pairs = np.repeat(level, n_classes, axis=0)
-    all_pairs[pairs[pairs < n_classes]] += by_pair[pairs < n_classes]
-    all_indicators = np.zeros((terms.indicators.shape[1], n_classes + 1))
-    all_indicators[seen] = by_indicator
-    return TrueClassModel(by_dense, all_indicators, all_pairs)
+    def model_at(standard: np.ndarray) -> TrueClassModel:
+        ends = np.cumsum([terms.dense.shape[1], len(pairs), 1, 1])
+        by_dense, by_pair, _, level, by_indicator = np.split(prior.coefficients(standard)[0], ends)
+        all_pairs = np.repeat(level, n_classes, axis=0)
+        all_pairs[pairs[pairs < n_classes]] += by_pair[pairs < n_classes]
+        all_indicators = np.zeros((terms.indicators.shape[1], n_classes + 1))
+        all_indicators[seen] = by_indicator
+        return TrueClassModel(by_dense, all_indicators, all_pairs)
+
+    path, options = [np.zeros(prior.sds.size)], {"ftol": NEGLIGIBLE, "maxiter": max(steps)}
+    minimize(loss, path[0], jac=True, method="L-BFGS-B", options=options, callback=lambda point: path.append(point))
+    return [model_at(path[min(count, len(path) - 1)]) for count in steps]
 
 
 def _competitors(terms: Terms, n_classes: int) -> np.ndarray:
