@@ -287,6 +287,8 @@ class AnswerLog:
     @cached_property
     def counting(self) -> np.ndarray:
         """The place of the entry that counts, or -1."""
+        if (self.entries["source"] == OWN).all():
+            return self._last_own
         counting, winners = self._last_own.copy(), self._rivals.drop_duplicates("row", keep="last")
         counting[winners["row"]] = winners["place"]
         return counting

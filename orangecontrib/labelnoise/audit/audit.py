@@ -279,7 +279,8 @@ class Audit(AnsweredTable):
         """
         table, training = self.table, self.evidence.training
         if rows is not None:
-            rows = self.ranking.order[np.isin(self.ranking.order, row_indices(rows, len(table)))]
+            rows = row_indices(rows, len(table))
+            rows = rows[self.ranking.suspicion[rows] > 0]
         elif isinstance(threshold, str) and threshold == CONFIRMED:
             rows = self.ranking.confirmed
         else:

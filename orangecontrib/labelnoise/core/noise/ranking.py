@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -36,11 +37,24 @@ class Ranking:
 
     log_odds: np.ndarray
     p_wrong: np.ndarray
-    suspicion: np.ndarray  # the share of the unchecked rows that are no more likely to be wrong
     competitor: np.ndarray  # the likeliest other class
     gain: np.ndarray  # how much likelier the competitor is than the label
     suggested: np.ndarray  # the likeliest class
-    order: np.ndarray  # the unchecked rows, from the most suspect
+    is_open: np.ndarray  # not checked
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The unchecked rows, from the most suspect."""
+        return np.flatnonzero(self.is_open)[_falling(self.log_odds[self.is_open])]
+
+    @cached_property
+    def suspicion(self) -> np.ndarray:
+        """The share of the unchecked rows that are no more likely to be wrong."""
+        order, suspicion = self.order, np.zeros(len(self.log_odds))
+        # Equal rows share the place of the first of them.
+        places = np.maximum.accumulate(np.arange(len(order)) * (np.diff(self.log_odds[order], prepend=np.inf) != 0))
+        suspicion[order] = 1 - places / max(len(order), 1)
+        return suspicion
 
 
 def find_suspects(scores: np.ndarray, labels: np.ndarray, matrix: np.ndarray, p_noise: float) -> Suspects:
@@ -63,15 +77,10 @@ def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, n
 def rank_rows(log_odds: np.ndarray, competitors: np.ndarray, labels: np.ndarray, answers: np.ndarray) -> Ranking:
     is_open = answers == UNCHECKED
     competitor = 1 - labels if len(competitors) == 2 else competitors.argmax(axis=0)
-    order = np.flatnonzero(is_open)[_falling(log_odds[is_open])]
-    # Equal rows share the place of the first of them.
-    places = np.maximum.accumulate(np.arange(len(order)) * (np.diff(log_odds[order], prepend=np.inf) != 0))
-    suspicion = np.zeros(len(labels))
-    suspicion[order] = 1 - places / max(len(order), 1)
     p_wrong = np.where(is_open, expit(log_odds), answers != labels)
     gain = p_wrong * np.exp(competitors.max(axis=0)) - (1 - p_wrong)
     suggested = np.where(is_open, np.where(gain > 0, competitor, labels), answers)
-    return Ranking(log_odds, p_wrong, suspicion, competitor, gain, suggested, order)
+    return Ranking(log_odds, p_wrong, competitor, gain, suggested, is_open)
 
 
 def _falling(values: np.ndarray) -> np.ndarray:
@@ -86,7 +95,7 @@ def relabel(ranking: Ranking, labels: np.ndarray, *, weighted: bool) -> tuple[np
     If ``weighted``, a row has a copy for its label and one for its likeliest other class, each with its probability.
     Otherwise it has the one of them that is likelier than not, if any.
     """
-    is_open = ranking.suspicion > 0
+    is_open = ranking.is_open
     p_other = np.where(is_open, ranking.gain + 1 - ranking.p_wrong, ranking.p_wrong)
     other = np.where(is_open, ranking.competitor, ranking.suggested)
     shares = np.column_stack([1 - ranking.p_wrong, p_other])
