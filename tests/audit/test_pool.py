@@ -88,3 +88,13 @@ def test_the_inclusion_probabilities_are_no_feature_in_the_widget_either(frauds)
     data = checked(add_column(data, ContinuousVariable("chance"), chance), truth, rows)
     options = {"verified": "checked", "sampled": "chance"}
     assert_the_same(Audit(data, positive="1", **options), as_the_widget(data, **options))
+
+
+def test_no_interval_reaches_below_the_hits_that_were_found():
+    clean = blobs(300, features=3, apart=0.8)
+    is_labeled = (clean.Y == 1) & (np.arange(300) % 4 > 0)
+    audit = Audit(relabel(clean, np.where(is_labeled, 1, np.nan)), positive="1")
+    before = audit.prior_estimate.unlabeled_interval[0]
+    tell(audit, clean.Y, hits := np.flatnonzero((clean.Y == 1) & ~is_labeled)[:25])
+    assert before < len(hits) / np.sum(~is_labeled) == pytest.approx(audit.prior_estimate.unlabeled_interval[0])
+    assert audit.noise.basis == "features"

@@ -120,8 +120,11 @@ class AuditState:
             found = [NoiseWarning("contradicted")] * (prior.basis != NO_BASIS)
             possible = measure_noise(self._by_label, self.answers.has_no_class)
             noise = replace(possible, basis=NO_BASIS, warnings=(*found, *prior.warnings), n_draws=noise.n_draws)
-        elif prior.basis != STATED and prior.overall_interval is not None:
-            noise = replace(noise, overall_interval=prior.overall_interval.clip(self._share_found))
+        elif prior.basis != STATED:  # no interval reaches below what the answers have found
+            if prior.overall_interval is not None:
+                noise = replace(noise, overall_interval=prior.overall_interval.clip(self._share_found))
+            if prior.intervals is not None:
+                noise = replace(noise, intervals=prior.intervals.clip(self._least_rates[: len(prior.intervals), None]))
         return replace(noise, warnings=(*self.warnings, *noise.warnings))
 
     def _has_found_more_than(self, prior: Noise) -> bool:
@@ -144,6 +147,15 @@ class AuditState:
     def _share_found(self) -> float:
         is_corrected = (self.answers.classes != UNCHECKED) & (self.answers.classes != self.labels)
         return float(np.average(is_corrected, weights=self.weights * (self.labels != BLANK)))
+
+    @cached_property
+    def _least_rates(self) -> np.ndarray:
+        """By class, if every label without an answer is right."""
+        labels, n_classes = self.inputs.labels, self.answers.n_classes
+        answers, weights = self.answers.classes[: len(labels)], self.weights[: len(labels)]
+        classes = np.where(answers == UNCHECKED, labels, answers)
+        wrong, totals = (np.bincount(classes, one, n_classes) for one in (weights * (classes != labels), weights))
+        return wrong / totals.clip(TINY)
 
     def answers_needed(self, margin: float, reached: float | None = None) -> int:
         """About how many more draws narrow a 95% interval from the half-width that it has ``reached`` to this margin.
