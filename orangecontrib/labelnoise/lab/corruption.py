@@ -45,9 +45,9 @@ class _Corruptor(Preprocess):
         data = labeled_table(data)
         variable = data.domain.class_var
         warn_of(label_warnings(variable, data.Y))
-        return with_labels(data, self._labels(data, variable))
+        return with_labels(data, self.noisy_labels(data, variable))
 
-    def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
+    def noisy_labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
         raise NotImplementedError
 
 
@@ -77,7 +77,7 @@ class LabelNoise(_Corruptor):
     def __init__(self, noise: NoiseLike, *, exact: bool = True, seed: int = 0) -> None:
         self.noise, self.exact, self.seed = noise, exact, seed_of(seed)
 
-    def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
+    def noisy_labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
         return flip(data.Y, matrix_to_flip_by(self.noise, data), generator_for(data, self.seed), exact=self.exact)
 
 
@@ -113,7 +113,7 @@ class HidePositives(_Corruptor):
         self.positive, self.label_frequency = positive, number_in(label_frequency, "The label frequency", 0, 1)
         self.as_unknown, self.exact, self.seed = as_unknown, exact, seed_of(seed)
 
-    def _labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
+    def noisy_labels(self, data: Table, variable: DiscreteVariable) -> np.ndarray:
         positive = value_index(variable, self.positive)
         matrix = np.array([[1, 0], [1 - self.label_frequency, self.label_frequency]])
         labeled = flip((positive == data.Y).astype(float), matrix, generator_for(data, self.seed), exact=self.exact)

@@ -47,7 +47,7 @@ class GroundTruth:
 def with_ground_truth(data: Table, corruptor: LabelNoise | HidePositives) -> GroundTruth:
     data = labeled_table(data)
     variable = data.domain.class_var
-    labels, occurs = corruptor._labels(data, variable), occurring(variable, data.Y)
+    labels, occurs = corruptor.noisy_labels(data, variable), occurring(variable, data.Y)
     truth, found = true_labels(data), []
     if isinstance(corruptor, LabelNoise):
         classes, before = variable, data.Y

@@ -29,7 +29,8 @@ class NaiveBayesCCCNLearner(NoiseLearner, LearnerScorer):
         The last three are NB-CCCN-EM, NB-CCCN and NB-UNL of Denis, Magnan and Ralaivola (2006).
         They assume that the features are independent within each class; ``"auto"`` does not.
     noise : optional
-        Known noise, in any form that `NoiseEstimate` lists. By default it is estimated.
+        Known noise, in any form that `NoiseEstimate` lists. By default it is estimated. Answers that measure the
+        noise, or contradict it, take its place.
     class_shares : dict, optional
         The true shares that you know, roughly, as ``{"sick": 0.2}``. Classes that are left out share the rest.
         They help most on small tables, where the rates are undetermined. Only for the automatic method.
