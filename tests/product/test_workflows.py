@@ -12,6 +12,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
 from Orange.data import Table
 from Orange.evaluation import CA, Recall
 
@@ -127,10 +129,8 @@ def test_several_raters(seed):
         assert np.nanmean(confidence[wrong]) < np.nanmean(confidence[~wrong]) - 0.1
         assert "not measured" in workflow["True Shares"].verdict.line.text()
         widget, truth = workflow["Rater Consensus"], found.get_column("True label")
-        widget.goal = "measure"
-        widget.commit()
+        QTest.keyClick(widget.controls.goal, Qt.Key_Down)
         workflow.finish()
-        widget.tabs.setCurrentWidget(widget.desk)
         for _ in range(50):
             widget.answer(int(truth[widget.desk.row]))
             if widget.desk.row is None:
