@@ -18,7 +18,7 @@ from ..core.paper.em import Trace
 from ..core.setting import NoiseSetting
 from ..core.stack.model import StackModel
 from ..core.stack.scores import ADDITIVE, Kind
-from ..progress import Progress, silent, steps
+from ..progress import Progress, part, steps
 from ..tables.encoder import Encoder
 from .evidence import Evidence
 from .study import evidence_of
@@ -26,7 +26,7 @@ from .study import evidence_of
 
 def additive_model(evidence: Evidence, progress: Progress) -> tuple[Encoder, Additive, Trace | None]:
     """One table per feature."""
-    evidence = _without_overruled_rates(evidence)
+    evidence = _without_overruled_rates(evidence, part(progress, 0, 0))
     training, method, fit = evidence.training, evidence.method, evidence.found
     if isinstance(fit, Estimation):
         return *_merged(evidence, *_stacks(evidence, [ADDITIVE], progress)), None
@@ -39,15 +39,15 @@ def additive_model(evidence: Evidence, progress: Progress) -> tuple[Encoder, Add
 
 def whole_stack(evidence: Evidence, progress: Progress) -> tuple[StackModel, Encoder, Additive]:
     """The stack of all base learners, and what `additive_model` gives."""
-    evidence = _without_overruled_rates(evidence)
+    evidence = _without_overruled_rates(evidence, part(progress, 0, 0))
     whole, additive = _stacks(evidence, [tuple(Kind), ADDITIVE], progress)
     return whole, *_merged(evidence, additive)
 
 
-def _without_overruled_rates(evidence: Evidence) -> Evidence:
+def _without_overruled_rates(evidence: Evidence, progress: Progress) -> Evidence:
     if not evidence.setting.is_known or evidence.noise.basis == STATED:
         return evidence
-    return replace(evidence_of(evidence.dataset, evidence.method, silent, rank=True), training=evidence.training)
+    return replace(evidence_of(evidence.dataset, evidence.method, progress, rank=True), training=evidence.training)
 
 
 def _stacks(evidence: Evidence, kinds: Sequence[Sequence[Kind]], progress: Progress) -> list[StackModel]:
