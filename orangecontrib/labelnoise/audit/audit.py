@@ -25,13 +25,12 @@ from ..tables.answers.answer_column import is_decided, with_answers
 from ..tables.answers.mended_table import mended_table, were_applied
 from ..tables.answers.own_sample import own_sample, probability_column
 from ..tables.noise_table import NoiseLike
-from ..tables.predictions.probabilities import probability_columns
 from ..tables.true_labels import FLIPPED
 from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in, whole_number_in
 from .answered_table import FIX, MEASURE, AnsweredTable, row_indices
 from .explanation import Explainer
-from .opening import audit_evidence, row_index
+from .opening import audit_evidence, passing_columns, row_index
 from .ranked_rows import RankedRows
 from .shares import ShareStudy
 
@@ -96,7 +95,7 @@ class Audit(AnsweredTable):
     ('checked', 0.2)
     """
 
-    _passing: list[str | None]  # the rows are not known by these columns, which may change while the rows stay
+    _passing: list[str | None]  # as `passing_columns` gives them
     _evidence: Evidence | None
     _ranking: RankedRows | None
 
@@ -139,7 +138,7 @@ class Audit(AnsweredTable):
             aside=[probability_column(data, sampled)],
         )
         self._begin(evidence, evidence.dataset.data, sampled, row_id)
-        self._passing = [verified, *(var.name for var in probability_columns(self.table.domain, probabilities))]
+        self._passing = passing_columns(self.table, verified, probabilities)
         if log is not None:
             self.resume(log)
         elif sampled and self._record_with_own_sample().own_sample is None and not self._record.frames:

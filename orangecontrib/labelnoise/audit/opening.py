@@ -63,7 +63,7 @@ def audit_evidence(
         models = [*probabilities_in(results, labeled_table(data)), *(models or ())]
     dataset = Dataset.of(data, verified=verified, groups=groups, positive=positive, probabilities=models, **roles)
     if positive is not None and log is not None:
-        passing = [verified, *(var.name for var in probability_columns(dataset.data.domain, probabilities))]
+        passing = passing_columns(dataset.data, verified, probabilities)
         dataset = with_hits_unlabeled(dataset, log.on(row_index(dataset.data, dataset.positive, row_id, passing)))
     evidence = evidence_of(dataset, method, progress, noise=noise, learner=learner, rank=True, needs_features=False)
     progress(1)
@@ -83,6 +83,11 @@ def with_hits_unlabeled(dataset: Dataset, log: AnswerLog) -> Dataset:
 def evidence_of_labels(data: Table, verified: str | None, groups: str | None = None, seed: int = 0) -> Evidence:
     dataset = Dataset.for_a_model(data, verified, groups).without_features()
     return evidence_of(dataset, Method(seed=seed), silent, rank=True, needs_features=False)
+
+
+def passing_columns(data: Table, verified: str | None, probabilities: Any) -> list[str | None]:
+    """Rows are not known by these, which may change while the rows stay."""
+    return [verified, *(var.name for var in probability_columns(data.domain, probabilities))]
 
 
 def row_index(data: Table, positive: str | None, row_id: str | None, leave_out: Iterable[str | None]) -> RowIndex:

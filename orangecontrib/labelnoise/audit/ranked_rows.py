@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from Orange.data import Table
@@ -57,7 +58,7 @@ class RankedRows:
     def spot_checks(self) -> np.ndarray:
         return self.evidence.training.kept[self.confirmation.to_check]
 
-    @property
+    @cached_property
     def confirmed(self) -> np.ndarray:
         """The rows whose suggestions are applied by default, by falling suspicion."""
         evidence, order = self.evidence, self.evidence.state.ranking.order

@@ -104,9 +104,9 @@ class Study:
         training, method = self.training, self.method
         # Groups that share their labels are one piece of evidence each, even where each row takes its own answer.
         groups = training.groups and Groups.from_codes(training.groups.of_row, rows.labels)
-        automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed, groups)
         external: list[FoldLearner] = [*connected, *map(GivenProbabilities, self.probabilities)]
-        return replace(automatic, external=external).estimate(rows, progress, rank=rank)
+        automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed, groups, external)
+        return automatic.estimate(rows, progress, rank=rank)
 
     def _concluded(
         self, rows: Rows, noise: Noise, suspects: Suspects | None, found: Estimation | Fit | None, *repairs: str

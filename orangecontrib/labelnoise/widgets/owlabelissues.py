@@ -218,7 +218,7 @@ class OWLabelIssues(CheckingWidget):
             results=self.results,
             learner=self.learner,
             noise=self.tables["noise"],
-            row_id=self.id_argument,
+            row_id=self.id_choice.argument,
             seed=self.seed,
         )
         selection = Selection(self.rule, self.top, self.threshold, self.ticks, self.remedy)

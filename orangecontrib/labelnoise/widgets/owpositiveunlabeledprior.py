@@ -178,7 +178,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     def steps(self) -> tuple[Opener, Viewer] | None:
         if self.data is None:
             return None
-        columns: dict[str, Any] = {"row_id": self.id_argument, "sampled": self.sampled_choice.argument}
+        columns: dict[str, Any] = {"row_id": self.id_choice.argument, "sampled": self.sampled_choice.argument}
         opener = partial(open_pool, self.data, self.unlabeled, self._label(), self._learner(), **columns)
         return opener, partial(PoolView.of, margin=self.margin)
 

@@ -197,7 +197,7 @@ class OWRaterConsensus(CheckingWidget):
             ticked = frozenset(name for name, is_on in self.features.items() if is_on)
             unticked = frozenset(self.features) - ticked
             reading = Reading(self.verified_choice.argument, self.abstain, self.scale, ticked, unticked)
-            options = self.method, self.seed, self.id_argument, self.sampled_choice.argument
+            options = self.method, self.seed, self.id_choice.argument, self.sampled_choice.argument
             self._votes = ExportAudits(self.data, self._chosen, reading, *options, guess)
         super().refit()
 

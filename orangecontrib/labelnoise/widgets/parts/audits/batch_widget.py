@@ -80,10 +80,6 @@ class BatchWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         )
 
     @property
-    def id_argument(self) -> str | None:
-        return {GUESSED: None, NONE: ""}.get(self.id_choice.key, self.id_choice.key)
-
-    @property
     def is_blind(self) -> bool:
         return self.goal in self.blind_goals
 
