@@ -185,6 +185,18 @@ def test_a_few_answers_are_not_taken_for_a_measure(count):
     assert noise.verdict.startswith(f"The answers have found {count} wrong label")
 
 
+def test_no_rate_is_below_what_the_answers_have_found():
+    """The features see the first class's mistakes. Those of the second look just like their label."""
+    clean = independent(1500)
+    noisy, truth = flipped(clean, (0.2, 0)), clean.Y.copy()
+    unseen = np.flatnonzero(noisy.Y == 0)[:40]
+    truth[unseen] = 1
+    noise = Audit(checked(noisy, truth, unseen), verified="checked").noise
+    assert noise.basis == "features" and noise.rates[1] == pytest.approx(40 / (40 + np.sum(noisy.Y == 1)))
+    assert all(holds(interval, rate) for interval, rate in zip(noise.rate_intervals, noise.rates, strict=True))
+    np.testing.assert_allclose(noise.class_shares @ noise.matrix, np.bincount(noisy.Y.astype(int)) / 1500)
+
+
 def test_answers_improve_the_ranking_and_the_model(by_people):
     audit, truth = by_people
     wrong, asked = truth != audit.table.Y, ask(audit, truth, [("fix", 50)] * 3, 0)

@@ -11,7 +11,7 @@ from scipy.stats import poisson
 
 from ..features.rows import BLANK, UNCHECKED
 from ..intervals import PROOF_TAIL, PROOF_Z, Z95, wilson
-from ..matrix import rates_of
+from ..matrix import class_shares, rates_of, with_rates
 from ..noise.estimate import NO_BASIS, STATED, Noise
 from ..noise.ranking import Ranking
 from ..randomness import make_rng
@@ -120,12 +120,19 @@ class AuditState:
             found = [NoiseWarning("contradicted")] * (prior.basis != NO_BASIS)
             possible = measure_noise(self._by_label, self.answers.has_no_class)
             noise = replace(possible, basis=NO_BASIS, warnings=(*found, *prior.warnings), n_draws=noise.n_draws)
-        elif prior.basis != STATED:  # no interval reaches below what the answers have found
-            if prior.overall_interval is not None:
-                noise = replace(noise, overall_interval=prior.overall_interval.clip(self._share_found))
-            if prior.intervals is not None:
-                noise = replace(noise, intervals=prior.intervals.clip(self._least_rates[: len(prior.intervals), None]))
+        elif prior.basis != STATED:
+            noise = self._at_least_as_found(noise)
         return replace(noise, warnings=(*self.warnings, *noise.warnings))
+
+    def _at_least_as_found(self, noise: Noise) -> Noise:
+        """No rate and no interval lies below what the answers have found."""
+        rates, least = rates_of(noise.matrix), self._least_rates[: len(noise.matrix)]
+        if (rates < least).any():
+            matrix = with_rates(noise.matrix, np.maximum(rates, least))
+            noise = replace(noise, matrix=matrix, class_shares=class_shares(matrix, noise.class_shares @ noise.matrix))
+        if noise.overall_interval is not None:
+            noise = replace(noise, overall_interval=noise.overall_interval.clip(self._share_found))
+        return noise if noise.intervals is None else replace(noise, intervals=noise.intervals.clip(least[:, None]))
 
     def _has_found_more_than(self, prior: Noise) -> bool:
         """Mistakes, than it has in all."""
