@@ -164,11 +164,10 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
 
 
 def _ranking_for_a_model(evidence: Evidence) -> Ranking:
-    """By all features, even one that was left out of the search for mistakes. Chance scores change no label."""
+    """By all features, even one that was left out of the search for mistakes."""
     found, inputs = evidence.found, evidence.inputs
     assert isinstance(found, Estimation) and found.suspects is not None and inputs is not None
-    suspects = replace(found.suspects, p_noise=found.suspects.p_noise * found.p_signal)
-    return replace(evidence, inputs=replace(inputs, suspects=suspects)).state.ranking
+    return replace(evidence, inputs=replace(inputs, suspects=found.suspects)).state.ranking
 
 
 def _heeds_weights(learner: Learner, data: Table) -> bool:

@@ -21,7 +21,7 @@ from .subgroups import subgroup_warning
 SURE_LOG_SIGNAL, TESTED_ROWS = 10, 2000
 # A signal that chance gives more often than these is too weak to quote; is none.
 FIRM_LEVEL, SIGNAL_LEVEL = 0.002, 0.015
-# Noise that is claimed with less distinctness than this may as well be classes that overlap.
+# From this product of its factors on, noise is distinct from classes that overlap.
 DISTINCT = 0.75
 # The additive learners fall short if they explain less than this part of what all do.
 ADDITIVE_SHARE = 0.5
@@ -30,12 +30,12 @@ SHARES_LEVEL = 0.001
 
 
 def estimate_warnings(
-    rows: Rows, scores: Scores, posterior: Posterior, setting: NoiseSetting, positions: np.ndarray
+    rows: Rows, scores: Scores, posterior: Posterior, setting: NoiseSetting, positions: np.ndarray, distinctness: float
 ) -> list[NoiseWarning]:
     warnings = [*_signal(scores, posterior, positions), *few_rows(rows)]
     if any(warning.code == "no_signal" for warning in warnings):
         return warnings
-    if distinctness(scores, posterior, setting) < DISTINCT and not _shares_prove_noise(rows, setting):
+    if distinctness < 1:
         warnings.append(NoiseWarning("overlap"))
     if needs_interactions(scores, setting):
         warnings.append(NoiseWarning("interactions"))
@@ -55,20 +55,22 @@ def _signal(scores: Scores, posterior: Posterior, positions: np.ndarray) -> list
     return [NoiseWarning("weak_signal")] if p_value > FIRM_LEVEL else []
 
 
-def distinctness(scores: Scores, posterior: Posterior, setting: NoiseSetting) -> float:
+def distinctness_of(rows: Rows, scores: Scores, posterior: Posterior, setting: NoiseSetting) -> float:
     """From 0 to 1: how well the claimed noise stands apart from classes that the features never part.
 
     It is a product, so that several small doubts add up. Where no noise is claimed, only the first factor counts.
     """
+    if _shares_prove_noise(rows, setting):
+        return 1.0
     # A label that is rare even among its own class's clearest rows may as well be a risk, such as a relapse.
     kept = 1 - np.median(posterior.draws.rates, axis=1).max()
     prevailing = 1 if setting.is_positive_unlabeled else min(2 * kept, 1)
     p_noise = posterior.draws.p_noise
     if p_noise <= 0.5 or scores.models_of(Kind.MIXTURE) == scores.models:  # an exact mixture tells the two apart
-        return float(prevailing)
+        return min(float(prevailing) / DISTINCT, 1)
     confusion = np.array([plot.overlap() for plot in posterior.plots])
     sharpness = 1 - (confusion.max() if len(confusion) == 1 else confusion[:, 1].mean())
-    return float(prevailing * p_noise * sharpness * min(2 * _beyond_one_feature(scores), 1))
+    return min(float(prevailing * p_noise * sharpness * min(2 * _beyond_one_feature(scores), 1)) / DISTINCT, 1)
 
 
 def _beyond_one_feature(scores: Scores) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from ...progress import Progress, part, steps
-from ..checks.review import estimate_warnings
+from ..checks.review import distinctness_of, estimate_warnings
 from ..checks.scarcity import count_distinct_features
-from ..features.additive import margins
+from ..features.additive import margins, probabilities
 from ..features.folds import Assignment, Folded, assign_folds, stacking_sample
 from ..features.groups import Groups
 from ..features.near_copies import find_near_copies
@@ -19,11 +19,11 @@ from ..features.rows import Rows
 from ..noise.draws import NoiseDraws
 from ..noise.estimate import Noise, perhaps_clean, stated_noise, with_warnings
 from ..noise.from_scores import Posterior, noise_posterior
-from ..noise.ranking import Suspects, find_suspects
+from ..noise.ranking import Suspects, allowing_for_overlap, find_suspects
 from ..noise.transitions import stack_with_transitions, transitions_given_rates
 from ..paper.independence import is_naive_bayes
 from ..randomness import make_rng
-from ..setting import NoiseSetting
+from ..setting import TYPICAL_RATE, NoiseSetting
 from ..stack.model import StackModel
 from ..stack.protocol import FoldLearner
 from ..stack.scores import THROUGH_NOISE, BaseLearner, BaseModel, Kind, Scores, fit_base_learners
@@ -109,7 +109,7 @@ class Automatic:
         folded, sample = assigned.folded, stacking_sample(assigned.folded, seed)
         # 2. Held-out scores, and 3. their stack
         models = self._base_models(folded, sample, fitting)
-        p_signal = 1.0
+        p_signal = distinctness = 1.0
         if setting.is_known:
             noise, draws = stated_noise(setting.matrix, folded.rows.label_totals), NoiseDraws.stated(setting.matrix)
             scores = Scores.stack(models, sample, setting, estimating)
@@ -117,11 +117,12 @@ class Automatic:
             scores, transitions = stack_with_transitions(models, sample, setting, part(estimating, 0, 0))
             # 4. The posterior of the noise
             scores, posterior = self._posterior(folded, scores, transitions, estimating)
-            noise, draws = self._summary(folded, scores, posterior), posterior.draws
+            distinctness = distinctness_of(folded.rows, scores, posterior, setting)
+            noise, draws = self._summary(folded, scores, posterior, distinctness), posterior.draws
             p_signal = self._p_signal(noise, scores, posterior)
         found = Estimation(noise, draws, scores, folded, groups, p_signal)
         # 5. P(wrong)
-        return self._ranked(found, rows, assigned, ranking) if rank else found
+        return self._ranked(found, distinctness, rows, assigned, ranking) if rank else found
 
     @one_thread()
     def refitted(
@@ -164,10 +165,10 @@ class Automatic:
         transitions = transitions_given_rates(posterior.draws.mean_if_noisy, scores, setting, waiting)
         return scores, replace(posterior, draws=replace(posterior.draws, transitions=transitions))
 
-    def _summary(self, folded: Folded, scores: Scores, posterior: Posterior) -> Noise:
+    def _summary(self, folded: Folded, scores: Scores, posterior: Posterior, distinctness: float) -> Noise:
         sample = scores.sample.rows
         disputed = np.average(margins(scores.stacked, sample.labels)[0] > 0, weights=sample.weights)
-        warnings = estimate_warnings(folded.rows, scores, posterior, self.setting, self.positions)
+        warnings = estimate_warnings(folded.rows, scores, posterior, self.setting, self.positions, distinctness)
         noise = with_warnings(replace(posterior.summary(folded.rows.label_totals), disputed=disputed), warnings)
         may_be_clean = not self.setting.is_positive_unlabeled and any(one.code == "overlap" for one in warnings)
         return perhaps_clean(noise) if may_be_clean else noise
@@ -182,7 +183,9 @@ class Automatic:
         is_single = count_distinct_features(scores.sample.rows, 2) < 2
         return 1.0 if is_single and posterior.log_signal > 0 else min(expit(posterior.log_signal), MOST_UNSHOWN_SIGNAL)
 
-    def _ranked(self, found: Estimation, rows: Rows, assigned: Assignment, progress: Progress) -> Estimation:
+    def _ranked(
+        self, found: Estimation, distinctness: float, rows: Rows, assigned: Assignment, progress: Progress
+    ) -> Estimation:
         scores, if_noisy, p_noise = found.scores, self.setting.matrix, 1.0
         if not self.setting.is_known:
             if_noisy, p_noise = found.draws.mean_if_noisy, found.draws.p_noise
@@ -192,4 +195,8 @@ class Automatic:
         else:
             log_odds = scores.of_rows(found.folded, progress)[:, assigned.places]
         suspects = find_suspects(log_odds, rows.labels, if_noisy, p_noise)
+        has_signal = all(warning.code != "no_signal" for warning in found.noise.warnings)
+        if not self.setting.is_positive_unlabeled and (distinctness < 1 or not has_signal):
+            p_label = (probabilities(log_odds) * if_noisy[:, rows.labels]).sum(axis=0)
+            suspects = allowing_for_overlap(suspects, p_label, distinctness, None if has_signal else TYPICAL_RATE)
         return replace(found, suspects=suspects, log_odds=log_odds)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from ..features.additive import margins, normalise
 from ..features.rows import UNCHECKED
-from ..tolerances import NEVER
+from ..tolerances import NEVER, ROUNDING, TINY
 
 # A class that a row is less likely to have than this gets no copy of the row.
 FAINTEST_COPY = 0.1
@@ -25,10 +26,9 @@ class Suspects:
     competitors: np.ndarray  # (classes, rows): the log-probability of each class, if the label is wrong
     margin: np.ndarray  # the log-odds of the features' favourite other class, without the label's evidence
 
-    def log_odds(self, most_noise: float = 1) -> np.ndarray:
-        """That the label is wrong, with ``p_noise`` held to at most ``most_noise``."""
-        p_noise = min(self.p_noise, most_noise)
-        return np.log(max(p_noise, 1e-4)) - np.logaddexp(np.log(max(1 - p_noise, 1e-4)), -self.if_noisy)
+    def log_odds(self) -> np.ndarray:
+        """That the label is wrong."""
+        return np.log(max(self.p_noise, 1e-4)) - np.logaddexp(np.log(max(1 - self.p_noise, 1e-4)), -self.if_noisy)
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,20 @@ def find_suspects(scores: np.ndarray, labels: np.ndarray, matrix: np.ndarray, p_
     # Rates of 0 leave P(wrong) at next to nothing, and the rows still in the order of their scores.
     if_noisy, competitors = against_label(scores + np.log(np.maximum(matrix, NEVER))[:, labels], labels)
     return Suspects(if_noisy, p_noise, competitors, margins(scores, labels)[0])
+
+
+def allowing_for_overlap(
+    suspects: Suspects, p_label: np.ndarray, distinctness: float, share_wrong: float | None
+) -> Suspects:
+    """As far as the rates may be overlap, they cannot say which label is the less reliable: the unlikelier one is.
+
+    ``p_label`` is each label's held-out probability. P(wrong) keeps its mean, unless ``share_wrong`` is given.
+    """
+    log_odds = distinctness * suspects.if_noisy - (1 - distinctness) * logit(p_label.clip(TINY, 1 - TINY))
+    wanted = np.clip(share_wrong or expit(suspects.if_noisy).mean(), TINY, 1 - TINY)
+    limit = np.abs(log_odds).max() - 2 * logit(TINY)
+    level = brentq(lambda shift: expit(log_odds + shift).mean() - wanted, -limit, limit, xtol=ROUNDING)
+    return replace(suspects, if_noisy=log_odds + level)
 
 
 def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,15 +10,16 @@ from ...progress import Progress
 from ..features.folds import Folded
 from ..setting import NoiseSetting
 
-# Trees and neighbours say 0 and 1 where they mean "seldom" and "nearly always".
-SOFTENING = 0.005
+SMALLEST_PROBABILITY = 1e-9
 
 
 def as_scores(probabilities: np.ndarray) -> np.ndarray:
-    """(classes, rows) in and out. A row without probabilities favours no class."""
-    return np.log(
-        np.nan_to_num(probabilities, nan=1 / len(probabilities)).clip(0, 1) + SOFTENING * 2 / len(probabilities)
-    )
+    """(classes, rows) in and out. A row without probabilities favours no class.
+
+    Trees and rounded figures say 0 for less than their smallest step. A network's tiny values still rank its rows.
+    """
+    known = np.nan_to_num(probabilities, nan=1 / len(probabilities)).clip(0, 1)
+    return np.log(known + max(known.min(where=known > 0, initial=1) / 2, SMALLEST_PROBABILITY))
 
 
 @dataclass(frozen=True)
@@ -29,4 +30,4 @@ class GivenProbabilities:
         return [self]
 
     def score(self, folded: Folded, progress: Progress) -> np.ndarray:
-        return as_scores(self.probabilities[:, folded.index])
+        return as_scores(self.probabilities)[:, folded.index]
