@@ -19,7 +19,7 @@ def test_the_gradient_is_that_of_the_loss(setting, n_rates, shares):
     rng = np.random.default_rng(0)
     rows = training_of(independent(50, shares=(0.3, 0.3, 0.4))).rows
     stacker = Stacker(rng.normal(size=(2, 3, 50)) + [[1], [0], [2]], rows)
-    loss = StackingLoss(stacker, replace(setting, class_shares=shares), silent, 3, None)
+    loss = StackingLoss(stacker, replace(setting, class_shares=shares), silent, None)
     point = rng.uniform(0.1, 0.5, 2 + 3 + n_rates)
     np.testing.assert_allclose(loss(point)[1], approx_fprime(point, lambda p: loss(p)[0]), atol=1e-5)
 

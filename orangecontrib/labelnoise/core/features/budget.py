@@ -65,9 +65,9 @@ class Budget:
         return self._if_enough(min(12_000, 60_000_000 // (self.n_classes * (n_columns + 500))), 100)
 
     def forest_rows(self, n_tried: int) -> int:
-        """With under 30 rows for each feature, trees find no rule that the others miss."""
+        """Trees need many rows for each feature to find a rule. With fewer they only add noise."""
         rows = self._if_enough(min(5000, 3_000_000 // (n_tried * (self.n_classes + 5))), 60)
-        return rows if self.n_rows >= 30 * self.n_features else 0
+        return rows if self.n_rows >= 200 + 12 * self.n_features else 0
 
     @property
     def kernel_rows(self) -> int:

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from ...progress import Progress, part, steps
 from ..checks.review import distinctness_of, estimate_warnings
-from ..checks.scarcity import count_distinct_features
 from ..features.additive import margins, probabilities
 from ..features.folds import Assignment, Folded, assign_folds, stacking_sample
 from ..features.groups import Groups
@@ -23,7 +21,7 @@ from ..noise.ranking import Suspects, allowing_for_overlap, find_suspects
 from ..noise.transitions import stack_with_transitions, transitions_given_rates
 from ..paper.independence import is_naive_bayes
 from ..randomness import make_rng
-from ..setting import TYPICAL_RATE, NoiseSetting
+from ..setting import TYPICAL_RATE, Case, NoiseSetting
 from ..stack.model import StackModel
 from ..stack.protocol import FoldLearner
 from ..stack.scores import THROUGH_NOISE, BaseLearner, BaseModel, Kind, Scores, fit_base_learners
@@ -33,10 +31,8 @@ from ..threads import one_thread
 
 # What the stack's log-likelihood owes to its weights having been fitted to the same labels
 FITTED_ADVANTAGE = 1.0
-# A ranking gains from every base learner's view, and a classifier from leaning on the best.
-ON_UNEVENNESS_OF_A_MODEL = 0.7
-# Scores of pure chance can earn a high Bayes factor. So a signal that fails the test is at most this likely.
-MOST_UNSHOWN_SIGNAL = 0.25
+# A model's correction is shrunk by a factor that falls by e with so much log-likelihood that the stack explains.
+TELLING_LOG_LIKELIHOOD = 6
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,6 @@ class Estimation:
     scores: Scores
     folded: Folded
     groups: Groups | None
-    p_signal: float = 1.0  # that the labels follow the scores at all, where no test has shown it
     # Only on request, since they take a pass over all rows
     suspects: Suspects | None = None
     log_odds: np.ndarray | None = None  # of the true classes, (classes, rows)
@@ -59,7 +54,7 @@ class Refitted:
     models: list[BaseModel]
     sample: Folded
     settings: list[NoiseSetting]  # each with a matrix from the posterior
-    p_signal: float = 1.0
+    shrinkage: float  # of the correction: from 0 for rates that are clear, to 1 where the labels follow no feature
 
     @one_thread()
     def model(self, kinds: Sequence[Kind], progress: Progress) -> StackModel:
@@ -67,27 +62,16 @@ class Refitted:
         models = [model for model in self.models if model.source.kind in kinds]
         stacker, fits = Stacker([model.scores for model in models], self.sample.rows), list[Stacking]()
         for setting in self.settings:
-            fits.append(
-                stacker.fit(setting, progress, evenness=ON_UNEVENNESS_OF_A_MODEL, start=fits[-1] if fits else None)
-            )
+            fits.append(stacker.fit(setting, progress, start=fits[-1] if fits else None))
         mean = Stacking(np.mean([fit.weights for fit in fits], axis=0), np.mean([fit.bias for fit in fits], axis=0))
-        return StackModel.of(models, mean if self.p_signal == 1 else self._without_signal(models, mean))
+        return StackModel.of(models, self._shrunk(models, mean))
 
-    def _without_signal(self, models: list[BaseModel], stacking: Stacking) -> Stacking:
-        """Scores of mere chance fit any rates that sum to 1, and through those the rarer label wins as often as not.
-
-        So the stack counts as far as a signal is likely, and otherwise naive Bayes around the labels' shares.
-        """
-        rows, p_signal = self.sample.rows, self.p_signal
-
-        def mean_scores(weights: np.ndarray) -> np.ndarray:
-            scores = Stacking(weights, np.zeros(rows.n_classes)).scores([model.scores for model in models])
-            return np.average(scores, axis=1, weights=rows.weights)
-
-        weights = p_signal * stacking.weights + (1 - p_signal) * (np.arange(len(models)) == 0)
-        by_stack = softmax(stacking.bias + mean_scores(stacking.weights))
-        shares = p_signal * by_stack + (1 - p_signal) * rows.label_totals / rows.label_totals.sum()
-        return Stacking(weights, np.log(shares) - mean_scores(weights))
+    def _shrunk(self, models: list[BaseModel], stacking: Stacking) -> Stacking:
+        """Towards naive Bayes of the labels as they are. Unsure rates also give unsure class shares."""
+        stacked, shrinkage = stacking.scores([model.scores for model in models]), self.shrinkage
+        bias = stacking.bias - shrinkage * np.average(stacked, axis=1, weights=self.sample.rows.weights)
+        weights = (1 - shrinkage) * stacking.weights + shrinkage * (np.arange(len(models)) == 0)
+        return Stacking(weights, (1 - shrinkage) * bias)
 
 
 @dataclass(frozen=True)
@@ -109,7 +93,7 @@ class Automatic:
         folded, sample = assigned.folded, stacking_sample(assigned.folded, seed)
         # 2. Held-out scores, and 3. their stack
         models = self._base_models(folded, sample, fitting)
-        p_signal = distinctness = 1.0
+        distinctness = 1.0
         if setting.is_known:
             noise, draws = stated_noise(setting.matrix, folded.rows.label_totals), NoiseDraws.stated(setting.matrix)
             scores = Scores.stack(models, sample, setting, estimating)
@@ -119,8 +103,7 @@ class Automatic:
             scores, posterior = self._posterior(folded, scores, transitions, estimating)
             distinctness = distinctness_of(folded.rows, scores, posterior, setting)
             noise, draws = self._summary(folded, scores, posterior, distinctness), posterior.draws
-            p_signal = self._p_signal(noise, scores, posterior)
-        found = Estimation(noise, draws, scores, folded, groups, p_signal)
+        found = Estimation(noise, draws, scores, folded, groups)
         # 5. P(wrong)
         return self._ranked(found, distinctness, rows, assigned, ranking) if rank else found
 
@@ -139,7 +122,10 @@ class Automatic:
         kept = [model for model in models if model not in stale]
         models = kept + fit_base_learners(learners, folded, sample, setting, self.seed, progress)
         settings = [self.setting.with_matrix(matrix) for matrix in draws.representatives()]
-        return Refitted(models, sample, settings, found.p_signal if draws is found.draws else 1.0)
+        # Plain naive Bayes has the labels' shares, which known shares or a pool of positives rule out.
+        is_free = self.setting.case is Case.UNKNOWN and self.setting.class_shares is None
+        explained = max(found.scores.stacking.explained, 0) if is_free and draws is found.draws else np.inf
+        return Refitted(models, sample, settings, np.exp(-explained / TELLING_LOG_LIKELIHOOD))
 
     def _base_models(self, folded: Folded, sample: Folded, progress: Progress) -> list[BaseModel]:
         ours, theirs = steps(progress, 1, len(self.external))
@@ -172,16 +158,6 @@ class Automatic:
         noise = with_warnings(replace(posterior.summary(folded.rows.label_totals), disputed=disputed), warnings)
         may_be_clean = not self.setting.is_positive_unlabeled and any(one.code == "overlap" for one in warnings)
         return perhaps_clean(noise) if may_be_clean else noise
-
-    def _p_signal(self, noise: Noise, scores: Scores, posterior: Posterior) -> float:
-        """Known shares pin the rates without a signal, and a pool is known to hide positives."""
-        is_pinned = self.setting.is_positive_unlabeled or self.setting.class_shares is not None
-        has_naive_bayes = scores.models[0].source.kind is Kind.CLOSED_FORM
-        if is_pinned or not has_naive_bayes or all(warning.code != "no_signal" for warning in noise.warnings):
-            return 1.0
-        # A single feature gives no estimate, however much it says.
-        is_single = count_distinct_features(scores.sample.rows, 2) < 2
-        return 1.0 if is_single and posterior.log_signal > 0 else min(expit(posterior.log_signal), MOST_UNSHOWN_SIGNAL)
 
     def _ranked(
         self, found: Estimation, distinctness: float, rows: Rows, assigned: Assignment, progress: Progress

@@ -88,7 +88,7 @@ class Scores:
     @classmethod
     def of_one(cls, model: BaseModel, sample: Folded) -> Scores:
         """A single model's scores as they stand."""
-        stacking = Stacking(np.ones(1), np.zeros(sample.rows.n_classes))
+        stacking = Stacking(np.ones(1), np.zeros(sample.rows.n_classes), np.inf)
         return cls([model], sample, Stacker([model.scores], sample.rows), stacking)
 
     def restacked(self, setting: NoiseSetting, progress: Progress, transitions: np.ndarray | None = None) -> Scores:

@@ -61,7 +61,6 @@ class Stacker:
         setting: NoiseSetting,
         progress: Progress = silent,
         *,
-        evenness: float = ON_UNEVENNESS,
         transitions: np.ndarray | None = None,
         start: Stacking | None = None,
     ) -> Stacking:
@@ -69,7 +68,7 @@ class Stacker:
 
         With such rates, wrong labels go where they do in the noise matrix ``transitions``, or else spread evenly.
         """
-        loss, totals = StackingLoss(self, setting, progress, evenness, transitions), self.rows.label_totals
+        loss, totals = StackingLoss(self, setting, progress, transitions), self.rows.label_totals
         if start is None:
             weights, bias = np.full(len(self.scale), 3 / 2 / len(self.scale)), np.log(totals + 0.5)
             bias -= bias.mean()
@@ -90,9 +89,9 @@ class StackingLoss:
     """The negative log posterior per row, of the standardised scores' weights, the biases and the rates' log-odds."""
 
     def __init__(
-        self, base: Stacker, setting: NoiseSetting, progress: Progress, evenness: float, transitions: np.ndarray | None
+        self, base: Stacker, setting: NoiseSetting, progress: Progress, transitions: np.ndarray | None
     ) -> None:
-        self.base, self.progress, self.evenness, self.class_shares = base, progress, evenness, setting.class_shares
+        self.base, self.progress, self.class_shares = base, progress, setting.class_shares
         rows, self.free = base.rows, setting.free.diagonal()
         self.own = rows.labels, np.arange(len(rows))
         by_class = np.r_[np.full(rows.n_classes, UNIT), np.ones(self.free.sum())] * np.sqrt(rows.n_classes / 2)
@@ -127,7 +126,7 @@ class StackingLoss:
 
         uneven, shift = weights - weights.sum() / len(weights), bias - weights @ own_bias
         penalty = (
-            ON_SIZE * (weights @ weights + bias @ bias) + self.evenness * uneven @ uneven + ON_SHIFT * shift @ shift
+            ON_SIZE * (weights @ weights + bias @ bias) + ON_UNEVENNESS * uneven @ uneven + ON_SHIFT * shift @ shift
         )
         if self.class_shares is not None:  # a prior on the mean of each class's probability
             shares = prior @ rows.weights / total
@@ -135,7 +134,7 @@ class StackingLoss:
             by_share = (shares - self.class_shares.mean) * self.class_shares.precision / total
             residual += prior * rows.weights * (by_share[:, None] - by_share @ prior)
         gradient = [
-            standard @ residual.ravel() + ON_SIZE * weights + self.evenness * uneven - ON_SHIFT * own_bias @ shift,
+            standard @ residual.ravel() + ON_SIZE * weights + ON_UNEVENNESS * uneven - ON_SHIFT * own_bias @ shift,
             residual.sum(axis=1) + ON_SIZE * bias + ON_SHIFT * shift,
         ]
         if len(log_odds):
