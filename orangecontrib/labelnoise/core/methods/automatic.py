@@ -140,7 +140,7 @@ class Automatic:
     ) -> tuple[Scores, Posterior]:
         """From the stack; or from the mixture alone, where it may be exact and the labels bear that out."""
         setting, waiting, is_whole = self.setting, part(progress, 0, 0), scores.sample is folded
-        stacked = scores.of_rows(folded, waiting)
+        stacked, _ = scores.of_rows(folded, waiting)
         posterior = noise_posterior(stacked, folded, setting, transitions, make_rng(self.seed), progress)
         for mixture in scores.models_of(Kind.MIXTURE):
             if is_whole and is_naive_bayes(folded.rows, mixture.folds.averaged(), setting):
@@ -166,11 +166,13 @@ class Automatic:
         if not self.setting.is_known:
             if_noisy, p_noise = found.draws.mean_if_noisy, found.draws.p_noise
             scores = scores.restacked(self.setting.with_matrix(if_noisy), part(progress, 0, 0))
-        if assigned.places is None:
-            log_odds = scores.of_rows(assigned.rule.fold_all(rows, found.folded), progress)
-        else:
-            log_odds = scores.of_rows(found.folded, progress)[:, assigned.places]
-        suspects = find_suspects(log_odds, rows.labels, if_noisy, p_noise)
+        folded, places = found.folded, assigned.places
+        if places is None:
+            folded = assigned.rule.fold_all(rows, folded)
+        log_odds, doubts = scores.of_rows(folded, progress)
+        if places is not None:
+            log_odds, doubts = log_odds[:, places], doubts[:, places]
+        suspects = replace(find_suspects(log_odds, rows.labels, if_noisy, p_noise), doubts=doubts)
         has_signal = all(warning.code != "no_signal" for warning in found.noise.warnings)
         if not self.setting.is_positive_unlabeled and (distinctness < 1 or not has_signal):
             p_label = (probabilities(log_odds) * if_noisy[:, rows.labels]).sum(axis=0)

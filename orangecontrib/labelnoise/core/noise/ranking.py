@@ -25,6 +25,7 @@ class Suspects:
     p_noise: float  # that any are
     competitors: np.ndarray  # (classes, rows): the log-probability of each class, if the label is wrong
     margin: np.ndarray  # the log-odds of the features' favourite other class, without the label's evidence
+    doubts: np.ndarray | None = None  # (base models, rows): each one's own margin
 
     def log_odds(self) -> np.ndarray:
         """That the label is wrong."""

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...progress import Progress, part, steps
+from ..features.additive import margins
 from ..features.budget import Budget
 from ..features.folds import Folded
 from ..features.groups import pooled
@@ -102,12 +103,12 @@ class Scores:
         """The log-odds of the true classes in the sample: (classes, rows)."""
         return self.stacking.scores([model.scores for model in self.models])
 
-    def of_rows(self, folded: Folded, progress: Progress) -> np.ndarray:
-        """The same for any rows."""
-        if folded is self.sample:
-            return self.stacked
-        stacked = np.repeat(self.stacking.bias[:, None], len(folded), axis=1)
+    def of_rows(self, folded: Folded, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """The same for any rows, and (models, rows): by how much each base model prefers another class to the label."""
+        stacked, doubts = np.repeat(self.stacking.bias[:, None], len(folded), axis=1), []
         for weight, model in zip(self.stacking.weights, self.models, strict=True):
-            if weight:
-                stacked += weight * held_out_scores(model.folds, folded, part(progress, 0, 0))
-        return stacked
+            is_sample = folded is self.sample
+            scores = model.scores if is_sample else held_out_scores(model.folds, folded, part(progress, 0, 0))
+            doubts.append(margins(scores, folded.rows.labels)[0].astype(np.float32))
+            stacked += weight * scores
+        return stacked, np.array(doubts)

@@ -26,8 +26,8 @@ MOST_RISK, MOST_EXPECTED_HARM = 0.1, 0.3
 MOST_RISK_OF_A_KIND = 0.02
 # Spot checks end at so many, or once the chance of harm has left this range. They go on beyond the release, so that
 # the next answer is unlikely to take it back.
-MOST_SPOT_CHECKS, SETTLED_RISK, HOPELESS_RISK = 30, 0.005, 0.9
-SPOT_CHECKS_AT_ONCE = 12
+MOST_SPOT_CHECKS, SETTLED_RISK, HOPELESS_RISK = 90, 0.005, 0.9
+SPOT_CHECKS_AT_ONCE = 20
 
 
 @dataclass(frozen=True)

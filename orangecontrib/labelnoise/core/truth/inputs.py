@@ -8,17 +8,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from scipy.special import ndtri
-from scipy.stats import rankdata
+from scipy.stats import rankdata, zscore
 
 from ..features.rows import UNCHECKED
 from ..noise.ranking import Suspects, rank_rows
 from ..randomness import make_rng, mix
+from ..tolerances import NEGLIGIBLE
 from .resemblance import Resemblance
 
 # With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
-CONFIDENCE_MEAN = 1.2
-SURE = 12  # log-odds beyond this are a matter of the stack's tails, which answers must be able to overrule
+CONFIDENCE_MEAN = 0.8
+SURE = 7  # log-odds level off here, so that answers can overrule a stack that has learned the labeller's mistakes
 CROSS_FITS = 5
 
 
@@ -29,7 +29,7 @@ class Terms:
     labels: np.ndarray
     log_odds: np.ndarray  # the prior's, that the label is wrong
     competitors: np.ndarray  # (classes, rows): the prior's log-probabilities if it is, and 0 for the label
-    dense: np.ndarray  # (rows, terms): the confidence, the stack's doubt, and the components
+    dense: np.ndarray  # (rows, terms): the confidence, the stack's doubt, the disagreements and the components
     indicators: sp.csr_array
 
     def take(self, rows: np.ndarray) -> Terms:
@@ -46,10 +46,10 @@ class Inputs:
 
     @cached_property
     def confidence_score(self) -> np.ndarray:
-        """The normal score of its rank, so that its scale plays no part; 0 where it is missing."""
+        """Its standardised rank, so that neither its scale nor its extremes play a part; 0 where it is missing."""
         scores = np.zeros(len(self.labels))
         if self.confidence is not None and (given := ~np.isnan(self.confidence)).any():
-            scores[given] = ndtri((rankdata(self.confidence[given]) - 0.5) / given.sum())
+            scores[given] = np.sqrt(12) * ((rankdata(self.confidence[given]) - 0.5) / given.sum() - 0.5)
         return scores
 
     @cached_property
@@ -66,8 +66,9 @@ class Inputs:
     @cached_property
     def terms(self) -> Terms:
         if_noisy, components = _softened(self.suspects.if_noisy), self.resemblance.components().astype(np.float32)
-        dense = np.column_stack([self.confidence_score, if_noisy - if_noisy.mean(), components]).astype(np.float32)
-        competitors = np.maximum(self.suspects.competitors, -SURE, order="C")
+        columns = [self.confidence_score, if_noisy - if_noisy.mean(), *_disagreements(self.suspects.doubts), components]
+        dense = np.column_stack([column.astype(np.float32, copy=False) for column in columns])
+        competitors = np.maximum(self.suspects.competitors, -2 * SURE, order="C")
         competitors[self.labels, np.arange(len(self.labels))] = 0
         return Terms(self.labels, _softened(self.log_odds), competitors, dense, self.resemblance.indicators(components))
 
@@ -93,4 +94,16 @@ class Inputs:
 
 
 def _softened(log_odds: np.ndarray) -> np.ndarray:
-    return 2 * SURE * np.tanh(log_odds / (2 * SURE))
+    return SURE * np.tanh(log_odds / SURE)
+
+
+def _disagreements(doubts: np.ndarray | None) -> list[np.ndarray]:
+    """How much more each base model doubts the label than the others do.
+
+    A flexible model learns a labeller's systematic mistakes as if they were true, where a stiff one cannot.
+    """
+    if doubts is None:
+        return []
+    standard = [zscore(doubt).clip(-3, 3) for doubt in doubts if doubt.std() > NEGLIGIBLE]
+    mean = sum(standard) / max(len(standard), 1)
+    return [(doubt - mean) / 2 for doubt in standard]

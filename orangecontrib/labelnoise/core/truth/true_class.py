@@ -2,7 +2,7 @@
 
     logit of class k = prior log-probability + the row's terms . a[k] + [k is the label] x the row's terms . b
 
-The terms are the label, the labeller's confidence, the stack's doubt, and what the row resembles.
+The terms are the label, the labeller's confidence, the base models' doubts, and what the row resembles.
 """
 
 from __future__ import annotations
@@ -20,10 +20,10 @@ from .inputs import Terms
 
 # Prior standard deviations of a term's coefficients, in log-odds: in a, and in b
 LEVEL_SDS, PAIR_SDS = (0, 2.5), (1.0, 0)
-CONFIDENCE_SDS, STACK_SDS = (0.4, 0.6), (0, 0.15)
+CONFIDENCE_SDS, STACK_SDS = (0, 0.6), (0, 0.3)
 COMPONENT_SDS, INDICATOR_SDS = (0.8, 0.4), (0.6, 0.3)
 # Most words and categories say nothing about mistakes, and a few say much. Far from 0, their prior is wider by this.
-TAIL = 2.2
+TAIL = 1.2
 # The prior has half of its width at this many answers, so that one surprise cannot overturn the features.
 HALF_WIDTH_ANSWERS = 6
 
