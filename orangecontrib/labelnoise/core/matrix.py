@@ -1,6 +1,7 @@
 """The algebra of noise matrices, and flipping labels by one."""
 
 import numpy as np
+from scipy.linalg import lstsq
 
 from .tolerances import NEGLIGIBLE, ROUNDING, TINY
 
@@ -46,7 +47,7 @@ def why_unlearnable(matrix: np.ndarray) -> str | None:
 
 def unmix(matrix: np.ndarray, by_label: np.ndarray) -> np.ndarray:
     """Counts by true class from counts by label (labels first)."""
-    return np.tensordot(np.linalg.pinv(matrix).T, by_label, axes=1)
+    return lstsq(matrix.T, by_label, lapack_driver="gelsy")[0]
 
 
 def class_shares(matrix: np.ndarray, label_totals: np.ndarray) -> np.ndarray:

@@ -169,10 +169,10 @@ class Automatic:
         folded, places = found.folded, assigned.places
         if places is None:
             folded = assigned.rule.fold_all(rows, folded)
-        log_odds, doubts = scores.of_rows(folded, progress)
+        log_odds, by_model = scores.of_rows(folded, progress)
         if places is not None:
-            log_odds, doubts = log_odds[:, places], doubts[:, places]
-        suspects = replace(find_suspects(log_odds, rows.labels, if_noisy, p_noise), doubts=doubts)
+            log_odds, by_model = log_odds[:, places], by_model[:, places]
+        suspects = replace(find_suspects(log_odds, rows.labels, if_noisy, p_noise), base_margins=by_model)
         has_signal = all(warning.code != "no_signal" for warning in found.noise.warnings)
         if not self.setting.is_positive_unlabeled and (distinctness < 1 or not has_signal):
             p_label = (probabilities(log_odds) * if_noisy[:, rows.labels]).sum(axis=0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,6 +18,19 @@ from ..tolerances import NEVER, ROUNDING, TINY
 FAINTEST_COPY = 0.1
 
 
+class Doubt(NamedTuple):
+    """By row."""
+
+    log_odds: np.ndarray  # that the label is wrong
+    competitor: np.ndarray  # the likeliest class if it is
+    p_competitor: np.ndarray  # its probability in that case
+
+    @classmethod
+    def of(cls, log_odds: np.ndarray, competitors: np.ndarray, labels: np.ndarray) -> Doubt:
+        competitor = 1 - labels if len(competitors) == 2 else competitors.argmax(axis=0)
+        return cls(log_odds, competitor, np.exp(competitors.max(axis=0)))
+
+
 @dataclass(frozen=True)
 class Suspects:
     """What the features say of each row, without any answer."""
@@ -25,7 +39,7 @@ class Suspects:
     p_noise: float  # that any are
     competitors: np.ndarray  # (classes, rows): the log-probability of each class, if the label is wrong
     margin: np.ndarray  # the log-odds of the features' favourite other class, without the label's evidence
-    doubts: np.ndarray | None = None  # (base models, rows): each one's own margin
+    base_margins: np.ndarray | None = None  # the same by each base model: (models, rows)
 
     def log_odds(self) -> np.ndarray:
         """That the label is wrong."""
@@ -89,11 +103,10 @@ def against_label(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, n
     return normalise(logits) - if_right, np.log(logits, out=logits)
 
 
-def rank_rows(log_odds: np.ndarray, competitors: np.ndarray, labels: np.ndarray, answers: np.ndarray) -> Ranking:
-    is_open = answers == UNCHECKED
-    competitor = 1 - labels if len(competitors) == 2 else competitors.argmax(axis=0)
+def rank_rows(doubt: Doubt, labels: np.ndarray, answers: np.ndarray) -> Ranking:
+    (log_odds, competitor, p_competitor), is_open = doubt, answers == UNCHECKED
     p_wrong = np.where(is_open, expit(log_odds), answers != labels)
-    gain = p_wrong * np.exp(competitors.max(axis=0)) - (1 - p_wrong)
+    gain = p_wrong * p_competitor - (1 - p_wrong)
     suggested = np.where(is_open, np.where(gain > 0, competitor, labels), answers)
     return Ranking(log_odds, p_wrong, competitor, gain, suggested, is_open)
 

@@ -105,10 +105,10 @@ class Scores:
 
     def of_rows(self, folded: Folded, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """The same for any rows, and (models, rows): by how much each base model prefers another class to the label."""
-        stacked, doubts = np.repeat(self.stacking.bias[:, None], len(folded), axis=1), []
+        stacked, by_model = np.repeat(self.stacking.bias[:, None], len(folded), axis=1), []
         for weight, model in zip(self.stacking.weights, self.models, strict=True):
             is_sample = folded is self.sample
             scores = model.scores if is_sample else held_out_scores(model.folds, folded, part(progress, 0, 0))
-            doubts.append(margins(scores, folded.rows.labels)[0].astype(np.float32))
+            by_model.append(margins(scores, folded.rows.labels)[0].astype(np.float32))
             stacked += weight * scores
-        return stacked, np.array(doubts)
+        return stacked, np.array(by_model)

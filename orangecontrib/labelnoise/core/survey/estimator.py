@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import approx_fprime, brentq
@@ -108,16 +109,25 @@ class Estimator:
         """
         n_merged = len(self.known) - keep_last
         merged = np.r_[np.arange(n_merged) == target, [2] * keep_last].astype(np.intp)
-        merge = np.eye(2 + keep_last)[merged].T
+
+        def merge(by_class: np.ndarray, total: np.ndarray) -> np.ndarray:
+            apart = [by_class[merged == index].sum(axis=0) for index in range(1, 2 + keep_last)]
+            return np.array([total - sum(apart), *apart])
+
+        clusters, (expected, known, unknown) = self.clusters, self._of_all_classes
         return replace(
             self,
-            expected=merge @ self.expected,
-            known=merge @ self.known,
-            unknown=merge @ self.unknown,
+            expected=merge(self.expected, expected),
+            known=merge(self.known, known),
+            unknown=merge(self.unknown, unknown),
             answer=merged[self.answer],
-            prediction=merge @ self.prediction,
-            clusters=self.clusters and replace(self.clusters, expected=merge @ self.clusters.expected),
+            prediction=merge(self.prediction, np.ones(len(self.answer))).clip(0),
+            clusters=clusters and replace(clusters, expected=merge(clusters.expected, clusters.expected.sum(axis=0))),
         )
+
+    @cached_property
+    def _of_all_classes(self) -> list[np.ndarray]:
+        return [by_class.sum(axis=0) for by_class in (self.expected, self.known, self.unknown)]
 
     def total(self, function: np.ndarray) -> Estimate:
         function = self._by_cell(function)

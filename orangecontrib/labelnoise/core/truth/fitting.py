@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..features.additive import probabilities
+from ..features.additive import normalise
 from ..features.groups import pooled
 from ..features.rows import UNCHECKED
-from ..noise.ranking import against_label
+from ..noise.ranking import Doubt, against_label
 from ..threads import one_thread
 from .inputs import CROSS_FITS, Inputs
 from .true_class import TrueClassModel, fit_true_class
@@ -30,25 +30,22 @@ class TrueClassFit:
     answers: np.ndarray
     by_hand: np.ndarray
     n_classes: int
+    has_no_class: bool
     unit: np.ndarray | None
     cluster: np.ndarray
 
     @one_thread()
-    def against_label(self) -> tuple[np.ndarray, np.ndarray]:
-        """The log-odds that each label is wrong, and each class's log-probability if it is."""
+    def doubt(self) -> Doubt:
         if not len(self._rows):
-            return self.inputs.log_odds, self.inputs.suspects.competitors
+            return self.inputs.doubt
         (model,) = self._fit(self._rows, MOST_STEPS)
-        logits = model.logits(self.inputs.terms)
-        return against_label(logits if self.unit is None else pooled(logits, self.unit), self.inputs.labels)
+        return self._doubt(model.logits(self.inputs.terms), slice(None))
 
     @one_thread()
-    def held_out(self) -> tuple[np.ndarray, np.ndarray]:
-        """As ``against_label``, for the answered rows alone, each by a model that did not see its answer."""
-        rows = np.flatnonzero(self.answers != UNCHECKED)
+    def held_out(self) -> Doubt:
+        """Of the answered rows alone, each by a model that did not see its answer."""
         logits = self._held_out_logits([late for _, late in self._cross_fits])
-        logits = logits if self.unit is None else pooled(logits, self.unit[rows])
-        return against_label(logits, self.inputs.labels[rows])
+        return self._doubt(logits, np.flatnonzero(self.answers != UNCHECKED))
 
     @one_thread()
     def cross_fitted(self) -> np.ndarray:
@@ -56,12 +53,34 @@ class TrueClassFit:
 
         The other rows are shared out among the same models, so that the drawn rows stand for those models' errors.
         """
-        models = [early for early, _ in self._cross_fits]
-        logits = np.empty((self.n_classes, len(self.answers)))
-        for model, (members, theirs) in zip(models, self.inputs.folds, strict=True):
-            logits[:, members] = model.logits(theirs)
-        logits[:, self.answers != UNCHECKED] = self._held_out_logits(models)
-        return probabilities(logits)
+        inputs, models = self.inputs, [early for early, _ in self._cross_fits]
+        found = np.empty((self._n_taught, len(self.answers)))
+        for model, members in zip(models, inputs.folds, strict=True):
+            found[:, members] = model.logits(inputs.terms.take(members))
+        found[:, self.answers != UNCHECKED] = self._held_out_logits(models)
+        normalise(found)
+        if not inputs.has_many_classes:
+            return found
+        by_class, competitors = np.zeros((self.n_classes, len(self.answers))), inputs.suspects.competitors
+        np.exp(competitors, out=by_class[: len(competitors)])
+        by_class *= found[1]
+        by_class[inputs.labels, np.arange(len(self.answers))] = found[0]
+        return by_class
+
+    def _doubt(self, logits: np.ndarray, rows: np.ndarray | slice) -> Doubt:
+        logits, labels = (
+            logits if self.unit is None else pooled(logits, self.unit[rows]),
+            self.inputs.terms.labels[rows],
+        )
+        log_odds, competitors = against_label(logits, labels)
+        if self.inputs.has_many_classes:
+            return Doubt(log_odds, self.inputs.doubt.competitor[rows], self.inputs.doubt.p_competitor[rows])
+        # Only an answer can say that a row has no class.
+        return Doubt.of(log_odds, competitors[: self.n_classes - self.has_no_class], labels)
+
+    @property
+    def _n_taught(self) -> int:
+        return 2 if self.inputs.has_many_classes else self.n_classes
 
     @cached_property
     def _cross_fits(self) -> list[list[TrueClassModel]]:
@@ -71,7 +90,7 @@ class TrueClassFit:
 
     def _held_out_logits(self, models: list[TrueClassModel]) -> np.ndarray:
         answered = np.flatnonzero(self.answers != UNCHECKED)
-        logits = np.empty((self.n_classes, len(answered)))
+        logits = np.empty((self._n_taught, len(answered)))
         for out, model in enumerate(models):
             is_out = self._fold[answered] == out
             logits[:, is_out] = model.logits(self.inputs.terms.take(answered[is_out]))
@@ -94,6 +113,8 @@ class TrueClassFit:
         return rows[np.lexsort((self.answers[rows], self.inputs.log_odds[rows].round(3)))]
 
     def _fit(self, rows: np.ndarray, *steps: int) -> list[TrueClassModel]:
-        rows = rows[:: len(rows) // max(MOST_CELLS // self.n_classes, FEWEST_ROWS) + 1]
-        terms = self.inputs.terms.take(rows)
-        return fit_true_class(terms, self.answers[rows], self.by_hand[rows], self.n_classes, steps)
+        rows = rows[:: len(rows) // max(MOST_CELLS // self._n_taught, FEWEST_ROWS) + 1]
+        answers = self.answers[rows]
+        if self.inputs.has_many_classes:
+            answers = (answers != self.inputs.labels[rows]).astype(np.intp)
+        return fit_true_class(self.inputs.terms.take(rows), answers, self.by_hand[rows], self._n_taught, steps)

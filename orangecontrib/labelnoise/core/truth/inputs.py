@@ -11,15 +11,17 @@ import scipy.sparse as sp
 from scipy.stats import rankdata, zscore
 
 from ..features.rows import UNCHECKED
-from ..noise.ranking import Suspects, rank_rows
+from ..noise.ranking import Doubt, Suspects, rank_rows
 from ..randomness import make_rng, mix
 from ..tolerances import NEGLIGIBLE
-from .resemblance import Resemblance
+from .resemblance import Resemblance, sparse_one_hot
 
 # With no answers, the log-odds of a right label rise by this much per standard deviation of the confidence.
 CONFIDENCE_MEAN = 0.8
 SURE = 7  # log-odds level off here, so that answers can overrule a stack that has learned the labeller's mistakes
 CROSS_FITS = 5
+# Among more classes, the answers teach only whether a label is wrong. They are too few to say what it should be.
+MOST_TAUGHT_CLASSES = 100
 
 
 @dataclass(frozen=True)
@@ -58,19 +60,37 @@ class Inputs:
         return self.suspects.log_odds() - CONFIDENCE_MEAN * self.confidence_score
 
     @cached_property
+    def doubt(self) -> Doubt:
+        return Doubt.of(self.log_odds, self.suspects.competitors, self.labels)
+
+    @property
+    def has_many_classes(self) -> bool:
+        return len(self.suspects.competitors) > MOST_TAUGHT_CLASSES
+
+    @cached_property
     def suggested(self) -> np.ndarray:
         """The likeliest class."""
         no_answers = np.full(len(self.labels), UNCHECKED)
-        return rank_rows(self.log_odds, self.suspects.competitors, self.labels, no_answers).suggested
+        return rank_rows(self.doubt, self.labels, no_answers).suggested
 
     @cached_property
     def terms(self) -> Terms:
-        if_noisy, components = _softened(self.suspects.if_noisy), self.resemblance.components().astype(np.float32)
-        columns = [self.confidence_score, if_noisy - if_noisy.mean(), *_disagreements(self.suspects.doubts), components]
+        """With many classes they have only two, "right" and "wrong", and the labels are among the indicators."""
+        if_noisy, components = _softened(self.suspects.if_noisy), self.resemblance.components()
+        columns = [
+            self.confidence_score,
+            if_noisy - if_noisy.mean(),
+            *_disagreements(self.suspects.base_margins),
+            components,
+        ]
         dense = np.column_stack([column.astype(np.float32, copy=False) for column in columns])
+        log_odds, indicators = _softened(self.log_odds), self.resemblance.indicators(components)
+        if self.has_many_classes:
+            indicators = sp.csr_array(sp.hstack([indicators, sparse_one_hot(self.labels)]))
+            return Terms(np.zeros_like(self.labels), log_odds, np.zeros((2, len(dense))), dense, indicators)
         competitors = np.maximum(self.suspects.competitors, -2 * SURE, order="C")
         competitors[self.labels, np.arange(len(self.labels))] = 0
-        return Terms(self.labels, _softened(self.log_odds), competitors, dense, self.resemblance.indicators(components))
+        return Terms(self.labels, log_odds, competitors, dense, indicators)
 
     @cached_property
     def random_numbers(self) -> np.ndarray:
@@ -83,27 +103,27 @@ class Inputs:
         return mix(mix(keys) + occurrence)
 
     @cached_property
-    def folds(self) -> list[tuple[np.ndarray, Terms]]:
+    def folds(self) -> list[np.ndarray]:
         """The rows in like parts, whatever their order in the table."""
         order = np.argsort(self.log_odds.round(3), kind="stable")
-        return [(rows := np.sort(order[fold::CROSS_FITS]), self.terms.take(rows)) for fold in range(CROSS_FITS)]
+        return [np.sort(order[fold::CROSS_FITS]) for fold in range(CROSS_FITS)]
 
     def prepare(self) -> None:
         """Compute now what the first answer would otherwise wait for."""
-        _ = self.suggested, self.random_numbers, self.folds
+        _ = self.suggested, self.random_numbers, self.folds, self.terms
 
 
 def _softened(log_odds: np.ndarray) -> np.ndarray:
     return SURE * np.tanh(log_odds / SURE)
 
 
-def _disagreements(doubts: np.ndarray | None) -> list[np.ndarray]:
+def _disagreements(margins: np.ndarray | None) -> list[np.ndarray]:
     """How much more each base model doubts the label than the others do.
 
     A flexible model learns a labeller's systematic mistakes as if they were true, where a stiff one cannot.
     """
-    if doubts is None:
+    if margins is None:
         return []
-    standard = [zscore(doubt).clip(-3, 3) for doubt in doubts if doubt.std() > NEGLIGIBLE]
+    standard = [zscore(margin).clip(-3, 3) for margin in margins if margin.std() > NEGLIGIBLE]
     mean = sum(standard) / max(len(standard), 1)
-    return [(doubt - mean) / 2 for doubt in standard]
+    return [(margin - mean) / 2 for margin in standard]

@@ -36,20 +36,23 @@ class Resemblance:
         fitted, _ = self.rows.sample(FITTED_ROWS, make_rng(0))
         design = make_design(fitted, self.positions, MOST_COLUMNS, MOST_COLUMNS_WITH_BENDS)
         if not design.n_columns:
-            return np.zeros((len(self.rows), 0))
+            return np.zeros((len(self.rows), 0), dtype=np.float32)
         with one_thread():
             axes, sizes, _ = randomized_svd(design.matrix(fitted.codes), COMPONENTS, random_state=0)
             axes *= np.sqrt(len(fitted) / max(sizes @ sizes, TINY))
             parts = blocks(len(self.rows), design.n_columns, LARGE_BLOCK_CELLS)
-            return np.vstack([design.matrix(self.rows.codes.take(part)).T @ axes for part in parts])
+            by_part = (design.matrix(self.rows.codes.take(part)).T @ axes for part in parts)
+            return np.vstack([components.astype(np.float32) for components in by_part])
 
     def indicators(self, components: np.ndarray) -> sp.csr_array:
         """(rows, indicators): its rare categories and words, its clusters and its group."""
         found = _unordered_values(self.rows.codes, self.positions)
         found = found[:, np.flatnonzero(found.sum(axis=0) < RARE * len(self.rows))]
         parts = [found / np.sqrt(max(found.nnz / len(self.rows), 1))]
-        parts += [_one_hot(_clusters(components, count)) * CLUSTER_SCALE for count in CLUSTERS if components.shape[1]]
-        parts += [] if self.groups is None else [_one_hot(self.groups)]
+        parts += [
+            sparse_one_hot(_clusters(components, count)) * CLUSTER_SCALE for count in CLUSTERS if components.shape[1]
+        ]
+        parts += [] if self.groups is None else [sparse_one_hot(self.groups)]
         return sp.csr_array(sp.hstack(parts), dtype=float)
 
 
@@ -57,10 +60,11 @@ class Resemblance:
 def _clusters(components: np.ndarray, count: int) -> np.ndarray:
     fitted = np.unique(components[:: len(components) // FITTED_ROWS + 1].astype(float).round(3), axis=0)
     means = KMeans(min(count, len(fitted)), n_init=1, random_state=0).fit(fitted)
-    return means.predict(components.astype(float))
+    parts = blocks(len(components), COMPONENTS, LARGE_BLOCK_CELLS)
+    return np.concatenate([means.predict(components[part].astype(float)) for part in parts])
 
 
-def _one_hot(codes: np.ndarray) -> sp.csr_array:
+def sparse_one_hot(codes: np.ndarray) -> sp.csr_array:
     return sp.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..features.rows import UNCHECKED
-from ..noise.ranking import Ranking, rank_rows
+from ..noise.ranking import Doubt, Ranking, rank_rows
 from .answers import Answers
 from .confirmation import Confirmation
 from .fitting import TrueClassFit
@@ -33,12 +33,18 @@ class Suggestions:
     def true_class(self) -> TrueClassFit:
         answers = self.answers
         return TrueClassFit(
-            self.inputs, answers.classes, self._by_hand, answers.n_classes, answers.unit, answers.cluster
+            self.inputs,
+            answers.classes,
+            self._by_hand,
+            answers.n_classes,
+            answers.has_no_class,
+            answers.unit,
+            answers.cluster,
         )
 
     @cached_property
     def ranking(self) -> Ranking:
-        return rank_rows(*self._against_label, self.inputs.labels, self.answers.classes)
+        return rank_rows(self._doubt, self.inputs.labels, self.answers.classes)
 
     @cached_property
     def suspects(self) -> np.ndarray:
@@ -72,10 +78,10 @@ class Suggestions:
         answers, ranking = self.answers, self.ranking
         is_answered, is_open = answers.classes != UNCHECKED, answers.is_open & self._leads_its_unit
         if is_answered.any() and (ranking.gain[is_open] > 0).any():
-            log_odds, competitors = (array.copy() for array in self._against_label)
-            log_odds[is_answered], held_out = self.true_class.held_out()
-            competitors[:, is_answered] = held_out[: len(competitors)]
-            ranking = rank_rows(log_odds, competitors, self.inputs.labels, np.full(len(log_odds), UNCHECKED))
+            doubt = Doubt(*(column.copy() for column in self._doubt))
+            for column, held_out in zip(doubt, self.true_class.held_out(), strict=True):
+                column[is_answered] = held_out
+            ranking = rank_rows(doubt, self.inputs.labels, np.full(len(is_open), UNCHECKED))
         asked_units = answers.units[is_answered & (answers.record.picked_by == BY_FIX)]
         unit_weight = np.bincount(answers.units, self.design_weight * is_answered)[answers.units]
         return Confirmation(
@@ -98,10 +104,8 @@ class Suggestions:
         return np.isin(np.arange(len(self.inputs.labels)), leaders)
 
     @cached_property
-    def _against_label(self) -> tuple[np.ndarray, np.ndarray]:
-        log_odds, competitors = self.true_class.against_label()
-        # Only an answer can say that a row has no class.
-        return log_odds, competitors[: self.answers.n_classes - self.answers.has_no_class]
+    def _doubt(self) -> Doubt:
+        return self.true_class.doubt()
 
     @cached_property
     def _by_hand(self) -> np.ndarray:
