@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from Orange.data import Domain, Table, Variable
+from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from .outputs import rearranged
 from .phrases import listed
@@ -22,6 +22,11 @@ _COLUMNS_BY_NAME: dict[int, dict[str, Variable]] = {}
 def unnumbered(name: str) -> str:
     """Orange adds " (1)" to a name that is taken."""
     return re.sub(r" \(\d+\)$", "", name) if name.endswith(")") else name
+
+
+def categorical(columns: Iterable[Variable]) -> list[DiscreteVariable]:
+    """Among 20,000 genes, ``is_discrete`` takes ten times as long."""
+    return [var for var in columns if isinstance(var, DiscreteVariable)]
 
 
 def named_column(domain: Domain, name: object, purpose: str) -> Variable:

@@ -45,7 +45,7 @@ class Encoder:
 
 
 def usable_features(domain: Domain) -> tuple[Variable, ...]:
-    return tuple(var for var in domain.attributes if not var.is_discrete or var.values)
+    return tuple(var for var in domain.attributes if not isinstance(var, DiscreteVariable) or var.values)
 
 
 def encode_features(
@@ -60,7 +60,7 @@ def encode_features(
     if any(new is not old for new, old in zip(filled, features, strict=True)):
         x = columns_of(data, filled)
     features = filled or (ContinuousVariable("constant"),)
-    sizes = np.array([len(var.values) if var.is_discrete else 0 for var in features])
+    sizes = np.array([len(var.values) if isinstance(var, DiscreteVariable) else 0 for var in features])
     bins, positions = fit_bins(x, sizes, weights, n_bins, part(progress, 0, 0.1))
     for index in np.flatnonzero((sizes > 2) & (sizes <= MOST_ORDERED_VALUES)):
         if all(map(PLAIN_NUMBER.fullmatch, values := features[index].values)):

@@ -8,7 +8,7 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 
 from ..core.warning import NoiseWarning
-from .cells import PLAIN_NUMBER, texts_of
+from .cells import PLAIN_NUMBER, categorical, texts_of
 from .outputs import value_counts
 from .phrases import listed
 from .sentences import worded
@@ -28,8 +28,9 @@ def label_warnings(variable: DiscreteVariable, labels: np.ndarray) -> list[Noise
 
 def column_warnings(data: Table, roles: Collection[Variable | None] = ()) -> list[NoiseWarning]:
     """Numbers that were read as categories or text. "1,234" has two meanings, so they are left as they are."""
-    categorical = [var for var in data.domain.attributes if var.is_discrete and len(var.values) > 2]
-    misread = [var for var in categorical if _misread_numbers(var.values)]
+    misread = [
+        var for var in categorical(data.domain.attributes) if len(var.values) > 2 and _misread_numbers(var.values)
+    ]
     misread += [var for var in data.domain.metas if var.is_string and _misread_numbers(some_texts(data, var))]
     names = listed(var.name for var in misread if var not in roles)
     return [worded("misread_numbers", names)] if names else []
@@ -54,10 +55,8 @@ def id_features(data: Table, n_rows: float) -> list[Variable]:
     fewest = max(FEWEST_IDS, ID_SHARE * n_rows)
     return [
         var
-        for var in data.domain.attributes
-        if var.is_discrete
-        and len(var.values) > fewest
-        and np.count_nonzero(value_counts(var, data.get_column(var))) > fewest
+        for var in categorical(data.domain.attributes)
+        if len(var.values) > fewest and np.count_nonzero(value_counts(var, data.get_column(var))) > fewest
     ]
 
 

@@ -25,7 +25,7 @@ NOT_POSITIVE = {"0", "-1", "no", "false", "negative", "unlabeled", "unlabelled",
 
 
 def design_column(domain: Domain) -> Variable | None:
-    columns = (var for var in domain.metas + domain.attributes if var.is_discrete and var.name.startswith(DESIGN))
+    columns = (var for var in domain.metas + domain.attributes if var.name.startswith(DESIGN) and var.is_discrete)
     return next((var for var in columns if TWO_TABLES in var.values), None)
 
 

@@ -102,6 +102,8 @@ def needs_interactions(scores: Scores, setting: NoiseSetting) -> bool:
 
 
 def contradicts_shares(rows: Rows, posterior: Posterior, setting: NoiseSetting) -> bool:
+    if setting.class_shares is None:
+        return False
     return _misses_known_shares(posterior.draws.class_shares(rows.label_totals), setting)
 
 

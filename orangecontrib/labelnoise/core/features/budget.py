@@ -33,11 +33,6 @@ class Budget:
         return int(np.clip(200_000 // self.n_classes, 2000, 12_000))
 
     @property
-    def n_folds(self) -> int:
-        """Of the additive learners. More folds keep more rows for training, which only small tables need."""
-        return 10 if self.n_rows <= 1000 and self.n_slots * self.n_classes <= 50_000 else 5
-
-    @property
     def columns(self) -> int:
         """Of the design matrix. Beyond 1,500 rows the discriminant's cost grows with the cube of this."""
         return 3_000_000 // self.n_rows if self.n_rows <= 1500 else 1000
@@ -60,6 +55,10 @@ class Budget:
         if self.n_slots * self.n_classes > 200_000:
             return 0
         return self._if_enough(min(12_000, 3_000_000 // (self.n_classes * (self.n_features + 20))), 50)
+
+    def is_very_wide(self, n_columns: int) -> bool:
+        """All rows are then about equally far apart, and a discriminant or a kernel only repeats the regression."""
+        return n_columns > 10 * self.n_rows
 
     def logistic_rows(self, n_columns: int) -> int:
         return self._if_enough(min(12_000, 60_000_000 // (self.n_classes * (n_columns + 500))), 100)

@@ -185,24 +185,16 @@ class _Packs:
 
     def __init__(self, layout: Layout, limit: int) -> None:
         widths = layout.sizes + 1
-        pack, stride, sizes = [], [], [1]
-        for width in widths.tolist():
-            if sizes[-1] > 1 and sizes[-1] * width > limit:
-                sizes.append(1)
-            pack.append(len(sizes) - 1)
-            stride.append(sizes[-1])
-            sizes[-1] *= width
-        self.n_packs = len(sizes)
-        self.pack, self.stride = np.array(pack), np.array(stride, dtype=np.int32)
-        self.starts = (np.cumsum(sizes) - sizes).astype(np.int32)
-        depth = np.arange(len(pack)) - np.searchsorted(self.pack, self.pack)
+        self.pack, self.stride, sizes = _runs(widths, limit)
+        self.n_packs, self.starts = len(sizes), (np.cumsum(sizes) - sizes).astype(np.int32)
+        depth = np.arange(len(widths)) - np.searchsorted(self.pack, self.pack)
         self.layers = [np.flatnonzero(depth == level) for level in range(depth.max() + 1)]
-        self.n_codes, self._ones = sum(sizes), np.ones(0)
+        self.n_codes, self._ones = int(sizes.sum()), np.ones(0)
         self._to_packs = self._to_slots = None
         if self.n_packs == layout.n_features:  # each code is a slot
             return
 
-        combos = Layout(np.array(sizes)[self.pack] - 1)
+        combos = Layout(sizes[self.pack] - 1)
         feature = combos.feature
         slots = layout.starts[feature] + combos.value // self.stride[feature] % widths[feature]
         codes = self.starts[self.pack[feature]] + combos.value
@@ -228,6 +220,20 @@ class _Packs:
         ends = np.arange(0, codes.size + 1, self.n_packs, dtype=np.int32)
         shape = (values.shape[1], self.n_codes)
         return sp.csr_array((ones, codes.T.ravel(), ends), shape=shape)
+
+
+def _runs(widths: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each feature's pack and its stride there, and each pack's number of codes."""
+    if widths.min() ** 2 > limit:  # as in a wide table of few rows
+        return np.arange(len(widths)), np.ones(len(widths), dtype=np.int32), widths
+    pack, stride, sizes = [], [], [1]
+    for width in widths.tolist():
+        if sizes[-1] > 1 and sizes[-1] * width > limit:
+            sizes.append(1)
+        pack.append(len(sizes) - 1)
+        stride.append(sizes[-1])
+        sizes[-1] *= width
+    return np.array(pack), np.array(stride, dtype=np.int32), np.array(sizes)
 
 
 def _times(matrix: sp.sparray, vectors: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ from .scores import BaseLearner, BaseModel, Kind, fit_base_learners, held_out_sc
 from .stacking import Stacker
 
 N_TREES, PILOT_TREES = 32, 12
+N_JOINED_FOLDS = 5  # of the additive learners, which need a fit for each
 # The gain in held-out log-likelihood that is asked for: beyond chance, and as a part of what the closed forms explain
 CHANCE_GAIN, WORTHWHILE_GAIN = 6.0, 0.1
 
@@ -43,19 +44,25 @@ def fit_our_learners(
         return fit_base_learners([one for one in learners if one.most_rows], folded, sample, setting, seed, progress)
 
     def counts(em_steps: int) -> SmoothedCounts:
-        return SmoothedCounts(positions, smoothing, budget.n_folds, em_steps)
+        return SmoothedCounts(positions, smoothing, N_JOINED_FOLDS, em_steps)
 
     @cache
     def axes() -> PrincipalAxes:
         return PrincipalAxes.of(design, sample.sample(budget.axes_rows, make_rng(seed)).rows.codes)
 
+    def logistic() -> list[BaseLearner]:
+        n_rows = budget.logistic_rows(min(design.n_columns, len(folded)))
+        return [BaseLearner(RidgeLogistic(axes(), N_JOINED_FOLDS), n_rows, Kind.LOGISTIC)] if n_rows else []
+
     learners, models = [BaseLearner(counts(0), len(folded), Kind.CLOSED_FORM)], []
     if not (width := design.n_columns):
         return fit(learners, progress)
+    if budget.is_very_wide(width) and (regression := logistic()):
+        return fit(learners + regression, progress)
     plainer = design
     if budget.discriminant_columns_with_bends < width <= budget.columns_with_bends:
         plainer = make_design(sample.rows, positions, budget.columns, budget.discriminant_columns_with_bends)
-    discriminant = Discriminant(axes() if plainer.n_columns > len(folded) else plainer, budget.n_folds)
+    discriminant = Discriminant(axes() if plainer.n_columns > len(folded) else plainer, N_JOINED_FOLDS)
     learners.append(BaseLearner(discriminant, budget.discriminant_rows(plainer.n_columns), Kind.CLOSED_FORM))
 
     if budget.pilot_rows:
@@ -65,8 +72,7 @@ def fit_our_learners(
             return models
     learners.append(BaseLearner(counts(EM_STEPS), budget.mixture_rows, Kind.MIXTURE))
     learners.append(BaseLearner(KernelRidge(design, seed), budget.kernel_rows, Kind.FLEXIBLE))
-    if n_rows := budget.logistic_rows(min(width, len(folded))):
-        learners.append(BaseLearner(RidgeLogistic(axes(), budget.n_folds), n_rows, Kind.LOGISTIC))
+    learners += logistic()
     forest = Forest(design, N_TREES, seed)
     learners.append(BaseLearner(forest, budget.forest_rows(columns_tried(width)), Kind.FLEXIBLE))
     return models + fit(learners, progress)

@@ -10,7 +10,7 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 from sklearn.feature_extraction.text import CountVectorizer
 
-from ..cells import BLANKS, named_column, numbers_of, spelling, texts_of, unnumbered
+from ..cells import BLANKS, categorical, named_column, numbers_of, spelling, texts_of, unnumbered
 from ..outputs import rebuilt
 from ..table_warnings import some_texts
 from ..tags import NO_YES, tag_source
@@ -73,7 +73,7 @@ def with_words(data: Table, column: Variable) -> Table:
 def text_columns(domain: Domain) -> list[Variable]:
     """Orange reads a text that often repeats as categories."""
     columns = [var for var in domain.metas if not var.is_continuous]
-    columns += [var for var in domain.attributes if var.is_discrete and _typical_length(var.values) >= WORDS_IN_A_TEXT]
+    columns += [var for var in categorical(domain.attributes) if _typical_length(var.values) >= WORDS_IN_A_TEXT]
     return [var for var in columns if not PASSING.fullmatch(var.name)]
 
 
@@ -122,9 +122,12 @@ def guess_confidence(data: Table, taken: Collection[Variable | None]) -> str:
 
 def columns_from_labels(columns: Sequence[Variable], domain: Domain) -> list[Variable]:
     """Those of the columns that an earlier audit computed from the labels, and the lists that a tag was read from."""
-    names = {unnumbered(var.name) for var in domain.metas + domain.attributes}
+    if not columns:
+        return []
+    starts = RANKING_COLUMNS + MENDING_COLUMNS
+    names = {unnumbered(var.name) for var in domain.metas + domain.attributes if var.name.startswith(starts)}
     ours = {name for added in (RANKING_COLUMNS, MENDING_COLUMNS) if len(names & {*added}) > 1 for name in added}
-    return [var for var in columns if unnumbered(var.name) in ours or _lists_tags(domain, var)]
+    return [var for var in columns if (ours and unnumbered(var.name) in ours) or _lists_tags(domain, var)]
 
 
 def columns_from_checking(data: Table, answers: Variable | None) -> list[Variable]:
@@ -153,7 +156,7 @@ def columns_from_checking(data: Table, answers: Variable | None) -> list[Variabl
 
 def _lists_tags(domain: Domain, column: Variable) -> bool:
     """A spreadsheet loses the mark on a tag's target, but not its name."""
-    if column.is_continuous:
+    if isinstance(column, ContinuousVariable):
         return False
     return column.name == tag_source(domain) or any(
         var.name.startswith(f"{column.name}: ") and var.is_discrete and {*var.values} <= {*NO_YES}
