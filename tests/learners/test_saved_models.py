@@ -116,7 +116,7 @@ def test_a_learner_that_is_its_rows_keeps_them_without_the_names():
 
 def test_a_lone_number_cannot_be_worked_out_from_the_bins():
     """Its bin's edge lies halfway to it, and the slope gives its place on the scale of 0, 1 and 2."""
-    stack = pickle.loads(pickle.dumps(NoiseCorrectedLearner(groups="ward")(patients()))).stacked
+    stack = pickle.loads(pickle.dumps(NoiseCorrectedLearner(groups="ward")(patients(300)))).stacked
     design, cuts = stack.stack.design, stack.encoder.bins.cuts[:3, 4]
     zero, one, _, lone = design.layers[0, -5:-1]
     assert cuts[:2].tolist() == [0.5, 1.5]

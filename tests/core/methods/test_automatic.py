@@ -70,7 +70,7 @@ def test_an_exact_mixture_narrows_the_intervals_of_classes_that_overlap(monkeypa
     tables = [flipped(independent(1000, seed, ones=ones), (0.1, 0.3), seed) for seed in range(6)]
     exact = np.mean([width(fit(data).noise) for data in tables])
     monkeypatch.setattr(automatic, "is_naive_bayes", lambda *_: False)
-    assert exact < 0.7 * np.mean([width(fit(data).noise) for data in tables])
+    assert exact < 0.85 * np.mean([width(fit(data).noise) for data in tables])
 
 
 def test_an_exact_mixtures_intervals_hold_the_truth():
@@ -366,3 +366,25 @@ def test_one_class_of_ten_that_is_taken_for_another(seed):
     matrix[1, [1, 7]] = 0.67, 0.33
     noise = fit(flipped(blobs(1500, seed, features=10, n_classes=10, apart=1.6), matrix, seed)).noise
     assert np.abs(noise.matrix - matrix).max() < 0.1 and np.delete(noise.rates, 1).max() < 0.01
+
+
+def test_the_rates_on_a_checkerboard():
+    """Only trees and the kernel see it, and their scores are bounded."""
+    found = []
+    for seed in range(8):
+        x = np.random.default_rng(seed).random((1500, 2))
+        clean = table(x, np.floor(3 * x).sum(axis=1) % 2, numeric=True)
+        noise = fit(flipped(clean, (0.1, 0.1), seed)).noise
+        found.append([noise.overall_rate, holds(noise.overall_interval, 0.1), np.ptp(noise.overall_interval)])
+    rate, held, wide = np.mean(found, axis=0)
+    assert rate == pytest.approx(0.1, abs=0.01) and held >= 0.85 and wide < 0.06
+
+
+@pytest.mark.parametrize("rates", [(0.5, 0.2), (0.2, 0.5)])
+def test_on_a_small_real_table_it_does_not_lose_to_plain_naive_bayes(heart, rates):
+    leads = []
+    for seed in range(30):
+        rows = np.random.default_rng(seed).permutation(len(heart))
+        noisy, test = flipped(heart[rows[:200]], rates, seed), heart[rows[200:]]
+        leads.append(accuracy(fit(noisy), test) - accuracy(NaiveBayesLearner()(noisy), test))
+    assert np.mean(leads) > -0.005, np.mean(leads)

@@ -98,7 +98,9 @@ def _fit_curves(scores: np.ndarray, folded: Folded, setting: NoiseSetting, exact
     labels, weights, cluster = folded.rows.labels, folded.rows.weights, folded.cluster
     if len(scores) == 2:
         bins = LabelBins.of([ScoredRows(scores[1] - scores[0], labels == 1, weights, cluster)])
-        return fit_curves(bins, progress, lower_cells=0 if setting.is_positive_unlabeled else CELLS, exact=exact)
+        if setting.is_positive_unlabeled:  # by rank, one pool in ten without positives would seem to have some
+            return fit_curves(bins, progress, lower_cells=0, exact=exact)
+        return fit_curves(bins if exact else bins.half_ranked(), progress, exact=exact)
     odds, by_class = np.exp(np.maximum(scores - scores.max(axis=0), np.log(TINY))), []
     total, lightest = odds.sum(axis=0), weights.min()
     for label, own in enumerate(odds):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..tolerances import NEGLIGIBLE, ROUNDING, UNDERFLOW
 from .sigmoid import Integral, LinePrior, VaguePrior, integrate_line
@@ -53,16 +54,27 @@ class LabelBins:
     def take(self, curves: np.ndarray) -> LabelBins:
         return LabelBins(self.sizes[curves], self.hits[curves], self.sums[curves], self.dispersion[curves])
 
-    def integrate(self, lower: np.ndarray, upper: np.ndarray, prior: LinePrior | VaguePrior) -> Integral:
-        """The log-likelihoods beyond a flat line's. Lines, in the prior too, are on the score as it stands."""
+    def half_ranked(self) -> LabelBins:
+        """Each bin's score moves halfway to the normal score of its rank.
+
+        Trees and kernels give bounded scores, in which the clear rows huddle at the ends and show no plateau.
+        """
+        x, balanced, middle, scale = self._standardised()
+        rank = (np.cumsum(balanced, axis=1) - balanced / 2).clip(NEGLIGIBLE, 1 - NEGLIGIBLE)
+        return replace(self, sums=self.sizes * (middle + scale * (x + ndtri(rank)) / 2))
+
+    def _standardised(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The scores, with the bins' weights, the middle and the spread. Both labels count alike."""
         share, score = self.share[:, None], self.sums / self.sizes.clip(UNDERFLOW)
-        # Both labels count alike in the score's middle and spread.
         balanced = self.hits / share + (self.sizes - self.hits) / (1 - share)
         balanced /= balanced.sum(axis=1, keepdims=True)
         middle = (score * balanced).sum(axis=1, keepdims=True)
         scale = np.sqrt(((score - middle) ** 2 * balanced).sum(axis=1, keepdims=True)).clip(ROUNDING)
-        x = np.where(self.sizes > 0, (score - middle) / scale, 0)
+        return np.where(self.sizes > 0, (score - middle) / scale, 0), balanced, middle, scale
 
+    def integrate(self, lower: np.ndarray, upper: np.ndarray, prior: LinePrior | VaguePrior) -> Integral:
+        """The log-likelihoods beyond a flat line's. Lines, in the prior too, are on the score as it stands."""
+        share, (x, balanced, middle, scale) = self.share[:, None], self._standardised()
         if isinstance(prior, VaguePrior):
             prior, start = prior.given(x, balanced), self._first_guess(x, (share - lower) / (upper - lower))
         else:
