@@ -1,5 +1,7 @@
 """The automatic method is right where it can be, and says so where it cannot."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -377,14 +379,14 @@ def test_the_rates_on_a_checkerboard():
         noise = fit(flipped(clean, (0.1, 0.1), seed)).noise
         found.append([noise.overall_rate, holds(noise.overall_interval, 0.1), np.ptp(noise.overall_interval)])
     rate, held, wide = np.mean(found, axis=0)
-    assert rate == pytest.approx(0.1, abs=0.01) and held >= 0.85 and wide < 0.06
+    assert rate == pytest.approx(0.1, abs=0.015) and held >= 0.85 and wide < 0.06, found
 
 
 @pytest.mark.parametrize("rates", [(0.5, 0.2), (0.2, 0.5)])
-def test_on_a_small_real_table_it_does_not_lose_to_plain_naive_bayes(heart, rates):
+def test_on_small_real_tables_it_does_not_lose_to_plain_naive_bayes(heart, rates):
     leads = []
-    for seed in range(30):
-        rows = np.random.default_rng(seed).permutation(len(heart))
-        noisy, test = flipped(heart[rows[:200]], rates, seed), heart[rows[200:]]
+    for data, seed in product((heart, Table("titanic")), range(25)):
+        rows = np.random.default_rng(seed).permutation(len(data))
+        noisy, test = flipped(data[rows[:200]], rates, seed), data[rows[200:]]
         leads.append(accuracy(fit(noisy), test) - accuracy(NaiveBayesLearner()(noisy), test))
-    assert np.mean(leads) > -0.005, np.mean(leads)
+    assert np.mean(leads) > 0

@@ -10,7 +10,7 @@ from ...progress import Progress
 from ..features.folds import Folded
 from ..setting import NoiseSetting
 
-SMALLEST_PROBABILITY = 1e-9
+SMALLEST_PROBABILITY = 1e-40
 
 
 def as_scores(probabilities: np.ndarray) -> np.ndarray:

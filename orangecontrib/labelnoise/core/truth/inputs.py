@@ -103,6 +103,10 @@ class Inputs:
         return mix(mix(keys) + occurrence)
 
     @cached_property
+    def random_order(self) -> np.ndarray:
+        return np.argsort(self.random_numbers)
+
+    @cached_property
     def folds(self) -> list[np.ndarray]:
         """The rows in like parts, whatever their order in the table."""
         order = np.argsort(self.log_odds.round(3), kind="stable")
@@ -110,7 +114,7 @@ class Inputs:
 
     def prepare(self) -> None:
         """Compute now what the first answer would otherwise wait for."""
-        _ = self.suggested, self.random_numbers, self.folds, self.terms
+        _ = self.suggested, self.random_order, self.folds, self.terms
 
 
 def _softened(log_odds: np.ndarray) -> np.ndarray:

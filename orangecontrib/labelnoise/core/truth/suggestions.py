@@ -19,6 +19,8 @@ from .record import BY_FIX, BY_HAND, NOT_PICKED
 ONLY_CORRECTIONS = 0.9
 # While spot checks are due, one row in so many is still the likeliest mistake.
 SUSPECT_EVERY = 5
+# The n-th row of a random order goes before suspects as if its P(wrong) were higher by 1 / (this + n).
+EXPLORATION_OFFSET, MOST_EXPLORED = 10, 300
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Suggestions:
     def to_fix(self) -> np.ndarray:
         """The suspects, with the spot checks that are due among the first. No row that was "not sure" comes again."""
         spot_checks = self.confirmation.to_check
-        suspects = self.suspects[self.answers.is_open[self.suspects]]
+        suspects = self._with_exploration(self.suspects[self.answers.is_open[self.suspects]])
         if not len(spot_checks):
             return suspects
         n_done = len(np.unique(self.answers.units[self.answers.has_response]))
@@ -63,6 +65,15 @@ class Suggestions:
         before = np.cumsum(~is_spot_check)[is_spot_check][: len(spot_checks)]
         rows = np.insert(suspects, before.clip(max=len(suspects)), spot_checks)
         return rows[np.sort(np.unique(self.answers.units[rows], return_index=True)[1])]
+
+    def _with_exploration(self, suspects: np.ndarray) -> np.ndarray:
+        """Once the suspects stop paying, random rows come in: a whole kind of mistake may look right to every model."""
+        if self.inputs.suspects.base_margins is None:  # nothing but the label tells one row from another
+            return suspects
+        bonus = np.zeros(len(self.inputs.labels))
+        explored = self.inputs.random_order[self.answers.in_doubt[self.inputs.random_order]][:MOST_EXPLORED]
+        bonus[explored] = 1 / (EXPLORATION_OFFSET + np.arange(len(explored)))
+        return suspects[np.argsort(-(self.ranking.p_wrong + bonus)[suspects], kind="stable")]
 
     def to_apply(self, *, noise_is_stated: bool) -> np.ndarray:
         """By row: whether its suggestion is confirmed, or follows from stated noise without any answer's help."""
@@ -100,7 +111,7 @@ class Suggestions:
         """By its random number, so that the order of the table plays no part."""
         if self.answers.unit is None:
             return np.ones(len(self.inputs.labels), dtype=bool)
-        leaders = self.answers.one_of_each_unit(np.argsort(self.inputs.random_numbers))
+        leaders = self.answers.one_of_each_unit(self.inputs.random_order)
         return np.isin(np.arange(len(self.inputs.labels)), leaders)
 
     @cached_property
