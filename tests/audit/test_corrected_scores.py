@@ -147,7 +147,7 @@ def true_scores(results, truth):
 def test_answers_measure_the_scores_without_a_noise_model(tested):
     data, truth, results = tested
     expected, held, audit = true_scores(results, truth), [], Audit(data)
-    for seed in range(12):
+    for seed in range(30):
         scores = corrected_scores(with_data(results, work(anew(audit, seed), truth, ("measure", 150)).data))
         first, lead = by_score(scores[:6]), scores[-1]
         held += [first[name]["Low"] <= np.ravel(value)[0] <= first[name]["High"] for name, value in expected.items()]

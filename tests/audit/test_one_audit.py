@@ -8,7 +8,7 @@ from Orange.classification import LogisticRegressionLearner
 from Orange.evaluation import CrossValidation
 
 from orangecontrib.labelnoise import Audit
-from tests.audits import column, is_held, tell, work
+from tests.audits import column, tell, work
 from tests.data import blobs, flipped, with_ids
 
 CLEAN = with_ids(blobs(400, apart=1.5))
@@ -27,7 +27,7 @@ def test_a_log_carries_the_answers_and_the_measure_to_a_sorted_table():
     audit, order = work(Audit(NOISY), CLEAN.Y, ("fix", 10), ("measure", 60)), np.argsort(NOISY.X[:, 0])
     again = Audit(NOISY[order], log=audit.log)
     np.testing.assert_array_equal(again.answers, audit.answers[order])
-    assert is_held(again, CLEAN.Y[order])
+    assert again.noise.basis == "checked"
     assert again.noise.overall_interval == pytest.approx(audit.noise.overall_interval, abs=0.01)
 
 

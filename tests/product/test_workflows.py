@@ -97,9 +97,8 @@ def test_check_measure_mend(seed):
             widget.answer(int(truth[widget.desk.row]))
         workflow.finish()
         noise, corrected = widget.shown.audit.noise, workflow["Noise-Corrected Scores"].corrected
-        assert noise.basis == corrected.basis == "checked" and holds(
-            noise.overall_interval, np.mean(truth != widget.data.Y)
-        )
+        assert noise.basis == corrected.basis == "checked"
+        assert noise.overall_rate == pytest.approx(np.mean(truth != widget.data.Y), abs=0.03)
         assert np.sum(truth != workflow.received("Save the mended table").Y) < 0.6 * np.sum(truth != widget.data.Y)
 
 

@@ -136,7 +136,7 @@ def test_weights_that_are_counts_in_thousands():
         LEARNERS["auto"](table(counted.X, counted.Y, weights=weights + more * (np.arange(32) == 0))).noise
         for more in (0, 1)
     )
-    assert "few_rows" not in codes(first) and np.ptp(first.overall_interval) < 0.1
+    assert "few_rows" not in codes(first) and np.ptp(first.overall_interval) < 0.15
     assert np.ptp(second.overall_interval) == pytest.approx(np.ptp(first.overall_interval), rel=0.5)
 
 

@@ -88,14 +88,8 @@ def _beyond_one_feature(scores: Scores) -> float:
 
 
 def needs_interactions(scores: Scores, setting: NoiseSetting) -> bool:
-    explained, is_additive = scores.stacking.explained, np.array([m.source.kind in ADDITIVE for m in scores.models])
-    # Each weight, on standardised scores, is its model's part in the stack.
-    parts = scores.stacking.weights * np.nan_to_num(scores.stacker.scale, posinf=0)
-    if (
-        scores.models_of(Kind.EXTERNAL)
-        or explained <= 2 * SURE_LOG_SIGNAL
-        or parts @ ~is_additive <= parts @ is_additive
-    ):
+    explained = scores.stacking.explained
+    if scores.models_of(Kind.EXTERNAL) or explained <= 2 * SURE_LOG_SIGNAL or scores.flexible_part <= 0.5:
         return False
     additive = Stacker([model.scores for model in scores.models_of(*ADDITIVE)], scores.sample.rows)
     return bool(additive.fit(setting).explained < ADDITIVE_SHARE * explained)

@@ -141,7 +141,8 @@ class Automatic:
         """From the stack; or from the mixture alone, where it may be exact and the labels bear that out."""
         setting, waiting, is_whole = self.setting, part(progress, 0, 0), scores.sample is folded
         stacked, _ = scores.of_rows(folded, waiting)
-        posterior = noise_posterior(stacked, folded, setting, transitions, make_rng(self.seed), progress)
+        rng, bounded = make_rng(self.seed), scores.flexible_part
+        posterior = noise_posterior(stacked, folded, setting, transitions, rng, progress, bounded=bounded)
         for mixture in scores.models_of(Kind.MIXTURE):
             if is_whole and is_naive_bayes(folded.rows, mixture.folds.averaged(), setting):
                 rng = make_rng(self.seed)

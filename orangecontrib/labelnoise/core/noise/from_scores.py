@@ -18,7 +18,7 @@ from ..tolerances import NEVER, ROUNDING, TINY, UNDERFLOW
 from .asymptotes import CELLS, Curves, FittedCurve, Grid, fit_curves
 from .draws import NoiseDraws
 from .estimate import FEATURES, Noise
-from .label_bins import LabelBins, ScoredRows
+from .label_bins import MOST_BINS, LabelBins, ScoredRows
 from .sigmoid import OF_ALL_CLASSES
 
 # Beyond ten classes there are fewer draws, down to an eighth.
@@ -68,9 +68,13 @@ def noise_posterior(
     progress: Progress,
     *,
     exact: bool = False,
+    bounded: float = 0,
 ) -> Posterior:
-    """``scores`` (classes, rows) are held out. If ``exact``, they are log-odds as they stand, and not just in shape."""
-    curves = _fit_curves(scores, folded, setting, exact, progress)
+    """``scores`` (classes, rows) are held out. If ``exact``, they are log-odds as they stand, and not just in shape.
+
+    ``bounded`` is the part of them that comes from trees and kernel ridge.
+    """
+    curves = _fit_curves(scores, folded, setting, exact, bounded, progress)
     # The hypotheses are "clean", and then each pair of a level and a scatter. Given one, the curves are independent.
     of_lower, of_rate = _priors(curves, setting)
     highest = curves.log_likelihood.max(axis=(1, 2), keepdims=True)
@@ -93,14 +97,18 @@ def noise_posterior(
     return replace(posterior, draws=draws.take(kept), lower=lower[:, kept])
 
 
-def _fit_curves(scores: np.ndarray, folded: Folded, setting: NoiseSetting, exact: bool, progress: Progress) -> Curves:
+def _fit_curves(
+    scores: np.ndarray, folded: Folded, setting: NoiseSetting, exact: bool, bounded: float, progress: Progress
+) -> Curves:
     """Two classes share one curve. More get one each, against the rows that come nearest to the class."""
     labels, weights, cluster = folded.rows.labels, folded.rows.weights, folded.cluster
     if len(scores) == 2:
         bins = LabelBins.of([ScoredRows(scores[1] - scores[0], labels == 1, weights, cluster)])
-        if setting.is_positive_unlabeled:  # by rank, one pool in ten without positives would seem to have some
+        if setting.is_positive_unlabeled:  # by rank, pools without positives would seem to have some
             return fit_curves(bins, progress, lower_cells=0, exact=exact)
-        return fit_curves(bins if exact else bins.half_ranked(), progress, exact=exact)
+        if bounded and len(np.unique(cluster)) > MOST_BINS:  # a few patterns would be stretched into a plateau
+            bins = bins.towards_ranks(bounded)
+        return fit_curves(bins, progress, exact=exact)
     odds, by_class = np.exp(np.maximum(scores - scores.max(axis=0), np.log(TINY))), []
     total, lightest = odds.sum(axis=0), weights.min()
     for label, own in enumerate(odds):

@@ -54,14 +54,14 @@ class LabelBins:
     def take(self, curves: np.ndarray) -> LabelBins:
         return LabelBins(self.sizes[curves], self.hits[curves], self.sums[curves], self.dispersion[curves])
 
-    def half_ranked(self) -> LabelBins:
-        """Each bin's score moves halfway to the normal score of its rank.
+    def towards_ranks(self, bounded: float) -> LabelBins:
+        """Each bin's score moves to the normal score of its rank: halfway, if all of it is ``bounded``.
 
         Trees and kernels give bounded scores, in which the clear rows huddle at the ends and show no plateau.
         """
         x, balanced, middle, scale = self._standardised()
         rank = (np.cumsum(balanced, axis=1) - balanced / 2).clip(NEGLIGIBLE, 1 - NEGLIGIBLE)
-        return replace(self, sums=self.sizes * (middle + scale * (x + ndtri(rank)) / 2))
+        return replace(self, sums=self.sizes * (middle + scale * (x + bounded * (ndtri(rank) - x) / 2)))
 
     def _standardised(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The scores, with the bins' weights, the middle and the spread. Both labels count alike."""

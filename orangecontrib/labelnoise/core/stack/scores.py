@@ -18,6 +18,7 @@ from ..features.groups import pooled
 from ..randomness import make_rng
 from ..setting import NoiseSetting
 from ..threads import run_all
+from ..tolerances import TINY
 from .protocol import FoldLearner, FoldModels
 from .stacking import Stacker, Stacking
 
@@ -97,6 +98,12 @@ class Scores:
 
     def models_of(self, *kinds: Kind) -> list[BaseModel]:
         return [model for model in self.models if model.source.kind in kinds]
+
+    @property
+    def flexible_part(self) -> float:
+        """Of the stack. Each weight, on standardised scores, is its model's part."""
+        parts = self.stacking.weights * np.nan_to_num(self.stacker.scale, posinf=0)
+        return float(parts @ [model.source.kind is Kind.FLEXIBLE for model in self.models] / max(parts.sum(), TINY))
 
     @cached_property
     def stacked(self) -> np.ndarray:

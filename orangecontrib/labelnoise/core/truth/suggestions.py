@@ -19,8 +19,8 @@ from .record import BY_FIX, BY_HAND, NOT_PICKED
 ONLY_CORRECTIONS = 0.9
 # While spot checks are due, one row in so many is still the likeliest mistake.
 SUSPECT_EVERY = 5
-# The n-th row of a random order goes before suspects as if its P(wrong) were higher by 1 / (this + n).
-EXPLORATION_OFFSET, MOST_EXPLORED = 10, 300
+# After so many rows, the n-th row of a random order is due if no P(wrong) is above 1 / (this + n).
+TRIED_FIRST, MOST_EXPLORED = 10, 300
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,19 @@ class Suggestions:
         return rows[np.sort(np.unique(self.answers.units[rows], return_index=True)[1])]
 
     def _with_exploration(self, suspects: np.ndarray) -> np.ndarray:
-        """Once the suspects stop paying, random rows come in: a whole kind of mistake may look right to every model."""
-        if self.inputs.suspects.base_margins is None:  # nothing but the label tells one row from another
+        """Once the suspects stop paying, every other row is a random one.
+
+        A whole kind of mistake may look right to every model. Without features, there are no kinds to find.
+        """
+        answers, inputs = self.answers, self.inputs
+        n_tried = np.sum(answers.has_response & (answers.record.picked_by == BY_FIX))
+        if n_tried < TRIED_FIRST or inputs.suspects.base_margins is None:
             return suspects
-        bonus = np.zeros(len(self.inputs.labels))
-        explored = self.inputs.random_order[self.answers.in_doubt[self.inputs.random_order]][:MOST_EXPLORED]
-        bonus[explored] = 1 / (EXPLORATION_OFFSET + np.arange(len(explored)))
-        return suspects[np.argsort(-(self.ranking.p_wrong + bonus)[suspects], kind="stable")]
+        explored = inputs.random_order[answers.in_doubt[inputs.random_order]][:MOST_EXPLORED]
+        promise = 1 / (TRIED_FIRST + np.arange(len(explored)))
+        due = explored[np.isin(explored, suspects) & (promise > self.ranking.p_wrong[suspects].max(initial=0))]
+        others = suspects[~np.isin(suspects, due)]
+        return np.insert(others, np.arange(len(due)).clip(max=len(others)), due)
 
     def to_apply(self, *, noise_is_stated: bool) -> np.ndarray:
         """By row: whether its suggestion is confirmed, or follows from stated noise without any answer's help."""
