@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import log_softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from orangecontrib.labelnoise.core.features.budget import Budget
 from orangecontrib.labelnoise.core.features.design import PrincipalAxes, make_design
 from orangecontrib.labelnoise.core.features.folds import assign_folds
 from orangecontrib.labelnoise.core.setting import NoiseSetting
@@ -92,6 +94,18 @@ def test_blurring_the_bins_helps_a_small_table():
         for positions in (None, lambda prepared: prepared.positions * np.nan)
     )
     assert blurred > plain + 0.04
+
+
+def test_a_small_table_gets_more_folds_and_so_better_scores():
+    def log_loss(data, n_folds=None):
+        folded, design, _ = folded_with_design(data, most_with_bends=0)
+        (model,) = Discriminant(design, n_folds or Budget.of(folded.rows).n_folds).fit(
+            folded, NoiseSetting.unknown(8), silent
+        )
+        return -log_softmax(model.score(folded, silent), axis=0)[folded.rows.labels, np.arange(len(folded))].mean()
+
+    tables = [blobs(80, seed, n_classes=8) for seed in range(150)]
+    assert np.mean([log_loss(data, 5) - log_loss(data) for data in tables]) > 0.005
 
 
 def test_the_mixture_finds_classes_that_the_counts_miss():

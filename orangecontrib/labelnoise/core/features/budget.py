@@ -33,6 +33,11 @@ class Budget:
         return int(np.clip(200_000 // self.n_classes, 2000, 12_000))
 
     @property
+    def n_folds(self) -> int:
+        """Of the additive learners. More folds keep more rows for training, which only small tables need."""
+        return 10 if self.n_rows <= 1000 and self.n_slots * self.n_classes <= 50_000 else 5
+
+    @property
     def columns(self) -> int:
         """Of the design matrix. Beyond 1,500 rows the discriminant's cost grows with the cube of this."""
         return 3_000_000 // self.n_rows if self.n_rows <= 1500 else 1000

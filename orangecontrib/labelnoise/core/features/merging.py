@@ -25,14 +25,12 @@ def merge_alike(bins: Bins, model: Additive, counts: np.ndarray) -> tuple[Bins, 
     for feature in numeric:
         slots, weights = list(layout.starts[feature] + np.arange(sizes[feature])), counts + ROUNDING
         while len(slots) > 2:
-            gaps = np.abs(np.diff(table[:, slots])).max(axis=0)
+            gaps = np.abs(table[:, slots[1:]] - table[:, slots[:-1]]).max(axis=0)
             if gaps.min() >= min(OF_WIDEST * ranges.max(), OF_OWN * ranges[feature]):
                 break
-            pair = slots[gaps.argmin() : gaps.argmin() + 2]
-            table[:, pair[1]], weights[pair[1]] = (
-                np.average(table[:, pair], axis=1, weights=weights[pair]),
-                weights[pair].sum(),
-            )
+            lower, upper = slots[gaps.argmin() : gaps.argmin() + 2]
+            weights[upper] += weights[lower]
+            table[:, upper] += (table[:, lower] - table[:, upper]) * (weights[lower] / weights[upper])
             kept[slots.pop(gaps.argmin())] = False
         sizes[feature], remaining = len(slots), bins.cuts[layout.value[slots[:-1]], feature]
         cuts[:, feature] = np.r_[remaining, np.full(len(cuts) - len(remaining), np.inf)]

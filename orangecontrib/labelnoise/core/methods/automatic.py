@@ -31,8 +31,9 @@ from ..threads import one_thread
 
 # What the stack's log-likelihood owes to its weights having been fitted to the same labels
 FITTED_ADVANTAGE = 1.0
-# A model's correction is shrunk by a factor that falls by e with so much log-likelihood that the stack explains.
-TELLING_LOG_LIKELIHOOD = 6
+# A model is shrunk towards plain naive Bayes by a factor that falls by e with so much log-likelihood that the stack
+# explains. The whole stack gives way only where there is no signal at all.
+TELLING_IF_ADDITIVE, TELLING_IF_WHOLE = 6, 1
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Refitted:
     models: list[BaseModel]
     sample: Folded
     settings: list[NoiseSetting]  # each with a matrix from the posterior
-    shrinkage: float  # of the correction: from 0 for rates that are clear, to 1 where the labels follow no feature
+    explained: float  # the log-likelihood that the rates rest on; infinite if they need none
 
     @one_thread()
     def model(self, kinds: Sequence[Kind], progress: Progress) -> StackModel:
@@ -64,11 +65,12 @@ class Refitted:
         for setting in self.settings:
             fits.append(stacker.fit(setting, progress, start=fits[-1] if fits else None))
         mean = Stacking(np.mean([fit.weights for fit in fits], axis=0), np.mean([fit.bias for fit in fits], axis=0))
-        return StackModel.of(models, self._shrunk(models, mean))
+        telling = TELLING_IF_WHOLE if Kind.FLEXIBLE in kinds else TELLING_IF_ADDITIVE
+        return StackModel.of(models, self._shrunk(models, mean, np.exp(-self.explained / telling)))
 
-    def _shrunk(self, models: list[BaseModel], stacking: Stacking) -> Stacking:
+    def _shrunk(self, models: list[BaseModel], stacking: Stacking, shrinkage: float) -> Stacking:
         """Towards naive Bayes of the labels as they are. Unsure rates also give unsure class shares."""
-        stacked, shrinkage = stacking.scores([model.scores for model in models]), self.shrinkage
+        stacked = stacking.scores([model.scores for model in models])
         bias = stacking.bias - shrinkage * np.average(stacked, axis=1, weights=self.sample.rows.weights)
         weights = (1 - shrinkage) * stacking.weights + shrinkage * (np.arange(len(models)) == 0)
         return Stacking(weights, (1 - shrinkage) * bias)
@@ -125,7 +127,7 @@ class Automatic:
         # Plain naive Bayes has the labels' shares, which known shares or a pool of positives rule out.
         is_free = self.setting.case is Case.UNKNOWN and self.setting.class_shares is None
         explained = max(found.scores.stacking.explained, 0) if is_free and draws is found.draws else np.inf
-        return Refitted(models, sample, settings, np.exp(-explained / TELLING_LOG_LIKELIHOOD))
+        return Refitted(models, sample, settings, explained)
 
     def _base_models(self, folded: Folded, sample: Folded, progress: Progress) -> list[BaseModel]:
         ours, theirs = steps(progress, 1, len(self.external))

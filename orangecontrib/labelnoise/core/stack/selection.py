@@ -21,7 +21,6 @@ from .scores import BaseLearner, BaseModel, Kind, fit_base_learners, held_out_sc
 from .stacking import Stacker
 
 N_TREES, PILOT_TREES = 32, 12
-N_JOINED_FOLDS = 5  # of the additive learners, which need a fit for each
 # The gain in held-out log-likelihood that is asked for: beyond chance, and as a part of what the closed forms explain
 CHANCE_GAIN, WORTHWHILE_GAIN = 6.0, 0.1
 
@@ -44,7 +43,7 @@ def fit_our_learners(
         return fit_base_learners([one for one in learners if one.most_rows], folded, sample, setting, seed, progress)
 
     def counts(em_steps: int) -> SmoothedCounts:
-        return SmoothedCounts(positions, smoothing, N_JOINED_FOLDS, em_steps)
+        return SmoothedCounts(positions, smoothing, budget.n_folds, em_steps)
 
     @cache
     def axes() -> PrincipalAxes:
@@ -52,7 +51,7 @@ def fit_our_learners(
 
     def logistic() -> list[BaseLearner]:
         n_rows = budget.logistic_rows(min(design.n_columns, len(folded)))
-        return [BaseLearner(RidgeLogistic(axes(), N_JOINED_FOLDS), n_rows, Kind.LOGISTIC)] if n_rows else []
+        return [BaseLearner(RidgeLogistic(axes(), budget.n_folds), n_rows, Kind.LOGISTIC)] if n_rows else []
 
     learners, models = [BaseLearner(counts(0), len(folded), Kind.CLOSED_FORM)], []
     if not (width := design.n_columns):
@@ -62,7 +61,7 @@ def fit_our_learners(
     plainer = design
     if budget.discriminant_columns_with_bends < width <= budget.columns_with_bends:
         plainer = make_design(sample.rows, positions, budget.columns, budget.discriminant_columns_with_bends)
-    discriminant = Discriminant(axes() if plainer.n_columns > len(folded) else plainer, N_JOINED_FOLDS)
+    discriminant = Discriminant(axes() if plainer.n_columns > len(folded) else plainer, budget.n_folds)
     learners.append(BaseLearner(discriminant, budget.discriminant_rows(plainer.n_columns), Kind.CLOSED_FORM))
 
     if budget.pilot_rows:
