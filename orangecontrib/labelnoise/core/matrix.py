@@ -79,3 +79,8 @@ def _exact_counts(probs: np.ndarray, true: int, size: int, rng: np.random.Genera
     counts[order[: n_wrong - counts.sum()]] += 1
     counts[true] = size - n_wrong
     return counts
+
+
+def surviving_signal(matrix: np.ndarray) -> float:
+    """The least share of a difference between classes that shows in the labels: 1 less both rates, for two."""
+    return float(np.abs(np.linalg.eigvals(matrix)).min())

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..core.features.additive import Additive
 from ..core.features.merging import merge_alike
-from ..core.matrix import from_joint
+from ..core.matrix import from_joint, surviving_signal
 from ..core.methods.automatic import Automatic, Estimation
 from ..core.methods.published import PaperMethod
 from ..core.noise.draws import NoiseDraws
-from ..core.noise.estimate import CHECKED, STATED
+from ..core.noise.estimate import CHECKED, NO_BASIS, STATED
 from ..core.paper.em import Trace
 from ..core.setting import NoiseSetting
 from ..core.stack.model import StackModel
@@ -58,7 +58,10 @@ def _stacks(evidence: Evidence, kinds: Sequence[Sequence[Kind]], progress: Progr
     automatic = Automatic(training.positions, evidence.setting, method.smoothing, method.seed)
     fitting, stacking = steps(progress, 3, 1)
     refitted = automatic.refitted(training.rows, found, draws, kinds[0], fitting)
-    return [refitted.model(some, stacking) for some in kinds]
+    models = [refitted.model(some, stacking) for some in kinds]
+    if noise.basis == NO_BASIS and any(warning.code == "no_signal" for warning in noise.warnings):
+        return [model.tempered(surviving_signal(draws.mean)) for model in models]
+    return models
 
 
 def _merged(evidence: Evidence, model: StackModel) -> tuple[Encoder, Additive]:

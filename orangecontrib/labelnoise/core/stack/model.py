@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,3 +46,8 @@ class StackModel:
                 x = self.design.matrix(codes.take(block))
                 scores[:, block] += sum(weight * model.scores(x) for weight, model in self.flexible)
         return scores
+
+    def tempered(self, factor: float) -> StackModel:
+        """The same decisions, with the log-odds scaled."""
+        additive = Additive(self.additive.bias * factor, self.additive.table * factor)
+        return replace(self, additive=additive, flexible=tuple((weight * factor, one) for weight, one in self.flexible))
