@@ -6,7 +6,7 @@ from scipy.special import expit, softmax
 from sklearn.metrics import average_precision_score
 
 from orangecontrib.labelnoise import Audit
-from tests.audits import anew, column, is_held, mistakes_left, work
+from tests.audits import anew, column, is_held, mistakes_left, tell, work
 from tests.data import blobs, flipped, relabel, table
 
 
@@ -73,3 +73,13 @@ def test_a_very_wide_table_is_ranked_by_its_few_telling_columns():
         x = rng.normal(size=(100, 2000)) + 1.2 * np.outer(truth, np.arange(2000) < 100)
         found.append(precision(Audit(flipped(table(x, truth, numeric=True), (0.1, 0.1), seed)), truth))
     assert np.mean(found) > 0.9, found
+
+
+def test_one_by_one_the_suspects_keep_every_other_turn():
+    clean = blobs(600, apart=1.5)
+    audit, is_top = work(Audit(clean), clean.Y, ("fix", 10)), []
+    for _ in range(10):
+        top, rows = audit.ranking.suspects[0], audit.next_rows(1, "fix")
+        is_top.append(rows[0] == top)
+        tell(audit, clean.Y, rows)
+    assert is_top == [False, True] * 5

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ..features.rows import UNCHECKED
 from ..noise.ranking import Doubt, Ranking, rank_rows
@@ -78,8 +79,7 @@ class Suggestions:
         explored = inputs.random_order[answers.in_doubt[inputs.random_order]][:MOST_EXPLORED]
         promise = 1 / (TRIED_FIRST + np.arange(len(explored)))
         due = explored[np.isin(explored, suspects) & (promise > self.ranking.p_wrong[suspects].max(initial=0))]
-        others = suspects[~np.isin(suspects, due)]
-        return np.insert(others, np.arange(len(due)).clip(max=len(others)), due)
+        return pd.unique(np.insert(suspects, np.arange(len(due)) + n_tried % 2, due))
 
     def to_apply(self, *, noise_is_stated: bool) -> np.ndarray:
         """By row: whether its suggestion is confirmed, or follows from stated noise without any answer's help."""
