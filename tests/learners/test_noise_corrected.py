@@ -96,3 +96,11 @@ def test_it_stays_uncorrected_where_every_row_would_get_one_class():
     model = NoiseCorrectedLearner(NaiveBayesLearner(), noise={"0": 0.3})(data)
     assert "labels as they are" in model.noise.repairs[0]
     np.testing.assert_allclose(chances(model, data), chances(NaiveBayesLearner()(data), data))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_class_keeps_its_rows_where_the_features_say_nothing(seed):
+    rng = np.random.default_rng(seed)
+    data = table(rng.normal(size=(400, 5)), (rng.random(400) < 0.2).astype(int), numeric=True)
+    model = NoiseCorrectedLearner(LogisticRegressionLearner())(data)
+    assert model(data, model.Probs)[:, 1].mean() == pytest.approx(data.Y.mean(), abs=0.01)

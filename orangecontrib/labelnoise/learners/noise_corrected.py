@@ -164,10 +164,13 @@ class NoiseCorrectedLearner(NoiseLearner, LearnerScorer):
 
 
 def _ranking_for_a_model(evidence: Evidence) -> Ranking:
-    """By all features, even one that was left out of the search for mistakes."""
+    """By all features, even one that was left out of the search for mistakes. Chance scores change no label."""
     found, inputs = evidence.found, evidence.inputs
     assert isinstance(found, Estimation) and found.suspects is not None and inputs is not None
-    return replace(evidence, inputs=replace(inputs, suspects=found.suspects)).state.ranking
+    suspects = found.suspects
+    if any(warning.code == "no_signal" for warning in found.noise.warnings):
+        suspects = replace(suspects, p_noise=0)
+    return replace(evidence, inputs=replace(inputs, suspects=suspects)).state.ranking
 
 
 def _heeds_weights(learner: Learner, data: Table) -> bool:
