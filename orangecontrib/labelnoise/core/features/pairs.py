@@ -6,7 +6,7 @@ from ...progress import Progress, silent
 from ..tolerances import TINY
 from .codes import DenseCodes, blocks
 
-BIT_ROWS, FLOAT_ROWS = 16_384, 4096
+BIT_ROWS, FLOAT_ROWS = 32_768, 4096
 
 
 def pair_counts(codes: DenseCodes, weights: np.ndarray, progress: Progress = silent) -> np.ndarray:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..tolerances import NEVER
-from .codes import Codes, Layout
+from .codes import FEW_GROUPS, Codes, Layout
 
 UNCHECKED = -1
 BLANK = -1  # in place of a label
@@ -41,6 +41,10 @@ class Rows:
         return np.bincount(self.labels, self.weights, self.n_classes)
 
     @cached_property
+    def _rows_by_label(self) -> np.ndarray:
+        return np.bincount(self.labels, minlength=self.n_classes)
+
+    @cached_property
     def label_counts(self) -> np.ndarray:
         """(labels, slots) sums of weights."""
         return self.codes.count_by(self.labels, self.weights, self.n_classes).clip(0)  # of rounding errors
@@ -59,19 +63,19 @@ class Rows:
         if len(self) <= size:
             return self, np.arange(len(self))
         # Rare labels and re-checked rows are kept at a higher rate, and weigh less in return.
-        per_label = np.bincount(self.labels, minlength=self.n_classes)
-        rate = np.minimum(np.maximum(size / len(self), size / (4 * self.n_classes * np.maximum(per_label, 1))), 1)
-        probability = rate.astype(np.float32)[self.labels]
+        per_label = self._rows_by_label.clip(1)
+        rate = np.minimum(np.maximum(size / len(self), size / (4 * self.n_classes * per_label)), 1)
+        probability = rate.astype(np.float32).take(self.labels)
         probability[self.checked] = np.maximum(probability[self.checked], min(size / max(len(self.checked), 1), 1))
         kept = np.flatnonzero(rng.random(len(self), dtype=np.float32) < probability)
         return self.take(kept, self.weights[kept] * (float(probability.max()) / probability[kept].astype(float))), kept
 
-    def evidence(self, matrix: np.ndarray) -> np.ndarray:
-        """P(label, and answer if any | true class): matrices (classes, ..., labels) to (classes, ..., rows)."""
-        probability = np.maximum(matrix, NEVER).take(self.labels, axis=-1)
-        allowed = np.maximum(one_hot(self.verified[self.checked], self.n_classes), NEVER**2)
-        probability[..., self.checked] *= np.expand_dims(allowed, tuple(range(1, matrix.ndim - 1)))
-        return probability
+    def log_evidence(self, matrix: np.ndarray) -> np.ndarray:
+        """log P(label, and answer if any | true class): matrices (classes, ..., labels) to (classes, ..., rows)."""
+        logs = np.log(np.maximum(matrix, NEVER)).take(self.labels, axis=-1)
+        ruled_out = 2 * np.log(NEVER) * ~one_hot(self.verified[self.checked], self.n_classes)
+        logs[..., self.checked] += np.expand_dims(ruled_out, tuple(range(1, matrix.ndim - 1)))
+        return logs
 
     @cached_property
     def best_known(self) -> np.ndarray:
@@ -93,4 +97,6 @@ def one_hot(labels: np.ndarray, n_classes: int) -> np.ndarray:
 
 def sum_by_label(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Sum (classes, rows) into (classes, labels)."""
+    if len(values) <= FEW_GROUPS:
+        return values @ one_hot(labels, len(values)).astype(float).T
     return np.array([np.bincount(labels, row, len(values)) for row in values])

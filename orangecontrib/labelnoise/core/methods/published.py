@@ -18,7 +18,7 @@ from ..intervals import TAIL, Z95, share_interval
 from ..matrix import class_shares, from_rates
 from ..noise.estimate import FEATURES, STATED, Noise, with_warnings
 from ..noise.ranking import Suspects, find_suspects
-from ..paper.em import CONVERGED, ROUGH_TOLERANCE, Em, Mixture, Trace, mixture_from
+from ..paper.em import CONVERGED, ROUGH_TOLERANCE, WARM_UP_ROWS, Em, Mixture, Trace, mixture_from
 from ..paper.fisher import em_intervals
 from ..paper.formula import formula_matrix, matrix_from_mixing, unlabeled_components, unlabeled_share, unmixed_model
 from ..paper.independence import check_independence
@@ -94,7 +94,7 @@ class PaperMethod:
         return share_interval(np.array(share), variance)
 
     def _em(self, rows: Rows, progress: Progress) -> Fit:
-        sample, _ = rows.sample(10 * CHECK_ROWS, make_rng(self.seed))
+        sample, _ = rows.sample(WARM_UP_ROWS, make_rng(self.seed))
         start = self._closed_form(sample, part(progress, 0, 0.2), intervals=False)
         matrix = start.noise.matrix
         if rows.n_classes > 2 and not self.setting.is_known:

@@ -11,6 +11,7 @@ from ..features.rows import Rows, sum_by_label
 from ..matrix import from_rates, rates_of, with_rates
 from ..setting import NoiseSetting
 from ..stack.scores import BaseModel, Scores
+from ..tolerances import NEVER
 
 # Wrong labels are expected to spread evenly, with the weight of one of these numbers of rows per class.
 EVEN_ROWS = 3.0 ** np.arange(1, 7)
@@ -50,7 +51,7 @@ def _fit_matrix(
     rates = rates_of(matrix)
     for step in range(STEPS):
         progress(0)
-        posterior = prior * rows.evidence(matrix)
+        posterior = prior * matrix.clip(NEVER).take(rows.labels, axis=1)
         posterior *= rows.weights / posterior.sum(axis=0)
         joint = sum_by_label(posterior, rows.labels)
         if not keep_rates:

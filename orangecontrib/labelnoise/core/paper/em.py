@@ -54,7 +54,7 @@ class _Passes:
     def __init__(self, rows: Rows) -> None:
         self.rows, self.slices = rows, list(blocks(len(rows), rows.n_classes, PIECE_CELLS))
         self.kept = [rows] if len(self.slices) == 1 else [*map(rows.take, self.slices[:KEPT_PIECES])]
-        self.totals = sum(piece.codes.count(piece.weights) for piece in self._pieces())
+        self.totals = rows.label_counts.sum(axis=0)
 
     def _pieces(self) -> Iterator[Rows]:
         return chain(self.kept, map(self.rows.take, self.slices[KEPT_PIECES:]))
@@ -65,7 +65,7 @@ class _Passes:
         beyond = model.beyond_first()
         counts, joint = np.zeros_like(model.table), np.zeros_like(matrix)
         for piece in self._pieces():
-            posterior = np.log(piece.evidence(matrix))
+            posterior = piece.log_evidence(matrix)
             posterior[1:] += beyond.scores(piece.codes)
             likelihood += (normalise(posterior) * piece.weights).sum()
             posterior *= piece.weights

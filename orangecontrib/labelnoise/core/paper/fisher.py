@@ -41,7 +41,7 @@ def _joint_covariance(rows: Rows, mixture: Mixture, em: Em) -> np.ndarray:
     sample, _ = rows.sample(SAMPLE_ROWS, make_rng(0))
     n_classes, layout = rows.n_classes, rows.layout
     joint = np.maximum(mixture.prior[:, None] * mixture.matrix, TINY)
-    posterior = probabilities(mixture.model(rows).scores(sample.codes) + np.log(sample.evidence(mixture.matrix)))
+    posterior = probabilities(mixture.model(rows).scores(sample.codes) + sample.log_evidence(mixture.matrix))
     cells = np.flatnonzero(em.free | np.eye(n_classes, dtype=bool))
     true, label = np.divmod(cells, n_classes)
     gradients = [posterior[true] * one_hot(sample.labels, n_classes)[label] / joint.ravel()[cells, None]]

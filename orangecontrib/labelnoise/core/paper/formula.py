@@ -35,7 +35,7 @@ def matrix_from_mixing(alpha: float, beta: float, label_totals: np.ndarray) -> n
 
 def log_likelihood(rows: Rows, model: Additive, matrix: np.ndarray) -> float:
     """Of the rows and their labels, under a model whose scores are log P(class, row)."""
-    return float(np.logaddexp.reduce(model.scores(rows.codes) + np.log(rows.evidence(matrix))) @ rows.weights)
+    return float(np.logaddexp.reduce(model.scores(rows.codes) + rows.log_evidence(matrix)) @ rows.weights)
 
 
 def formula_matrix(rows: Rows, smoothing: float, progress: Progress = silent) -> tuple[np.ndarray, float]:

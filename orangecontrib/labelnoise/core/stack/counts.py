@@ -46,7 +46,7 @@ class SmoothedCounts:
         matrices, labels = np.repeat(start, len(weights), axis=1), one_hot(rows.labels, rows.n_classes).T * 1.0
         for step in range(self.em_steps):
             progress(step / self.em_steps)
-            posterior = np.log(rows.evidence(matrices))
+            posterior = rows.log_evidence(matrices)
             posterior[1:] += model.beyond_first().scores(rows.codes)
             normalise(posterior)
             posterior *= weights

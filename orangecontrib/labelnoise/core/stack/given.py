@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,4 +31,8 @@ class GivenProbabilities:
         return [self]
 
     def score(self, folded: Folded, progress: Progress) -> np.ndarray:
-        return as_scores(self.probabilities)[:, folded.index]
+        return self._scores[:, folded.index]
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        return as_scores(self.probabilities)

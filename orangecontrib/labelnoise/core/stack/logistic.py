@@ -39,7 +39,7 @@ class RidgeLogistic:
         rows, weights = folded.rows, folded.training_weights(self.n_folds)
         x = np.vstack([self.design.matrix(rows.codes), np.ones(len(rows))])
         squares, contrasts = x**2 @ rows.weights, helmert(rows.n_classes).T / np.sqrt(2)
-        evidence = rows.evidence(setting.with_rate(TYPICAL_RATE))[:, None]
+        evidence = np.exp(rows.log_evidence(setting.with_rate(TYPICAL_RATE)))[:, None]
 
         def loss(precision: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             progress(0)

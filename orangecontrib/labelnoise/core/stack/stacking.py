@@ -100,7 +100,8 @@ class StackingLoss:
         unscaled = with_rates(
             np.ones_like(setting.matrix) if transitions is None else transitions, np.ones(rows.n_classes)
         )
-        self.evidence = rows.evidence(setting.matrix if setting.is_known else unscaled + np.eye(rows.n_classes))
+        matrix = setting.matrix if setting.is_known else unscaled + np.eye(rows.n_classes)
+        self.evidence = np.exp(rows.log_evidence(matrix))
 
     def unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         (n_models, n_classes), scaled = self.base.own_bias.shape, parameters * self.units
