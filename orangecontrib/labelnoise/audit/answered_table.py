@@ -33,7 +33,7 @@ from ..tables.answers.answer_column import (
 from ..tables.phrases import count_of, listed
 from ..tables.sentences import worded
 
-FIX, MEASURE = "fix", "measure"
+BOTH, FIX, MEASURE = "both", "fix", "measure"
 
 
 class AnsweredTable(ABC):
@@ -90,7 +90,7 @@ class AnsweredTable(ABC):
 
         It may also be ``"not sure"``, or ``"no class"`` for a row that does not belong in the table. A later answer
         replaces an earlier one, and None withdraws it. Rows that `next_rows` did not give count as picked by hand.
-        For rows that it gave with ``peek``, say ``goal="fix"``.
+        For rows that it gave with ``peek``, give its ``goal``.
         """
         rows = row_indices(rows, len(self.table))
         names = np.asarray(classes, dtype=object)
@@ -105,7 +105,7 @@ class AnsweredTable(ABC):
             self.answers_in_column = self.answers_in_column.copy()
             self.answers_in_column[withdrawn] = UNCHECKED
         is_given = answers != UNCHECKED
-        self._keep(log.answered(rows[is_given], answers[is_given], BY_FIX if goal == FIX else BY_HAND))
+        self._keep(log.answered(rows[is_given], answers[is_given], BY_FIX if goal in (BOTH, FIX) else BY_HAND))
 
     def has_answer(self, row: int) -> bool:
         return bool(self.answers[row] != UNCHECKED)

@@ -15,7 +15,7 @@ from ..answers.items import Items
 from ..answers.log import AnswerLog
 from ..answers.row_index import RowIndex
 from ..core.features.rows import UNCHECKED
-from ..core.truth.record import BY_FIX, NOT_PICKED, OwnSample, Record
+from ..core.truth.record import NOT_PICKED, OwnSample, Record
 from ..learners.evidence import Evidence
 from ..progress import Progress, rising
 from ..results.noise_estimate import NoiseEstimate
@@ -28,16 +28,17 @@ from ..tables.noise_table import NoiseLike
 from ..tables.true_labels import FLIPPED
 from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in, whole_number_in
-from .answered_table import FIX, MEASURE, AnsweredTable, row_indices
+from .answered_table import row_indices
 from .explanation import Explainer
 from .opening import audit_evidence, passing_columns, row_index
+from .picking import Picking
 from .ranked_rows import RankedRows
 from .shares import ShareStudy
 
 CONFIRMED = "confirmed"
 
 
-class Audit(AnsweredTable):
+class Audit(Picking):
     """Checks a table's labels: it picks rows, takes their true classes, learns from them and measures the rest.
 
     No feature or other column is required. Each one improves the ranking and narrows the intervals. A role that is
@@ -70,6 +71,8 @@ class Audit(AnsweredTable):
         The column that names the rows on a sheet, and by which stored answers find them.
     log : optional
         The ``log`` of another audit, whose answers are then looked for in this table.
+    budget : int, optional
+        How many rows you can check. ``status`` ends there, and the goal ``"both"`` has a measure by then if it can.
     progress_callback : callable, optional
 
     Attributes
@@ -117,8 +120,10 @@ class Audit(AnsweredTable):
         results: Results | None = None,
         row_id: str | None = None,
         log: AnswerLog | None = None,
+        budget: int | None = None,
         progress_callback: Progress | None = None,
     ) -> None:
+        self.budget = None if budget is None else whole_number_in(budget, "The budget", 1, 10**12)
         evidence = audit_evidence(
             data,
             rising(progress_callback),
@@ -239,29 +244,6 @@ class Audit(AnsweredTable):
             return 0
         return int(np.sum(self._is_unrecorded() & ~record.is_random))
 
-    def next_rows(self, count: int, goal: str = MEASURE, *, peek: bool = False) -> np.ndarray:
-        """Indices of the rows to check next; fewer than ``count`` if no more are left.
-
-        ``"fix"`` gives the likeliest mistakes. With ``peek`` they are only listed, and do not count as picked.
-        ``"measure"`` draws rows at random: answer them in their order, and stop where you like. Drawn rows that still
-        have no answer come first.
-        """
-        whole_number_in(count, "The count", 0, 10**12)
-        if goal not in (FIX, MEASURE):
-            raise ValueError(f"There is no goal {goal!r}. Use '{MEASURE}' or '{FIX}'.")
-        if goal == FIX:
-            rows = self._to_fix()[:count]
-            self._keep_picks(self._record if peek else self._record.with_picks(rows, BY_FIX))
-            return rows
-        record, audited = self._record_with_own_sample(), self.evidence.training.audited
-        drawn, rows = self.evidence.state.to_measure(record.take(audited), count, self.seed)
-        self._keep_picks(record.updated(audited, drawn) if drawn.n_draws > record.n_draws else record)
-        return audited[rows[:count]]
-
-    def answers_needed(self, margin: float) -> int:
-        """About how many more answers with the goal ``"measure"`` give the share of wrong labels to ± ``margin``."""
-        return self.evidence.state.answers_needed(number_in(margin, "The margin", 0, 1))
-
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
         """The true share of each class: measured by the answers, or else from the given ``noise``.
 
@@ -293,9 +275,6 @@ class Audit(AnsweredTable):
             table = with_answers(table, self.target, training.answers, Record.empty(len(table)))
         return mended_table(table, training.answers, labels, rows if remove else None)
 
-    def _to_fix(self) -> np.ndarray:
-        return self.evidence.training.audited[self.evidence.state.suggestions.to_fix]
-
     def _with_answers(self, table: Table) -> Table:
         return with_answers(table, self.target, self.evidence.training.answers, self._record_with_own_sample())
 
@@ -314,9 +293,6 @@ class Audit(AnsweredTable):
         return super()._decoded(names)
 
     # The user's own sample
-
-    def _record_with_own_sample(self) -> Record:
-        return replace(self._record, own_sample=self.evidence.training.labels.record.own_sample)
 
     def _is_unrecorded(self) -> np.ndarray:
         """By row: whether its answer came without a record, in the table or from an old workflow."""

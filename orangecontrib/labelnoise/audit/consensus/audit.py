@@ -30,6 +30,7 @@ class ConsensusAudit(Audit):
         self.pooling, self.question = pooling, pooling.question
         self.index, self.items = pooling.index, pooling.items
         table, _ = pooling.before_answers(progress)
+        self.is_measurable = pooling.is_measurable
         record = Record.empty(len(table))
         self._start(table, table.domain.class_var, pooling.ballots.answers, record, pooling.seed, sampled)
         if log is not None:
@@ -50,12 +51,15 @@ class ConsensusAudit(Audit):
     @property
     def has_sample(self) -> bool:
         """Whether ``noise`` may hold a measure. Unlike that, this is known at no cost."""
-        return bool(self._record.n_draws or self._sampled) and self.pooling.is_measurable
+        return bool(self._record.n_draws or self._sampled) and self.is_measurable
 
     @property
     def _first(self) -> Evidence:
         """Only measuring needs it."""
         return self.pooling.evidence
+
+    def suspects(self) -> np.ndarray:
+        return self.disputed
 
     def _to_fix(self) -> np.ndarray:
         return self.disputed

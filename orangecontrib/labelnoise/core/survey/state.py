@@ -31,6 +31,8 @@ from .sample import FEWEST_DRAWS, Sample, filtered_by_answers, recorded_sample
 EVEN_PART = 0.3
 # The probability of a wrong label that is allowed for in every row, when draws are aimed and their number is planned
 UNSEEN_RATE = 0.05
+# The same, for draws that are also to find mistakes
+LEAST_SOUGHT = 0.02
 # There is no measure while no answer stands for more than this share of the rows.
 MOST_UNKNOWN = 0.2
 # The warnings about the features that still matter once the answers measure the noise
@@ -59,18 +61,23 @@ class AuditState:
     def ranking(self) -> Ranking:
         return self.suggestions.ranking
 
-    def to_measure(self, record: Record, count: int, seed: int) -> tuple[Record, np.ndarray]:
+    def to_measure(self, record: Record, count: int, seed: int, *, also_to_find: bool) -> tuple[Record, np.ndarray]:
         """The record with ``count`` draws waiting for an answer, and a row for each waiting draw."""
         answers, is_open = self.answers, self.answers.is_open
-        p_wrong = UNSEEN_RATE + (1 - 2 * UNSEEN_RATE) * self._p_wrong
-        # Neyman's allocation: in proportion to the standard deviation of the row's part in the total
-        deviation = np.sqrt(p_wrong * (1 - p_wrong))
-        typical = deviation[is_open].mean() if is_open.any() else 1
-        propensity = self.weights * (EVEN_PART + (1 - EVEN_PART) * deviation / typical)
+        p_wrong = UNSEEN_RATE + (1 - 2 * UNSEEN_RATE) * self.p_wrong
+        # Neyman's allocation goes by the standard deviation. P(wrong) itself measures less well, and finds more.
+        size = LEAST_SOUGHT + self.p_wrong if also_to_find else np.sqrt(p_wrong * (1 - p_wrong))
+        typical = size[is_open].mean() if is_open.any() else 1
+        propensity = self.weights * (EVEN_PART + (1 - EVEN_PART) * size / typical)
         rng = make_rng(seed, 4, record.n_draws, int(answers.has_response.sum()))
         eligible = answers.in_doubt & ~(answers.has_response & (record.picked_by == NOT_PICKED))
         record = Sampler(eligible, is_open, answers.units, propensity, rng).filled(record, count)
         return record, answers.one_of_each_unit(record.waiting(is_open))
+
+    @property
+    def n_draws(self) -> int:
+        """Those with a response, whether or not they measure yet."""
+        return self._recorded.n_draws
 
     @cached_property
     def sample(self) -> Sample | None:
@@ -180,14 +187,14 @@ class AuditState:
                 reached = float(np.ptp(self._measured.overall_interval) / 2 * self.weights.sum() / in_doubt)
             per_draw = reached**2 / (1 / done - 1 / (done + n_open))
         else:
-            rate = min(2 * UNSEEN_RATE + np.average(self._p_wrong, weights=self.weights * is_open), 0.5)
+            rate = min(2 * UNSEEN_RATE + np.average(self.p_wrong, weights=self.weights * is_open), 0.5)
             per_draw = (Z95 * (self.weights @ is_open) / in_doubt) ** 2 * rate * (1 - rate)
         # The squared margin after n draws of N is per_draw x (1/n - 1/N).
         total = np.ceil(1 / (margin**2 / max(per_draw, TINY) + 1 / (done + n_open)))
         return int(np.clip((total if self.sample else max(total, FEWEST_DRAWS, done + 1)) - done, 0, n_open))
 
     @cached_property
-    def _p_wrong(self) -> np.ndarray:
+    def p_wrong(self) -> np.ndarray:
         """A row without a label is as much in doubt as any can be."""
         return np.r_[self.ranking.p_wrong, np.full(np.sum(self.labels == BLANK), 0.5)]
 

@@ -56,10 +56,21 @@ class Suggestions:
 
     @cached_property
     def to_fix(self) -> np.ndarray:
-        """The suspects, with the spot checks that are due among the first. No row that was "not sure" comes again."""
-        spot_checks = self.confirmation.to_check
-        suspects = self._with_exploration(self.suspects[self.answers.is_open[self.suspects]])
-        if not len(spot_checks):
+        return self._with_spot_checks(self._with_exploration(self._open_suspects))
+
+    @cached_property
+    def with_spot_checks(self) -> np.ndarray:
+        """As ``to_fix``, for use beside random draws, which do the exploring."""
+        return self._with_spot_checks(self._open_suspects)
+
+    @property
+    def _open_suspects(self) -> np.ndarray:
+        """No row that was "not sure" comes again."""
+        return self.suspects[self.answers.is_open[self.suspects]]
+
+    def _with_spot_checks(self, suspects: np.ndarray) -> np.ndarray:
+        """Those that are due come among the first."""
+        if not len(spot_checks := self.confirmation.to_check):
             return suspects
         n_done = len(np.unique(self.answers.units[self.answers.has_response]))
         is_spot_check = (n_done + np.arange(2 * len(spot_checks) + 1)) % SUSPECT_EVERY > 0
