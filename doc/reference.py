@@ -11,6 +11,7 @@ INTRODUCTION = """# Reference
 Every public name of `orangecontrib.labelnoise`, as `help()` shows it. `python doc/reference.py` writes this page.
 The examples need `from Orange.data import Table` and `from orangecontrib.labelnoise import *`.
 """
+AUDIT_METHODS = ("next_rows", "answer", "status", "answers_needed", "export", "mended", "shares")
 
 
 def markdown(docstring: str) -> str:
@@ -46,7 +47,7 @@ def page() -> str:
         signature = signature_of(name, thing) if "Parameters" in docstring else ""
         sections.append(f"## {name}\n\n{signature}{markdown(docstring)}\n")
         if thing is labelnoise.Audit:
-            sections += [method(thing, one) for one in ("next_rows", "answer", "answers_needed", "mended", "shares")]
+            sections += [method(thing, one) for one in AUDIT_METHODS]
         if thing is labelnoise.Consensus:
             sections += [method(thing, one) for one in ("audit", "shares")]
         if thing is labelnoise.ShareEstimate:

@@ -6,6 +6,7 @@ from .audit.consensus.questions import QuestionConsensus
 from .audit.consensus.result import Consensus
 from .audit.corrected_scores import corrected_scores
 from .audit.issues import find_label_issues, mend_labels
+from .audit.status import AuditStatus
 from .core.intervals import Estimate
 from .core.warning import NoiseWarning
 from .lab.corruption import HidePositives, LabelNoise
@@ -22,6 +23,7 @@ from .results.share_estimate import ShareEstimate
 
 __all__ = [
     "Audit",
+    "AuditStatus",
     "Consensus",
     "Estimate",
     "HidePositives",

@@ -10,10 +10,10 @@ from urllib.parse import urljoin
 from Orange.data import Table, Variable
 
 from ..tables.answers.answer_column import ANSWERS_FOR
-from ..tables.answers.roles import GUESSED_FROM_ROWS, holds_images, holds_sentences, text_columns
+from ..tables.answers.roles import GUESSED_FROM_ROWS, columns_from_labels, holds_images, holds_sentences, text_columns
 from ..tables.answers.row_keys import PASSING, model_outputs
 from ..tables.cells import BLANKS, spelling, text_in, texts_of
-from ..tables.rater_names import RATER_NAME
+from ..tables.rater_names import CHECKED_NAME, RATER_NAME
 from ..tables.tags import tag_source
 
 MOST_PICTURES, MOST_SEARCHED_FEATURES = 3, 1000
@@ -33,11 +33,13 @@ class Items:
     ) -> Items:
         """``text`` and ``influencing`` name the columns that are known to be such."""
         domain, some = data.domain, data[:: len(data) // GUESSED_FROM_ROWS + 1]
-        voters = [var for var in domain.attributes[:MOST_SEARCHED_FEATURES] if RATER_NAME.search(var.name)]
+        features = domain.attributes[:MOST_SEARCHED_FEATURES]
+        voters = [var for var in features if RATER_NAME.search(var.name) or CHECKED_NAME.search(var.name)]
         hidden = {var.name for var in (*domain.metas, *voters) if _holds_classes(some, var, classes)}
         hidden |= {*filter(None, [*influencing, tag_source(domain)])}
         hidden |= {*model_outputs(domain, classes), *(var.name for var in domain.class_vars)}
         hidden |= {var.name for var in domain.metas if ANSWERS_FOR in var.attributes or PASSING.fullmatch(var.name)}
+        hidden |= {var.name for var in columns_from_labels([*domain.metas, *features], domain)}
         words = [var for var in text_columns(domain) if var.name not in hidden]
         pictures = [var for var in words if holds_images(some, var)]
         texts = [var for var in words if var not in pictures and (var.name == text or holds_sentences(some, var))]

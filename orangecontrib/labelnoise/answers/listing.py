@@ -52,10 +52,11 @@ def lines_of(log: AnswerLog) -> tuple[pd.DataFrame, np.ndarray]:
 
     rows, last, codes = log.rows[places], log.entries["last"][places], log.entries["state"][places]
     states = np.array([STATE_WORDS[code] for code in range(len(STATE_WORDS))], dtype=object)[codes]
-    answers = np.empty(len(places), dtype=object)
+    answers, labels = np.empty((2, len(places)), dtype=object)
     for number in pd.unique(last["table"]).tolist():
         among, table = last["table"] == number, log.table(number)
         answers[among] = answer_texts(last["answer"][among], table.classes)
+        labels[among] = _label_texts(last["label"][among], table.classes)
         states[among & (codes == OTHER_QUESTION)] = f"about {table.question}"
     if log.is_on_a_table:
         states[(rows >= 0) & (last["answer"] != log.answers[rows])] = OVERRULED
@@ -63,7 +64,7 @@ def lines_of(log: AnswerLog) -> tuple[pd.DataFrame, np.ndarray]:
     sources = np.array([HERE, *log.texts[1:]], dtype=object)[log.entries["source"][places]]
     comments = np.array(log.texts, dtype=object)[log.entries["comment"][latest]]
     lines = {"place": places, "row": rows, "answer": answers, "source": sources, "state": states, "comment": comments}
-    return pd.DataFrame(lines), line_of_entry
+    return pd.DataFrame(lines | {"label": labels}), line_of_entry
 
 
 def lines_in_column(log: AnswerLog, in_column: np.ndarray) -> pd.DataFrame:
@@ -72,7 +73,11 @@ def lines_in_column(log: AnswerLog, in_column: np.ndarray) -> pd.DataFrame:
     counts = np.isin(log.answers[rows], (UNCHECKED, NOT_SURE)) | (log.answers[rows] == in_column[rows])
     answers, states = answer_texts(in_column[rows], log.index.classes), np.where(counts, COUNTS, OVERRULED)
     lines = {"place": -1, "row": rows, "answer": answers, "source": IN_COLUMN, "state": states, "comment": ""}
-    return pd.DataFrame(lines)
+    return pd.DataFrame(lines | {"label": _label_texts(log.index.labels[rows], log.index.classes)})
+
+
+def _label_texts(labels: np.ndarray, classes: Sequence[str]) -> np.ndarray:
+    return answer_texts(labels.clip(UNCHECKED), classes)
 
 
 def answers_table(log: AnswerLog, answers: np.ndarray, units: np.ndarray | None = None) -> Table | None:

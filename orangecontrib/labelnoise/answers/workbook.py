@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import csv
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO, StringIO
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import chardet
@@ -21,15 +21,18 @@ from ..tables.answers.answer_column import ANSWER, NO_CLASS_TEXT, NOT_SURE_TEXT
 from ..tables.answers.row_keys import ROW_KEY
 from ..tables.cells import text_in
 from ..tables.phrases import listed
+from .files import LONGEST_CELL, replace_file
 from .sheets import COMMENT, safe_names
 
 PICTURE_SIZE = 120  # pixels
 TEXT_WIDTH, LINE_HEIGHT, HIGHEST_ROW = 70, 15, 409  # characters, and points
 MOST_FEATURES = 200
-LONGEST_CELL, CUT_HERE = 32_767, " … [Cut here: the text is too long for a cell of Excel.]"
+CUT_HERE = " … [Cut here: the text is too long for a cell of Excel.]"
 # Excel shows a longer number as 1.23457E+11, and saves it so in a CSV file.
 LONG_NUMBER = 1e11
 MOST_ROWS_ABOVE_THE_HEADER = 30
+HOW_TO_FILL_IN = f"In the tab 'Rows to check', fill in the column '{ANSWER}' from the top, without skipping rows."
+OTHER_ANSWERS = {NOT_SURE_TEXT: "You cannot tell.", NO_CLASS_TEXT: "The row is junk, and belongs to no class."}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,20 @@ class Sheet:
     first_row: int = 2  # the number that a spreadsheet gives the table's first row
 
 
+class Guide(NamedTuple):
+    """The user's words for whoever fills in a sheet."""
+
+    instructions: str
+    definitions: Mapping[str, str]  # by class
+
+
 def write_workbook(
-    path: Path, sheet: Table, leading: Sequence[str], classes: Sequence[str], pictures: Mapping[int, bytes]
+    path: Path,
+    sheet: Table,
+    leading: Sequence[str],
+    classes: Sequence[str],
+    pictures: Mapping[int, bytes],
+    guide: Guide | None = None,
 ) -> int:
     """The ``leading`` columns show the item, and the answer comes right after them. ``pictures`` are PNGs, by row.
 
@@ -95,23 +110,26 @@ def write_workbook(
         )
         page.freeze_panes(1, 0)
         page.autofilter(0, 0, len(sheet), start + len(columns) - 1)  # its buttons sort whole rows
-    _replace(path, stream.getvalue())
+        if guide is not None and (guide.instructions or any(map(guide.definitions.get, classes))):
+            _add_guide(book, guide, classes)
+    replace_file(path, stream.getvalue())
     return n_cut
 
 
-def _replace(path: Path, content: bytes) -> None:
-    """A failure must leave the old file whole, since it may hold a colleague's answers."""
-    draft = path.resolve().with_name(f".{uuid.uuid4().hex}~")
-    try:
-        try:
-            draft.write_bytes(content)
-            draft.replace(path.resolve())
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise ValueError(
-            f"'{path.name}' was not saved: {error.strerror}. Close it, or choose another place."
-        ) from error
+def _add_guide(book: xlsxwriter.Workbook, guide: Guide, classes: Sequence[str]) -> None:
+    """The workbook opens on this tab."""
+    page = book.add_worksheet("Instructions")
+    text = book.add_format(as_text := {"num_format": "@", "text_wrap": True, "valign": "top"})
+    bold = book.add_format(as_text | {"bold": True})
+    lines = [("What to do", HOW_TO_FILL_IN), *(("", line) for line in guide.instructions.splitlines()), ("", "")]
+    lines += zip(safe_names(classes), (guide.definitions.get(name, "") for name in classes), strict=True)
+    for row, (title, words) in enumerate([*lines, *OTHER_ANSWERS.items()]):
+        page.write_string(row, 0, title, bold)
+        page.write_string(row, 1, _fitting(words), text)
+        page.set_row(row, min(LINE_HEIGHT * (len(words) // TEXT_WIDTH + 1), HIGHEST_ROW))
+    page.set_column(0, 0, TEXT_WIDTH // 3)
+    page.set_column(1, 1, TEXT_WIDTH + 10)
+    page.activate()
 
 
 def _fitting(text: str) -> str:

@@ -107,6 +107,11 @@ class AnsweredTable(ABC):
         is_given = answers != UNCHECKED
         self._keep(log.answered(rows[is_given], answers[is_given], BY_FIX if goal in (BOTH, FIX) else BY_HAND))
 
+    @property
+    def disputed_answers(self) -> np.ndarray:
+        """The rows that two people have answered differently, until you decide."""
+        return np.fromiter(() if self._logged is None else self._logged.conflicts, np.intp)
+
     def has_answer(self, row: int) -> bool:
         return bool(self.answers[row] != UNCHECKED)
 

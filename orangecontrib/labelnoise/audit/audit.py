@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from Orange.base import Learner
 from Orange.data import Table, Variable
 from Orange.evaluation import Results
@@ -22,18 +23,21 @@ from ..results.noise_estimate import NoiseEstimate
 from ..results.prior_estimate import PriorEstimate
 from ..results.share_estimate import ShareEstimate
 from ..tables.answers.answer_column import is_decided, with_answers
-from ..tables.answers.mended_table import mended_table, were_applied
+from ..tables.answers.checked_labels import CheckedLabels
+from ..tables.answers.mended_table import RowStatus, mended_table, were_applied
 from ..tables.answers.own_sample import own_sample, probability_column
+from ..tables.label_column import with_label
 from ..tables.noise_table import NoiseLike
 from ..tables.true_labels import FLIPPED
 from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in, whole_number_in
-from .answered_table import row_indices
+from .answered_table import BOTH, row_indices
 from .explanation import Explainer
 from .opening import audit_evidence, passing_columns, row_index
 from .picking import Picking
 from .ranked_rows import RankedRows
 from .shares import ShareStudy
+from .status import OF_A_POOL, OF_LABELS, AuditStatus, Wording, status_of
 
 CONFIRMED = "confirmed"
 
@@ -48,6 +52,8 @@ class Audit(Picking):
     ----------
     data : Table
         Its target holds the labels. It may be the ``data`` of an earlier audit, which is then continued.
+    label : str, optional
+        The column of labels, if it is not the target. It may hold text or whole numbers.
     confidence : str, optional
         A column with the labeller's own confidence: numbers on any rising scale, or "low", "medium" and "high".
     text : str, optional
@@ -92,8 +98,9 @@ class Audit(Picking):
     --------
     >>> iris = Table("iris")
     >>> audit = Audit(LabelNoise(0.2)(iris))
-    >>> rows = audit.next_rows(60)
-    >>> audit.answer(rows, [iris[row].get_class().value for row in rows])
+    >>> while not audit.status().is_done:
+    ...     rows = audit.next_rows(10, "both")
+    ...     audit.answer(rows, [iris[row].get_class().value for row in rows])
     >>> audit.noise.basis, round(audit.noise.overall_rate, 1)
     ('checked', 0.2)
     """
@@ -106,6 +113,7 @@ class Audit(Picking):
         self,
         data: Table,
         *,
+        label: str | None = None,
         verified: str | None = None,
         confidence: str | None = None,
         probabilities: Any = None,
@@ -124,6 +132,7 @@ class Audit(Picking):
         progress_callback: Progress | None = None,
     ) -> None:
         self.budget = None if budget is None else whole_number_in(budget, "The budget", 1, 10**12)
+        data = data if label is None else with_label(data, label)
         evidence = audit_evidence(
             data,
             rising(progress_callback),
@@ -258,22 +267,62 @@ class Audit(Picking):
         ``rows`` get their suggestions in place of those that the threshold picks. With ``remove`` the rows are left
         out, and not relabeled. A row that has an answer always keeps it.
         """
-        table, training = self.table, self.evidence.training
-        if rows is not None:
-            rows = row_indices(rows, len(table))
-            rows = rows[self.ranking.suspicion[rows] > 0]
-        elif isinstance(threshold, str) and threshold == CONFIRMED:
-            rows = self.ranking.confirmed
-        else:
-            rows = self.ranking.above(1 if threshold is None else number_in(threshold, "The threshold", 0, 1))
-        if training.labels.is_pool:
-            table = with_two_valued_class(table, self.target.values[training.classes[1]])
+        table, training, rows = self._two_valued, self.evidence.training, self._to_change(threshold, rows)
         labels = table.Y.copy()
         if not remove:
             labels[rows] = self.ranking.suggested[rows]
         if is_decided(training.answers).all():  # the column shows that every label is an answer, and no guess
             table = with_answers(table, self.target, training.answers, Record.empty(len(table)))
         return mended_table(table, training.answers, labels, rows if remove else None)
+
+    def status(self, goal: str = BOTH, *, margin: float = 0.05) -> AuditStatus:
+        """An `AuditStatus`: what was found, what is measured, and whether to stop.
+
+        Checking pays while the next suspects are clearly likelier to be wrong than other rows, or while the share of
+        wrong labels is not known to ± ``margin``. The goals ``"fix"`` and ``"measure"`` heed only one of the two.
+        """
+        return status_of(self, self.checked_labels(), goal, number_in(margin, "The margin", 0, 1))
+
+    def export(self) -> pd.DataFrame:
+        """Every row with your own columns, as a pandas DataFrame. The labels are those of ``mended()``.
+
+        Two columns are added, named after the labels': ``"… (old)"``, and ``"… (status)"``, which says what each
+        label rests on. If the table was loaded from a file, the columns are in the file's order.
+        """
+        return self.checked_labels().to_frame(getattr(self.table, "__file__", None))
+
+    def checked_labels(self, rows: Any = None, *, remove: bool = False) -> CheckedLabels:
+        """The arguments are those of `mended`."""
+        ranking, old, rows = self.ranking, self._two_valued.Y, self._to_change(CONFIRMED, rows)
+        suggested, others = old.copy(), dict[RowStatus, np.ndarray]()
+        if remove:
+            others[RowStatus.REMOVED], gain = rows, ranking.p_wrong[rows].sum()
+        else:
+            rows = rows[ranking.suggested[rows] != old[rows]]
+            suggested[rows], gain = ranking.suggested[rows], ranking.gain[rows].sum()
+            others = {RowStatus.UNCONFIRMED: rows, RowStatus.SUGGESTED: np.intersect1d(rows, ranking.released)}
+        others[RowStatus.DISPUTED] = self.disputed_answers
+        return CheckedLabels.of(self.table, self.target, old, suggested, self.evidence.training.answers, others, gain)
+
+    @property
+    def wording(self) -> Wording:
+        return OF_A_POOL if self._first.training.labels.is_pool else OF_LABELS
+
+    @property
+    def _two_valued(self) -> Table:
+        """The table, whose target in a pool has only the positive class and one other."""
+        training = self._first.training
+        if not training.labels.is_pool:
+            return self.table
+        return with_two_valued_class(self.table, self.target.values[training.classes[1]])
+
+    def _to_change(self, threshold: float | str | None, rows: Any) -> np.ndarray:
+        if rows is not None:
+            rows = row_indices(rows, len(self.table))
+            return rows[self.ranking.suspicion[rows] > 0]
+        if isinstance(threshold, str) and threshold == CONFIRMED:
+            return self.ranking.confirmed
+        return self.ranking.above(1 if threshold is None else number_in(threshold, "The threshold", 0, 1))
 
     def _with_answers(self, table: Table) -> Table:
         return with_answers(table, self.target, self.evidence.training.answers, self._record_with_own_sample())

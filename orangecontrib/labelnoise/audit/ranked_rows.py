@@ -66,6 +66,11 @@ class RankedRows:
         is_stated = evidence.known is not None and evidence.known.is_exact and not evidence.is_contradicted
         return self.order[evidence.state.suggestions.to_apply(noise_is_stated=is_stated)[order]]
 
+    @property
+    def released(self) -> np.ndarray:
+        """Those of ``confirmed`` that answers have confirmed, and not the stated noise."""
+        return self.evidence.training.kept[self.evidence.state.suggestions.to_apply(noise_is_stated=False)]
+
     def above(self, threshold: float) -> np.ndarray:
         """The rows without an answer whose P(wrong) is higher, by falling suspicion."""
         return self.order[self.p_wrong[self.order] > threshold]

@@ -34,5 +34,9 @@ class NoiseWarning:
 
 # Once suspects have been corrected or removed, the features see too few of the mistakes that are left.
 AFTER_CHANGES = frozenset({"mended_labels", "broken_record"})
+# These only qualify the noise that the features show.
+ABOUT_THE_FEATURES = frozenset(
+    {"no_signal", "weak_signal", "few_rows", "dependent", "overlap", "few_of_a_class", "interactions", "not_converged"}
+)
 # Under these an estimate from the features is withheld. Related rows vouch for each other, and tags are no classes.
 WITHHOLDING = AFTER_CHANGES | {"related_rows", "tags_as_labels", "no_signal", "few_rows", "dependent", "subgroup"}

@@ -3,5 +3,16 @@
 from ..core.noise.asymptotes import FittedCurve
 from ..core.noise.estimate import CHECKED, FEATURES, NO_BASIS, RATERS, STATED
 from ..core.paper.em import Trace
+from ..core.warning import ABOUT_THE_FEATURES, NoiseWarning
 
-__all__ = ["CHECKED", "FEATURES", "NO_BASIS", "RATERS", "STATED", "FittedCurve", "Trace"]
+__all__ = [
+    "ABOUT_THE_FEATURES",
+    "CHECKED",
+    "FEATURES",
+    "NO_BASIS",
+    "RATERS",
+    "STATED",
+    "FittedCurve",
+    "NoiseWarning",
+    "Trace",
+]

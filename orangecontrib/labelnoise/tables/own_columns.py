@@ -7,7 +7,7 @@ ours only beside a column that we add with it, and which then has the same numbe
 from Orange.data import Table, Variable
 
 from .answers.answer_column import ANSWER, ANSWERS_FOR, NOT_SURE_TEXT, SUGGESTED
-from .answers.mended_table import CHANGED_BY, OLD_LABEL, SOURCES, SUSPECTS_REMOVED
+from .answers.mended_table import CHANGED_BY, OLD, OLD_LABEL, SOURCES, STATUS, SUSPECTS_REMOVED
 from .answers.pick_column import HOW_PICKED
 from .answers.row_keys import ROW_KEY
 from .cells import texts_of, unnumbered
@@ -43,6 +43,10 @@ def own_columns(data: Table) -> set[str]:
         has_our_values = name in BY_VALUES and {*texts_of(data, var)[0]} <= {"", *BY_VALUES[name]}
         if is_marked or has_our_values or name in ALWAYS or name == TRUE_LABEL:
             own |= {var.name, *(other + number for other in BESIDE.get(name, ()))}
+
+    for name in (name.removesuffix(STATUS.format("")) for name in by_name if name.endswith(STATUS.format(""))):
+        if OLD.format(name) in by_name:
+            own |= {OLD.format(name), STATUS.format(name)}
 
     is_mended = any(var.name in own for var in by_name.get(CHANGED_BY, ()))
     if is_mended:  # Label Noise adds no truth to a mended table

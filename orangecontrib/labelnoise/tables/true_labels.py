@@ -7,7 +7,7 @@ from Orange.data import DiscreteVariable, Domain, Table
 
 from ..core.features.rows import UNCHECKED
 from .answers.answer_column import ANSWER, read_answers
-from .answers.mended_table import is_mended
+from .answers.mended_table import RowStatus, is_mended, saved_statuses
 from .cells import column_called
 from .outputs import with_labels
 
@@ -49,5 +49,7 @@ def is_partly_mended(data: Table) -> bool:
     """Mending changes the labels that the features dispute. That is the truth only if every label is an answer."""
     if not data.domain.has_discrete_class or not is_mended(data):
         return False
+    if statuses := saved_statuses(data):
+        return bool(statuses - {RowStatus.CONFIRMED.words, RowStatus.CORRECTED.words, RowStatus.NO_CLASS.words})
     answers = read_answers(data, column_called(data.domain, ANSWER), data.domain.class_var, otherwise=UNCHECKED)
     return bool(((answers != data.Y) & ~np.isnan(data.Y)).any())

@@ -26,6 +26,12 @@ def target_problem(domain: Domain) -> str | None:
             f"The data has several targets ({names}). If they are raters, combine them with Rater Consensus; "
             "otherwise keep one with Select Columns."
         )
+    columns = (*domain.variables, *domain.metas)
+    if len(columns) == 1 and re.search(r"[,;\t]", columns[0].name):
+        return (
+            "The file was read as a single column, as File does with some quoted texts. "
+            "Read it with the widget CSV File Import instead, or save it as an Excel file."
+        )
     if not domain.class_vars:
         problem = "The data has no target. Make the column of labels the target, in File or Select Columns."
         if not domain.attributes:
@@ -75,7 +81,7 @@ def check_class_count(name: str, n_classes: int, n_labels: int) -> None:
     if n_classes > min(MOST_CLASSES, max(MOST_SINGLE_CLASSES, n_labels / 2)):
         raise ValueError(
             f"'{name}' has {n_classes:,} values in {count_of(n_labels, 'row')}, so it looks like an ID, not a class "
-            f"(the limit is {MOST_CLASSES:,} classes). Choose another column of labels in Select Columns."
+            f"(the limit is {MOST_CLASSES:,} classes). Choose another column of labels."
         )
 
 

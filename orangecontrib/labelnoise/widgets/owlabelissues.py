@@ -25,14 +25,14 @@ from ..audit.selection import (
     TOP,
     Selection,
 )
+from ..tables.label_column import guess_label, label_candidates, with_label
 from ..tables.tags import tag_column, tags_in, with_tag_as_target
-from ..tables.two_class import as_target
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
-from .parts.audits.checking_widget import GOAL_NAMES, CheckingWidget
+from .parts.audits.checking_widget import GOAL_NAMES, CheckingWidget, keep_single_goal
 from .parts.audits.issues_view import IssuesView, open_table
 from .parts.audits.view import report_html
-from .parts.controls import NONE, Choice, bound_percent, bound_spin, form_box, same, show_row, text_label
+from .parts.controls import NONE, Choice, bound_percent, bound_spin, form_box, same, show_row
 from .parts.desk.grid_page import GridPage
 from .parts.desk.list_page import ListPage
 from .parts.plots.noise_view import NoiseView
@@ -75,7 +75,7 @@ class OWLabelIssues(CheckingWidget):
     WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
     TABLES = ("data", "noise")
 
-    settings_version = 6
+    settings_version = 7
     rule: str = Setting(LIKELY, schema_only=True)
     top: int = Setting(20)
     threshold: float = Setting(0.5)
@@ -83,7 +83,7 @@ class OWLabelIssues(CheckingWidget):
     remedy: str = Setting(RELABEL)
     keep_sparse: bool = Setting(False, schema_only=True)
     groups: str = Setting("", schema_only=True)
-    target: str = Setting("", schema_only=True)
+    target: str = Setting("", schema_only=True)  # guessed, if empty
     tag: str = Setting("", schema_only=True)  # the first, if empty
     text: str = Setting(AUTOMATIC, schema_only=True)
     confidence: str = Setting(AUTOMATIC, schema_only=True)
@@ -99,15 +99,23 @@ class OWLabelIssues(CheckingWidget):
             settings.setdefault("keep_sparse", True)
         if (version or 0) < 5 and settings.get("answers"):  # they are about whole lists of tags
             settings.setdefault("tag", NONE)
+        if (version or 0) < 7:
+            keep_single_goal(settings)
 
     def __init__(self) -> None:
         super().__init__()
         self.targeted: Table | None = None  # with the chosen target
         self.rows: Table | None = None  # and with the chosen tag in its place
+        self._refusal = ""  # why the chosen column cannot be the target
         self.learner: Learner | None = None
         self.results: Results | None = None
-        self.add_checking_box(GOAL_NAMES)
-        self.form = form_box(self.controlArea, "Mend the rows that you have not checked")
+        self.first_form = form = form_box(self.controlArea, "Check the labels")
+        form.addRow("Label:", Choice(self, "target", self._target_changed))
+        self.controls.target.setToolTip("The column whose labels may be wrong.")
+        form.addRow("Tag:", Choice(self, "tag", self._tag_changed))
+        self.controls.tag.setToolTip("The labels are lists of tags. Each tag is checked by itself, as a yes or a no.")
+        self.add_checking_controls(form, GOAL_NAMES)
+        self.form = form_box(self.options.body, "Mend the rows that you have not checked")
         self.form.addRow(Choice(self, "rule", self.commit, RULE_NAMES.items()))
         self.form.addRow("Number of rows:", bound_spin(self, "top", 1, 10**8, self.commit, step=10))
         self.form.addRow("P(wrong) above:", bound_percent(self, "threshold", self.commit))
@@ -116,12 +124,7 @@ class OWLabelIssues(CheckingWidget):
         self.form.addRow(
             gui.checkBox(None, self, "keep_sparse", "Keep Mended Data sparse", callback=self.commit, tooltip=hint)
         )
-        self.summary = text_label()
-        self.form.addRow(self.summary)
-        self.columns_form = form = form_box(self.controlArea, "Columns")
-        form.addRow("Target:", Choice(self, "target", self._target_changed))
-        form.addRow("Tag:", Choice(self, "tag", self._tag_changed))
-        self.controls.tag.setToolTip("The labels are lists of tags. Each tag is checked by itself, as a yes or a no.")
+        form = form_box(self.options.body, "Columns")
         self.roles = RoleChoices(self, form, self.refit)
         self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
@@ -132,8 +135,9 @@ class OWLabelIssues(CheckingWidget):
         self.table.opened.connect(self.workspace.open_row)
         self.grid.opened.connect(self.workspace.open_row)
         self.workspace.add_pages(
-            ("Suspects", suspects), ("Grid", self.grid), ("Check", self.desk), ("Noise", self.view)
+            ("Check", self.desk), ("Suspects", suspects), ("Grid", self.grid), ("Summary", self.summary)
         )
+        self.summary.layout().addWidget(self.view, stretch=1)
         self.tabs.setTabVisible(self.tabs.indexOf(self.grid), False)
         LinkWatcher(self, LABEL_ISSUES_LINKS)
         self.handleNewSignals()
@@ -168,21 +172,29 @@ class OWLabelIssues(CheckingWidget):
         return self.data if self.data is not None else getattr(self.results, "data", None)
 
     def offer_columns(self) -> None:
-        targets = () if self._given is None else self._given.domain.class_vars
-        self.controls.target.offer(
-            [("", "(choose one)"), *same(var.name for var in targets if var.is_discrete and len(targets) > 1)]
-        )
-        show_row(self.columns_form, self.controls.target, self.controls.target.count() > 1)
+        data = self._given
+        columns = [] if data is None or not len(data) else label_candidates(data)
+        guess = guess_label(data, columns) if columns else ""
+        # The file may have changed so that the column which was chosen no longer looks like classes.
+        chosen = [self.target] * (data is not None and self.target in data.domain)
+        names = same(dict.fromkeys([*(var.name for var in columns), *chosen]))
+        self.controls.target.offer([*[("", "(choose one)")] * (bool(names) and not guess), *names], guess)
         self._target_changed()
 
     def _target_changed(self) -> None:
-        data, name = self._given, self.controls.target.key
-        self.targeted = data = as_target(data, data.domain[name]) if data is not None and name and len(data) else data
+        data, self._refusal = self._given, ""
+        if data is not None and (name := self.controls.target.key):
+            try:
+                data = with_label(data, name)
+            except ValueError as error:
+                self._refusal = str(error)
+        self.targeted = data
+        self.workspace.focus_page()
         column = None if data is None or not len(data) else tag_column(data)
         self.controls.tag.offer(
             [] if column is None else [*same(tags_in(data, column)), (NONE, "(each list as one class)")]
         )
-        show_row(self.columns_form, self.controls.tag, column is not None)
+        show_row(self.first_form, self.controls.tag, column is not None)
         self._tag_changed()
 
     def _tag_changed(self) -> None:
@@ -209,6 +221,7 @@ class OWLabelIssues(CheckingWidget):
         opener = partial(
             open_table,
             data,
+            refusal=self._refusal,
             groups=self.groups_choice.argument,
             confidence=self.roles.key("confidence"),
             text=self.roles.key("text"),
@@ -233,16 +246,23 @@ class OWLabelIssues(CheckingWidget):
             self.view.show_noise(audit.noise)
             self.Outputs.noise.send(audit.noise.to_table())
         self.table.tick(view.mending.rows, len(view.annotated))
-        self.summary.setText(view.summary)
         self.Outputs.selected_data.send(view.selected)
         self.Outputs.annotated_data.send(view.annotated)
         self.Outputs.mended_data.send(view.mended)
+
+    def guesses_in_words(self, view: IssuesView) -> str:
+        assert self._given is not None
+        label = self.controls.target.key
+        roles = {"label": "" if label == self.target or self._given.domain.class_vars else label}
+        roles |= {role: self.roles.key(role) for role in ROLES if getattr(self, role) == AUTOMATIC}
+        roles["row ID"] = "" if self.id_column else view.audit.index.id_column
+        guessed = ", ".join(f"{role} '{name}'" for role, name in roles.items() if name)
+        return f"Guessed columns: {guessed}." * bool(guessed)
 
     def clear_view(self) -> None:
         self.table.show_rows()
         self.grid.show_suspects(None)
         self.view.show_noise(None)
-        self.summary.clear()
 
     def send_report(self) -> None:
         if self.shown is None:

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QVBoxLayout, QWidget
 from Orange.base import Learner, Model
 from Orange.data import DiscreteVariable, Table
 from Orange.widgets import gui
@@ -12,7 +11,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..audit.answered_table import FIX, MEASURE
+from ..audit.answered_table import BOTH, FIX, MEASURE
 from ..audit.audit import Audit
 from ..learners.positive_unlabeled import NaiveBayesPULearner
 from ..results import FEATURES, NO_BASIS
@@ -21,10 +20,10 @@ from ..tables.two_class import likely_positive
 from ..tables.validation import MOST_CLASSES
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
-from .parts.audits.checking_widget import CheckingWidget
+from .parts.audits.checking_widget import CheckingWidget, keep_single_goal
 from .parts.audits.pool_view import PoolView, open_pool
 from .parts.audits.view import report_html
-from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same, text_label
+from .parts.controls import METHOD_NAMES, Choice, bound_percent, form_box, same
 from .parts.desk.list_page import ListPage
 from .parts.link_rules import PRIOR_LINKS
 from .parts.plots.score_plot import ScorePlot
@@ -32,7 +31,11 @@ from .parts.wiring import LinkWatcher
 
 # Keys of the label column that no column's name can clash with
 UNSET, ALL_POSITIVE = "", " all rows "
-POOL_GOALS = {FIX: "Find the likeliest positives", MEASURE: "Measure how many there are"}
+POOL_GOALS = {
+    BOTH: "Find positives and measure",
+    FIX: "Find the likeliest positives",
+    MEASURE: "Measure how many there are",
+}
 REPORTED_ROWS = 10
 ONLY_RANKED = "The likeliest positives come first. To learn how many there are, check random rows."
 
@@ -68,7 +71,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     )
     TABLES = ("data", "unlabeled")
 
-    settings_version = 6
+    settings_version = 7
     label_column: str = Setting(UNSET, schema_only=True)
     positive: str = Setting("", schema_only=True)
     margin: float = Setting(0.02, schema_only=True)
@@ -77,6 +80,11 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
     share_is_known: bool = Setting(False, schema_only=True)
     known_share: float = Setting(0.1, schema_only=True)
 
+    @classmethod
+    def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
+        if (version or 0) < 7 and "label_column" in settings:  # a workflow's, and not the defaults for new widgets
+            keep_single_goal(settings)
+
     def __init__(self) -> None:
         super().__init__()
         form = form_box(self.controlArea, "Labeled positives (all other rows are unlabeled)")
@@ -84,11 +92,10 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.positive_choice = Choice(self, "positive", self.refit)
         form.addRow("Column:", self.label_choice)
         form.addRow("Value:", self.positive_choice)
-        self.add_checking_box(POOL_GOALS)
-        form = form_box(self.controlArea, "Fitting")
+        self.add_checking_controls(form_box(self.controlArea, "Check the unlabeled rows"), POOL_GOALS)
+        form = form_box(self.options.body, "Fitting")
         methods = [item for item in METHOD_NAMES.items() if item[0] != "unlabeled"]
         form.addRow("Method:", Choice(self, "method", self.refit, methods))
-        self.controls.method.setMinimumContentsLength(19)
         known = gui.checkBox(
             None,
             self,
@@ -101,13 +108,11 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.add_fitting_rows(form)
         gui.rubber(self.controlArea)
 
-        self.figures, self.plot, candidates = text_label(), ScorePlot(), ListPage(self.workspace.pictures)
+        self.plot, candidates = ScorePlot(), ListPage(self.workspace.pictures)
         self.hits, self.table = candidates.hint, candidates.table
         self.table.opened.connect(self.workspace.open_row)
-        layout = QVBoxLayout(estimate := QWidget())
-        layout.addWidget(self.figures)
-        layout.addWidget(self.plot, stretch=1)
-        self.workspace.add_pages(("Estimate", estimate), ("Candidates", candidates), ("Check", self.desk))
+        self.summary.layout().addWidget(self.plot, stretch=1)
+        self.workspace.add_pages(("Summary", self.summary), ("Candidates", candidates), ("Check", self.desk))
         LinkWatcher(self, PRIOR_LINKS)
         self.refit()
 
@@ -184,8 +189,6 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
 
     def show_view(self, view: PoolView, *, is_new: bool) -> None:
         prior, audit = view.prior, view.audit
-        figures = (f"• {name}: {text}" for name, text in figures_in_words(prior)[1:])
-        self.figures.setText("\n".join([*figures, *[ASSUMPTION] * (prior.basis == FEATURES)]))
         is_estimated = prior.basis != NO_BASIS
         self.plot.show_histogram(view.histogram, is_estimated=is_estimated)
         self.hits.setText(view.expected_hits(self.batch) if is_estimated else ONLY_RANKED)
@@ -197,7 +200,6 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         self.Outputs.model.send(view.model)
 
     def clear_view(self) -> None:
-        self.figures.clear()
         self.hits.clear()
         self.plot.reset()
         self.table.show_rows()

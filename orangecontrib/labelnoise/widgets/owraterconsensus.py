@@ -12,14 +12,14 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput, Output
 
-from ..audit.answered_table import FIX, MEASURE
+from ..audit.answered_table import BOTH, FIX, MEASURE
 from ..audit.audit import Audit
 from ..audit.consensus.export_audits import ExportAudits
 from ..tables.phrases import listed
 from ..votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
-from .parts.audits.checking_widget import CheckingWidget
+from .parts.audits.checking_widget import CheckingWidget, keep_single_goal
 from .parts.audits.view import report_html
 from .parts.controls import Choice, form_box, same, show_row
 from .parts.desk.answer_bar import Button
@@ -34,7 +34,11 @@ from .parts.votes.vote_columns import VoteColumns
 
 SCALE_NAMES = {NOMINAL: "Nominal (classes)", ORDINAL: "Ordinal (grades)"}
 RATER_METHOD_NAMES = {"auto": "Automatic (recommended)", "em": "EM (Dawid and Skene)", "majority": "Majority"}
-CONSENSUS_GOALS = {FIX: "Settle disputed items", MEASURE: "Measure how right the consensus is"}
+CONSENSUS_GOALS = {
+    BOTH: "Settle disputes and measure",
+    FIX: "Settle disputed items",
+    MEASURE: "Measure how right the consensus is",
+}
 REPORTED_RATERS, REPORTED_ITEMS = 50, 10
 
 
@@ -61,7 +65,7 @@ class OWRaterConsensus(CheckingWidget):
 
     WAITING, WORKING = "Connect a table with several raters' votes.", "Combining…"
 
-    settings_version = 7
+    settings_version = 8
     chosen: dict[str, Any] = Setting({}, schema_only=True)  # fields of a VoteForm; no "form" while it is guessed
     features: dict[str, bool] = Setting({}, schema_only=True)  # where the user has overruled the guess
     scale: str = Setting(NOMINAL, schema_only=True)
@@ -83,6 +87,8 @@ class OWRaterConsensus(CheckingWidget):
         predates_tags = version < 5 or (version == 5 and chosen and not chosen["tags"])
         if settings.pop("as_one_question", False) or (predates_tags and settings.get("answers")):
             settings["chosen"] = chosen | {name: chosen.get(name) or None for name in ("question", "tags")}
+        if version < 8 and "answers" in settings:
+            keep_single_goal(settings)
 
     def __init__(self) -> None:
         super().__init__()
@@ -98,11 +104,12 @@ class OWRaterConsensus(CheckingWidget):
         self.controls.scale.setToolTip("On an ordinal scale, grades that are close count as partly agreeing.")
         form.addRow("Show:", Choice(self, "question", super().refit))
         self.controls.question.setToolTip("The question or tag that the tabs show, and that you answer.")
-        form.addRow("Method:", Choice(self, "method", self.refit, RATER_METHOD_NAMES.items()))
         # The widest control, since Orange does not widen the control area for a row that appears later
-        self.controls.method.setMinimumContentsLength(24)
-        self.add_checking_box(CONSENSUS_GOALS)
-        self.add_fitting_rows(form_box(self.controlArea, "Columns"), has_groups=False)
+        self.controls.scale.setMinimumContentsLength(24)
+        self.add_checking_controls(form_box(self.controlArea, "Check the consensus"), CONSENSUS_GOALS)
+        form = form_box(self.options.body, "Fitting")
+        form.addRow("Method:", Choice(self, "method", self.refit, RATER_METHOD_NAMES.items()))
+        self.add_fitting_rows(form, has_groups=False)
         self.verified_choice.follows_mark = False
         gui.rubber(self.controlArea)
 
@@ -123,8 +130,10 @@ class OWRaterConsensus(CheckingWidget):
             ("All questions", self.overview),
             ("Disputed items", disputed),
             ("Check", self.desk),
+            ("Summary", self.summary),
             ("Features", self.feature_list),
         )
+        self.summary.layout().addStretch(1)
         self.offer_columns()
 
     def sizeHint(self) -> QSize:
@@ -264,8 +273,8 @@ class OWRaterConsensus(CheckingWidget):
         settings = [("Method", RATER_METHOD_NAMES[self.method]), ("Scale", SCALE_NAMES[self.scale]), ("Blanks", blanks)]
         self.report_text("Settings", settings)
         if self.shown is not None:
-            measure = self.shown.measure or "not measured, which takes random answers with the goal Measure"
-            notes = [("Verdict", self.shown.verdict.removesuffix(measure)), ("Wrong labels", measure)]
+            measure = self.shown.status.figure or "not measured, which takes answers for random items"
+            notes = [("Verdict", self.shown.verdict), ("Wrong labels", measure)]
             notes += [("Items", self.tally.text())]
             notes += [("Repair", repair) for repair in self.shown.repairs]
             self.report_text("Consensus", [*notes, *(("Warning", warning) for warning in self.shown.warnings)])

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from Orange.data import DiscreteVariable
 
 from ...answers.log import AnswerLog
 from ...core.features.rows import UNCHECKED
 from ...core.truth.record import Record
 from ...learners.evidence import Evidence
 from ...progress import Progress, silent
+from ...tables.answers.answer_column import NO_CLASS
+from ...tables.answers.checked_labels import CheckedLabels
+from ...tables.answers.mended_table import RowStatus
 from ..audit import Audit
+from ..status import OF_A_CONSENSUS
 
 if TYPE_CHECKING:
     from .pooling import Pooling
@@ -21,7 +26,7 @@ if TYPE_CHECKING:
 class ConsensusAudit(Audit):
     """The labels in its ``table`` are the consensus before any answer."""
 
-    has_own_labels = False
+    has_own_labels, wording = False, OF_A_CONSENSUS
     _consensus: Consensus | None
 
     def __init__(
@@ -49,14 +54,18 @@ class ConsensusAudit(Audit):
         return disputed[self.answers[disputed] == UNCHECKED]
 
     @property
-    def has_sample(self) -> bool:
-        """Whether ``noise`` may hold a measure. Unlike that, this is known at no cost."""
-        return bool(self._record.n_draws or self._sampled) and self.is_measurable
-
-    @property
     def _first(self) -> Evidence:
         """Only measuring needs it."""
         return self.pooling.evidence
+
+    def checked_labels(self, rows: Any = None, *, remove: bool = False) -> CheckedLabels:
+        """No suggestion is applied. But answers show whom to trust, which can change other items' consensus."""
+        items, old, new = self.pooling.ballots.items, self.table.Y, self.consensus().labels
+        name = self.question or self.pooling.export.form.label or "label"
+        target = DiscreteVariable(f"{name} (consensus)" if name in items.domain else name, self.target.values)
+        is_revoted = (self.answers < 0) & (self.answers != NO_CLASS) & ~np.isclose(old, new, equal_nan=True)
+        others = {RowStatus.REVOTED: is_revoted, RowStatus.DISPUTED: self.disputed_answers}
+        return CheckedLabels.of(items, target, old, new, self.answers, others)
 
     def suspects(self) -> np.ndarray:
         return self.disputed

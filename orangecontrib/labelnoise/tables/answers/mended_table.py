@@ -1,5 +1,7 @@
 """A table with its labels mended."""
 
+from enum import IntEnum
+
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 
@@ -10,6 +12,37 @@ from .answer_column import NO_CLASS, without_mark
 OLD_LABEL, CHANGED_BY, SOURCES = "Old label", "Changed by", ("answer", "suggestion")
 # A column, since a table's attributes do not survive an Excel file
 SUSPECTS_REMOVED = "Suspects removed"
+# The columns that a saved table gains, after the name of its labels
+OLD, STATUS = "{} (old)", "{} (status)"
+
+
+class RowStatus(IntEnum):
+    """Of a row in a saved table. Later releases must know the words."""
+
+    CONFIRMED, CORRECTED, DISPUTED, NO_CLASS, SUGGESTED, UNCONFIRMED, REVOTED, REMOVED, UNCHECKED = range(9)
+
+    @property
+    def words(self) -> str:
+        return STATUS_WORDS[self]
+
+
+STATUS_WORDS = (
+    "confirmed",
+    "corrected",
+    "disputed",
+    "no class",
+    "changed on a confirmed suggestion",
+    "changed on an unconfirmed suggestion",
+    "changed with the raters' weights",
+    "removed as a suspect",
+    "unchecked",
+)
+
+
+def saved_statuses(data: Table) -> set[str]:
+    """Empty unless the table is one that we have saved."""
+    column = column_called(data.domain, STATUS.format(data.domain.class_var.name)) if data.domain.class_var else None
+    return set() if column is None else {*texts_of(data, column)[0]} & {*STATUS_WORDS}
 
 
 def mended_table(data: Table, answers: np.ndarray, suggested: np.ndarray, removed: np.ndarray | None = None) -> Table:
@@ -36,6 +69,8 @@ def were_applied(data: Table, is_answered: np.ndarray, answers: np.ndarray) -> b
 
 def is_mended(data: Table) -> bool:
     """Whether mending has changed a label of this table, or removed a suspect row."""
+    if saved_statuses(data) - {RowStatus.CONFIRMED.words, RowStatus.UNCHECKED.words}:
+        return True
     if (column := column_called(data.domain, CHANGED_BY)) is None:
         return False
     # Earlier releases noted the removal in the attributes of the tables that users saved.

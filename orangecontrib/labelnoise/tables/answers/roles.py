@@ -15,7 +15,7 @@ from ..outputs import rebuilt
 from ..table_warnings import some_texts
 from ..tags import NO_YES, tag_source
 from .answer_column import ANSWER
-from .mended_table import CHANGED_BY, OLD_LABEL
+from .mended_table import CHANGED_BY, OLD, OLD_LABEL, STATUS
 from .row_keys import PASSING
 
 # Chinese and Japanese have no spaces, so there each character is a word. Marks belong to the letter before them.
@@ -124,9 +124,12 @@ def columns_from_labels(columns: Sequence[Variable], domain: Domain) -> list[Var
     """Those of the columns that an earlier audit computed from the labels, and the lists that a tag was read from."""
     if not columns:
         return []
-    starts = RANKING_COLUMNS + MENDING_COLUMNS
+    starts, status = RANKING_COLUMNS + MENDING_COLUMNS, STATUS.format("")
+    saved = [var.name.removesuffix(status) for var in categorical(columns) if var.name.endswith(status)]
+    saved = [end.format(name) for name in saved if OLD.format(name) in domain for end in (OLD, STATUS)]
     names = {unnumbered(var.name) for var in domain.metas + domain.attributes if var.name.startswith(starts)}
     ours = {name for added in (RANKING_COLUMNS, MENDING_COLUMNS) if len(names & {*added}) > 1 for name in added}
+    ours |= {*saved}
     return [var for var in columns if (ours and unnumbered(var.name) in ours) or _lists_tags(domain, var)]
 
 

@@ -28,6 +28,21 @@ def new_link(source: SchemeNode, output: str, sink: SchemeNode, signal: str) -> 
     return SchemeLink(source, source_channel, sink, sink_channel)
 
 
+def source_file(widget: Any) -> str | None:
+    """The file that the table on the widget's input Data was read from, through whatever widgets lie between."""
+    if (scheme := getattr(widget.signalManager, "workflow", lambda: None)()) is None:
+        return None
+    nodes = [scheme.node_for_widget(widget)]
+    for node in nodes:
+        if class_of(node) == "OWFile":
+            return scheme.widget_for_node(node).last_path()
+        if class_of(node) == "OWCSVFileImport":
+            return (item := scheme.widget_for_node(node).current_item()) and item.path()
+        links = scheme.find_links(sink_node=node)
+        nodes += [one.source_node for one in links if one.sink_channel.id == "data" and one.source_node not in nodes]
+    return None
+
+
 class Links:
     """As one sending widget sees them."""
 

@@ -8,6 +8,8 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QKeyEvent, QWheelEvent
 from AnyQt.QtWidgets import (
     QComboBox,
+    QDialog,
+    QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
     QFrame,
@@ -17,6 +19,7 @@ from AnyQt.QtWidgets import (
     QSpinBox,
     QTableWidget,
     QTableWidgetItem,
+    QVBoxLayout,
     QWidget,
 )
 from Orange.data import Table
@@ -51,16 +54,42 @@ class ComboBox(NoWheel, QComboBox):
     pass
 
 
-class SpinBox(NoWheel, QSpinBox):
-    pass
-
-
-class DoubleSpinBox(NoWheel, QDoubleSpinBox):
-    def keyPressEvent(self, event: QKeyEvent) -> None:
+class Spinning(NoWheel):
+    def keyPressEvent(self: Any, event: QKeyEvent) -> None:
         """Qt would refuse a digit that is typed into the middle of words such as "not known"."""
         if event.text().isdigit() and self.text() == self.specialValueText():
             self.selectAll()
-        super().keyPressEvent(event)
+        super().keyPressEvent(event)  # type: ignore[misc]
+
+
+class SpinBox(Spinning, QSpinBox):
+    pass
+
+
+class DoubleSpinBox(Spinning, QDoubleSpinBox):
+    pass
+
+
+class Dialog(QDialog):
+    """For controls that are out of the way. They go into its ``body``, and take effect at once."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent, windowTitle=title, minimumWidth=460)
+        self.body, layout, buttons = QWidget(), QVBoxLayout(self), QDialogButtonBox(QDialogButtonBox.Close)
+        QVBoxLayout(self.body).setContentsMargins(0, 0, 0, 0)
+        buttons.rejected.connect(self.reject)
+        layout.addWidget(self.body, 1)
+        layout.addWidget(buttons)
+
+    def bring_up(self) -> None:
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter ends a number, and not the dialog."""
+        if event.key() not in (Qt.Key_Return, Qt.Key_Enter):
+            super().keyPressEvent(event)
 
 
 def text_label(text: str = "", *, bold: bool = False) -> QLabel:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ....answers.colleagues import Agreement
 from ....answers.comparison import ABSENT, CHANGED, DOUBTS, DUPLICATE, FOUND, OTHER_TABLE
 from ....answers.listing import answer_texts
 from ....answers.log import CLASS_IS_GONE, NO_TABLE, NOW_POSITIVE, OTHER_QUESTION, AnswerLog
+from ....results.verdicts import bounds_of
 from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
-from ....tables.phrases import count_of, listed, some_of
+from ....tables.phrases import count_of, listed, percent, some_of
 
 DOUBT_WORDS = {
     OTHER_TABLE: (
@@ -55,6 +57,14 @@ def doubt_in_words(log: AnswerLog) -> str:
     return f"{count_of(count, 'answer')} set aside, since {DOUBT_WORDS[reason]}. Are they about these rows?"
 
 
+def agreement_in_words(agreement: Agreement | None) -> str:
+    if agreement is None:
+        return ""
+    same, alpha = agreement.percent, agreement.alpha.value
+    words = f"Your colleagues agree on {percent(same.value)} of {count_of(agreement.n_items, 'shared row')}"
+    return f"{words}{bounds_of(same[1:])}{'' if np.isnan(alpha) else f', and alpha is {alpha:.2f}'}."
+
+
 def conflicts_in_words(log: AnswerLog) -> str:
     if not log.conflicts:
         return ""
@@ -95,7 +105,9 @@ def last_in_words(log: AnswerLog, names: Sequence[str]) -> str:
     is_here = len(names) and (log.entries["state"][places] == FOUND).all()
     texts = answer_texts(pd.unique(log.entries["last"]["answer"][places]), names) if is_here else _texts(log, places)
     name = log.name_of(places[0]) if len(places) == 1 else count_of(len(places), "row")
-    return f"Last answer: {listed(texts, 3)} for {name}."
+    label = log.entries["last"]["label"][places[0]]
+    was = f", which was labeled '{names[label]}'" if is_here and len(places) == 1 and label >= 0 else ""
+    return f"Last answer: {listed(texts, 3)} for {name}{was * (log.index.is_labeled is None)}."
 
 
 def _named_rows(log: AnswerLog, rows: Sequence[int]) -> str:

@@ -20,6 +20,7 @@ from ....answers.comparison import FOUND
 from ....answers.draws import confirmed
 from ....answers.log import AnswerLog
 from ....answers.storage import load_log, stored_log
+from ....answers.workbook import Guide
 from ....audit.audit import Audit
 from ....progress import Progress, part
 from ..controls import text_label
@@ -27,8 +28,16 @@ from ..desk.answer_bar import Button
 from ..desk.workspace import Offer
 from ..recovery import keep_recoverable, mark_unsaved
 from ..verdict import Verdict
-from .answer_words import count_in_words, count_without_a_table, damage_in_words, doubt_in_words, last_in_words
+from .answer_words import (
+    agreement_in_words,
+    count_in_words,
+    count_without_a_table,
+    damage_in_words,
+    doubt_in_words,
+    last_in_words,
+)
 from .batch_widget import GUESSED, BatchWidget
+from .saving import save_sheets
 from .view import Batch, View
 
 MOST_STORED_AT_ONCE = 20_000  # answers; a larger log goes into the recovery file once the key press is over
@@ -44,6 +53,7 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
 
     answers: dict[str, Any] = Setting({}, schema_only=True)
     seed: int = Setting(0)
+    budget: int = Setting(0, schema_only=True)  # 0 for none
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,6 +62,7 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
         # An earlier format held more than it needed.
         self.answers, self.picked = stored_log(self.log), stored_log(self.ticks)
         self._is_stored = True
+        self._waiting: list[Callable[[View], None]] = []
         self.settingsAboutToBePacked.connect(self._store)
         self.audit: Audit | None = None  # with the log as it is now, which the view's may lag behind
         self.verdict, self.tally = Verdict(self.WAITING), text_label()
@@ -82,16 +93,32 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
     def clear_view(self) -> None:
         raise NotImplementedError
 
+    def guesses_in_words(self, view: Any) -> str:
+        return ""
+
     # Sheets
 
     def remove_answers(self, place: int) -> None:
         """A sheet that was withdrawn is taken in again if it is connected anew."""
         self._keep(self._sheets.without_withdrawn(self.log, self.on_answers.pop(place)))
 
-    def save_sheet(self, path: Path) -> None:
-        if self.shown is not None and self.shown.batch.sheet is not None:
-            self.sheet_buttons.write(path, self.shown, self.workspace.pictures)
+    def save_sheets(self, path: Path) -> None:
+        def save(view: View) -> None:
+            if view.batch.sheet is None:
+                return
+            pictures, guide = self.workspace.pictures, Guide(self.instructions.strip(), self.definitions)
+            options = self.people, self.overlap, guide, pictures.folder, pictures.may_fetch
+            self.colleagues.status.start(path, "Saving…", partial(save_sheets, path, view, *options))
             self._change(replace(self.log, sent=self.log.sent | {self.log.here}))
+
+        self.with_current_view(save)
+
+    def with_current_view(self, action: Callable[[View], None]) -> None:
+        """At once, or when the job is over: a saved file must not lack the last answer."""
+        if self.task is not None:
+            self._waiting.append(action)
+        elif self.shown is not None:
+            action(self.shown)
 
     # The job
 
@@ -109,13 +136,14 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
         if self.shown is None:
             self.audit, self.log = None, self.log.closed()
             self.verdict.say(self.WORKING)
-        self.sheet_buttons.save.setEnabled(False)
         (open_audit, view), sheets = steps, self._sheets.waiting(is_new_audit=self.audit is None)
         current, log, ticks, notes = copy(self.audit), self.log, self.ticks, self._sheets.notes
+        budget = self.budget or None
         batch_of = partial(Batch.of, self.goal, self.batch, self.is_blind, self.sheet_columns)
 
         def job(progress: Progress) -> tuple[View, dict[str, Any], AnswerLog, AnswerLog]:
             audit = current or open_audit(log, part(progress, 0, 0.7))
+            audit.budget = budget
             batch = batch_of(audit, notes if sheets is None else audit.take_in(sheets))
             progress(0.85)
             shown = view(audit, batch, part(progress, 0.85, 1))
@@ -138,20 +166,24 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
         row, conflicts = self.desk.row, audit.log.conflicts
         is_open = row is not None and (row in conflicts or not audit.has_answer(row))
         keep_row = self.desk.is_by_hand or (is_open and (not conflicts or row in conflicts))
-        queue = np.r_[np.fromiter(conflicts, np.intp), batch.queue]
+        queue = np.r_[audit.disputed_answers, batch.queue]
         self.desk.offer(view.card, audit.items, queue, keep_row=keep_row)
         warnings = [*view.notes, *view.warnings]
-        self.verdict.say(view.verdict, warnings, filter(None, [*view.repairs, view.remark]))
+        self.verdict.say(
+            view.verdict, warnings, filter(None, [self.guesses_in_words(view), *view.repairs, view.remark])
+        )
         self.show_warnings(warnings)
         self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
         if self.id_choice.key == GUESSED:
             self.id_choice.setItemText(0, f"(automatic: {audit.index.id_column or 'all values'})")
-        self.sheet_buttons.save.setEnabled(batch.sheet is not None)
-        self.sheet_buttons.offer(view)
+        self.colleagues.offer(view)
         self.show_view(view, is_new=last is None or not np.array_equal(last.audit.log.entries, audit.log.entries))
         self.Outputs.batch.send(batch.sheet)
         self.Outputs.answers.send(batch.listed)
         self.Outputs.audit.send(copy(audit))
+        waiting, self._waiting = self._waiting, []
+        for action in waiting:
+            action(view)
 
     def send_nothing(self) -> None:
         self._clear()
@@ -165,14 +197,14 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
         self.desk.clear()
         self.verdict.say()
         self.workspace.fetching.say("")
-        self.sheet_buttons.save.setEnabled(False)
-        self.sheet_buttons.offer(None)
+        self.colleagues.offer(None)
+        self._waiting = []
         self.clear_view()
         self._show_answers()
 
     def onDeleteWidget(self) -> None:
         self.workspace.pictures.stop()
-        self.sheet_buttons.stop()
+        self.colleagues.status.stop()
         super().onDeleteWidget()
 
     # Answers
@@ -242,7 +274,8 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
             self.tally.setText(count_without_a_table(log))
             self.workspace.answers.offer(log)
         else:
-            self.tally.setText(f"{count_in_words(self.audit.answers, log)} {view.outlook}".strip())
+            said = count_in_words(self.audit.answers, log), view.outlook, agreement_in_words(view.batch.agreement)
+            self.tally.setText(" ".join(filter(None, said)))
             self.workspace.answers.offer(log, self.audit.answers_in_column, view.item_columns)
         self.doubt.say(doubt_in_words(log))
         self.bar.show_last(last_in_words(log, () if view is None else view.names))

@@ -10,31 +10,35 @@ from Orange.data import Table
 from Orange.widgets.settings import Setting
 
 from ....answers.workbook import Sheet
-from ....audit.answered_table import FIX, MEASURE
+from ....audit.answered_table import BOTH, MEASURE
 from ....tables.answers.row_keys import id_candidates
 from ..background import BackgroundWidget
-from ..controls import NONE, Choice, bound_spin, same
+from ..controls import NONE, Choice, same
 from ..desk.workspace import Workspace
 from ..recovery import mark_unsaved
-from .sheet_buttons import SheetButtons
+from .colleagues_dialog import ColleaguesDialog
 from .sheet_inputs import ReturnedSheets, sorted_inputs
 
 GUESSED = ""
 
 
 class BatchWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
-    """A subclass has the input Answers, and the methods ``commit``, ``refit`` and ``save_sheet``.
+    """A subclass has the input Answers, and the methods ``commit``, ``refit`` and ``save_sheets``.
 
     Its other tables go into ``received``, since a sheet may arrive on any input, and come out in ``tables``.
     """
 
     TABLES: tuple[str, ...] = ("data",)
-    goal = FIX
+    goal = BOTH
 
     id_column: str = Setting(GUESSED, schema_only=True)
-    batch: int = Setting(100, schema_only=True)
+    batch: int = Setting(25, schema_only=True)
+    people: int = Setting(1, schema_only=True)
+    overlap: int = Setting(10, schema_only=True)
+    instructions: str = Setting("", schema_only=True)
+    definitions: dict[str, str] = Setting({}, schema_only=True)  # by class
     sheet_columns: dict[str, bool] = Setting({}, schema_only=True)  # by name: whether it is sent out
-    blind_goals: list[str] = Setting([MEASURE], schema_only=True)
+    blind_goals: list[str] = Setting([BOTH, MEASURE], schema_only=True)
     picture_folder: str = Setting("", schema_only=True)  # for relative paths; the workflow's if empty
 
     def __init__(self) -> None:
@@ -46,6 +50,10 @@ class BatchWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self._sheets = ReturnedSheets()
         self.workspace = Workspace()
         self.workspace.folder_chosen.connect(self._set_picture_folder)
+        self.colleagues = ColleaguesDialog(self, self._workflow_folder)
+        self.colleagues.columns_chosen.connect(self._set_sheet_columns)
+        self.colleagues.save_asked.connect(self.save_sheets)
+        self.colleagues.status.read.connect(self._open_sheet)
 
     def offer_columns(self) -> None:
         """For new inputs: fill the controls, and refit."""
@@ -65,13 +73,6 @@ class BatchWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
             "If the table changes, answers find their rows by this column, or else by all of a row's values."
         )
         form.addRow("Row ID:", self.id_choice)
-        form.addRow("Rows to send out:", bound_spin(self, "batch", 1, 10**6, self.commit, step=50))
-        self.controls.batch.setToolTip("The size of the sheet, and of the output Rows to Check.")
-        self.sheet_buttons = SheetButtons(self._workflow_folder)
-        self.sheet_buttons.columns_chosen.connect(self._set_sheet_columns)
-        self.sheet_buttons.save_asked.connect(self.save_sheet)
-        self.sheet_buttons.opened.connect(self._open_sheet)
-        form.addRow(self.sheet_buttons)
         self.offer_ids(None)
 
     def offer_ids(self, data: Table | None) -> None:

@@ -10,15 +10,18 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table, Variable
 
 from ....answers.log import AnswerLog
-from ....audit.answered_table import MEASURE
+from ....audit.answered_table import BOTH, FIX, MEASURE
 from ....audit.audit import Audit
 from ....audit.ranked_rows import P_WRONG
 from ....audit.selection import Mending, Selection
+from ....audit.status import AuditStatus, status_of
 from ....progress import Progress
+from ....results import ABOUT_THE_FEATURES, NoiseWarning
 from ....results.share_estimate import ShareEstimate
 from ....results.share_words import overall_in_words
 from ....results.verdicts import verdict_of
 from ....tables.answers.answer_column import SUGGESTED
+from ....tables.answers.checked_labels import CheckedLabels
 from ....tables.cells import text_in
 from ....tables.outputs import dense_for_saving, sharing_features, with_metas, without_metas
 from ....tables.validation import labeled_table
@@ -26,19 +29,29 @@ from ..desk.cards import feature_grid, plain_grid
 from ..desk.columns import Column, class_column, name_columns, number_column
 from ..desk.grid_page import Suspects
 from ..desk.row_page import Card
-from .checking_widget import outlook, where_to_measure
-from .mending_words import summary_of
+from .checking_widget import where_to_measure
+from .mending_words import selection_in_words
+from .summary_page import table_in_words
 from .view import Batch, View
 
 FEWEST_IN_THE_GRID = 200
-CLASSES_IN_THE_HEADLINE, CLASSES_IN_THE_REPORT = 3, 30
-NOT_TO_COUNT = "Quote these, and not counts of Mended Data, which still has some mistakes."
+CLASSES_IN_THE_SUMMARY, CLASSES_IN_THE_REPORT = 5, 30
+# Each class's interval takes time, after every answer. True Shares has no limit.
+MOST_CLASSES_WITH_SHARES = 100
+NOT_TO_COUNT = "Quote these, and not counts of the mended table, which still has some mistakes."
+OPENINGS = {
+    BOTH: "Give the right class of each row below. Your answers find the wrong labels, and measure how many there are.",
+    FIX: "Give the right class of each row below. Your answers find the wrong labels.",
+    MEASURE: "Give the right class of each row below. Your answers measure how many labels are wrong.",
+}
 
 
-def open_table(data: Table, log: AnswerLog, progress: Progress, **options: Any) -> Audit:
-    if len(targets := data.domain.class_vars) > 1 and any(var.is_discrete for var in targets):
+def open_table(data: Table, log: AnswerLog, progress: Progress, *, refusal: str, **options: Any) -> Audit:
+    if refusal:
+        raise ValueError(refusal)
+    if len(data.domain.class_vars) > 1:
         raise ValueError(
-            "The data has several targets. Choose one under Columns; "
+            "The data has several targets. Choose one as the Label; "
             "if they are raters, combine them with Rater Consensus."
         )
     audit = Audit(sharing_features(labeled_table(data)), log=log, progress_callback=progress, **options)
@@ -50,10 +63,11 @@ def open_table(data: Table, log: AnswerLog, progress: Progress, **options: Any) 
 class IssuesView(View):
     audit: Audit
     batch: Batch
+    status: AuditStatus
+    labels: CheckedLabels
     verdict: str
-    outlook: str
     shares: ShareEstimate | None  # if they are measured
-    summary: str
+    selection_in_words: str
     selected: Table | None
     annotated: Table
     mending: Mending
@@ -70,10 +84,7 @@ class IssuesView(View):
         margin: float,
         keep_sparse: bool,
     ) -> IssuesView:
-        verdict, to_go = verdict_of(audit.noise, where_to_measure(batch.goal)), outlook(audit, batch.goal, margin)
-        shares = audit.shares() if audit.evidence.state.measures_all_rows else None
-        if shares is not None:
-            verdict += f" True shares: {overall_in_words(shares, CLASSES_IN_THE_HEADLINE)}. {NOT_TO_COUNT}"
+        has_shares = audit.evidence.state.measures_all_rows and len(audit.target.values) <= MOST_CLASSES_WITH_SHARES
         rows = selection.rows(audit)
         progress(0.3)
         annotated, flags = audit.issues, np.zeros(len(audit.table))
@@ -81,14 +92,15 @@ class IssuesView(View):
         flagged = with_metas(annotated, [(DiscreteVariable("Selected", ("No", "Yes")), flags)])
         progress(0.7)
         mending = selection.mend(audit, rows)
-        summary = summary_of(audit, selection.rule, len(rows), mending)
+        status = status_of(audit, mending.labels, batch.goal, margin)
         return cls(
             audit,
             batch,
-            verdict,
-            to_go,
-            shares,
-            summary,
+            status,
+            mending.labels,
+            status.headline if status.n_checked or status.figure else OPENINGS[audit.feasible(batch.goal)],
+            audit.shares() if has_shares else None,
+            selection_in_words(audit, selection.rule, len(rows), mending),
             _suggestions_first(annotated[rows]) if len(rows) else None,
             flagged,
             mending,
@@ -96,8 +108,24 @@ class IssuesView(View):
         )
 
     @property
+    def details(self) -> list[str]:
+        noise = self.audit.noise
+        if self.shares is not None:
+            found = f"True shares: {overall_in_words(self.shares, CLASSES_IN_THE_SUMMARY)}. {NOT_TO_COUNT}"
+        else:
+            found = "" if self.status.figure else verdict_of(noise, where_to_measure(self.batch.goal))
+        return [self.selection_in_words, found, *(f"⚠ {one}" for one in self._about_the_features[:1])]
+
+    @property
+    def _about_the_features(self) -> list[NoiseWarning]:
+        """Doubts about an estimate that only the summary shows."""
+        is_given = self.audit.evidence.known is not None
+        codes = ABOUT_THE_FEATURES if is_given else ABOUT_THE_FEATURES | {"contradicted"}
+        return [warning for warning in self.audit.noise.warnings if warning.code in codes]
+
+    @property
     def warnings(self) -> list[object]:
-        notes = [*self.notes, *self.audit.noise.warnings]
+        notes = [*self.notes, *(one for one in self.audit.noise.warnings if one not in self._about_the_features)]
         if len(self.mended.domain.attributes) < len(self.mending.table.domain.attributes):
             notes.append(
                 "Mended Data is without the sparse features, too many to save. To learn from them, keep it sparse."
@@ -154,7 +182,6 @@ class IssuesView(View):
         return self.audit.ranking.spot_checks.tolist()
 
     def card(self, row: int) -> Card:
-        """When measuring, nothing on it hints at the suggestion."""
         audit, batch = self.audit, self.batch
         data, values, remark, ranking = audit.table, audit.target.values, self.conflict_in(row), audit.ranking
         name, explainer = audit.index.name_of(row), audit.explainer
@@ -167,7 +194,7 @@ class IssuesView(View):
             return Card(
                 f"Which class is {name}?", remark=remark, grid=plain_grid(explainer, row, audit.items.influencing)
             )
-        label, competitor = int(data.Y[row]), None if batch.goal == MEASURE else int(ranking.competitor[row])
+        label, competitor = int(data.Y[row]), None if self.is_random(row) else int(ranking.competitor[row])
         if competitor is not None:
             remark += "A spot check of the suggestions. " * (row in self._spot_checks)
             remark += (
@@ -188,23 +215,14 @@ class IssuesView(View):
         )
 
     def for_a_manager(self) -> list[tuple[str, object]]:
-        audit, mending = self.audit, self.mending
-        left = "not known; check random rows to measure it"
-        if mending.still_wrong is not None:
-            left = "about {:,.0f} ({:,.0f} to {:,.0f})".format(*mending.still_wrong)
-        shares = "not measured" if self.shares is None else overall_in_words(self.shares, CLASSES_IN_THE_REPORT)
+        lines = [("Before mending", self.status.figure or self.audit.noise.verdict)]
+        if self.shares is not None:
+            lines.append(("True shares", f"{overall_in_words(self.shares, CLASSES_IN_THE_REPORT)}. {NOT_TO_COUNT}"))
         return [
-            ("Before mending", audit.noise.verdict),
-            ("True shares", shares),
-            ("Rows", f"{len(audit.table):,}"),
-            ("Checked", f"{mending.n_checked:,}"),
-            ("Corrected by an answer", f"{mending.n_corrected:,}"),
-            ("Changed automatically", f"{mending.n_changed:,}"),
-            *([("Removed", f"{mending.n_removed:,}")] if mending.n_removed else []),
-            *([("Without a class, and left out", f"{mending.n_without_class:,}")] if mending.n_without_class else []),
-            ("Probably still wrong", left),
-            ("Note", NOT_TO_COUNT),
-            *(("Warning", warning) for warning in self.warnings),
+            *lines,
+            ("After mending", table_in_words(self)),
+            ("Checking", self.status.advice),
+            *(("Warning", warning) for warning in (*self.warnings, *self._about_the_features)),
         ]
 
 

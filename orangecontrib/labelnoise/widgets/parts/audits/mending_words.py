@@ -1,20 +1,13 @@
-"""What Label Issues says about its selection, its spot checks and its Mended Data."""
+"""What Label Issues says about its selection and its spot checks."""
 
 from ....audit.audit import Audit
 from ....audit.selection import LIKELY, Mending
 from ....tables.phrases import count_of
 
 
-def summary_of(audit: Audit, rule: str, n_selected: int, mending: Mending) -> str:
+def selection_in_words(audit: Audit, rule: str, n_selected: int, mending: Mending) -> str:
     selected = f"{count_of(n_selected, 'row')} selected." if n_selected else "No rows are selected."
-    if rule == LIKELY:
-        selected = f"{selected} {_confirmation(audit, len(mending.rows))}"
-    junk = f", {mending.n_without_class:,} without a class left out" * bool(mending.n_without_class)
-    if not mending.n_changed and not mending.n_removed:
-        return f"{selected}\nMended Data has only your answers applied: {mending.n_corrected:,} corrected{junk}."
-    corrected = f"{mending.n_corrected:,} corrected by answers, " * bool(mending.n_checked)
-    others = f"{mending.n_removed:,} removed" if not mending.n_changed else f"{mending.n_changed:,} relabeled"
-    return f"{selected}\nMended Data: {corrected}{others}{junk}."
+    return f"{selected} {_confirmation(audit, len(mending.rows))}" if rule == LIKELY else selected
 
 
 def _confirmation(audit: Audit, n_released: int) -> str:

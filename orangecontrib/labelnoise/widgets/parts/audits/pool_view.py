@@ -9,20 +9,21 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table
 
 from ....answers.log import AnswerLog
-from ....audit.answered_table import MEASURE
 from ....audit.pool import PoolAudit
+from ....audit.status import AuditStatus, status_of
 from ....learners.model import NaiveBayesCCCNModel
 from ....learners.positive_unlabeled import NaiveBayesPULearner
 from ....progress import Progress
-from ....results import CHECKED
-from ....results.prior_estimate import PriorEstimate, prior_verdict
+from ....results import CHECKED, FEATURES
+from ....results.prior_estimate import ASSUMPTION, PriorEstimate, figures_in_words, prior_verdict
+from ....tables.answers.checked_labels import CheckedLabels
 from ....tables.outputs import rounded_column, with_metas
 from ....tables.phrases import count_of
 from ..desk.cards import feature_grid, plain_grid
 from ..desk.columns import Column, name_columns, number_column
 from ..desk.row_page import Card
 from ..plots.score_plot import Histogram
-from .checking_widget import outlook, where_to_measure
+from .checking_widget import where_to_measure
 from .view import Batch, View
 
 PROBABILITY = "P(positive)"
@@ -46,8 +47,9 @@ def open_pool(
 class PoolView(View):
     audit: PoolAudit
     batch: Batch
+    status: AuditStatus
+    labels: CheckedLabels
     verdict: str
-    outlook: str
     model: NaiveBayesCCCNModel
     prior: PriorEstimate
     p_positive: np.ndarray
@@ -61,11 +63,14 @@ class PoolView(View):
         prior, p_positive, ranked = audit.prior_estimate, audit.p_positive, audit.candidates
         data, column = audit.data, rounded_column(PROBABILITY, 4)
         assert prior is not None
+        status = status_of(audit, labels := audit.checked_labels(), batch.goal, margin)
+        has_begun = status.n_checked or status.figure
         return cls(
             audit,
             batch,
-            prior_verdict(prior, where_to_measure(batch.goal)),
-            outlook(audit, batch.goal, margin),
+            status,
+            labels,
+            status.headline if has_begun else prior_verdict(prior, where_to_measure(batch.goal)),
             audit.model(progress),
             prior,
             p_positive,
@@ -78,6 +83,12 @@ class PoolView(View):
     @property
     def names(self) -> list[str]:
         return ["Hit", "Cleared"] if self.audit.positive == 0 else ["Cleared", "Hit"]
+
+    @property
+    def details(self) -> list[str]:
+        # Until the answers measure it, the headline no longer has the share that the features suggest.
+        figures = figures_in_words(self.prior)[self.verdict != self.status.headline or bool(self.status.figure) :]
+        return [*(f"• {name}: {text}" for name, text in figures), ASSUMPTION * (self.prior.basis == FEATURES)]
 
     @property
     def warnings(self) -> list[object]:
@@ -113,7 +124,7 @@ class PoolView(View):
         if batch.is_blind:
             return Card(title, remark=remark, grid=plain_grid(explainer, row, audit.items.influencing))
         names = ["positives" if index == positive else "unlabeled rows" for index in range(2)]
-        if batch.goal == MEASURE:
+        if self.is_random(row):
             return Card(title, remark=remark, grid=feature_grid(explainer, row, None, names))
         remark += f"It is positive with probability {self.p_positive[row]:.2f}."
         if not audit.items.pictures:

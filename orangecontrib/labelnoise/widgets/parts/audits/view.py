@@ -14,9 +14,12 @@ import numpy as np
 from AnyQt.QtCore import QUrl
 from Orange.data import Table
 
+from ....answers.colleagues import Agreement, agreement_of_sheets
 from ....answers.items import is_url
-from ....audit.answered_table import FIX
+from ....audit.answered_table import BOTH, FIX, MEASURE
 from ....audit.audit import Audit
+from ....audit.status import AuditStatus
+from ....tables.answers.checked_labels import CheckedLabels
 from ....tables.phrases import listed
 from ..desk.answer_bar import ITS_LABEL, ITS_SUGGESTION
 from ..desk.columns import PICTURE, Column, Search, item_columns, table_column
@@ -43,23 +46,42 @@ class Batch:
     sheet: Table | None
     listed: Table | None  # the answers so far
     sheet_notes: list[str]  # what was amiss with those that came back
+    agreement: Agreement | None  # among them
 
     @classmethod
     def of(
         cls, goal: str, size: int, is_blind: bool, chosen: dict[str, bool], audit: Audit, sheet_notes: list[str]
     ) -> Batch:
-        count = max(size, FEWEST_QUEUED) + -len(audit.log.entries) % DRAWN_AT_ONCE
+        # A mix follows the answers, so it looks no further ahead than it must.
+        count = max(size, FEWEST_QUEUED) + -len(audit.log.entries) % DRAWN_AT_ONCE * (goal == MEASURE)
         queue = audit.next_rows(len(audit.table) if goal == FIX else count, goal, peek=True)
         columns = audit.sheet_columns(chosen, is_blind=is_blind)
         sheet = audit.sheet(queue[:size], {*filter(columns.get, columns)})
-        return cls(goal, is_blind, queue, columns, sheet, audit.listed_answers(), sheet_notes)
+        return cls(
+            goal, is_blind, queue, columns, sheet, audit.listed_answers(), sheet_notes, agreement_of_sheets(audit.log)
+        )
 
 
 class View(ABC):
     audit: Audit
     batch: Batch
+    status: AuditStatus
+    labels: CheckedLabels
     verdict: str
-    outlook: str  # what follows the count of the answers
+
+    @property
+    def outlook(self) -> str:
+        """What follows the count of the answers."""
+        return self.status.advice
+
+    @property
+    def details(self) -> Sequence[str]:
+        """Further lines of the summary."""
+        return ()
+
+    def is_random(self, row: int) -> bool:
+        """Nothing on the card of such a row hints at the suggestion."""
+        return self.batch.goal == MEASURE or (self.batch.goal == BOTH and bool(self.audit.is_drawn(np.array(row))))
 
     @property
     @abstractmethod

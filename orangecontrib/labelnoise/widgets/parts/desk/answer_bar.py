@@ -16,6 +16,8 @@ from .answer_keys import class_keys, classes_like, is_zero_free
 # Answers that depend on the row
 ITS_LABEL, ITS_SUGGESTION = -10, -11
 MOST_BUTTONS, ROOM = 10, 560  # for their names, in pixels
+# Delete does the same. But a Mac's key of that name is Backspace, which undoes.
+NO_CLASS_KEY = "!"
 ENTER = (Qt.Key_Return, Qt.Key_Enter)
 
 
@@ -72,7 +74,7 @@ class AnswerBar(QWidget):
         self.more = Button("All…", self._show_all)
         self.keep, self.accept = (Button("", partial(self._answer, how)) for how in (ITS_LABEL, ITS_SUGGESTION))
         self.unsure = Button("Not sure  [?]", partial(self._answer, NOT_SURE))
-        self.no_class = Button("No class  [Del]", partial(self._answer, NO_CLASS))
+        self.no_class = Button(f"No class  [{NO_CLASS_KEY}]", partial(self._answer, NO_CLASS))
         self.no_class.setToolTip(
             "The row is junk and does not belong in the table. It is left out of Mended Data and of the counts."
         )
@@ -130,6 +132,8 @@ class AnswerBar(QWidget):
             self._answer(self.keys.index(text))
         elif text == "?" or (text == "0" and is_zero_free(self.names)):
             self._answer(NOT_SURE)
+        elif text == NO_CLASS_KEY:
+            self._answer(NO_CLASS)
         elif classes_like(text, self.names):
             self.finder.setFocus()
             self.finder.insert(event.text())

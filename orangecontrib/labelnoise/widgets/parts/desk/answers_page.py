@@ -65,7 +65,7 @@ class AnswersPage(ListPage):
         if in_column is not None and len(more := lines_in_column(log, in_column)):
             lines = pd.concat([lines, more], ignore_index=True) if len(lines) else more
         self._log, self._lines, rows = log, lines, lines["row"].to_numpy()
-        others = (_column(lines[field]) for field in ("answer", "source", "state", "comment"))
+        others = (_column(lines[field]) for field in ("label", "answer", "source", "state", "comment"))
         columns = [_names(log, lines), *(_of_lines(column, rows) for column in of_rows), *others]
         self.table.show_rows(columns, np.arange(len(lines)))
         self.table.highlight(np.flatnonzero(np.isin(self._identities(), was_highlighted)))

@@ -255,7 +255,9 @@ class RowList(Highlighting, TableView):
         self.ticked.emit(self.rows.ranked[ticks[self.rows.ranked]])
 
     def keyPressEvent(self, event: Any) -> None:
-        if event.key() == Qt.Key_Insert and self.rows.ticks is not None and len(rows := self.at_hand):
+        # A Mac has no Insert.
+        is_tick = event.key() == Qt.Key_Insert or (event.key() == Qt.Key_T and event.modifiers() & Qt.ControlModifier)
+        if is_tick and self.rows.ticks is not None and len(rows := self.at_hand):
             self._tick(int(rows[0]), not self.rows.ticks[rows].all())
         else:
             super().keyPressEvent(event)

@@ -63,7 +63,7 @@ class Workspace(QWidget):
         self.picture_folder = Offer(Button("Choose Another…", self._ask_for_folder))
         self.pictures.loaded.connect(self._offer_folder)
         self.answers.opened.connect(self.open_row)
-        self.bar.typing_ended.connect(lambda: self.page is None or self.page.setFocus())
+        self.bar.typing_ended.connect(self.focus_page)
         self.tabs.currentChanged.connect(self._turned)
         layout = QVBoxLayout(self, spacing=4)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -93,6 +93,11 @@ class Workspace(QWidget):
         for page in self._pages():
             page.pass_over(answered)
 
+    def focus_page(self) -> None:
+        """So that the next key is an answer."""
+        if self.page is not None:
+            self.page.setFocus()
+
     def open_row(self, row: int) -> None:
         self.desk.open(row, is_by_hand=True)
         self.tabs.setCurrentWidget(self.desk)
@@ -107,8 +112,7 @@ class Workspace(QWidget):
     def _turned(self) -> None:
         self.bar.setVisible(self.page is not None)
         self.bar.finder.clear()
-        if self.page is not None:
-            self.page.setFocus()
+        self.focus_page()
         self.moved.emit()
 
     def _fetch(self) -> None:

@@ -12,21 +12,22 @@ from ....audit.consensus.audit import ConsensusAudit
 from ....audit.consensus.export_audits import ExportAudits
 from ....audit.consensus.questions import QuestionConsensus
 from ....audit.consensus.result import Consensus
+from ....audit.status import AuditStatus, status_of
 from ....progress import Progress, part
+from ....results.share_estimate import ShareEstimate
 from ....results.share_words import overall_in_words
-from ....results.verdicts import how_to_measure, measure_in_words
 from ....tables.answers.answer_column import with_applied_answers
+from ....tables.answers.checked_labels import CheckedLabels
 from ....tables.cells import text_in
 from ....tables.own_columns import CONFIDENCE, CONSENSUS, VOTES
-from ....tables.phrases import count_of, listed, percent
-from ..audits.checking_widget import outlook, where_to_measure
+from ....tables.phrases import count_of, listed
 from ..audits.view import Batch, View
 from ..desk.cards import MOST_SHOWN_FEATURES
 from ..desk.columns import Column, class_column, name_columns, number_column
 from ..desk.row_page import Card
 from .agreement_view import Listing, agreement_listings, question_listing
 
-MOST_NAMED_VOTES, CLASSES_IN_THE_HEADLINE = 30, 3
+MOST_NAMED_VOTES, CLASSES_IN_THE_SUMMARY = 30, 5
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ class ConsensusView(View):
     agreement: list[Listing]
     overview: Listing
     verdict: str
-    measure: str  # what random answers say, if any were asked for
-    outlook: str
+    status: AuditStatus
+    labels: CheckedLabels
+    shares: ShareEstimate | None  # if they are measured
 
     @classmethod
     def of(
@@ -52,10 +54,8 @@ class ConsensusView(View):
         questions = votes.questions(audit, part(progress, 0.5, 1))
         among = count_of(len(questions), "tag" if votes.export.form.tags else "question")
         verdict = f"'{audit.question}', one of {among}: " * bool(audit.question) + consensus.verdict
-        measure = _measure_in_words(audit, batch.goal) if batch.goal == MEASURE or audit.has_sample else ""
-        to_settle = (
-            f"Still to settle: {count_of(len(batch.queue), 'item')} with differing votes, or with fewer than two."
-        )
+        status = status_of(audit, labels := audit.checked_labels(), batch.goal, margin)
+        has_shares = bool(status.figure) and audit.evidence.state.measures_all_rows
         return cls(
             audit,
             batch,
@@ -65,10 +65,21 @@ class ConsensusView(View):
             consensus.rater_table,
             agreement_listings(consensus.rater_agreement),
             question_listing(questions),
-            f"{verdict} {measure}".strip(),
-            measure,
-            outlook(audit, batch.goal, margin) or to_settle,
+            verdict,
+            status,
+            labels,
+            audit.shares() if has_shares else None,
         )
+
+    @property
+    def outlook(self) -> str:
+        return str(self.status) if self.status.n_checked or self.status.figure else self.status.advice
+
+    @property
+    def details(self) -> list[str]:
+        shares = "" if self.shares is None else f"True shares: {overall_in_words(self.shares, CLASSES_IN_THE_SUMMARY)}."
+        disputed = count_of(len(self.audit.disputed), "item")
+        return [shares, f"Not yet checked: {disputed} with differing votes, or with fewer than two."]
 
     @property
     def n_without_design(self) -> int:
@@ -88,7 +99,7 @@ class ConsensusView(View):
                 "To combine those, choose the column as the Vote."
             )
         # What became of the user's answers comes first, since a warning about the raters may never go away.
-        of_draws = self.audit.noise.warnings if self.measure else ()
+        of_draws = self.audit.noise.warnings if self.audit.is_measurable else ()
         return [*self.notes, *of_draws, *found, *self.consensus.warnings]
 
     @property
@@ -126,14 +137,3 @@ class ConsensusView(View):
         label = None if np.isnan(table.Y[item]) else int(table.Y[item])
         title = name + asked + (": there is no consensus" if label is None else f": the consensus is '{values[label]}'")
         return Card(title, label, label, f"{remark}Votes: {self._votes_on(item)}", grid)
-
-
-def _measure_in_words(audit: ConsensusAudit, goal: str) -> str:
-    noise = audit.noise
-    if not audit.evidence.is_measured:
-        return how_to_measure(noise, "how often the consensus is wrong", where_to_measure(goal))
-    finding = f"{percent(noise.overall_rate)} of the consensus labels were wrong before your answers"
-    sentence = measure_in_words(noise, finding, noise.overall_interval)
-    if not audit.evidence.state.measures_all_rows:
-        return sentence
-    return f"{sentence} True shares: {overall_in_words(audit.shares(), CLASSES_IN_THE_HEADLINE)}."
