@@ -44,6 +44,15 @@ class Workflow:
             idle = 0 if busy or signals.has_pending() else idle + 1
             assert time.monotonic() < deadline, "the workflow did not finish"
 
+    def answer(self, title, truth, count):
+        widget = self[title]
+        for _ in range(count):
+            if widget.desk.row is None:
+                self.finish()
+            widget.tabs.setCurrentWidget(widget.desk)
+            widget.answer(int(truth[widget.desk.row]))
+        self.finish()
+
     def received(self, title):
         """What travelled along the first link into this widget."""
         link = next(link for link in self.scheme.links if link.sink_node.title == title)

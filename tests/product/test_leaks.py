@@ -98,7 +98,7 @@ def test_a_workflow_opens_whole_and_is_saved_without_a_leak(tmp_path, version):
     assert not leaks(decoded(path))
     people.transform(domain)[np.r_[80:160, :80]].save(str(tmp_path / PEOPLE.name))
     with running(path) as workflow:
-        workflow["Label Issues"].sheet_buttons.opened.emit(read_sheet(STORED / f"people-sheet-{version}.xlsx"))
+        workflow["Label Issues"].colleagues.status.read.emit(read_sheet(STORED / f"people-sheet-{version}.xlsx"))
         workflow.finish()
         assert_whole(workflow, 10)
         assert not leaks(decoded(save(workflow, path)))

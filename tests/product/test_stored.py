@@ -133,7 +133,7 @@ def test_a_sheet_that_went_out_with_a_stored_workflow_comes_back():
     with running(STORED / "label-issues-4.ows") as workflow:
         widget = workflow["Label Issues"]
         assert widget.tally.text().startswith("31 answers, 1 of them no class.")
-        widget.sheet_buttons.opened.emit(read_sheet(STORED / "sheet-4.xlsx"))
+        widget.colleagues.status.read.emit(read_sheet(STORED / "sheet-4.xlsx"))
         workflow.finish()
         answers = widget.shown.audit.answers
         assert np.sum(answers == widget.data.get_column("True label")) == np.sum(answers >= 0) == 60

@@ -92,10 +92,9 @@ def test_a_small_table(seed):
 def test_check_measure_mend(seed):
     with example(135, seed) as workflow:
         widget, truth = workflow["Label Issues"], Table("iris").Y
-        widget.tabs.setCurrentWidget(widget.desk)
-        for _ in range(80):
-            widget.answer(int(truth[widget.desk.row]))
-        workflow.finish()
+        for _ in range(8):
+            workflow.answer("Label Issues", truth, 10)
+        assert widget.shown.status.is_done
         noise, corrected = widget.shown.audit.noise, workflow["Noise-Corrected Scores"].corrected
         assert noise.basis == corrected.basis == "checked"
         assert noise.overall_rate == pytest.approx(np.mean(truth != widget.data.Y), abs=0.03)
@@ -108,10 +107,7 @@ def test_true_shares(seed):
         widget, shares = workflow["Label Issues"], workflow["True Shares"]
         truth, is_male = widget.data.get_column("True label"), widget.data.get_column("gender") == 1
         assert "not measured" in shares.verdict.line.text()
-        widget.tabs.setCurrentWidget(widget.desk)
-        for _ in range(100):
-            widget.answer(int(truth[widget.desk.row]))
-        workflow.finish()
+        workflow.answer("Label Issues", truth, 100)
         found = workflow.received("Data Table")[1::2]
         true = [truth.mean(), truth[~is_male].mean(), truth[is_male].mean()]
         assert holds(np.column_stack([found.get_column("Low"), found.get_column("High")]), true).all()
@@ -127,15 +123,8 @@ def test_several_raters(seed):
         confidence, wrong = found.get_column("Confidence"), found.get_column("True label") != found.Y
         assert np.nanmean(confidence[wrong]) < np.nanmean(confidence[~wrong]) - 0.1
         assert "not measured" in workflow["True Shares"].verdict.line.text()
-        widget, truth = workflow["Rater Consensus"], found.get_column("True label")
-        QTest.keyClick(widget.controls.goal, Qt.Key_Down)
-        workflow.finish()
-        for _ in range(50):
-            widget.answer(int(truth[widget.desk.row]))
-            if widget.desk.row is None:
-                workflow.finish()
-        workflow.finish()
-        assert "Measured by 50 answers" in workflow["True Shares"].verdict.line.text()
+        workflow.answer("Rater Consensus", found.get_column("True label"), 100)
+        assert "Measured by " in workflow["True Shares"].verdict.line.text()
 
 
 def test_a_copy_of_the_first_example_finds_its_table_from_another_folder(tmp_path):

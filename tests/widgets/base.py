@@ -87,6 +87,12 @@ class OurWidgetTest(WidgetTest):
         choice.setCurrentIndex(index)
         choice.activated.emit(index)
 
+    def next_row(self):
+        """Tests answer faster than anyone reads, and so can run out of the rows that were ready."""
+        if self.widget.desk.row is None:
+            self.wait_until_finished(timeout=60_000)
+        return self.widget.desk.row
+
     def answer(self, choice):
         self.widget.tabs.setCurrentWidget(self.widget.desk)
         self.widget.answer(choice)
@@ -96,7 +102,7 @@ class OurWidgetTest(WidgetTest):
         self.widget.tabs.setCurrentWidget(self.widget.desk)
         rows = []
         for key in keys:
-            rows.append(self.widget.desk.row)
+            rows.append(self.next_row())
             QTest.keyClick(self.widget.desk, key, modifier)
         return rows
 

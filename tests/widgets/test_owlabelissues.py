@@ -35,20 +35,21 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.noisy = flipped(self.clean, (0.1, 0.2))
 
     def test_likely_errors_are_selected_and_mended_once_spot_checks_confirm_them(self):
+        self.widget.blind_box.click()
         self.feed(self.noisy)
         selected = self.output("selected_data")
         self.assertEqual(len(selected), self.output("annotated_data").get_column("Selected").sum())
-        self.assertIn(f"{len(selected)} rows selected. Suggestions are applied once", self.widget.summary.text())
+        self.assertIn(f"{len(selected)} rows selected. Suggestions are applied once", self.widget.summary.details.text())
         np.testing.assert_array_equal(self.output("mended_data").Y, self.noisy.Y)
         remarks = []
         for _ in range(20):
             self.wait_until_finished()
             remarks.append(self.widget.desk.card.remark)
-            self.answer(int(self.clean.Y[self.widget.desk.row]))
+            self.answer(int(self.clean.Y[self.next_row()]))
         mended = self.output("mended_data")
         changed = mended.get_column("Changed by") == 1
         self.assertGreater(sum("A spot check" in remark for remark in remarks), 5)
-        self.assertIn(f"spot checks agreed, which released {changed.sum()} suggestions", self.widget.summary.text())
+        self.assertIn(f"spot checks agreed, which released {changed.sum()} suggestions", self.widget.summary.details.text())
         np.testing.assert_array_equal(self.widget.table.rows.ticks, changed)
         np.testing.assert_array_equal(mended.get_column("Old label"), self.noisy.Y)
         self.assertLess(np.mean(mended.Y != self.clean.Y), np.mean(self.noisy.Y != self.clean.Y) / 2)
@@ -56,6 +57,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         np.testing.assert_array_equal(self.output("mended_data").ids, self.noisy.ids[~changed])
 
     def test_a_script_that_gives_the_same_answers_gets_the_same_tables(self):
+        self.choose("goal", "fix")
         self.feed(self.noisy)
         audit = Audit(self.noisy)
         for _ in range(12):
@@ -123,6 +125,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
             self.assertEqual(self.output("selected_data").ids.tolist(), [data.ids[50]])
 
     def test_one_key_answers_and_the_next_row_follows_at_once(self):
+        self.choose("goal", "fix")
         self.feed(data := with_ids(self.noisy))
         self.wait_until_finished()
         order = self.widget.shown.batch.queue
@@ -156,14 +159,14 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.choose("goal", "measure")
         self.wait_until_finished()
         self.assertEqual((self.widget.desk.card.remark, self.widget.desk.card.grid[0]), ("", ["", "This row"]))
-        self.assertIn("more answers would give a precision", self.widget.tally.text())
+        self.assertIn("a measure after about 50 more answers", self.widget.tally.text())
         for _ in range(100):
-            self.answer(int(truth[self.widget.desk.row]))
+            self.answer(int(truth[self.next_row()]))
         mended = self.output("mended_data")
         self.assertEqual(set(self.output("noise").get_column("Basis")), {"checked"})
-        self.assertTrue(holds(self.widget.shown.mending.still_wrong[1:], np.sum(truth != mended.Y)))
+        self.assertTrue(holds(self.widget.shown.status.n_left[1:], np.sum(truth != mended.Y)))
         self.widget.create_report_html()
-        for words in ("Corrected by an answer", "Changed automatically", "Probably still wrong", "of the true "):
+        for words in (" confirmed, ", " corrected, ", "It still has about", "of the true "):
             self.assertIn(words, self.widget.report_html)
         self.feed(relabel(data, mended.Y))
         self.assertEqual(set(self.output("noise").get_column("Basis")), {"none"})
@@ -192,7 +195,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
 
     def answer_truly(self, truth, count):
         for _ in range(count):
-            self.answer(int(truth[self.widget.desk.row]))
+            self.answer(int(truth[self.next_row()]))
         self.wait_until_finished(timeout=60_000)
 
     def aim_at(self, goal):
@@ -221,18 +224,19 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(data.transform(Domain([], data.domain.class_var)))
         self.aim_at("measure")
         self.answer_truly(truth, 60)
-        self.assertIn("measured by 60 answers.", self.widget.verdict.line.text())
+        self.assertIn("by checking 60 rows", self.widget.summary.figure.text())
 
     def test_without_answers_nothing_on_the_screen_clears_the_labels(self):
         self.feed(by_a_model(500)[0])
         self.wait_until_finished(timeout=60_000)
         self.widget.create_report_html()
-        self.assertRegex(self.widget.verdict.line.text(), r"^About \d+ of the [\d,]+ labels do not fit")
-        self.assertIn("Mended Data has only your answers applied", self.widget.summary.text())
+        self.assertRegex(self.widget.summary.details.text(), r"About \d+ of the [\d,]+ labels do not fit")
+        self.assertEqual("The table's rows: 500 unchecked.", self.widget.summary.table.text())
         for words in ("no wrong", "no label is", "reveal"):
-            self.assertNotIn(words, self.widget.report_html + self.widget.summary.text())
+            self.assertNotIn(words, (self.widget.report_html + self.widget.verdict.line.text()).lower())
 
     def test_the_record_is_saved_and_sent_and_outlives_undo_and_added_rows(self):
+        self.choose("goal", "fix")
         data, truth = human_labels(600)
         self.feed((data := with_ids(data))[:540])
         self.wait_until_finished(timeout=60_000)
@@ -242,10 +246,10 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.aim_at("measure")
         self.answer_truly(truth, 61)
         self.press(Qt.Key_Backspace)
-        picks, verdict = self.output("annotated_data").get_column("How picked"), self.widget.verdict.line.text()
+        picks, verdict = self.output("annotated_data").get_column("How picked"), self.widget.summary.figure.text()
         self.assertEqual(sum(pick.startswith("fix after draw 0;") for pick in picks), 10)
-        self.assertTrue(picks[by_hand].startswith("hand after draw 0;") and "measured by 60 answers." in verdict)
-        self.assertEqual(Audit(self.output("annotated_data")).noise.verdict, verdict.partition(" True shares: ")[0])
+        self.assertTrue(picks[by_hand].startswith("hand after draw 0;") and "by checking 60 rows" in verdict)
+        self.assertEqual(Audit(self.output("annotated_data")).status().figure, verdict)
         self.assertNotIn("How picked", self.output("mended_data").domain)
 
         self.reopen()
@@ -257,11 +261,12 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.assertGreaterEqual(self.widget.shown.batch.queue[:6].min(), 540)
         self.answer_truly(truth, 10)
         self.assertEqual(self.widget.verdict.notes.text(), "")
-        self.assertIn("measured by 70 answers.", self.widget.verdict.line.text())
+        self.assertIn("by checking 70 rows", self.widget.summary.figure.text())
 
     def test_a_sheet_of_drawn_rows_measures_though_rows_were_fixed_meanwhile(self):
         data, truth = human_labels(400)
         self.feed(data := with_ids(data))
+        self.widget.controls.batch.setValue(100)
         self.aim_at("measure")
         sheet = self.output("batch")[::-1].copy()
         self.aim_at("fix")
@@ -272,7 +277,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
             sheet.metas[:, -2] = [f"{truth[data.ids == row][0]:.0f}" for row in sheet.ids]
         self.send("answers", sheet)
         self.wait_until_finished(timeout=60_000)
-        self.assertIn("measured by 100 answers.", self.widget.verdict.line.text())
+        self.assertIn("by checking 100 rows", self.widget.summary.figure.text())
 
     def test_answers_of_format_2_stay_and_measure_once_their_picks_are_known(self):
         data, truth = human_labels(400)
@@ -285,13 +290,13 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.aim_at("measure")
         self.assertEqual((self.widget.text, self.widget.confidence), ("", ""))
         np.testing.assert_array_equal(self.output("mended_data").Y[:100], truth[:100])
-        self.assertNotIn("measured by", self.widget.verdict.line.text())
+        self.assertIsNone(self.widget.shown.status.share)
         self.assertIn("How were the rows of 100 answers picked?", self.widget.how_picked.text.text())
         self.widget.how_picked.buttons[0].click()
         self.reopen()
         self.feed(data)
         self.assertEqual(Audit(self.output("annotated_data")).noise.basis, "checked")
-        self.assertIn("measured by 100 answers", self.widget.verdict.line.text())
+        self.assertIn("by checking 100 rows", self.widget.summary.figure.text())
         self.assertTrue(self.widget.how_picked.isHidden())
 
     def test_a_column_of_answers_measures_with_its_column_of_probabilities(self):
@@ -303,7 +308,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.choose("sampled", "chance")
         wanted = Audit(data, verified="checked", sampled="chance").noise
         np.testing.assert_allclose(self.output("noise").get_column("Noise rate").astype(float), wanted.rates)
-        self.assertIn(f"measured by {len(rows)} answers", self.widget.verdict.line.text())
+        self.assertIn(f"by checking {len(rows)} rows", self.widget.summary.figure.text())
         self.choose("verified", "")
         self.assertEqual(self.widget.sampled, "")
 
@@ -350,7 +355,7 @@ class TestTags(OurWidgetTest):
             self.assertEqual((mended.domain.class_var.name, mended.Y.tolist()), (f"tags: {tag}", has[tag].tolist()))
             self.assertTrue(self.widget.tally.text().startswith("No answers yet"))
             self.assertIn("tags", self.widget.shown.audit.items.influencing)
-            self.answer(int(has[tag][self.widget.desk.row]))
+            self.answer(int(has[tag][self.next_row()]))
         self.choose("tag", "long")
         self.wait_until_finished(timeout=60_000)
         self.assertTrue(self.widget.tally.text().startswith("1 answer, 1 kept for another question."))

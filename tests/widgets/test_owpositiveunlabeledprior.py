@@ -59,7 +59,7 @@ class TestPrior(OurWidgetTest, Contract):
         self.send("unlabeled", plain[~self.marked])
         self.assertEqual(self.shown_share(), self.share)
         self.assertEqual(set(self.output("candidates").get_column("name")), set(plain[~self.marked].get_column("name")))
-        self.assertNotIn("all rows", self.widget.figures.text())
+        self.assertNotIn("all rows", self.widget.summary.details.text())
 
     def test_a_typed_share(self):
         self.feed(self.data)
@@ -92,7 +92,7 @@ class TestPrior(OurWidgetTest, Contract):
             [],
         )
         for _ in range(120):
-            name = ids[self.widget.desk.row]
+            name = ids[self.next_row()]
             hits += [name] * int(truth[name])
             self.answer(self.widget.bar.names.index("Hit" if truth[name] else "Cleared"))
         self.assertEqual(len(self.output("candidates")), 540 - 120)

@@ -119,16 +119,16 @@ class TestTrueShares(OurWidgetTest, Contract):
         self.send("audit", None)
         self.assertEqual((len(self.output("shares")), self.widget.Information.unused_data.is_shown()), (3, False))
 
-    def test_label_issues_gives_the_same_shares_in_its_headline_and_report(self):
+    def test_label_issues_gives_the_same_shares_in_its_summary_and_report(self):
         source = self.create_widget(OWLabelIssues)
         self.send_signal(source.Inputs.data, answered().data, widget=source)
         self.wait_until_finished(source, timeout=60_000)
         self.send("audit", self.get_output(source.Outputs.audit, widget=source))
         self.said()
         source.create_report_html()
-        for text in (source.verdict.line.text(), source.report_html):
+        for text in (source.summary.details.text(), source.report_html):
             self.assertTrue(
-                all(figure in text for figure in self.ticks("right")) and "not counts of Mended Data" in text
+                all(figure in text for figure in self.ticks("right")) and "not counts of the mended table" in text
             )
         self.send("audit", None)
         self.send("data", self.get_output(source.Outputs.mended_data, widget=source))

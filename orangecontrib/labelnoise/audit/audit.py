@@ -16,6 +16,7 @@ from ..answers.items import Items
 from ..answers.log import AnswerLog
 from ..answers.row_index import RowIndex
 from ..core.features.rows import UNCHECKED
+from ..core.intervals import Estimate
 from ..core.truth.record import NOT_PICKED, OwnSample, Record
 from ..learners.evidence import Evidence
 from ..progress import Progress, rising
@@ -294,12 +295,12 @@ class Audit(Picking):
     def checked_labels(self, rows: Any = None, *, remove: bool = False) -> CheckedLabels:
         """The arguments are those of `mended`."""
         ranking, old, rows = self.ranking, self._two_valued.Y, self._to_change(CONFIRMED, rows)
-        suggested, others = old.copy(), dict[RowStatus, np.ndarray]()
+        suggested = old.copy()
         if remove:
-            others[RowStatus.REMOVED], gain = rows, ranking.p_wrong[rows].sum()
+            others, gain = {RowStatus.REMOVED: rows}, Estimate(ranking.p_wrong[rows].sum(), 0, len(rows))
         else:
             rows = rows[ranking.suggested[rows] != old[rows]]
-            suggested[rows], gain = ranking.suggested[rows], ranking.gain[rows].sum()
+            suggested[rows], gain = ranking.suggested[rows], ranking.gain_of_changing(rows)
             others = {RowStatus.UNCONFIRMED: rows, RowStatus.SUGGESTED: np.intersect1d(rows, ranking.released)}
         others[RowStatus.DISPUTED] = self.disputed_answers
         return CheckedLabels.of(self.table, self.target, old, suggested, self.evidence.training.answers, others, gain)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
+from ..core.intervals import Estimate
 from ..core.truth.confirmation import Confirmation
 from ..learners.evidence import Evidence
 from ..tables.answers.answer_column import SUGGESTED
@@ -66,10 +67,20 @@ class RankedRows:
         is_stated = evidence.known is not None and evidence.known.is_exact and not evidence.is_contradicted
         return self.order[evidence.state.suggestions.to_apply(noise_is_stated=is_stated)[order]]
 
-    @property
+    @cached_property
     def released(self) -> np.ndarray:
         """Those of ``confirmed`` that answers have confirmed, and not the stated noise."""
         return self.evidence.training.kept[self.evidence.state.suggestions.to_apply(noise_is_stated=False)]
+
+    def gain_of_changing(self, rows: np.ndarray) -> Estimate:
+        """The wrong labels that their suggestions remove on balance.
+
+        The model overrates its own suggestions, so spot checks bound its figure. Without them, anything is possible.
+        """
+        is_released = np.isin(rows, self.released)
+        by_checks, low, high = is_released.sum() * self.confirmation.overall.gain
+        value = min(max(by_checks, 0), self.gain[rows[is_released]].sum()) + self.gain[rows[~is_released]].sum()
+        return Estimate(value, min(low - np.sum(~is_released), value), max(high + np.sum(~is_released), value))
 
     def above(self, threshold: float) -> np.ndarray:
         """The rows without an answer whose P(wrong) is higher, by falling suspicion."""

@@ -99,8 +99,11 @@ def _measured(audit: Audit, labels: CheckedLabels) -> tuple[Estimate, Estimate] 
     noise, prior, training = audit.noise, audit.prior_estimate, audit.evidence.training
     assert noise.overall_interval is not None
     share = Estimate(noise.overall_rate, *noise.overall_interval)
-    n_wrong = np.array(share) * np.sum(training.answers[training.kept] != NO_CLASS)
-    n_left = Estimate(*(n_wrong - labels.n_found - labels.expected_gain).clip(0).round().astype(int).tolist())
+    wrong = Estimate(*np.array(share) * np.sum(training.answers[training.kept] != NO_CLASS))
+    gain, left = labels.gain, wrong.value - labels.n_found - labels.gain.value
+    below = np.hypot(wrong.value - wrong.low, gain.high - gain.value)
+    above = np.hypot(wrong.high - wrong.value, gain.value - gain.low)
+    n_left = Estimate(*(max(round(count), 0) for count in (left, left - below, left + above)))
     return share if prior is None else Estimate(prior.unlabeled_share, *prior.unlabeled_interval), n_left
 
 
@@ -122,10 +125,12 @@ def _advice(audit: Audit, goal: str, margin: float) -> tuple[bool, str]:
         return True, "No rows are left to check."
 
     pays = goal != MEASURE and allocation.suspects_pay
-    hits = f"About {max(round(10 * allocation.hit_rate()), 1)} in 10 of the next suspects should be {_hit(audit)}."
+    hits = (
+        f"About {np.clip(round(10 * allocation.hit_rate()), 1, 9)} in 10 of the next suspects should be {_hit(audit)}."
+    )
     n_needed = 0 if goal == FIX else audit.answers_needed(margin)
     if audit.n_to_go == 0:
-        return True, f"That is the {count_of(audit.budget or 0, 'row')} that you planned." + f" {hits}" * pays
+        return True, f"You have checked the {count_of(audit.budget or 0, 'row')} that you planned." + f" {hits}" * pays
     if not (pays or n_needed) and (goal != FIX or audit.n_checked >= FEWEST_TO_STOP):
         enough = f"that is enough for ±{percent(margin)}" if goal == MEASURE else "further checking no longer pays"
         return True, f"You can stop: {enough}."

@@ -81,7 +81,8 @@ def check_class_count(name: str, n_classes: int, n_labels: int) -> None:
     if n_classes > min(MOST_CLASSES, max(MOST_SINGLE_CLASSES, n_labels / 2)):
         raise ValueError(
             f"'{name}' has {n_classes:,} values in {count_of(n_labels, 'row')}, so it looks like an ID, not a class "
-            f"(the limit is {MOST_CLASSES:,} classes). Choose another column of labels."
+            f"(the limit is {MOST_CLASSES:,} classes). Choose another column of labels, in Label Issues "
+            "or Select Columns."
         )
 
 

@@ -76,14 +76,15 @@ class TestItems(AnsweringTest):
         self.feed_with("image", [f"http://127.0.0.1:{server.server_port}/{row}.png?size=8" for row in range(120)])
         self.widget.grab()
         self.widget.create_report_html()
-        self.widget.save_sheet(self.folder / "sheet.xlsx")
-        self.process_events(lambda: "Saved" in self.widget.sheet_buttons.status.text())
+        self.widget.save_sheets(self.folder / "sheet.xlsx")
+        self.process_events(lambda: "Saved" in self.widget.colleagues.status.text())
         self.assertEqual((self.loaded(), requests), (NOT_FETCHED, []))
         self.widget.workspace.fetching.buttons[0].click()
         self.assert_the_rows_picture_is_drawn()
 
     def test_a_text_is_shown_whole(self):
         texts = [f"Text {row} has <b>many</b> words. {'And more. ' * 300}The end of {row}." for row in range(120)]
+        self.choose("goal", "fix")
         self.feed_with("text", texts)
         row = self.turn_to("Check").row
         self.assertEqual(self.widget.desk.texts.toPlainText(), texts[row])

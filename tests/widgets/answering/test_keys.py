@@ -64,7 +64,7 @@ class TestKeys(AnsweringTest):
     def test_a_stray_key_answers_unless_it_was_meant_for_a_box(self):
         self.feed(with_classes(("a", "b")))
         row, controls = self.turn_to("Check").row, self.widget.controls
-        for control, key in ((controls.batch, Qt.Key_Return), (self.widget.blind_box, "b")):
+        for control, key in ((controls.budget, "1"), (self.widget.save_button, "b")):
             control.setFocus()
             QTest.keyClick(control, key)
         self.assertEqual(self.answered(), {f"id r{row}": "b"})
@@ -79,19 +79,20 @@ class TestKeys(AnsweringTest):
         self.assertEqual(self.widget.rule, LIKELY)
 
     def test_the_count_and_the_last_answer_do_not_wait_for_the_job(self):
-        self.feed(with_classes(("a", "b")))
+        data = self.feed(with_classes(("a", "b")))
         with patch.object(self.widget, "run"):
-            rows = self.press("a", "b", Qt.Key_Delete)
-        self.assertEqual(self.widget.tally.text(), "3 answers, 1 of them no class.")
-        self.assertEqual(self.widget.bar.last.text(), f"Last answer: 'no class' for id r{rows[-1]}.")
+            rows = self.press("a", "b", "!")
+        self.assertRegex(self.widget.tally.text(), r"^3 answers, 1 of them no class\.")
+        self.assertEqual(self.widget.bar.last.text(), f"Last answer: 'no class' for id r{rows[-1]}, which was labeled '{data[rows[-1]].get_class()}'.")
 
     def test_space_accepts_the_suggestion_and_delete_marks_junk(self):
+        self.choose("goal", "fix")
         data = self.feed(with_classes(("a", "b")))
         accepted, junk = self.press(Qt.Key_Space, Qt.Key_Delete)
         mended = self.output("mended_data")
         labels = dict(zip(mended.get_column("id"), mended.Y, strict=True))
         self.assertEqual((labels[f"r{accepted}"], f"r{junk}" in labels), (1 - data.Y[accepted], False))
-        self.assertRegex(self.widget.summary.text(), "1 corrected, 1 without a class left out")
+        self.assertRegex(self.widget.summary.table.text(), "1 corrected, 1 with no class")
 
     def test_measuring_hides_the_label_until_asked(self):
         self.feed(with_classes(("a", "b")))

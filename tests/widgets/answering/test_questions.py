@@ -16,20 +16,20 @@ class TestLabelIssues(AnsweringTest):
         self.choose("goal", "measure")
         self.finish()
         for _ in range(55):
-            self.answer(int(data.Y[self.widget.desk.row]))
+            self.answer(int(data.Y[self.next_row()]))
         self.finish()
         self.assert_measured()
 
     def assert_measured(self):
         self.finish()
-        self.assertIn("measured by 55 answers.", self.widget.verdict.line.text())
+        self.assertIn("by checking 55 rows", self.widget.summary.figure.text())
 
     def test_each_of_several_targets_has_its_own_answers(self):
         one = with_classes(("a", "b"))
         targets = [one.domain.class_var, DiscreteVariable("z", ("a", "b"))]
         domain = Domain(one.domain.attributes, targets, one.domain.metas)
         self.feed(Table.from_numpy(domain, one.X, np.c_[one.Y, one.X[:, 0] > one.X[:, 1]], one.metas))
-        self.assertIn("Choose one under Columns", str(next(iter(self.widget.Error.active))))
+        self.assertIn("Choose one as the Label", str(next(iter(self.widget.Error.active))))
         given = {}
         for target in "yz":
             self.choose("target", target)
@@ -37,7 +37,7 @@ class TestLabelIssues(AnsweringTest):
             given[target] = {f"id r{row}": "b" for row in self.press(*"bbb")}
         self.choose("target", "y")
         self.assertEqual(self.answered(), given["y"])
-        self.assertEqual(self.widget.tally.text(), "3 answers, 3 kept for another question.")
+        self.assertRegex(self.widget.tally.text(), r"^3 answers, 3 kept for another question\.")
 
     def test_the_measure_outlives_renames(self):
         self.measure(data := with_classes(("a", "b")))
@@ -156,9 +156,10 @@ class TestRaters(AnsweringTest):
             box.activated.emit(box.currentIndex())
             self.assertEqual(self.answered(), expected)
 
-    def test_the_votes_can_be_hidden(self):
+    def test_the_votes_are_hidden_until_asked(self):
         self.feed(with_ids(self.votes()))
-        self.assertIn("rater 0: ", self.widget.desk.remark.text())
-        self.widget.blind_box.click()
         self.assertNotIn("rater 0", self.output("batch").domain)
         self.assertNotIn("rater", repr(self.widget.desk.card))
+        self.widget.blind_box.click()
+        self.finish()
+        self.assertIn("rater 0: ", self.widget.desk.remark.text())

@@ -12,7 +12,7 @@ class TestBrokenRecord(AnsweringTest):
     def measure(self, truth):
         for _ in range(3):
             for _ in range(18):
-                self.answer(int(truth[self.widget.desk.row]))
+                self.answer(int(truth[self.next_row()]))
             self.finish()
 
     def assert_broken(self, words):
@@ -51,7 +51,7 @@ class TestBrokenRecord(AnsweringTest):
 class TestStoredLog(AnsweringTest):
     def test_a_damaged_log_is_named_and_kept_until_it_is_discarded(self):
         data = self.feed(with_classes(("a", "b")))
-        self.widget.table.highlight(np.arange(32))
+        self.turn_to("Suspects").table.highlight(np.arange(32))
         self.widget.answer(0)
         settings = self.settings()
         lines = settings["answers"]["log"]
@@ -71,9 +71,9 @@ class TestStoredLog(AnsweringTest):
 
     def test_many_answers_are_saved_before_the_job_has_seen_them(self):
         data = self.feed(with_classes(("a", "b"), 2000))
-        self.widget.table.selectAll()
+        self.turn_to("Suspects").table.selectAll()
         with patch.object(self.widget, "run"):
             self.widget.answer(1)
             self.reopen()
         self.feed(data[::-1])
-        self.assertEqual(self.output("mended_data").Y.tolist(), [1] * 2000)
+        np.testing.assert_array_equal(self.output("mended_data").Y, np.ones(2000))

@@ -28,8 +28,8 @@ class TestSheets(AnsweringTest):
 
     def filled_in(self, name, answers):
         """The path of a sheet that was saved and filled in from the top, and its answers by row."""
-        self.widget.save_sheet(path := self.folder / f"{name}.xlsx")
-        self.process_events(lambda: "Saved" in self.widget.sheet_buttons.status.text())
+        self.widget.save_sheets(path := self.folder / f"{name}.xlsx")
+        self.process_events(lambda: "Saved" in self.widget.colleagues.status.text())
         self.finish()
         book, given = openpyxl.load_workbook(path), {}
         header = [cell.value for cell in book.active[1]]
@@ -40,8 +40,8 @@ class TestSheets(AnsweringTest):
         return path, given
 
     def open_sheet(self, path):
-        self.widget.sheet_buttons.read(path)
-        self.process_events(lambda: "Reading" not in self.widget.sheet_buttons.status.text())
+        self.widget.colleagues.read(path)
+        self.process_events(lambda: "Reading" not in self.widget.colleagues.status.text())
         self.finish()
 
     def test_a_sheet_comes_back_after_rows_were_added_and_is_withdrawn_whole(self):
@@ -87,8 +87,8 @@ class TestSheets(AnsweringTest):
 
         def sent():
             self.finish()
-            self.widget.save_sheet(path := self.folder / "sheet.xlsx")
-            self.process_events(lambda: "Saved" in self.widget.sheet_buttons.status.text())
+            self.widget.save_sheets(path := self.folder / "sheet.xlsx")
+            self.process_events(lambda: "Saved" in self.widget.colleagues.status.text())
             header, domain = (
                 {cell.value for cell in openpyxl.load_workbook(path).active[1]},
                 self.output("batch").domain,
@@ -96,20 +96,20 @@ class TestSheets(AnsweringTest):
             self.assertEqual(header, {var.name for var in (*domain.variables, *domain.metas)})
             return header - {"Answer", "Comment on the answer", "Row key"}
 
-        self.widget = self.create_widget(OWLabelIssues, {"batch": 5})
+        self.widget = self.create_widget(OWLabelIssues, {"batch": 5, "goal": "fix"})
         self.feed(data)
         needed = {"y", "review", *(var.name for var in data.domain.attributes[:-1])}
         self.assertEqual(sent(), needed)
-        self.widget.sheet_buttons.columns.click()
-        rows = self.widget.sheet_buttons.dialog.table.rows
+        self.widget.colleagues.columns.click()
+        rows = self.widget.colleagues.dialog.table.rows
         for place in range(rows.rowCount()):
             if rows.index(place, 0).data() in ("id", "review"):
                 rows.setData(rows.index(place, 0), None, Qt.CheckStateRole)
-        self.widget.sheet_buttons.dialog.accept()
+        self.widget.colleagues.dialog.accept()
         self.reopen()
         self.feed(data)
         self.assertEqual(sent(), needed ^ {"id", "review"})
-        self.widget = self.create_widget(OWLabelIssues, {"batch": 5})
+        self.widget = self.create_widget(OWLabelIssues, {"batch": 5, "goal": "fix"})
         self.feed(data.transform(Domain([], data.domain.class_var, [data.domain["id"], data.domain["phone"]])))
         self.assertEqual(sent(), {"id", "y"})
 
@@ -123,7 +123,7 @@ class TestSheets(AnsweringTest):
         ):
             (path := self.folder / name).write_bytes(content)
             self.open_sheet(path)
-            self.assertIn(f"'{name}' could not be read", self.widget.sheet_buttons.status.text())
+            self.assertIn(f"'{name}' could not be read", self.widget.colleagues.status.text())
 
     def test_a_bag_of_words_can_be_saved_as_csv_and_excel(self):
         data = with_classes(("a", "b"))

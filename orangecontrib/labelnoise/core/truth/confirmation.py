@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import betainc, betaincinv
 
+from ..intervals import TAIL
 from ..noise.ranking import Ranking
 from ..tolerances import UNDERFLOW
 
@@ -43,6 +44,11 @@ class Tally:
     def risk(self) -> float:
         """That the changes which are left spoil more labels than they mend, from a flat prior."""
         return float(betainc(1 + self.mended, 1 + self.spoiled, self.break_even))
+
+    @property
+    def gain(self) -> np.ndarray:
+        """The wrong labels that a change which is left removes on balance: the median, and the ends of its interval."""
+        return 2 * (betaincinv(1 + self.mended, 1 + self.spoiled, [0.5, TAIL, 1 - TAIL]) - self.break_even)
 
     def releases(self, most_risk: float) -> bool:
         a, b = 1 + self.mended, 1 + self.spoiled

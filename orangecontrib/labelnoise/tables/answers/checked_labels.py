@@ -11,6 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Table, Variable
 
+from ...core.intervals import Estimate
 from ..cells import texts_of
 from ..outputs import MOST_DENSE_CELLS
 from .answer_column import NO_CLASS, marked_answers
@@ -19,6 +20,7 @@ from .pick_column import pick_column
 
 # Beyond this, a float is not every whole number.
 LARGEST_WHOLE = 2**53
+NO_GAIN = Estimate(0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class CheckedLabels:
     old: np.ndarray
     final: np.ndarray
     status: np.ndarray
-    expected_gain: float = 0  # the wrong labels that the changes without an answer should remove, on balance
+    gain: Estimate  # the wrong labels that the changes without an answer remove, on balance
 
     @classmethod
     def of(
@@ -41,7 +43,7 @@ class CheckedLabels:
         suggested: np.ndarray,
         answers: np.ndarray,
         others: dict[RowStatus, Any],
-        expected_gain: float = 0,
+        gain: Estimate = NO_GAIN,
     ) -> CheckedLabels:
         """``others`` has the rows of each status that the answers do not show. A later one beats an earlier one."""
         status = np.select(
@@ -53,7 +55,7 @@ class CheckedLabels:
             status[rows] = kind
         final = np.where(answers >= 0, answers, suggested)
         final[np.isin(status, (RowStatus.NO_CLASS, RowStatus.REMOVED))] = np.nan
-        return cls(data, target, old, final, status, expected_gain)
+        return cls(data, target, old, final, status, gain)
 
     @property
     def n_found(self) -> int:

@@ -74,8 +74,12 @@ class Dialog(QDialog):
     """For controls that are out of the way. They go into its ``body``, and take effect at once."""
 
     def __init__(self, parent: QWidget, title: str) -> None:
-        super().__init__(parent, windowTitle=title, minimumWidth=460)
-        self.body, layout, buttons = QWidget(), QVBoxLayout(self), QDialogButtonBox(QDialogButtonBox.Close)
+        super().__init__(parent, windowTitle=title)
+        self.body, layout, buttons = (
+            QWidget(minimumWidth=520),
+            QVBoxLayout(self),
+            QDialogButtonBox(QDialogButtonBox.Close),
+        )
         QVBoxLayout(self.body).setContentsMargins(0, 0, 0, 0)
         buttons.rejected.connect(self.reject)
         layout.addWidget(self.body, 1)

@@ -61,7 +61,7 @@ def agreement_in_words(agreement: Agreement | None) -> str:
     if agreement is None:
         return ""
     same, alpha = agreement.percent, agreement.alpha.value
-    words = f"Your colleagues agree on {percent(same.value)} of {count_of(agreement.n_items, 'shared row')}"
+    words = f"On {count_of(agreement.n_items, 'shared row')}, colleagues agree {percent(same.value)} of the time"
     return f"{words}{bounds_of(same[1:])}{'' if np.isnan(alpha) else f', and alpha is {alpha:.2f}'}."
 
 
@@ -106,8 +106,9 @@ def last_in_words(log: AnswerLog, names: Sequence[str]) -> str:
     texts = answer_texts(pd.unique(log.entries["last"]["answer"][places]), names) if is_here else _texts(log, places)
     name = log.name_of(places[0]) if len(places) == 1 else count_of(len(places), "row")
     label = log.entries["last"]["label"][places[0]]
-    was = f", which was labeled '{names[label]}'" if is_here and len(places) == 1 and label >= 0 else ""
-    return f"Last answer: {listed(texts, 3)} for {name}{was * (log.index.is_labeled is None)}."
+    has_label = is_here and len(places) == 1 and label >= 0 and log.index.is_labeled is None
+    was = f", which was labeled '{names[label]}'" if has_label else ""
+    return f"Last answer: {listed(texts, 3)} for {name}{was}."
 
 
 def _named_rows(log: AnswerLog, rows: Sequence[int]) -> str:

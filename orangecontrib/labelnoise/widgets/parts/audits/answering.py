@@ -210,6 +210,7 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
     # Answers
 
     def _offer_answers(self) -> None:
+        self.bar.show_shortcuts(not (self.is_blind and self.workspace.page is self.desk))
         if self.shown is None:
             self.bar.offer(())
         else:

@@ -106,6 +106,11 @@ class AnswerBar(QWidget):
         for control in controls:
             control.setEnabled(count > 0)
 
+    def show_shortcuts(self, is_shown: bool) -> None:
+        """Keep and Accept are of no use while the label is hidden."""
+        self.keep.setVisible(is_shown)
+        self.accept.setVisible(is_shown)
+
     def show_last(self, text: str) -> None:
         """What an undo would take back."""
         self.last.setText(text or "No answer to undo.")

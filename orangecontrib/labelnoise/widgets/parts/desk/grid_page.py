@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from AnyQt.QtCore import QModelIndex, QSize, Qt, Signal
-from AnyQt.QtGui import QPainter, QPalette
+from AnyQt.QtCore import QModelIndex, QRect, QSize, Qt, Signal
+from AnyQt.QtGui import QPainter, QPalette, QResizeEvent
 from AnyQt.QtWidgets import (
     QHBoxLayout,
     QListView,
@@ -23,7 +23,9 @@ from .list_page import as_text
 from .pictures import THUMBNAIL, Pictures, draw_picture
 from .row_list import NO_ROWS, Highlighting, RowModel, in_short
 
-PICTURE_TILE, TEXT_TILE, MARGIN, MOST_PAIRS = QSize(104, 116), QSize(280, 116), 5, 200
+# The least widths, and the most heights
+PICTURE_TILE, TEXT_TILE = QSize(104, 116), QSize(280, 116)
+MARGIN, MOST_PAIRS, MEASURED_TEXTS, WRAPPED = 5, 200, 30, int(Qt.TextWordWrap)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Tiles(Highlighting, QListView):
 
     def __init__(self, pictures: Pictures) -> None:
         QListView.__init__(self, flow=QListView.LeftToRight, resizeMode=QListView.Adjust, uniformItemSizes=True)
-        self.rows = RowModel(self)
+        self.rows, self.tile = RowModel(self), TEXT_TILE
         self.setWrapping(True)
         self.setSelectionMode(QListView.ExtendedSelection)
         self.setVerticalScrollMode(QListView.ScrollPerPixel)
@@ -48,6 +50,33 @@ class Tiles(Highlighting, QListView):
         self.setItemDelegate(TileDelegate(self, pictures))
         self.selectionModel().selectionChanged.connect(lambda *_: self.moved.emit())
         pictures.loaded.connect(self.viewport().update)
+
+    def fit_tiles(self) -> None:
+        """They fill the width, and those with texts are as high as most of the first ones need."""
+        width, metrics = self.width() - self.verticalScrollBar().sizeHint().width() - 2 * MARGIN, self.fontMetrics()
+        has_pictures = any(column.kind == PICTURE for column in self.rows.columns)
+        width //= max(width // (PICTURE_TILE if has_pictures else TEXT_TILE).width(), 1)
+        height = PICTURE_TILE.height()
+        if not has_pictures and len(self.rows.rows):
+            room = QRect(0, 0, width - 3 * MARGIN, 0)
+            texts = (self.text(row) for row in self.rows.rows[:MEASURED_TEXTS].tolist())
+            needed = np.percentile(
+                [metrics.boundingRect(room, WRAPPED, text).height() for text in texts], 80, method="higher"
+            )
+            height = min(int(needed) + metrics.height() + 3 * MARGIN, TEXT_TILE.height())
+        if self.tile != QSize(width, height):
+            self.tile = QSize(width, height)
+            self.scheduleDelayedItemsLayout()
+
+    def cells(self, row: int, kind: int) -> list[str]:
+        return [self.rows.text(row, place) for place, column in enumerate(self.rows.columns) if column.kind == kind]
+
+    def text(self, row: int) -> str:
+        return " / ".join(self.cells(row, TEXT))[:2000]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit_tiles()
+        super().resizeEvent(event)
 
     def keyboardSearch(self, _text: str) -> None:
         """Letters are for answers."""
@@ -58,12 +87,8 @@ class TileDelegate(QStyledItemDelegate):
         super().__init__(view)
         self.rows, self.pictures = view.rows, pictures
 
-    def _cells(self, index: QModelIndex, kind: int) -> list[str]:
-        row = int(self.rows.rows[index.row()])
-        return [self.rows.text(row, place) for place, column in enumerate(self.rows.columns) if column.kind == kind]
-
-    def sizeHint(self, _option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
-        return PICTURE_TILE if self._cells(index, PICTURE) else TEXT_TILE
+    def sizeHint(self, _option: QStyleOptionViewItem, _index: QModelIndex) -> QSize:
+        return self.parent().tile
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
         is_highlighted, palette = bool(option.state & QStyle.State_Selected), option.palette
@@ -77,13 +102,14 @@ class TileDelegate(QStyledItemDelegate):
         painter.drawText(inside, Qt.AlignBottom | Qt.AlignLeft, name)
         painter.drawText(inside, Qt.AlignBottom | Qt.AlignRight, chance)
         inside.setHeight(inside.height() - metrics.height() - 2)
-        if sources := self._cells(index, PICTURE):
+        row = int(self.rows.rows[index.row()])
+        if sources := self.parent().cells(row, PICTURE):
             draw_picture(painter, inside, in_short(self.pictures.get(sources[0], THUMBNAIL)))
         else:
-            text, flags = " / ".join(self._cells(index, TEXT))[:2000], int(Qt.TextWordWrap)
-            while len(text) > 20 and metrics.boundingRect(inside, flags, text).height() > inside.height():
+            text = self.parent().text(row)
+            while len(text) > 20 and metrics.boundingRect(inside, WRAPPED, text).height() > inside.height():
                 text = text[: len(text) * 9 // 10] + "…"
-            painter.drawText(inside, flags, text)
+            painter.drawText(inside, WRAPPED, text)
         painter.restore()
 
 
@@ -146,6 +172,7 @@ class GridPage(QWidget):
                 (found.labels[found.rows] == self.pair[0]) & (found.competitors[found.rows] == self.pair[1])
             ]
         self.tiles.rearranging(lambda: self.tiles.rows.set_rows([] if found is None else found.columns, rows, []))
+        self.tiles.fit_tiles()
 
     @property
     def at_hand(self) -> np.ndarray:
