@@ -12,8 +12,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from AnyQt.QtCore import Qt
-from AnyQt.QtTest import QTest
 from Orange.data import Table
 from Orange.evaluation import CA, Recall
 

@@ -39,7 +39,9 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.feed(self.noisy)
         selected = self.output("selected_data")
         self.assertEqual(len(selected), self.output("annotated_data").get_column("Selected").sum())
-        self.assertIn(f"{len(selected)} rows selected. Suggestions are applied once", self.widget.summary.details.text())
+        self.assertIn(
+            f"{len(selected)} rows selected. Suggestions are applied once", self.widget.summary.details.text()
+        )
         np.testing.assert_array_equal(self.output("mended_data").Y, self.noisy.Y)
         remarks = []
         for _ in range(20):
@@ -49,7 +51,9 @@ class TestLabelIssues(OurWidgetTest, Contract):
         mended = self.output("mended_data")
         changed = mended.get_column("Changed by") == 1
         self.assertGreater(sum("A spot check" in remark for remark in remarks), 5)
-        self.assertIn(f"spot checks agreed, which released {changed.sum()} suggestions", self.widget.summary.details.text())
+        self.assertIn(
+            f"spot checks agreed, which released {changed.sum()} suggestions", self.widget.summary.details.text()
+        )
         np.testing.assert_array_equal(self.widget.table.rows.ticks, changed)
         np.testing.assert_array_equal(mended.get_column("Old label"), self.noisy.Y)
         self.assertLess(np.mean(mended.Y != self.clean.Y), np.mean(self.noisy.Y != self.clean.Y) / 2)

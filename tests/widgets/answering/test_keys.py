@@ -83,7 +83,10 @@ class TestKeys(AnsweringTest):
         with patch.object(self.widget, "run"):
             rows = self.press("a", "b", "!")
         self.assertRegex(self.widget.tally.text(), r"^3 answers, 1 of them no class\.")
-        self.assertEqual(self.widget.bar.last.text(), f"Last answer: 'no class' for id r{rows[-1]}, which was labeled '{data[rows[-1]].get_class()}'.")
+        self.assertEqual(
+            self.widget.bar.last.text(),
+            f"Last answer: 'no class' for id r{rows[-1]}, which was labeled '{data[rows[-1]].get_class()}'.",
+        )
 
     def test_space_accepts_the_suggestion_and_delete_marks_junk(self):
         self.choose("goal", "fix")
