@@ -30,13 +30,15 @@ PICTURES = {
     110: {"noise-curve": "One class"},
     120: {"naive-bayes-data": "Naive Bayes Data", "naive-bayes-cccn-em": "EM"},
     130: {"label-issues": "Label Issues", "grid": "Label Issues"},
-    135: {"check": "Label Issues"},
+    135: {"check": "Label Issues", "summary": "Label Issues", "colleagues": "Label Issues"},
     137: {"true-shares": "True Shares"},
     145: {"rater-consensus": "Rater Consensus", "agreement": "Rater Consensus"},
     140: {"noise-corrected-scores": "Noise-Corrected Scores"},
     150: {"positive-unlabeled-prior": "Positive-Unlabeled Prior"},
     160: {"noise-corrected-learner": "Noise-Corrected Learner"},
 }
+# Given before a picture is taken
+ANSWERS = {"check": 35, "summary": 35, "true-shares": 100}
 OFFLINE = {
     "startup/check-updates": False,
     "notifications/check-notifications": False,
@@ -47,11 +49,8 @@ OFFLINE = {
 
 def answer(workflow: Workflow, count: int) -> None:
     """The true labels stand in for someone who checks."""
-    widget = workflow["Label Issues"]
-    widget.tabs.setCurrentWidget(widget.desk)
-    for _ in range(count):
-        widget.answer(int(widget.data.get_column("True label")[widget.desk.row]))
-    workflow.finish()
+    for _ in range(count // 5):
+        workflow.answer("Label Issues", workflow["Label Issues"].data.get_column("True label"), 5)
 
 
 def show_digits(workflow: Workflow, folder: str) -> None:
@@ -109,8 +108,14 @@ class Photographer(OMain):
         for name, title in pictures.items():
             shown = self.window if title is None else workflow[title]
             shown.show()
-            if name in ("check", "true-shares"):
-                answer(workflow, 60 if name == "check" else 100)
+            answer(workflow, ANSWERS.get(name, 0))
+            if name == "label-issues":
+                shown.tabs.setCurrentWidget(shown.table.parent())
+            if name == "colleagues":
+                shown.controls.people.setValue(3)
+                shown.controls.batch.setValue(60)
+                workflow.finish()
+                (shown := shown.colleagues).show()
             if name == "agreement":
                 shown.tabs.setCurrentWidget(shown.agreement)
             if name == "grid":

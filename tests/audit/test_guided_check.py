@@ -26,8 +26,15 @@ def test_on_clean_iris_it_says_to_stop_within_80_answers(seed):
 def test_it_goes_on_while_the_suspects_are_wrong():
     noisy = flipped(clean := blobs(1000, apart=2), (0.2, 0.2))
     status = until_done(audit := Audit(noisy), clean.Y, step=25, margin=0.5)
-    assert status.n_found == np.sum((audit.answers >= 0) & (noisy.Y != clean.Y)) > 0.8 * np.sum(noisy.Y != clean.Y)
-    assert status.n_checked < 600 and holds(status.n_left[1:], mistakes_left(audit, clean.Y))
+    assert status.n_found == np.sum((audit.answers >= 0) & (noisy.Y != clean.Y)) > 50
+    assert mistakes_left(audit, clean.Y) < 15 and holds(status.n_left[1:], mistakes_left(audit, clean.Y))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_changes_that_are_confirmed_and_sure_need_not_all_be_checked(seed):
+    noisy = flipped(clean := blobs(8000, seed, apart=3), (0.15, 0.15))
+    status = until_done(audit := Audit(noisy), clean.Y, step=50)
+    assert status.n_checked <= 600 and mistakes_left(audit, clean.Y) <= min(20, status.n_left.high)
 
 
 def cases():
@@ -35,6 +42,7 @@ def cases():
     yield flipped(clean, (0.03, 0.03)), clean.Y
     yield relabel(clean.transform(Domain([], clean.domain.class_var)), flipped(clean, (0.1, 0.1)).Y), clean.Y
     yield human_labels(500)
+    yield flipped(plain := blobs(1000, apart=3), (0.15, 0.15)), plain.Y
 
 
 @pytest.mark.parametrize("n_seeds, least", [(15, 0.86), pytest.param(150, 0.92, marks=pytest.mark.slow)])
@@ -62,7 +70,7 @@ def test_the_mix_finds_most_of_what_fixing_finds_and_measures_nearly_as_well():
 
 @pytest.mark.parametrize("budget, is_measured", [(30, False), (50, True), (65, True), (120, True)])
 def test_a_budget_ends_the_check_with_a_measure_if_it_allows_one(budget, is_measured):
-    noisy = flipped(clean := blobs(1000, apart=2), (0.2, 0.2))
+    noisy = flipped(clean := blobs(1000), (0.2, 0.2))
     status = until_done(audit := Audit(noisy, budget=budget), clean.Y, step=5)
     assert (status.n_checked, status.share is not None, bool(status.figure)) == (budget, is_measured, is_measured)
     assert is_measured or (not audit.noise.n_draws and status.n_found > 20)

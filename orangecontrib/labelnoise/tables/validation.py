@@ -30,7 +30,7 @@ def target_problem(domain: Domain) -> str | None:
     if len(columns) == 1 and re.search(r"[,;\t]", columns[0].name):
         return (
             "The file was read as a single column, as File does with some quoted texts. "
-            "Read it with the widget CSV File Import instead, or save it as an Excel file."
+            "Delete File, and connect the widget CSV File Import in its place. Or save the file in Excel's format."
         )
     if not domain.class_vars:
         problem = "The data has no target. Make the column of labels the target, in File or Select Columns."

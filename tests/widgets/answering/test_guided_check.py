@@ -75,6 +75,12 @@ class TestGuidedCheck(AnsweringTest):
         self.feed(data)
         self.assertEqual(self.output("mended_data").domain.class_var.values, ("x", "z"))
 
+    def test_a_table_that_was_connected_beside_the_old_one_takes_its_place(self):
+        self.feed(Table("iris"))
+        self.send("answers", data := with_classes(("a", "b")), 0)
+        self.feed(None)
+        self.assertEqual(self.output("mended_data").ids.tolist(), data.ids.tolist())
+
     def test_a_pool_gets_the_same_loop(self):
         self.widget, clean = self.create_widget(OWPositiveUnlabeledPrior), blobs(500, apart=2)
         pool = self.feed(relabel(clean, clean.Y * (np.arange(500) % 2)))

@@ -29,6 +29,7 @@ MOST_RISK_OF_A_KIND = 0.02
 # the next answer is unlikely to take it back.
 MOST_SPOT_CHECKS, SETTLED_RISK, HOPELESS_RISK = 90, 0.005, 0.9
 SPOT_CHECKS_AT_ONCE = 20
+SURE_SUCCESS = 0.9
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Tally:
     spoiled: float
     break_even: float  # the rate of success at which the changes that are left neither gain nor lose
     n_left: int
+    n_unsampled: int = 0  # those that are left, and the top suspects that were answered
 
     @property
     def risk(self) -> float:
@@ -48,7 +50,8 @@ class Tally:
     @property
     def gain(self) -> np.ndarray:
         """The wrong labels that a change which is left removes on balance: the median, and the ends of its interval."""
-        return 2 * (betaincinv(1 + self.mended, 1 + self.spoiled, [0.5, TAIL, 1 - TAIL]) - self.break_even)
+        success = betaincinv(1 + self.mended, 1 + self.spoiled, [0.5, TAIL, 1 - TAIL])
+        return (2 * (success - self.break_even) * self.n_unsampled / max(self.n_left, 1)).clip(-1, 1)
 
     def releases(self, most_risk: float) -> bool:
         a, b = 1 + self.mended, 1 + self.spoiled
@@ -107,6 +110,13 @@ class Confirmation:
             return self._released(changes)
         return np.union1d(self._released(changes), self._released(untaught))
 
+    @property
+    def needs_no_check(self) -> np.ndarray:
+        """The released changes that both the model and the spot checks find too sure to be worth an answer."""
+        mended, spoiled, released = self.overall.mended, self.overall.spoiled, self.released
+        is_borne_out = (1 + mended) / (2 + mended + spoiled) > SURE_SUCCESS
+        return released[is_borne_out & (self.ranking.gain[released] > 2 * SURE_SUCCESS - 1)]
+
     def _released(self, changes: np.ndarray) -> np.ndarray:
         """A kind of change is a label with a suggestion. It is released by its own checks, or with all the others."""
         together = self._tally(changes).releases(MOST_RISK)
@@ -157,4 +167,4 @@ class Confirmation:
         others = in_turn[n_taken:]
         mended, spoiled = self._outcomes(others, ~self.is_open[others] * 1.0)
         break_even = 0.5 + max(mended - spoiled, 0) / (2 * len(others) + 2)
-        return Tally(*self._outcomes(*self._sample(changes)), break_even, int(self.is_open[changes].sum()))
+        return Tally(*self._outcomes(*self._sample(changes)), break_even, int(self.is_open[changes].sum()), len(others))

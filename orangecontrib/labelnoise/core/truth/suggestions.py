@@ -60,8 +60,9 @@ class Suggestions:
 
     @cached_property
     def with_spot_checks(self) -> np.ndarray:
-        """As ``to_fix``, for use beside random draws, which do the exploring."""
-        return self._with_spot_checks(self._open_suspects)
+        """As ``to_fix``, for use beside random draws, which do the exploring. Sure changes are left out."""
+        suspects, units = self._open_suspects, self.answers.units
+        return self._with_spot_checks(suspects[~np.isin(units[suspects], units[self.confirmation.needs_no_check])])
 
     @property
     def _open_suspects(self) -> np.ndarray:

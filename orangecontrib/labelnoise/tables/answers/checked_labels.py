@@ -88,7 +88,7 @@ class CheckedLabels:
         columns[name] = final
         order = {title: place for place, title in enumerate(_header(like))}
         frame = pd.DataFrame(
-            {title: columns[title] for title in sorted(columns, key=lambda one: order.get(one, np.inf))}
+            {title: columns[title] for title in sorted(columns, key=lambda one: order.get(one.strip(), np.inf))}
         )
         for end, cells in ((OLD, old), (STATUS, status)):
             frame.insert(frame.shape[1], end.format(name), cells, allow_duplicates=True)

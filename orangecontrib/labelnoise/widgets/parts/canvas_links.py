@@ -39,7 +39,8 @@ def source_file(widget: Any) -> str | None:
         if class_of(node) == "OWCSVFileImport":
             return (item := scheme.widget_for_node(node).current_item()) and item.path()
         links = scheme.find_links(sink_node=node)
-        nodes += [one.source_node for one in links if one.sink_channel.id == "data" and one.source_node not in nodes]
+        links = [link for link in links if link.sink_channel.id == "data"] or links
+        nodes += [link.source_node for link in links if link.source_node not in nodes]
     return None
 
 

@@ -61,7 +61,8 @@ def sorted_inputs(
     if 0 in sheets and given[0][0] == DATA and not others:
         sheets, others = sheets - {0}, [0]
     meant, queue = dict.fromkeys(inputs), iter(others)
-    for name in (name for name, table in inputs.items() if table is not None):
+    # A table that was connected beside another, which has then gone, is still on the input Answers.
+    for name in [name for name, table in inputs.items() if table is not None] or [DATA]:
         if (place := next(queue, None)) is not None:
             meant[name] = given[place][1]
     return meant, [given[place][1] for place in sorted({*sheets, *queue})]
