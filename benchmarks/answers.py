@@ -19,7 +19,9 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from orangecontrib.labelnoise.widgets.owlabelissues import OWLabelIssues
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
 
-ROWS, FEATURES, ANSWERS, FIXED, REPORTED_EVERY = 100_000, 50, 500, 200, 100
+ROWS, FEATURES, ANSWERS, REPORTED_EVERY = 100_000, 50, 500, 100
+# The goal from this answer on
+GOALS = {301: "fix", 401: "measure"}
 BULK_ROWS, BULK_FEATURES, HIGHLIGHTED = 300_000, 10, 250_000
 
 
@@ -57,7 +59,7 @@ def answer_in_bulk() -> None:
     wait_for(widget)
     widget.table.highlight(widget.table.rows.rows[:HIGHLIGHTED])
     print("| Rows | On the key (s) | On any later event (s) | Until the outputs follow (s) |\n|" + "---|" * 4)
-    for page in (widget.tabs.currentWidget(), widget.desk):
+    for page in (widget.table.parent(), widget.desk):
         widget.tabs.setCurrentWidget(page)
         count, start, used = len(page.at_hand), time.perf_counter(), [time.thread_time()]
         widget.answer(0)
@@ -79,14 +81,14 @@ def answer_rows(mistakes: str) -> None:
     widget.show()
     widget.set_data(data)
     widget.handleNewSignals()
-    widget.tabs.setCurrentWidget(widget.desk)
     wait_for(widget)
     for done in range(1, ANSWERS + 1):
-        if done == FIXED + 1 and not is_rated:
-            widget.goal = "measure"
+        if done in GOALS:
+            widget.goal = GOALS[done]
             widget.desk.clear()
             widget.commit()
             wait_for(widget)
+        widget.tabs.setCurrentWidget(widget.desk)
         start = time.perf_counter()
         widget.answer(int(truth[widget.desk.row]))
         wait_for(widget)

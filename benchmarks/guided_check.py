@@ -52,6 +52,7 @@ def figures(path: Path) -> list[dict]:
     for seed in range(SEEDS):
         mixed, in_turns = (checked(first, truth, goals, seed) for goals in (["both"], ["fix", "measure"]))
         status, n_left = mixed.status(), np.sum(truth != mixed.mended().Y)
+        shares, true_shares = mixed.shares().intervals, np.bincount(truth.astype(int)) / len(truth)
         found.append(
             {
                 "set": path.stem,
@@ -60,6 +61,7 @@ def figures(path: Path) -> list[dict]:
                 "in turns: found": in_turns.noise.n_found / by_fixing,
                 "in turns: width": np.ptp(in_turns.noise.overall_interval) / width,
                 "held": status.share.low <= wrong <= status.share.high,
+                "shares held": np.mean((shares[:, 0] <= true_shares) & (true_shares <= shares[:, 1])),
                 "mistakes left: held": status.n_left.low <= n_left <= status.n_left.high,
                 "added by mending": (n_left - np.sum(truth != mixed.mended(None).Y)) / len(data),
             }

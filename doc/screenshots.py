@@ -38,7 +38,7 @@ PICTURES = {
     160: {"noise-corrected-learner": "Noise-Corrected Learner"},
 }
 # Given before a picture is taken
-ANSWERS = {"check": 35, "summary": 35, "true-shares": 100}
+ANSWERS = {"check": 35, "summary": 40, "true-shares": 100}
 OFFLINE = {
     "startup/check-updates": False,
     "notifications/check-notifications": False,

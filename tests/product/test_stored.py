@@ -166,3 +166,19 @@ def test_stored_answers_about_a_tag_stay_with_that_tag():
             widget = workflow[title]
             assert getattr(widget.controls, setting).key == "sport"
             assert np.flatnonzero(widget.shown.audit.answers == 1).tolist() == [3, 5, 8]
+
+
+@pytest.mark.usefixtures("qapp")
+def test_a_stored_guided_check_ends_where_it_did():
+    """In each widget, the 60 rows of the budget were answered as most of the raters say."""
+    with running(STORED / "people-8.ows") as workflow:
+        for title in ("Label Issues", "Positive-Unlabeled Prior", "Rater Consensus"):
+            widget, status = workflow[title], workflow[title].shown.status
+            assert (widget.goal, status.n_checked, status.is_done, bool(status.figure)) == ("both", 60, True, True)
+            assert (widget.instructions, widget.definitions) == ("Go by most raters.", {"yes": "Two raters say so"})
+
+
+def test_a_saved_table_is_still_known_for_a_mended_one():
+    audit = Audit(Table(str(STORED / "people-checked-8.csv")), label="ill")
+    assert "mended_labels" in [warning.code for warning in audit.noise.warnings]
+    assert [name for name in audit.export() if name.startswith("ill")] == ["ill", "ill (old)", "ill (status)"]

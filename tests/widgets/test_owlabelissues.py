@@ -163,7 +163,7 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.choose("goal", "measure")
         self.wait_until_finished()
         self.assertEqual((self.widget.desk.card.remark, self.widget.desk.card.grid[0]), ("", ["", "This row"]))
-        self.assertIn("a measure after about 50 more answers", self.widget.tally.text())
+        self.assertIn("measure takes about 50 more answers", self.widget.tally.text())
         for _ in range(100):
             self.answer(int(truth[self.next_row()]))
         mended = self.output("mended_data")

@@ -178,7 +178,7 @@ class TestRaterConsensus(OurWidgetTest, Contract):
         self.choose("question", "sport")
         self.choose("goal", "measure")
         before = labels(self.output("data"), "sport")
-        self.assertIn("a measure after about 50 more answers", self.widget.tally.text())
+        self.assertIn("measure takes about 50 more answers", self.widget.tally.text())
         self.widget.controls.batch.setValue(40)
         self.wait_until_finished(timeout=60_000)
         self.assertNotRegex(repr(self.widget.desk.card), "r0|consensus")
@@ -195,7 +195,7 @@ class TestRaterConsensus(OurWidgetTest, Contract):
 
         self.choose("question", "money")
         self.wait_until_finished(timeout=60_000)
-        self.assertIn("a measure after about 50 more answers", self.widget.tally.text())
+        self.assertIn("measure takes about 50 more answers", self.widget.tally.text())
         self.choose("goal", "fix")
         self.reopen()
         self.send("data", data)

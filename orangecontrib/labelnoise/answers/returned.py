@@ -119,7 +119,7 @@ class SheetReader:
             self._note(f"has answers that are none of {listed(classes)}: {some_of(cells)}. Correct them.")
         blanks = [name for name in classes if name in MISSING_VALUES]
         if blanks and self.sheet.path is None and "" in self.texts:
-            self._note(f"has blanks, and File reads {listed(blanks)} as one. Read it with Open Sheet instead.")
+            self._note(f"has blanks, and File reads {listed(blanks)} as one. Read it with Open Sheets instead.")
         elif not self.given:
             self._note("has no answers yet.")
 

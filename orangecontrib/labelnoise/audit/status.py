@@ -143,7 +143,7 @@ def _advice(audit: Audit, goal: str, margin: float) -> tuple[bool, str]:
     elif goal != FIX and state.sample is None:
         is_draw = allocation.is_draw(MEASURED_BY) if goal == BOTH else np.ones(FEWEST_DRAWS)
         count = min(np.sum(state.n_draws + np.cumsum(is_draw) < FEWEST_DRAWS) + 1, state.answers.is_open.sum())
-        sentences.append(f"There is a measure after about {count_of(int(count), 'more answer')}.")
+        sentences.append(f"A first measure takes about {count_of(int(count), 'more answer')}.")
     elif n_needed:
         sentences.append(f"About {count_of(n_needed, 'more random row')} would narrow it to ±{percent(margin)}.")
     return False, " ".join(sentences) or "The likeliest mistakes come first."

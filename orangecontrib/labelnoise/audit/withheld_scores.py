@@ -20,11 +20,11 @@ CLEAN_LABELS = "checksum of the clean labels"
 # The log of a likelihood ratio. Labels that do carry the noise pass it with a probability of under 5%.
 CLEANER_SHARES = 3
 
-TO_MEASURE = "check random rows in Label Issues with the goal Measure, and give its output Data to Test and Score."
+TO_MEASURE = "check random rows in Label Issues, and give its output Data to Test and Score."
 NOTHING_KNOWN = f"Nothing says how noisy the test labels are. Give the rates if you know them. Or {TO_MEASURE}"
 FEW_ANSWERS = (
     "The answers do not measure the scores, so only the range that is still possible is given. To narrow it, "
-    "check more rows in Label Issues with the goal Measure."
+    "check more random rows in Label Issues."
 )
 UNFOUNDED_RATES = {
     FEATURES: f"Rates from the features miss most real mistakes, and give no true score. To measure it, {TO_MEASURE}",
@@ -37,7 +37,7 @@ RULED_OUT = (
 )
 CONTRADICTED = (
     "The answers have already found more wrong labels than these rates allow, or far fewer. Correct the rates, or "
-    "check more rows in Label Issues with the goal Measure."
+    "check more random rows in Label Issues."
 )
 CLEAN = (
     "The test labels do not carry this noise, as when Label Noise is on Test and Score's Preprocessor input. "

@@ -101,7 +101,7 @@ def precision_in_words(n_draws: int, worth: int | None, overall: int, in_groups:
 
 def how_to_measure(estimate: ShareEstimate, widget: str, n_answers: int, within: str) -> str:
     reach = f"about {count_of(n_answers, 'more answer')} would reach {within}"
-    how = f"check at least {FEWEST_DRAWS} rows in {widget} with the goal Measure; {reach}."
+    how = f"check at least {FEWEST_DRAWS} random rows in {widget}; {reach}."
     if not estimate.has_figure:
         return f"To measure it, {how}"
     alike = "The rates are taken to be the same in every group. " * bool(estimate.groups)

@@ -35,11 +35,11 @@ SENTENCES = {
     ),
     "related_rows": (
         "Rows with the same {0} have the same label, as a patient's or a site's do. Such rows can share a mistake and "
-        "hide it. Choose that column as the Groups, with the automatic method."
+        "hide it. Choose that column as the Groups, among the options, and keep the automatic method."
     ),
     "unanswered_picks": (
         'No answer stands for {figure:.0%} of the rows: they were skipped, "not sure", or out of the sample\'s reach. '
-        "Their class could be any, so the interval is wider, or is not given. Go on with the goal Measure."
+        "Their class could be any, so the interval is wider, or is not given. Go on checking random rows."
     ),
     "contradicted": (
         "The answers do not fit the amount of {subject} that was estimated or given. Real mistakes are seldom random, "

@@ -47,6 +47,7 @@ class TestGuidedCheck(AnsweringTest):
         self.assertLessEqual(len(widget.verdict.line.text().split()), 25)
         self.assertEqual((widget.tabs.currentWidget(), widget.focusWidget()), (widget.desk, widget.desk))
         self.assertEqual((widget.desk.card.label, widget.verdict.notes.text()), (None, ""))
+        self.assertFalse(widget.log.records)  # so a workflow that nobody answers in holds no hashes of rows
         self.assertIn("label 'y', text 'text', confidence 'confidence'.", widget.verdict.repairs.text())
 
     def test_it_ends_on_the_summary_once_and_the_user_may_go_on(self):

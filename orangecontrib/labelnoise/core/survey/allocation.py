@@ -16,7 +16,7 @@ from .sample import FEWEST_DRAWS
 from .state import AuditState
 
 # These come first, and teach the model by which the draws are aimed.
-FIRST_SUSPECTS = 20
+FIRST_SUSPECTS = 25
 # There is a measure after so many checks, or by the end of a smaller budget.
 MEASURED_BY = 100
 # An interval that is 1% narrower is worth so many percent more mistakes.

@@ -85,6 +85,11 @@ class PoolView(View):
         return ["Hit", "Cleared"] if self.audit.positive == 0 else ["Cleared", "Hit"]
 
     @property
+    def outlook(self) -> str:
+        """Before the first answer, the headline says what to do."""
+        return self.status.advice if self.verdict == self.status.headline else ""
+
+    @property
     def details(self) -> list[str]:
         # Until the answers measure it, the headline no longer has the share that the features suggest.
         figures = figures_in_words(self.prior)[self.verdict != self.status.headline or bool(self.status.figure) :]

@@ -6,6 +6,7 @@ from AnyQt.QtWidgets import QApplication, QFrame, QGridLayout, QVBoxLayout, QWid
 
 from ....tables.answers.checked_labels import CheckedLabels
 from ....tables.answers.mended_table import RowStatus
+from ....tables.phrases import count_of
 from ..controls import text_label
 from ..desk.answer_bar import Button
 from .view import View
@@ -44,7 +45,9 @@ def table_in_words(view: View) -> str:
     words, left = f"The table's rows: {statuses_in_words(view.labels)}.", view.status.n_left
     if left is None or not left.high:
         return words
-    return f"{words} It still has about {left.value:,} {view.audit.wording.mistake}s ({left.low:,} to {left.high:,})."
+    mistakes = count_of(left.value or left.high, view.audit.wording.mistake)
+    amount = f"about {mistakes} ({left.low:,} to {left.high:,})" if left.value else f"at most {mistakes}"
+    return f"{words} It still has {amount}."
 
 
 def statuses_in_words(labels: CheckedLabels) -> str:

@@ -73,7 +73,9 @@ class ConsensusView(View):
 
     @property
     def outlook(self) -> str:
-        return str(self.status) if self.status.n_checked or self.status.figure else self.status.advice
+        if self.status.n_checked or self.status.figure:
+            return str(self.status)
+        return f"Answer items in the tab Check. {self.status.advice}"
 
     @property
     def details(self) -> list[str]:
