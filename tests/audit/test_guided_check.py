@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from Orange.data import Domain, Table
+from Orange.data import Domain, StringVariable, Table
 
 from orangecontrib.labelnoise import Audit, LabelNoise
 from tests.audits import anew, is_held, mistakes_left, tell, work
-from tests.data import blobs, by_a_model, flipped, holds, human_labels, relabel
+from tests.data import add_column, blobs, by_a_model, flipped, holds, human_labels, relabel
 
 
 def until_done(audit, truth, step=10, goal="both", **options):
@@ -100,6 +100,29 @@ def test_a_table_too_small_for_draws_is_checked_whole():
 def test_fixing_alone_ends_once_nothing_is_found_and_claims_no_figure():
     status = until_done(Audit(clean := blobs(2000)), clean.Y, goal="fix")
     assert 50 <= status.n_checked <= 120 and status.share is status.n_left is None
+
+
+def odd_tables():
+    noisy = flipped(clean := blobs(600, apart=1.2), (0.2, 0.2))
+    weights = np.where(noisy.Y != clean.Y, 5.0, 1.0)
+    yield "weights", Table.from_numpy(noisy.domain, noisy.X, noisy.Y, W=weights), clean.Y, {}
+    yield "blanks", relabel(noisy, np.where(np.arange(600) % 4, noisy.Y, np.nan)), clean.Y, {}
+    yield "no features", noisy.transform(Domain([], noisy.domain.class_var)), clean.Y, {}
+    visits = np.repeat(np.arange(200), 3)
+    patients = add_column(noisy[visits], StringVariable("patient"), [f"p{one}" for one in visits], meta=True)
+    yield "groups", patients, clean.Y[visits], {"groups": "patient"}
+
+
+@pytest.mark.parametrize("case", odd_tables(), ids=lambda case: case[0])
+def test_the_mistakes_left_are_counted_in_rows(case):
+    (_, data, truth, options), held = case, []
+    first, is_labeled = Audit(data, **options), ~np.isnan(data.Y)
+    for seed in range(10):
+        audit = anew(first, seed)
+        audit.budget = 100
+        left = until_done(audit, truth, step=25).n_left
+        held.append(holds(left[1:], np.sum((truth != audit.mended().Y) & is_labeled)) and left.high < 150)
+    assert sum(held) >= 8
 
 
 def test_a_pool_counts_its_hidden_positives():

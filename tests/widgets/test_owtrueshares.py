@@ -72,7 +72,7 @@ class TestTrueShares(OurWidgetTest, Contract):
     def test_without_answers_it_says_how_to_measure_and_takes_known_noise(self):
         self.send("data", data := by_source(np.arange(1000) < 280, np.zeros(1000, dtype=int)))
         self.assertIn("not measured", self.said())
-        self.assertIn("check at least 50 rows in Label Issues", self.widget.outlook.text())
+        self.assertIn("check at least 50 random rows in Label Issues", self.widget.outlook.text())
         self.assertEqual(self.ticks("right"), ["not measured"] * 2)
         self.widget.controls.noise_is_known.click()
         self.type_in("sensitivity", 70, 90)

@@ -12,7 +12,6 @@ from ..core.noise.estimate import CHECKED
 from ..core.survey.allocation import FIRST_SUSPECTS, MEASURED_BY
 from ..core.survey.sample import FEWEST_DRAWS
 from ..results.verdicts import bounds_of
-from ..tables.answers.answer_column import NO_CLASS
 from ..tables.answers.checked_labels import CheckedLabels
 from ..tables.answers.mended_table import RowStatus
 from ..tables.phrases import count_of, percent, span
@@ -96,10 +95,9 @@ def _measured(audit: Audit, labels: CheckedLabels) -> tuple[Estimate, Estimate] 
     """The share, and the mistakes left: the measure, less what was found and what the changes should mend."""
     if not audit.is_measurable or audit.noise.basis != CHECKED:
         return None, None
-    noise, prior, training = audit.noise, audit.prior_estimate, audit.evidence.training
+    noise, prior, wrong = audit.noise, audit.prior_estimate, audit.evidence.state.n_wrong
     assert noise.overall_interval is not None
     share = Estimate(noise.overall_rate, *noise.overall_interval)
-    wrong = Estimate(*np.array(share) * np.sum(training.answers[training.kept] != NO_CLASS))
     gain, left = labels.gain, wrong.value - labels.n_found - labels.gain.value
     below = np.hypot(wrong.value - wrong.low, gain.high - gain.value)
     above = np.hypot(wrong.high - wrong.value, gain.value - gain.low)

@@ -8,12 +8,18 @@ from ..tolerances import UNDERFLOW
 from .estimator import Estimator
 
 
+def wrong_labels(by_label: Estimator, has_no_class: bool) -> np.ndarray:
+    """The function that counts them. A row of no class is not counted."""
+    n_classes, n_labels = by_label.known.shape
+    return (np.arange(n_classes) < n_classes - has_no_class)[:, None] * (1 - np.eye(n_classes, n_labels))
+
+
 def measure_noise(by_label: Estimator, has_no_class: bool) -> Noise:
     """The cells are the labels. Rows of no class, which is then the last, are left out of every figure."""
     n_classes, n_labels = by_label.known.shape
     n_real = n_classes - has_no_class
     belongs = (np.arange(n_classes) < n_real)[:, None] * 1.0
-    is_wrong = belongs * (1 - np.eye(n_classes, n_labels))
+    is_wrong = wrong_labels(by_label, has_no_class)
     overall = by_label.ratio(is_wrong, belongs)
 
     # A single cell's estimate can fall below what is known of it. Raising those must not raise their sum.

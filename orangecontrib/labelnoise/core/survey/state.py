@@ -10,7 +10,7 @@ from scipy.special import expit
 from scipy.stats import poisson
 
 from ..features.rows import BLANK, UNCHECKED
-from ..intervals import PROOF_TAIL, PROOF_Z, Z95, wilson
+from ..intervals import PROOF_TAIL, PROOF_Z, Z95, Estimate, wilson
 from ..matrix import class_shares, rates_of, with_rates
 from ..noise.estimate import NO_BASIS, STATED, Noise
 from ..noise.ranking import Ranking
@@ -23,7 +23,7 @@ from ..truth.suggestions import Suggestions
 from ..warning import NoiseWarning
 from .changes import FILTERED
 from .estimator import Estimator
-from .noise import measure_noise
+from .noise import measure_noise, wrong_labels
 from .predictions import by_label, towards_model
 from .sample import FEWEST_DRAWS, Sample, filtered_by_answers, recorded_sample
 
@@ -131,6 +131,12 @@ class AuditState:
             noise = self._at_least_as_found(noise)
         return replace(noise, warnings=(*self.warnings, *noise.warnings))
 
+    @property
+    def n_wrong(self) -> Estimate:
+        """The rows whose label was wrong, whatever they weigh."""
+        by_label = self._by_label if (self.weights == 1).all() else self._of_labeled_rows(weighted=False)
+        return by_label.total(wrong_labels(by_label, self.answers.has_no_class))
+
     def _at_least_as_found(self, noise: Noise) -> Noise:
         """No rate and no interval lies below what the answers have found."""
         rates, least = rates_of(noise.matrix), self._least_rates[: len(noise.matrix)]
@@ -200,9 +206,11 @@ class AuditState:
 
     @cached_property
     def _by_label(self) -> Estimator:
-        """Over the labeled rows."""
+        return self._of_labeled_rows(weighted=True)
+
+    def _of_labeled_rows(self, *, weighted: bool) -> Estimator:
         labels = self.inputs.labels
-        return self.estimator(np.arange(len(labels)), labels, len(self.inputs.suspects.competitors))
+        return self.estimator(np.arange(len(labels)), labels, len(self.inputs.suspects.competitors), weighted=weighted)
 
     @cached_property
     def _measured(self) -> Noise:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtGui import QShowEvent
+from AnyQt.QtGui import QHideEvent, QShowEvent
 from AnyQt.QtWidgets import QFormLayout
 from Orange.widgets.settings import Setting
 
@@ -155,6 +155,11 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.workspace.focus_page()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.options.hide()
+        self.colleagues.hide()
+        super().hideEvent(event)
 
     def onDeleteWidget(self) -> None:
         self.saving.stop()
