@@ -121,7 +121,7 @@ def test_the_mistakes_left_are_counted_in_rows(case):
         audit = anew(first, seed)
         audit.budget = 100
         left = until_done(audit, truth, step=25).n_left
-        held.append(holds(left[1:], np.sum((truth != audit.mended().Y) & is_labeled)) and left.high < 150)
+        held.append(holds(left[1:], np.sum((truth != audit.mended().Y) & is_labeled)) and left.high - left.low < 120)
     assert sum(held) >= 8
 
 
