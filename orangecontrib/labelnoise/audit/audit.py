@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -57,6 +58,9 @@ class Audit(Picking):
         The column of labels, if it is not the target. It may hold text or whole numbers.
     confidence : str, optional
         A column with the labeller's own confidence: numbers on any rising scale, or "low", "medium" and "high".
+    labellers : list of str, optional
+        Further columns that label the same rows, such as other models or prompts. Their values match the target's
+        by name. Where they differ, mistakes are sought and rows are drawn, and ``report_card`` scores them all.
     text : str, optional
         A column whose words are used as features.
     probabilities, learner
@@ -116,6 +120,7 @@ class Audit(Picking):
         *,
         label: str | None = None,
         verified: str | None = None,
+        labellers: Sequence[str] | str | None = None,
         confidence: str | None = None,
         probabilities: Any = None,
         text: str | None = None,
@@ -138,6 +143,7 @@ class Audit(Picking):
             data,
             rising(progress_callback),
             verified=verified,
+            labellers=labellers,
             confidence=confidence,
             probabilities=probabilities,
             results=results,
@@ -202,8 +208,9 @@ class Audit(Picking):
     def items(self) -> Items:
         dataset, id_column = self._first.dataset, self.index.fingerprint.id_column
         text, confidence = (var.name if var else "" for var in (dataset.text, dataset.confidence))
+        hidden = [*self._passing, confidence, FLIPPED, *(var.name for var in dataset.labellers)]
         classes = self.table.domain.class_var.values
-        return Items.of(self.table, classes, id_column, text, [*self._passing, confidence, FLIPPED])
+        return Items.of(self.table, classes, id_column, text, hidden)
 
     @cached_property
     def explainer(self) -> Explainer:

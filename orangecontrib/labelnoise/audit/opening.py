@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,6 +44,7 @@ def audit_evidence(
     seed: int = 0,
     log: AnswerLog | None = None,
     row_id: str | None = None,
+    labellers: Sequence[str] | str | None = None,
     **roles: Any,
 ) -> Evidence:
     """The options are `Audit`'s, and the other ``roles`` those of `Dataset.of`."""
@@ -61,7 +62,9 @@ def audit_evidence(
     models = None if probabilities is None else [probabilities]
     if results is not None:
         models = [*probabilities_in(results, labeled_table(data)), *(models or ())]
-    dataset = Dataset.of(data, verified=verified, groups=groups, positive=positive, probabilities=models, **roles)
+    dataset = Dataset.of(
+        data, verified=verified, groups=groups, positive=positive, probabilities=models, labellers=labellers, **roles
+    )
     if positive is not None and log is not None:
         passing = passing_columns(dataset.data, verified, probabilities)
         dataset = with_hits_unlabeled(dataset, log.on(row_index(dataset.data, dataset.positive, row_id, passing)))

@@ -42,6 +42,7 @@ class Evidence:
     prior: Noise  # without the answers
     inputs: Inputs | None  # of the model of the true class, if the rows were ranked
     found: Estimation | Fit | None  # None without features
+    doubt: np.ndarray | None = None  # by row of the table: that its answer is a slip
 
     def with_answers(self, answers: np.ndarray, record: Record, broken: NoiseWarning | None = None) -> Evidence:
         """It is quick, since no base learner is fitted again. ``broken`` says why earlier draws were dropped."""
@@ -60,7 +61,8 @@ class Evidence:
     @cached_property
     def state(self) -> AuditState:
         assert self.inputs is not None
-        return AuditState(self.inputs, self.training.answered, self.training.audited_weights)
+        doubt = None if self.doubt is None else self.doubt[self.training.audited]
+        return AuditState(self.inputs, self.training.answered, self.training.audited_weights, doubt)
 
     @cached_property
     def noise(self) -> Noise:

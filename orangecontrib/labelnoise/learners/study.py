@@ -18,6 +18,7 @@ from ..core.methods.published import Fit, PaperMethod, suspects_of
 from ..core.noise.estimate import Noise
 from ..core.noise.ranking import Suspects
 from ..core.paper.formula import matrix_from_mixing
+from ..core.raters.second_opinions import with_other_labellers
 from ..core.setting import NoiseSetting
 from ..core.stack.given import GivenProbabilities
 from ..core.stack.protocol import FoldLearner
@@ -115,7 +116,10 @@ class Study:
         training, inputs = self._with_repairs(*repairs), None
         if suspects is not None:
             groups = None if training.groups is None or training.unit is not None else training.groups.of_row
-            inputs = Inputs(rows.labels, suspects, self.confidence, Resemblance(rows, training.positions, groups))
+            if (votes := self.dataset.votes) is not None:
+                suspects = with_other_labellers(suspects, rows.labels, votes)
+            resemblance = Resemblance(rows, training.positions, groups)
+            inputs = Inputs(rows.labels, suspects, self.confidence, resemblance, votes)
         return Evidence(self.dataset, training, self.method, self.setting, self.known, noise, inputs, found)
 
     def _with_repairs(self, *repairs: str) -> Training:

@@ -13,7 +13,7 @@ from Orange.data import Domain, Table, Variable
 from ..core.checks.provenance import balancing_factors
 from ..core.checks.scarcity import count_distinct_features
 from ..core.features.groups import Groups
-from ..core.features.rows import UNCHECKED, Rows
+from ..core.features.rows import BLANK, UNCHECKED, Rows
 from ..core.warning import NoiseWarning
 from ..progress import Progress
 from .answers.answer_column import answer_column, marked_answers, stray_answer_warnings
@@ -30,6 +30,7 @@ from .answers.roles import (
 )
 from .cells import group_codes, set_aside
 from .encoder import encode_features, usable_features
+from .labellers import guess_labellers, labeller_columns, read_labels
 from .labels import class_labels, pool_labels
 from .outputs import REPAIRS, rebuilt, with_weights, without_repairs
 from .phrases import count_of, listed
@@ -73,6 +74,7 @@ class Dataset:
     _groups: str | None = None
     _probabilities: Sequence[Any] = ()
     _repairs: tuple[str, ...] = ()
+    labellers: tuple[Variable, ...] = ()  # besides the target
 
     @classmethod
     def of(
@@ -84,6 +86,7 @@ class Dataset:
         text: str | None = None,
         confidence: str | None = None,
         probabilities: Sequence[Any] | None = None,
+        labellers: Sequence[str] | str | None = (),
         positive: str | None = None,
         tag: str | None = None,
         aside: Sequence[Variable | None] = (),
@@ -119,7 +122,10 @@ class Dataset:
         models = [merged_by_class(model, given.domain.class_var, domain.class_var) for model in models]
         text, confidence = guesses.get("text", text), guesses.get("confidence", confidence)
         words, sureness = role_column(domain, text, "text"), role_column(domain, confidence, "confidence")
-        table = set_aside(data, [*taken, sureness, words, design_column(domain)])
+        if labellers is None and (labellers := guess_labellers(data, [*taken, words, sureness])):
+            repairs.append(f"Taken for other labellers of the same rows: {listed(labellers, 3)}.")
+        others = labeller_columns(data, labellers or ())
+        table = set_aside(data, [*taken, *others, sureness, words, design_column(domain)])
 
         ids = id_features(table, row_weights(table).sum())
         derived = columns_from_labels(table.domain.attributes, domain)
@@ -131,7 +137,7 @@ class Dataset:
                 repairs.append(f"Left out of the features, {reason}: {listed(var.name for var in columns)}.")
         table = table if words is None else with_words(table, words)
         groups = groups if grouping is None else grouping.name
-        return cls(data, table, answers, words, sureness, positive, groups, models, tuple(repairs))
+        return cls(data, table, answers, words, sureness, positive, groups, models, tuple(repairs), tuple(others))
 
     @classmethod
     def for_a_model(cls, data: Table, verified: str | None, groups: str | None, positive: str | None = None) -> Dataset:
@@ -164,7 +170,7 @@ class Dataset:
         if self._groups is not None:
             return role_column(self.table.domain, self._groups, "groups")
         domain = self.table.domain
-        roles = (self.answers, self.text, self.confidence, *columns_from_labels(domain.metas, domain))
+        roles = (self.answers, self.text, self.confidence, *self.labellers, *columns_from_labels(domain.metas, domain))
         taken = {var.name for var in roles if var is not None}
         return guess_groups(self.table, self.kept, self.labels.by_row[self.kept], taken)
 
@@ -204,6 +210,22 @@ class Dataset:
     def confidences(self) -> np.ndarray | None:
         """By training row."""
         return None if self.confidence is None else read_confidence(self.table, self.confidence)[self.kept]
+
+    @cached_property
+    def other_labels(self) -> dict[str, np.ndarray]:
+        """By labeller and row: an index of the values of ``labels.variable``, BLANK or OTHER."""
+        found = {var.name: read_labels(self.data, var, self.data.domain.class_var) for var in self.labellers}
+        if self.positive is None:
+            return found
+        hit, own = (one.values.index(self.positive) for one in (self.labels.variable, self.data.domain.class_var))
+        return {name: np.select([one == own, one != BLANK], [hit, 1 - hit], BLANK) for name, one in found.items()}
+
+    @cached_property
+    def votes(self) -> np.ndarray | None:
+        """The same as (labellers, training rows), in the core's classes; negative for none of those."""
+        index = np.full(len(self.labels.variable.values) + 2, BLANK, dtype=np.int16)
+        index[self.labels.classes] = np.arange(len(self.labels.classes))
+        return np.array([index[one[self.kept]] for one in self.other_labels.values()]) if self.labellers else None
 
     @property
     def probabilities(self) -> list[np.ndarray]:

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom, hypergeom, multivariate_hypergeom
 
 from orangecontrib.labelnoise.core.features.rows import UNCHECKED
-from orangecontrib.labelnoise.core.survey.estimator import Estimator
+from orangecontrib.labelnoise.core.survey.estimator import RowTotals
 from orangecontrib.labelnoise.core.survey.sample import Sample
 
 N_ROWS = 2000
@@ -15,7 +15,7 @@ def plain_sample(n_draws, n_hits, n_unsure=0):
     weight = (row < n_draws) * N_ROWS / n_draws
     answers = np.where(row < n_draws - n_unsure, row < n_hits, UNCHECKED)
     sample = Sample(weight, np.sqrt(weight * (weight - 1).clip(0)), row)
-    return Estimator.of(np.outer([1, 0], np.ones(N_ROWS)), answers, np.ones(N_ROWS), sample, 0 * row, 1)
+    return RowTotals(np.outer([1, 0], np.ones(N_ROWS)), answers, np.ones(N_ROWS), sample).by(0 * row, 1)
 
 
 @pytest.mark.parametrize("n_draws", [50, 150])
@@ -43,7 +43,7 @@ def test_exact_coverage_of_a_share_whose_labels_err_both_ways(n_false):
     def interval(missed, false):
         answers = np.where(row < n_draws, labels, UNCHECKED)
         answers[np.flatnonzero(labels == 0)[:missed]], answers[np.flatnonzero(labels)[:false]] = 1, 0
-        estimator = Estimator.of(np.array([1 - labels, labels]), answers, np.ones(N_ROWS), sample, labels, 2)
+        estimator = RowTotals(np.array([1 - labels, labels]), answers, np.ones(N_ROWS), sample).by(labels, 2)
         return estimator.total(np.array([[0], [1]]))[1:]
 
     counts = np.array([(missed, false) for missed in range(40) for false in range(13)])
@@ -61,8 +61,8 @@ def test_exact_coverage_of_a_share_whose_labels_err_both_ways(n_false):
 def test_exact_coverage_in_a_population_with_every_row_answered(n_rows):
     row, hits = np.arange(n_rows), np.arange(n_rows + 1)
     known = (
-        Estimator.of(
-            np.full((2, n_rows), 0.5), (row < k) * 1, np.ones(n_rows), Sample.without_draws(n_rows), 0 * row, 1
+        RowTotals(np.full((2, n_rows), 0.5), (row < k) * 1, np.ones(n_rows), Sample.without_draws(n_rows)).by(
+            0 * row, 1
         )
         for k in hits
     )

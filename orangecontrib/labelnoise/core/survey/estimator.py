@@ -42,6 +42,75 @@ class Clusters:
 
 
 @dataclass(frozen=True)
+class RowTotals:
+    """Each row's part in the estimated totals. Arrays are by row."""
+
+    predictions: np.ndarray  # (classes, rows); they have not seen their own row's answer
+    answers: np.ndarray
+    weights: np.ndarray
+    sample: Sample
+    cluster: np.ndarray | None = None
+    doubt: np.ndarray | None = None  # the probability that the answer is a slip
+    has_no_class: bool = False
+
+    @cached_property
+    def expected(self) -> np.ndarray:
+        """(classes, rows): the estimated weight of each pair."""
+        known, design_weights = self._known, self.weights * self.sample.weight
+        expected = self.predictions * (self.weights - design_weights * (self.answers != UNCHECKED))
+        expected[self.answers[known], known] += design_weights[known]
+        return expected
+
+    def by(self, cells: np.ndarray, n_cells: int) -> Estimator:
+        known, unknown, drawn, weights = self._known, self._unknown, self._drawn, self.weights
+        known_totals = np.zeros((len(self.predictions), n_cells))
+        np.add.at(known_totals, (self.answers[known], cells[known]), weights[known])
+        shared_out = self.predictions[:, unknown] * (weights[unknown] * self.sample.weight[unknown])
+        is_real = np.arange(len(known_totals)) < len(known_totals) - self.has_no_class
+        return Estimator(
+            np.array([np.bincount(cells, one, n_cells) for one in self.expected]),
+            known_totals,
+            np.bincount(cells, self._open_weights, n_cells),
+            np.array([np.bincount(cells[unknown], one, n_cells) for one in shared_out], dtype=float),
+            cells[drawn],
+            self.answers[drawn],
+            self.predictions[:, drawn],
+            weights[drawn] * self.sample.random_weight[drawn],
+            np.unique(self.sample.draw[drawn], return_inverse=True)[1],
+            self.sample.is_calibrated,
+            None if self._clusters is None else Clusters(self._clusters, cells, self.expected),
+            self._mean_doubt,
+            is_real / is_real.sum(),
+        )
+
+    @cached_property
+    def _known(self) -> np.ndarray:
+        return np.flatnonzero(self.answers != UNCHECKED)
+
+    @cached_property
+    def _open_weights(self) -> np.ndarray:
+        return self.weights * (self.answers == UNCHECKED)
+
+    @cached_property
+    def _unknown(self) -> np.ndarray:
+        """The rows that stand for some, and have no answer."""
+        return np.flatnonzero(self._open_weights * self.sample.weight)
+
+    @cached_property
+    def _drawn(self) -> np.ndarray:
+        return self._known[self.weights[self._known] * self.sample.random_weight[self._known] > 0]
+
+    @cached_property
+    def _clusters(self) -> np.ndarray | None:
+        return None if self.cluster is None else np.unique(self.cluster, return_inverse=True)[1]
+
+    @cached_property
+    def _mean_doubt(self) -> float:
+        stands_for = self.weights[self._known] * self.sample.weight[self._known]
+        return 0.0 if self.doubt is None else float(self.doubt[self._known] @ stands_for / max(stands_for.sum(), TINY))
+
+
+@dataclass(frozen=True)
 class Estimator:
     """Rows that no function tells apart share a cell, so a function is an array (classes, cells)."""
 
@@ -57,42 +126,11 @@ class Estimator:
     draw: np.ndarray  # from 0, without gaps
     is_calibrated: bool
     clusters: Clusters | None  # they matter only for a population
+    # This part of the answers may be slips, which are spread over the classes as ``slips`` says.
+    doubt: float
+    slips: np.ndarray
     effective_size: float | None = None  # of the rows as a sample from a population; None for this very table
     z: float = Z95
-
-    @classmethod
-    def of(
-        cls,
-        predictions: np.ndarray,
-        answers: np.ndarray,
-        weights: np.ndarray,
-        sample: Sample,
-        cells: np.ndarray,
-        n_cells: int,
-        cluster: np.ndarray | None = None,
-    ) -> Estimator:
-        """``predictions`` (classes, rows) have not seen their own row's answer. The other arrays are by row."""
-        is_known = answers != UNCHECKED
-        known = np.flatnonzero(is_known)
-        expected = predictions * (weights * (1 - sample.weight * is_known))
-        expected[answers[known], known] += (weights * sample.weight)[known]
-        known_totals = np.zeros((len(predictions), n_cells))
-        np.add.at(known_totals, (answers[known], cells[known]), weights[known])
-        unknown_weight = weights * sample.weight * ~is_known
-        drawn = np.flatnonzero(is_known & (weights * sample.random_weight > 0))
-        return cls(
-            np.array([np.bincount(cells, one, n_cells) for one in expected]),
-            known_totals,
-            np.bincount(cells, weights * ~is_known, n_cells),
-            np.array([np.bincount(cells, one * unknown_weight, n_cells) for one in predictions]),
-            cells[drawn],
-            answers[drawn],
-            predictions[:, drawn],
-            weights[drawn] * sample.random_weight[drawn],
-            np.unique(sample.draw[drawn], return_inverse=True)[1],
-            sample.is_calibrated,
-            None if cluster is None else Clusters(np.unique(cluster, return_inverse=True)[1], cells, expected),
-        )
 
     @property
     def n_draws(self) -> int:
@@ -122,6 +160,7 @@ class Estimator:
             unknown=merge(self.unknown, unknown),
             answer=merged[self.answer],
             prediction=merge(self.prediction, np.ones(len(self.answer))).clip(0),
+            slips=merge(self.slips, np.array(1.0)),
             clusters=clusters and replace(clusters, expected=merge(clusters.expected, clusters.expected.sum(axis=0))),
         )
 
@@ -143,7 +182,7 @@ class Estimator:
         if size <= 0:
             return Estimate(np.nan, 0.0, 1.0)
         value = inside / size
-        if is_fixed or not self.unanswered.any():
+        if is_fixed or not (self.unanswered.any() or self.doubt):
             low, high = -self._upper_end(-part) / size, self._upper_end(part) / size
         else:
             low, high = 1 - self._highest_ratio(whole - part, whole), self._highest_ratio(part, whole)
@@ -181,6 +220,13 @@ class Estimator:
         return float(min(max((function * self.expected).sum(), least), most))
 
     def _upper_end(self, function: np.ndarray) -> float:
+        """If answers may be slips, it also holds for the function that undoes them on average (Rogan and Gladen)."""
+        if not self.doubt:
+            return self._upper_end_by_answers(function)
+        undone = (function - self.doubt * self.slips @ function) / (1 - self.doubt)
+        return max(self._upper_end_by_answers(function), self._upper_end_by_answers(undone))
+
+    def _upper_end_by_answers(self, function: np.ndarray) -> float:
         """Rows that no answer stands for are taken at their highest."""
         margin = ((function.max(axis=0) - function) * self.unknown).sum()
         if len(self.draw) and self.unanswered.any():

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..intervals import Estimate
 from ..matrix import from_joint
 from ..noise.estimate import CHECKED, Noise
 from ..tolerances import UNDERFLOW
@@ -14,13 +15,18 @@ def wrong_labels(by_label: Estimator, has_no_class: bool) -> np.ndarray:
     return (np.arange(n_classes) < n_classes - has_no_class)[:, None] * (1 - np.eye(n_classes, n_labels))
 
 
+def share_wrong(by_label: Estimator, has_no_class: bool) -> Estimate:
+    belongs = np.arange(len(by_label.known)) < len(by_label.known) - has_no_class
+    return by_label.ratio(wrong_labels(by_label, has_no_class), belongs[:, None])
+
+
 def measure_noise(by_label: Estimator, has_no_class: bool) -> Noise:
     """The cells are the labels. Rows of no class, which is then the last, are left out of every figure."""
     n_classes, n_labels = by_label.known.shape
     n_real = n_classes - has_no_class
     belongs = (np.arange(n_classes) < n_real)[:, None] * 1.0
     is_wrong = wrong_labels(by_label, has_no_class)
-    overall = by_label.ratio(is_wrong, belongs)
+    overall = share_wrong(by_label, has_no_class)
 
     # A single cell's estimate can fall below what is known of it. Raising those must not raise their sum.
     further = (by_label.expected - by_label.known).clip(0)

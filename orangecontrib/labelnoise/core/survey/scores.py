@@ -1,12 +1,14 @@
 """The scores that clean labels would give, from the answers in the tested table. No model of the noise is needed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..intervals import Estimate
 from ..noise.corrected_scores import MISSING, Correction, Figure, Tested, observed_confusion, observed_scores
-from .estimator import Estimator
+from .estimator import RowTotals
+from .labellers import ACCURACY, F1, PRECISION, RECALL, SPECIFICITY, TITLES, LabellerScores, Paired
 from .state import AuditState
 
 
@@ -20,15 +22,11 @@ class TestedRows:
     cluster: np.ndarray | None  # by audited row
 
     def scores(self, tested: Tested, n_classes: int) -> Correction:
-        by_prediction, predicted = self._estimator(tested.predicted, n_classes), np.arange(n_classes)
-        found, belongs, target = {"Accuracy": self._accuracy(by_prediction)}, self._belongs, tested.target
-        if target is not None:
-            actual, called = (self.classes == target)[:, None] * 1.0, belongs * (predicted == target)
-            found["Recall"] = by_prediction.ratio(actual * called, actual)
-            found["Specificity"] = by_prediction.ratio((belongs - actual) * (1 - called), belongs - actual)
-            is_called = (tested.predicted == target).any()
-            found["Precision"] = by_prediction.ratio(actual * called, called) if is_called else Estimate(0, 0, 0)
-            found["F1"] = by_prediction.ratio(2 * actual * called, actual + called)
+        card, predicted = self._card(tested.predicted, n_classes), np.arange(n_classes)
+        found, by_prediction = {"Accuracy": card.score(ACCURACY)}, card.by_label
+        if (target := tested.target) is not None:
+            found |= {TITLES[measure]: card.score(measure, target) for measure in (RECALL, SPECIFICITY, PRECISION, F1)}
+            found["Precision"] = found["Precision"] if (tested.predicted == target).any() else Estimate(0, 0, 0)
         seen, observed = observed_scores(tested, n_classes), observed_confusion(tested, n_classes)
         if "AUC" in seen:
             found["AUC"] = self._auc(tested)
@@ -42,32 +40,26 @@ class TestedRows:
         return Correction({name: Figure.measured(seen[name], one) for name, one in found.items()}, confusion)
 
     def accuracy(self, tested: Tested, n_classes: int) -> Estimate:
-        return self._accuracy(self._estimator(tested.predicted, n_classes))
+        return self._card(tested.predicted, n_classes).score(ACCURACY)
 
     def lead(self, first: Tested, second: Tested, z: float) -> Figure:
         """The first model's accuracy less the second's, paired by row, in the population that the rows come from."""
         observed = np.mean(first.predicted == first.labels) - np.mean(second.predicted == first.labels)
-        pairs, cells = np.unique([first.predicted, second.predicted], axis=1, return_inverse=True)
-        gain = (self.classes[:, None] == pairs[0]) * 1.0 - (self.classes[:, None] == pairs[1])
-        by_pair = self._estimator(cells.ravel(), pairs.shape[1], self.cluster).for_population(len(self.rows), z)
-        lead = by_pair.smooth(np.divide, gain, self._belongs)
-        return Figure.measured(observed, Estimate(*np.clip(lead, -1, 1).tolist()))
+        paired = Paired.of(self._totals, first.predicted, second.predicted, self.classes)
+        return Figure.measured(observed, paired.for_population(len(self.rows), z).lead())
 
-    @property
-    def _belongs(self) -> np.ndarray:
-        return (self.classes >= 0)[:, None] * 1.0
+    @cached_property
+    def _totals(self) -> RowTotals:
+        return self.state.totals(self.rows, cluster=self.cluster, weighted=False)
 
-    def _estimator(self, cells: np.ndarray, n_cells: int, cluster: np.ndarray | None = None) -> Estimator:
-        return self.state.estimator(self.rows, cells, n_cells, cluster=cluster, weighted=False)
-
-    def _accuracy(self, by_prediction: Estimator) -> Estimate:
-        return by_prediction.ratio(self.classes[:, None] == np.arange(len(by_prediction.unanswered)), self._belongs)
+    def _card(self, predicted: np.ndarray, n_classes: int) -> LabellerScores:
+        return LabellerScores(self._totals.by(predicted, n_classes), self.classes, np.ones(n_classes))
 
     def _auc(self, tested: Tested) -> Estimate:
         """Its influence function is that of DeLong's variance."""
         assert tested.probability is not None
         levels, level = np.unique(tested.probability, return_inverse=True)
-        by_level = self._estimator(level, len(levels))
+        by_level = self._totals.by(level, len(levels))
         is_positive = self.classes == tested.target
         is_negative = (self.classes >= 0) & ~is_positive
         positives, negatives = (by_level.expected[side].sum(axis=0) for side in (is_positive, is_negative))

@@ -87,7 +87,7 @@ def measure_shares(state: AuditState, rows: GroupedRows, progress: Progress = si
     cluster = rows.clusters.of_row if rows.clusters and (population or is_split) else None
     n_cells = rows.n_classes + 1  # the labels, and BLANK
     estimators = [
-        state.estimator(members, rows.labels[members] % n_cells, n_cells, cluster=cluster, calibrated=is_split)
+        state.totals(members, cluster=cluster, calibrated=is_split).by(rows.labels[members] % n_cells, n_cells)
         for members in rows.members
     ]
     n_draws = np.array([one.n_draws for one in estimators])

@@ -22,8 +22,8 @@ from ..truth.record import NOT_PICKED, Record, Sampler
 from ..truth.suggestions import Suggestions
 from ..warning import NoiseWarning
 from .changes import FILTERED
-from .estimator import Estimator
-from .noise import measure_noise, wrong_labels
+from .estimator import Estimator, RowTotals
+from .noise import measure_noise, share_wrong, wrong_labels
 from .predictions import by_label, towards_model
 from .sample import FEWEST_DRAWS, Sample, filtered_by_answers, recorded_sample
 
@@ -46,6 +46,7 @@ class AuditState:
     inputs: Inputs
     answers: Answers
     weights: np.ndarray
+    doubt: np.ndarray | None = None  # that a row's answer is a slip, where two people have shown how often they differ
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -98,22 +99,21 @@ class AuditState:
         unknown = self._unknown_share(np.ones(len(self.weights), dtype=bool))
         return [NoiseWarning("unanswered_picks", figure=unknown)] if self._usable.n_draws and unknown >= 0.01 else []
 
-    def estimator(
-        self,
-        rows: np.ndarray,
-        cells: np.ndarray,
-        n_cells: int,
-        *,
-        cluster: np.ndarray | None = None,
-        weighted: bool = True,
-        calibrated: bool = False,
-    ) -> Estimator:
-        """Over these rows, each in its cell. Without a sample, its intervals are all that is still possible."""
+    def totals(
+        self, rows: np.ndarray, *, cluster: np.ndarray | None = None, weighted: bool = True, calibrated: bool = False
+    ) -> RowTotals:
+        """Over these rows. Without a sample, the intervals of its estimators are all that is still possible."""
         weights = self.weights[rows] if weighted else np.ones(len(rows))
         sample = Sample.without_draws(len(rows)) if self.sample is None else self.sample.take(rows)
-        sample = sample.calibrated(weights) if calibrated else sample
-        predictions, cluster = self._predictions.take(rows, axis=1), None if cluster is None else cluster[rows]
-        return Estimator.of(predictions, self._known[rows], weights, sample, cells, n_cells, cluster)
+        return RowTotals(
+            self._predictions.take(rows, axis=1),
+            self._known[rows],
+            weights,
+            sample.calibrated(weights) if calibrated else sample,
+            None if cluster is None else cluster[rows],
+            None if self.doubt is None else self.doubt[rows],
+            self.answers.has_no_class,
+        )
 
     def noise(self, prior: Noise) -> Noise:
         """The measure if there is one. Otherwise the ``prior`` figures, unless the answers contradict them."""
@@ -189,8 +189,9 @@ class AuditState:
         done = (self.sample or self._recorded).n_draws
         if self.sample is not None and done:
             if reached is None:
-                assert self._measured.overall_interval is not None
-                reached = float(np.ptp(self._measured.overall_interval) / 2 * self.weights.sum() / in_doubt)
+                # No draw removes the doubt about the answers themselves.
+                _, low, high = share_wrong(replace(self._by_label, doubt=0), answers.has_no_class)
+                reached = float((high - low) / 2 * self.weights.sum() / in_doubt)
             per_draw = reached**2 / (1 / done - 1 / (done + n_open))
         else:
             rate = min(2 * UNSEEN_RATE + np.average(self.p_wrong, weights=self.weights * is_open), 0.5)
@@ -210,7 +211,7 @@ class AuditState:
 
     def _of_labeled_rows(self, *, weighted: bool) -> Estimator:
         labels = self.inputs.labels
-        return self.estimator(np.arange(len(labels)), labels, len(self.inputs.suspects.competitors), weighted=weighted)
+        return self.totals(np.arange(len(labels)), weighted=weighted).by(labels, len(self.inputs.suspects.competitors))
 
     @cached_property
     def _measured(self) -> Noise:

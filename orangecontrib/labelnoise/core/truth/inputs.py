@@ -20,6 +20,7 @@ from .resemblance import Resemblance, sparse_one_hot
 CONFIDENCE_MEAN = 0.8
 SURE = 7  # log-odds level off here, so that answers can overrule a stack that has learned the labeller's mistakes
 CROSS_FITS = 5
+DISSENT_SCALE = 1.0
 # Among more classes, the answers teach only whether a label is wrong. They are too few to say what it should be.
 MOST_TAUGHT_CLASSES = 100
 
@@ -45,6 +46,7 @@ class Inputs:
     suspects: Suspects
     confidence: np.ndarray | None
     resemblance: Resemblance
+    votes: np.ndarray | None = None  # of other labellers: (labellers, rows), negative for none
 
     @cached_property
     def confidence_score(self) -> np.ndarray:
@@ -81,6 +83,7 @@ class Inputs:
             self.confidence_score,
             if_noisy - if_noisy.mean(),
             *_disagreements(self.suspects.base_margins),
+            *([] if self.votes is None else _dissents(self.votes, self.labels)),
             components,
         ]
         dense = np.column_stack([column.astype(np.float32, copy=False) for column in columns])
@@ -119,6 +122,12 @@ class Inputs:
 
 def _softened(log_odds: np.ndarray) -> np.ndarray:
     return SURE * np.tanh(log_odds / SURE)
+
+
+def _dissents(votes: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
+    """Answers can then teach whose dissent to heed."""
+    dissents = ((own >= 0) & (own != labels) for own in votes)
+    return [DISSENT_SCALE * (one - np.float32(one.mean())) for one in dissents]
 
 
 def _disagreements(margins: np.ndarray | None) -> list[np.ndarray]:
