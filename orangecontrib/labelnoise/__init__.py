@@ -6,6 +6,8 @@ from .audit.consensus.questions import QuestionConsensus
 from .audit.consensus.result import Consensus
 from .audit.corrected_scores import corrected_scores
 from .audit.issues import find_label_issues, mend_labels
+from .audit.report.card import ReportCard
+from .audit.report.effects import Effects
 from .audit.status import AuditStatus
 from .core.intervals import Estimate
 from .core.warning import NoiseWarning
@@ -25,6 +27,7 @@ __all__ = [
     "Audit",
     "AuditStatus",
     "Consensus",
+    "Effects",
     "Estimate",
     "HidePositives",
     "LabelNoise",
@@ -37,6 +40,7 @@ __all__ = [
     "NoiseWarning",
     "PriorEstimate",
     "QuestionConsensus",
+    "ReportCard",
     "ShareEstimate",
     "combine_positive_unlabeled",
     "combine_questions",

@@ -212,11 +212,11 @@ class AnswerLog:
     # Changes
 
     def answered(
-        self, rows: np.ndarray, answers: np.ndarray | int = UNCHECKED, picked_by: int = NOT_PICKED
+        self, rows: np.ndarray, answers: np.ndarray | int = UNCHECKED, picked_by: int = NOT_PICKED, source: int = OWN
     ) -> AnswerLog:
         """Without answers, the rows are only remembered, as ticked ones are."""
         entries = np.zeros(len(rows), ENTRY)
-        given, entries["picked_by"] = entries["given"], picked_by
+        given, entries["picked_by"], entries["source"] = entries["given"], picked_by, source
         given["table"], given["position"], given["answer"], given["label"] = self.here, rows, answers, NO_LABEL
         moved, entries["state"] = self.moved_here(given)
         entries["given"] = entries["last"] = moved

@@ -85,12 +85,15 @@ class AnsweredTable(ABC):
         names = answer_variable(self.target.name, self.target.values, with_no_class=True).values
         return dict(zip([*range(len(self.target.values)), NOT_SURE, NO_CLASS], names, strict=True))
 
-    def answer(self, rows: Any, classes: Any, *, goal: str | None = None) -> None:
+    def answer(self, rows: Any, classes: Any, *, goal: str | None = None, by: str | None = None) -> None:
         """Record the true class of rows, by name: one for each row, or one for all.
 
         It may also be ``"not sure"``, or ``"no class"`` for a row that does not belong in the table. A later answer
         replaces an earlier one, and None withdraws it. Rows that `next_rows` did not give count as picked by hand.
         For rows that it gave with ``peek``, give its ``goal``.
+
+        ``by`` names a colleague who answered. Rows on which people differ are ``disputed_answers`` until you answer
+        them yourself, and the rate at which they differ widens every interval.
         """
         rows = row_indices(rows, len(self.table))
         names = np.asarray(classes, dtype=object)
@@ -100,12 +103,16 @@ class AnsweredTable(ABC):
             )
         which, distinct = pd.factorize(np.broadcast_to(names, len(rows)))
         answers, log = self._decoded([*distinct, None])[which], self._opened_log()
-        if len(withdrawn := rows[answers == UNCHECKED]):
+        log, (source,) = log.with_texts([str(by or "")])
+        if by:
+            is_theirs = log.entries["source"] == source
+            log = log.withdrawn(np.flatnonzero(np.isin(log.rows, rows[answers == UNCHECKED]) & is_theirs))
+        elif len(withdrawn := rows[answers == UNCHECKED]):
             log = log.withdrawn(np.flatnonzero(np.isin(log.rows, withdrawn)))
             self.answers_in_column = self.answers_in_column.copy()
             self.answers_in_column[withdrawn] = UNCHECKED
-        is_given = answers != UNCHECKED
-        self._keep(log.answered(rows[is_given], answers[is_given], BY_FIX if goal in (BOTH, FIX) else BY_HAND))
+        is_given, picked_by = answers != UNCHECKED, BY_FIX if goal in (BOTH, FIX) else BY_HAND
+        self._keep(log.answered(rows[is_given], answers[is_given], picked_by, source))
 
     @property
     def disputed_answers(self) -> np.ndarray:

@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 from Orange.base import Learner
 from Orange.data import Table, Variable
+from Orange.data.util import get_unique_names
 from Orange.evaluation import Results
 
+from ..answers.colleagues import doubt_of_answers
 from ..answers.items import Items
 from ..answers.log import AnswerLog
 from ..answers.row_index import RowIndex
-from ..core.features.rows import UNCHECKED
+from ..core.features.rows import BLANK, UNCHECKED
 from ..core.intervals import Estimate
 from ..core.truth.record import NOT_PICKED, OwnSample, Record
 from ..learners.evidence import Evidence
@@ -28,8 +30,10 @@ from ..tables.answers.answer_column import is_decided, with_answers
 from ..tables.answers.checked_labels import CheckedLabels
 from ..tables.answers.mended_table import RowStatus, mended_table, were_applied
 from ..tables.answers.own_sample import own_sample, probability_column
+from ..tables.grouping import Grouping
 from ..tables.label_column import with_label
 from ..tables.noise_table import NoiseLike
+from ..tables.predictions.probabilities import predictions_in
 from ..tables.true_labels import FLIPPED
 from ..tables.two_class import with_two_valued_class
 from ..tables.validation import number_in, whole_number_in
@@ -38,6 +42,9 @@ from .explanation import Explainer
 from .opening import audit_evidence, passing_columns, row_index
 from .picking import Picking
 from .ranked_rows import RankedRows
+from .report.card import ReportCard
+from .report.effects import Effects, effects_of
+from .report.measured_rows import MeasuredRows
 from .shares import ShareStudy
 from .status import OF_A_POOL, OF_LABELS, AuditStatus, Wording, status_of
 
@@ -111,6 +118,7 @@ class Audit(Picking):
     """
 
     _passing: list[str | None]  # as `passing_columns` gives them
+    _results: Results | None = None
     _evidence: Evidence | None
     _ranking: RankedRows | None
 
@@ -159,7 +167,7 @@ class Audit(Picking):
             aside=[probability_column(data, sampled)],
         )
         self._begin(evidence, evidence.dataset.data, sampled, row_id)
-        self._passing = passing_columns(self.table, verified, probabilities)
+        self._passing, self._results = passing_columns(self.table, verified, probabilities), results
         if log is not None:
             self.resume(log)
         elif sampled and self._record_with_own_sample().own_sample is None and not self._record.frames:
@@ -228,7 +236,8 @@ class Audit(Picking):
     def evidence(self) -> Evidence:
         if self._evidence is None:
             record = replace(self._record, own_sample=self._own_sample())
-            self._evidence = self._first.with_answers(self.answers, record, self._broken)
+            doubt = None if self._logged is None else doubt_of_answers(self._logged, len(self.target.values))
+            self._evidence = replace(self._first.with_answers(self.answers, record, self._broken), doubt=doubt)
         return self._evidence
 
     @property
@@ -268,6 +277,35 @@ class Audit(Picking):
         Measured intervals are for this table. With ``population`` they are for whatever its rows are a sample of.
         """
         return ShareStudy(self.evidence, by, period).estimate(population=bool(population))
+
+    def report_card(
+        self, by: str | None = None, *, period: str = "month", results: Results | None = None
+    ) -> ReportCard:
+        """A `ReportCard` of the target and each of the ``labellers``, by column name.
+
+        ``by`` and ``period`` are as for `shares`. The models of ``results`` on the same rows join by their names, as
+        do those of the audit's own.
+        """
+        rows, labels = MeasuredRows.all_of(self.evidence), self._labellers()
+        for tested in (self._results, results) if results is not self._results else (results,):
+            for name, predicted in [] if tested is None else predictions_in(tested, self.table, self.target):
+                labels[get_unique_names([*labels], name)] = predicted
+        everywhere = np.ones(len(rows.rows), dtype=bool)
+        return ReportCard(
+            rows, labels, None if by is None else Grouping.of(rows.data, by, period, rows.in_table, everywhere)
+        )
+
+    def effects(self, outcome: str, predictors: Sequence[str] | str, *, target: str | None = None) -> Effects:
+        """The `Effects` of a regression in which the target's name stands for the true class.
+
+        It is linear for a numeric ``outcome``. Otherwise it is logistic, for the value ``target`` or else the last.
+        """
+        return effects_of(self.evidence, outcome, predictors, target)
+
+    def _labellers(self) -> dict[str, np.ndarray]:
+        labels, dataset = self._first.training.labels, self._first.dataset
+        own = np.r_[labels.classes, BLANK][labels.by_row.clip(-1)]
+        return {dataset.data.domain.class_var.name: own, **dataset.other_labels}
 
     def mended(self, threshold: float | str | None = CONFIRMED, *, rows: Any = None, remove: bool = False) -> Table:
         """The table as `mend_labels` gives it, with its ``threshold``.

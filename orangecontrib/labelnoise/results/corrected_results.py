@@ -19,7 +19,7 @@ FIGURES = ("Corrected", "Low", "High", "Observed")
 OF_THE_TARGET = ("Recall", "Specificity", "Precision", "F1")
 MOST_SHOWN_CLASSES = 30
 PREMISES = {
-    CHECKED: "These scores are measured by the answers in the tested table.",
+    CHECKED: "These scores are measured by the answers in the tested table, and so against the checker's judgement.",
     ASSUMED: (
         "These scores are not measured: they assume that labels are wrong at random, at the given rates. To measure "
         "them, check rows in Label Issues, and give its output Data to Test and Score."

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from Orange.data import DiscreteVariable
+from Orange.data.util import get_unique_names
 
 from ...answers.log import AnswerLog
-from ...core.features.rows import UNCHECKED
+from ...core.features.rows import BLANK, UNCHECKED
 from ...core.truth.record import Record
 from ...learners.evidence import Evidence
 from ...progress import Progress, silent
 from ...tables.answers.answer_column import NO_CLASS
 from ...tables.answers.checked_labels import CheckedLabels
 from ...tables.answers.mended_table import RowStatus
+from ...tables.labellers import MOST_LABELLERS
 from ..audit import Audit
 from ..status import OF_A_CONSENSUS
 
@@ -66,6 +68,16 @@ class ConsensusAudit(Audit):
         is_revoted = (self.answers < 0) & (self.answers != NO_CLASS) & ~np.isclose(old, new, equal_nan=True)
         others = {RowStatus.REVOTED: is_revoted, RowStatus.DISPUTED: self.disputed_answers}
         return CheckedLabels.of(items, target, old, new, self.answers, others)
+
+    def _labellers(self) -> dict[str, np.ndarray]:
+        """The consensus, and the raters with the most votes. One who voted twice on an item has the commoner vote."""
+        ballots, labels = self.pooling.ballots, super()._labellers()
+        counts, n_classes = ballots.votes.counts.tocsc(), ballots.votes.n_classes
+        for rater in np.sort(np.argsort(-ballots.votes.by_rater.sum(axis=1), kind="stable")[:MOST_LABELLERS]):
+            own = counts[:, rater * n_classes : (rater + 1) * n_classes].toarray()
+            votes = np.where(own.any(axis=1), ballots.classes[own.argmax(axis=1)], BLANK)
+            labels[get_unique_names([*labels], ballots.raters[rater])] = votes.astype(np.int16)
+        return labels
 
     def suspects(self) -> np.ndarray:
         return self.disputed

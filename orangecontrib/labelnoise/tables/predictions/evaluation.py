@@ -50,7 +50,7 @@ class Trials:
             probability = results.probabilities[index][known, classes[positive]] if has_probabilities else None
             probability = probability if probability is not None and np.isfinite(probability).all() else None
             predicted = np.searchsorted(classes, results.predicted[index][known])
-            models.append((_learner_name(results, index), Tested(labels, predicted, probability, positive)))
+            models.append((learner_name(results, index), Tested(labels, predicted, probability, positive)))
         return cls(variable, classes, _tested_rows(results)[known], models)
 
     @property
@@ -100,7 +100,7 @@ def training_tables(results: Results) -> list[Table]:
     return [one for one in tables if isinstance(one, Table) and one.domain.class_var == results_class(results)]
 
 
-def _learner_name(results: Results, index: int) -> str:
+def learner_name(results: Results, index: int) -> str:
     if names := getattr(results, "learner_names", None):
         return names[index]
     learners = getattr(results, "learners", None)

@@ -12,16 +12,20 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.evaluation import Results
 
 from ...core.checks.provenance import misplaced_columns
+from ...core.features.rows import BLANK
+from ..answers.answer_column import marked_answers
 from ..answers.roles import GUESSED_FROM_ROWS
 from ..cells import matcher, named_column, numbers_of
+from ..labellers import OTHER
 from ..outputs import value_counts
 from ..phrases import listed, some_of
 from ..validation import MOST_CLASSES
-from .evaluation import working_models
+from .evaluation import learner_name, results_class, working_models
 
 # Classes that together have at most this share of the labels, as typing errors do, need no column.
 MOST_STRAYS = 0.05
 REMEDY = "Give a column of probabilities for each class, with the class in its name, as in 'Model (yes)'."
+OTHER_ROWS = "The results are for other rows or classes than the data. Give Test and Score the same table."
 
 
 def class_in_name(name: str, values: Sequence[str]) -> tuple[int, str] | None:
@@ -145,16 +149,11 @@ def probabilities_in(results: Results, data: Table) -> list[np.ndarray]:
     """Each model's probabilities for the rows of ``data``. A row that was tested several times gets their mean."""
     if results.data is None or results.probabilities is None or not results.data.domain.has_discrete_class:
         raise ValueError("The results hold no probabilities of classes. Take them from Test and Score.")
-    same_rows = len(results.data) == len(data) and np.array_equal(results.data.Y, data.Y, equal_nan=True)
-    first = ~pd.Index(data.ids).duplicated()
-    place = np.r_[np.flatnonzero(first), -1][pd.Index(data.ids[first]).get_indexer(results.data.ids)]
-    if same_rows and ((place < 0).all() or np.array_equal(results.data.ids, data.ids)):
-        place = np.arange(len(data))
-    place = place[np.arange(len(place))[results.row_indices]]
+    place = _places(results, data)
     match, values = matcher(data.domain.class_var.values), results.data.domain.class_var.values
     columns = [(index, own) for index, value in enumerate(values) if (own := match(value)) is not None]
     if (place < 0).all() or len(columns) < 2:
-        raise ValueError("The results are for other rows or classes than the data. Give Test and Score the same table.")
+        raise ValueError(OTHER_ROWS)
     tests, found = np.bincount(place[place >= 0], minlength=len(data)), []
     for probabilities in results.probabilities[working_models(results)]:
         sums = np.zeros((len(data), len(data.domain.class_var.values)))
@@ -162,3 +161,32 @@ def probabilities_in(results: Results, data: Table) -> list[np.ndarray]:
             sums[:, own] += np.bincount(place[place >= 0], probabilities[place >= 0, index], len(data))
         found.append(sums / np.where(tests, tests, np.nan)[:, None])
     return found
+
+
+def predictions_in(results: Results, data: Table, target: Variable) -> list[tuple[str, np.ndarray]]:
+    """Each model's name and its first prediction for each row of ``data``: an index of the target's values."""
+    values, match = results_class(results).values, matcher(target.values)
+    if results.data is None:
+        raise ValueError("The results do not hold the tested table. Evaluate with store_data=True.")
+    if marked_answers(results.data.domain) in results.data.domain.attributes:
+        raise ValueError("The models had the answers as a feature. Make that column a meta with Select Columns.")
+    rows, first = np.unique(_places(results, data), return_index=True)
+    codes = np.array([OTHER if (own := match(value)) is None else own for value in values])
+    if (rows < 0).all() or (codes == OTHER).all():
+        raise ValueError(OTHER_ROWS)
+    found = []
+    for index in working_models(results):
+        predicted = np.full(len(data), BLANK, dtype=np.int16)
+        predicted[rows[rows >= 0]] = codes[results.predicted[index][first[rows >= 0]].astype(np.intp)]
+        found.append((learner_name(results, index), predicted))
+    return found
+
+
+def _places(results: Results, data: Table) -> np.ndarray:
+    """By test: its row in ``data``, or -1."""
+    same_rows = len(results.data) == len(data) and np.array_equal(results.data.Y, data.Y, equal_nan=True)
+    first = ~pd.Index(data.ids).duplicated()
+    place = np.r_[np.flatnonzero(first), -1][pd.Index(data.ids[first]).get_indexer(results.data.ids)]
+    if same_rows and ((place < 0).all() or np.array_equal(results.data.ids, data.ids)):
+        place = np.arange(len(data))
+    return place[np.arange(len(place))[results.row_indices]]

@@ -14,7 +14,7 @@ import numpy as np
 from AnyQt.QtCore import QUrl
 from Orange.data import Table
 
-from ....answers.colleagues import Agreement, agreement_of_sheets
+from ....answers.colleagues import Agreement, agreement_of_answers
 from ....answers.items import is_url
 from ....audit.answered_table import BOTH, FIX, MEASURE
 from ....audit.audit import Audit
@@ -58,7 +58,7 @@ class Batch:
         columns = audit.sheet_columns(chosen, is_blind=is_blind)
         sheet = audit.sheet(queue[:size], {*filter(columns.get, columns)})
         return cls(
-            goal, is_blind, queue, columns, sheet, audit.listed_answers(), sheet_notes, agreement_of_sheets(audit.log)
+            goal, is_blind, queue, columns, sheet, audit.listed_answers(), sheet_notes, agreement_of_answers(audit.log)
         )
 
 
