@@ -7,15 +7,17 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from Orange.data import Table, Variable
 
 from .answers.answer_column import marked_answers
+from .answers.row_keys import PASSING
 from .cells import named_column, texts_of
 from .phrases import listed
 
 MONTH, YEAR = "month", "year"
 BLANK = "(blank)"
-MOST_GROUPS, MOST_SHARES = 500, 20_000
+MOST_GROUPS, MOST_SHARES, MOST_COLUMNS = 500, 20_000, 1000
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,15 @@ class Grouping:
         group = np.full(len(texts), -1)
         group[occurring] = pd.Index(distinct).get_indexer(names)
         return cls(column.name, tuple(distinct), np.where(counted, group[index], -1), repairs)
+
+
+def describing_columns(data: Table | None) -> list[str]:
+    """Categories, texts and dates, and then numbers, which may name a site or a year. Sparse features are words."""
+    if data is None:
+        return []
+    columns = data.domain.metas + (() if sp.issparse(data.X) else data.domain.attributes[:MOST_COLUMNS])
+    columns = sorted(columns, key=lambda var: var.is_continuous and not var.is_time)
+    return [var.name for var in columns if not PASSING.fullmatch(var.name)]
 
 
 def _periods(data: Table, column: Variable, period: str) -> tuple[list[str], np.ndarray]:

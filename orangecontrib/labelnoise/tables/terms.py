@@ -34,7 +34,8 @@ class Terms:
 
     @classmethod
     def of(cls, data: Table, columns: Sequence[Variable], rows: np.ndarray) -> Terms:
-        terms, levels = {}, {}
+        terms: dict[str, np.ndarray] = {}
+        levels: dict[str, np.ndarray] = {}
         for column in columns:
             if column.is_continuous:
                 terms[column.name + " (per year)" * column.is_time] = _numbers(data, column, rows)

@@ -26,6 +26,7 @@ from ..audit.selection import (
     Selection,
 )
 from ..tables.label_column import guess_label, label_candidates, with_label
+from ..tables.phrases import listed
 from ..tables.tags import tag_column, tags_in, with_tag_as_target
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
@@ -64,7 +65,7 @@ class OWLabelIssues(CheckingWidget):
         answers = MultiInput("Answers", Table)
 
     class Outputs:
-        noise = Output("Noise", Table)  # first, for a drag to Noise-Corrected Scores
+        noise = Output("Noise", Table)  # first, for a drag to an input Noise
         selected_data = Output("Selected Data", Table)
         annotated_data = Output("Data", Table)
         mended_data = Output("Mended Data", Table, default=True)
@@ -88,6 +89,7 @@ class OWLabelIssues(CheckingWidget):
     text: str = Setting(AUTOMATIC, schema_only=True)
     confidence: str = Setting(AUTOMATIC, schema_only=True)
     probabilities: str = Setting(AUTOMATIC, schema_only=True)
+    labellers: list[str] | None = Setting(None, schema_only=True)  # guessed, if None
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int | None) -> None:
@@ -101,6 +103,7 @@ class OWLabelIssues(CheckingWidget):
             settings.setdefault("tag", NONE)
         if (version or 0) < 7:
             keep_single_goal(settings)
+            settings.setdefault("labellers", [])
 
     def __init__(self) -> None:
         super().__init__()
@@ -225,6 +228,7 @@ class OWLabelIssues(CheckingWidget):
             groups=self.groups_choice.argument,
             confidence=self.roles.key("confidence"),
             text=self.roles.key("text"),
+            labellers=[name for name in self.roles.labellers.ticked if name != self.verified_choice.key],
             verified=self.verified_choice.argument,
             sampled=self.sampled_choice.argument,
             probabilities=self.roles.probability_names or "",
@@ -257,6 +261,8 @@ class OWLabelIssues(CheckingWidget):
         roles |= {role: self.roles.key(role) for role in ROLES if getattr(self, role) == AUTOMATIC}
         roles["row ID"] = "" if self.id_column else view.audit.index.id_column
         guessed = ", ".join(f"{role} '{name}'" for role, name in roles.items() if name)
+        if self.labellers is None and (others := self.roles.labellers.ticked):
+            guessed = ", ".join(filter(None, [guessed, f"other labellers {listed(others, 2)}"]))
         return f"Guessed columns: {guessed}." * bool(guessed)
 
     def clear_view(self) -> None:

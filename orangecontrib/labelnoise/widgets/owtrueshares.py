@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import scipy.sparse as sp
 from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QFrame, QScrollArea
+from AnyQt.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -13,40 +12,39 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ..audit.audit import Audit
 from ..audit.consensus.audit import ConsensusAudit
+from ..core.intervals import Estimate
 from ..progress import Progress, part
-from ..results.share_estimate import ALL_ROWS
+from ..results.share_estimate import ALL_ROWS, ShareEstimate
 from ..results.share_words import differences_in_words, leading_class, percents, share_verdict, true_share_in_words
-from ..tables.answers.row_keys import PASSING
-from ..tables.grouping import MONTH, YEAR
+from ..tables.grouping import MONTH
 from . import icon
 from .parts.audits.sampled_choice import NOT_SAID, SampledChoice
 from .parts.audits.shares_view import SharesView, audit_of
 from .parts.background import BackgroundWidget
 from .parts.controls import (
-    MOST_OFFERED,
     AnswersChoice,
     Choice,
     GroupsChoice,
+    SplitChoice,
     bound_percent,
     class_values,
     form_box,
     same,
-    show_row,
     text_label,
 )
 from .parts.noise_editor import NoiseEditor, typed_noise
-from .parts.plots.shares_plot import Line, SharesPlot
+from .parts.plots.interval_plot import IntervalPlot, Line
+from .parts.reports.effects_page import EffectsPage
 from .parts.verdict import Verdict
-
-PERIOD_NAMES = {MONTH: "Month", YEAR: "Year"}
 
 
 class OWTrueShares(BackgroundWidget):
     name = "True Shares"
-    description = "The true share of each class, overall and by group, with an interval."
+    description = "The true share of each class, overall and by group, and its effects, with intervals."
     icon = icon("TrueShares")
     priority = 15
-    keywords = "true shares, prevalence, proportion, pass rate, llm judge, prediction-powered, rogan gladen"
+    keywords = "true shares, prevalence, proportion, pass rate, llm judge, prediction-powered, rogan gladen, "
+    keywords += "regression, odds ratio"
     graph_name = "plot.plotItem"
 
     class Inputs:
@@ -55,7 +53,8 @@ class OWTrueShares(BackgroundWidget):
         data = Input("Data", Table)
 
     class Outputs:
-        shares = Output("Shares", Table)
+        shares = Output("Shares", Table, default=True)
+        effects = Output("Effects", Table)
 
     class Information(OWWidget.Information):
         unused_data = Msg("The input Data is not used, because the input Audit brings its own table.")
@@ -71,6 +70,9 @@ class OWTrueShares(BackgroundWidget):
     verified: str = Setting("", schema_only=True)
     sampled: str = Setting(NOT_SAID, schema_only=True)
     groups: str = Setting("", schema_only=True)
+    outcome: str = Setting("", schema_only=True)  # the true class, if empty
+    outcome_value: str = Setting("", schema_only=True)
+    predictors: list[str] = Setting([], schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
@@ -81,18 +83,21 @@ class OWTrueShares(BackgroundWidget):
         self._opened: Audit | None = None  # the audit of ``data``, which other options do not change
         self._add_controls()
         self.verdict = Verdict("Connect Label Issues. Or connect a table, and type in its noise rates.")
-        self.differences, self.outlook, self.plot = text_label(), text_label(), SharesPlot()
-        area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
-        area.setWidget(self.plot)
-        for shown in (self.verdict, self.differences, area, self.outlook):
-            self.mainArea.layout().addWidget(shown, shown is area)
+        self.differences, self.outlook, self.plot = text_label(), text_label(), IntervalPlot()
+        self.tabs, self.effects, area = QTabWidget(), EffectsPage(self, self.commit), self.plot.in_scroll_area()
+        layout = QVBoxLayout(shares := QWidget())
+        for shown in (self.differences, area, self.outlook):
+            layout.addWidget(shown, shown is area)
+        self.tabs.addTab(shares, "Shares")
+        self.tabs.addTab(self.effects, "Effects")
+        self.mainArea.layout().addWidget(self.verdict)
+        self.mainArea.layout().addWidget(self.tabs, 1)
         self.handleNewSignals()
 
     def _add_controls(self) -> None:
         self.form = form = form_box(self.controlArea, "Shares")
         form.addRow("Class:", Choice(self, "shown_class", self._show))
-        form.addRow("Split by:", Choice(self, "by", self.commit))
-        form.addRow("Period:", Choice(self, "period", self.commit, PERIOD_NAMES.items()))
+        self.split = SplitChoice(self, form, self.commit)
         form.addRow("Wanted precision, ±:", bound_percent(self, "margin", self.commit, highest=0.5))
         self.controls.margin.setSingleStep(1)
         hint = "Widen the intervals, so that they hold for all cases like these and not just for this table."
@@ -133,7 +138,8 @@ class OWTrueShares(BackgroundWidget):
 
     def handleNewSignals(self) -> None:
         self.Information.unused_data(shown=self.audit is not None and self.data is not None)
-        self.controls.by.offer([("", "(all rows together)"), *same(_splitting_columns(self._table))])
+        self.split.offer_from(self._table)
+        self.effects.offer_from(self._table)
         self.editor.set_classes(class_values(self.data) if self.audit is None else self.audit.target.values)
         self.verified_choice.offer_from(self.data)
         self.sampled_choice.offer_from(self.data)
@@ -153,9 +159,10 @@ class OWTrueShares(BackgroundWidget):
 
     def commit(self) -> None:
         self.clear_results()
-        self.shown, table, by = None, self._table, self.controls.by.key
+        self.shown, table, model = None, self._table, self.effects.model
         self._show()
-        show_row(self.form, self.controls.period, table is not None and bool(by) and table.domain[by].is_time)
+        self.effects.show_effects(None, "")
+        by, period = self.split.arguments(table)
         self.controls.noise_is_known.setVisible(self.noise_table is None)
         self.editor.setVisible(self.noise_table is None and self.noise_is_known)
         self.from_input.setVisible(self.noise_table is not None)
@@ -165,13 +172,13 @@ class OWTrueShares(BackgroundWidget):
         self.verdict.say("Estimating…")
         noise = self.editor.noise() if self.noise_table is None and self.noise_is_known else self.noise_table
         noise = None if isinstance(self.audit, ConsensusAudit) else noise
-        options = by or None, self.period, noise, self.population, self.margin
+        options = by, period, noise, self.population, self.margin
         audit = self.audit or self._opened
         roles = self.verified_choice.argument, self.sampled_choice.argument, self.groups_choice.argument
 
         def job(progress: Progress) -> SharesView:
             opened = audit or audit_of(table, *roles, part(progress, 0, 0.8))
-            return SharesView.of(opened, *options, part(progress, 0.8, 1))
+            return SharesView.of(opened, *options, part(progress, 0.8, 1)).with_effects(model)
 
         self.run(job)
 
@@ -182,10 +189,13 @@ class OWTrueShares(BackgroundWidget):
         self._show()
         self.show_warnings(estimate.warnings)
         self.Outputs.shares.send(view.table)
+        self.effects.show_effects(view.effects, view.refusal)
+        self.Outputs.effects.send(None if view.effects is None else view.effects.to_table())
 
     def send_nothing(self) -> None:
         self.controls.shown_class.offer([])
         self.Outputs.shares.send(None)
+        self.Outputs.effects.send(None)
 
     def _show(self) -> None:
         differences, outlook, measure = "", "", ""
@@ -200,9 +210,12 @@ class OWTrueShares(BackgroundWidget):
         for label, text in ((self.differences, differences), (self.outlook, outlook)):
             label.setText(text)
             label.setVisible(bool(text))
-        self.plot.show_lines(self._lines(), measure)
+        basis = "measured" if any(one.is_measured for _, one, _ in self._lines()) else "as assumed"
+        names = f"True share, {basis} (95% interval)", "Share of the labels"
+        self.plot.show_lines([_plotted(*line) for line in self._lines()], measure, names, shown=[0, 1])
 
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> list[tuple[str, ShareEstimate, int]]:
+        """A title, its estimate and its class."""
         if self.shown is None:
             return []
         estimate, index = self.shown.estimate, self.controls.shown_class.currentIndex()
@@ -233,12 +246,12 @@ class OWTrueShares(BackgroundWidget):
         noise = [("Noise", self.editor.in_words() if is_typed else "from the input")] * is_stated
         scope = "what the rows are a sample of" if self.population or is_stated else "this table"
         self.report_text("Settings", [*noise, ("The intervals are for", scope)])
+        if self.shown.effects is not None:
+            self.report_text("Effects", [("Methods", self.shown.effects.methods)])
+            self.effects.plot.report_to(self)
 
 
-def _splitting_columns(data: Table | None) -> list[str]:
-    """Categories, texts and dates, and then numbers, which may name a site or a year. Sparse features are words."""
-    if data is None:
-        return []
-    columns = data.domain.metas + (() if sp.issparse(data.X) else data.domain.attributes[:MOST_OFFERED])
-    columns = sorted(columns, key=lambda var: var.is_continuous and not var.is_time)
-    return [var.name for var in columns if not PASSING.fullmatch(var.name)]
+def _plotted(title: str, estimate: ShareEstimate, index: int) -> Line:
+    share = estimate.shares[index] if estimate.has_figure else float("nan")
+    found = Estimate(*(100 * one for one in (share, *estimate.intervals[index])))
+    return Line(title, true_share_in_words(estimate, index), found, 100 * estimate.label_shares[index])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -92,9 +92,11 @@ class ReportCard:
         """The accuracy of ``a`` less that of ``b``, on the rows that both have labeled."""
         return self._lead(self._paired(a, b))
 
-    def confusion(self, labeller: str) -> Estimate:
-        """Three arrays of numbers of rows, as (true class, label)."""
-        found = self._scores_of(labeller).confusion(len(self.classes))
+    def confusion(self, labeller: str, classes: Sequence[str] | None = None) -> Estimate:
+        """Three arrays of numbers of rows, as (true class, label), for these ``classes`` or else all."""
+        found = self._scores_of(labeller).confusion(
+            [value_index(self._rows.variable, one) for one in classes or self.classes]
+        )
         return found._replace(value=found.value * np.nan) if np.isnan(self.score(labeller).value) else found
 
     def passes(self, labeller: str, bar: float, measure: str = ACCURACY, target: str | None = None) -> bool | None:
@@ -119,14 +121,14 @@ class ReportCard:
         best, *others = sorted(accuracies, key=lambda name: -accuracies[name].value)
         z = simultaneous_z(len(accuracies), 2)  # any of them might have come out best
         leads = {name: self._lead(self._paired(best, name).for_population(self._rows.size, z)) for name in others}
-        spots = weak_spots(self._rows, self._labels, self._grouping and self._grouping.column)
+        spots = weak_spots(self._rows, self._labels, self._grouping.column if self._grouping else None)
         return " ".join([words.ranking(best, accuracies[best], leads), *spots])
 
     @cached_property
     def methods(self) -> str:
         return words.methods(self, self._rows)
 
-    @property
+    @cached_property
     def listed_classes(self) -> list[str]:
         """Those in `to_table`: the 30 commonest."""
         training = self._rows.evidence.training

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -59,7 +59,7 @@ def decision(card: ReportCard, labeller: str, bar: float, measure: str, target: 
     if (passes := card.passes(labeller, bar, measure, target)) is not None:
         return "passes" if passes else "fails"
     count = card.answers_to_decide(labeller, bar, measure, target)
-    return f"about {count_of(count, 'more answer')} would decide" if count else "the answers cannot decide"
+    return f"about {count_of(count, 'more answer')}" if count else "the answers cannot decide"
 
 
 def design(rows: MeasuredRows) -> str:
@@ -103,7 +103,7 @@ def methods(card: ReportCard, rows: MeasuredRows) -> str:
 
 
 def scores_table(card: ReportCard, progress: Progress = silent) -> Table:
-    scores = [(measure, None) for measure in OF_ALL_CLASSES]
+    scores: list[tuple[str, str | None]] = [(measure, None) for measure in OF_ALL_CLASSES]
     scores += [(measure, name) for name in card.listed_classes for measure in OF_ONE_CLASS]
     cards, records = [(ALL_ROWS, card), *card.groups.items()], []
     for done, (group, one) in enumerate(cards):
@@ -114,3 +114,13 @@ def scores_table(card: ReportCard, progress: Progress = silent) -> Table:
     records += [(ALL_ROWS, f"{best} − {one}", LEAD, "", *card.lead(best, one)) for one in card.labellers if one != best]
     metas = "Group", "Labeller", "Score", "Class", *FIGURES
     return from_records("Report card", metas, (), records, dict.fromkeys(FIGURES, 3))
+
+
+def confusion_table(classes: Sequence[str], confusions: Mapping[str, Estimate]) -> Table:
+    records = (
+        (name, classes[true], classes[label], *(one[true, label] for one in found))
+        for name, found in confusions.items()
+        for true, label in np.ndindex(len(classes), len(classes))
+    )
+    metas = "Labeller", "True class", "Label", *FIGURES
+    return from_records("True confusion", metas, (), records, dict.fromkeys(FIGURES, 1))

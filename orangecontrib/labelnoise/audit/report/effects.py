@@ -160,8 +160,9 @@ def _methods(rows: MeasuredRows, outcome: str, predictors: Sequence[str], is_log
     related = ", with related rows as clusters" * (rows.totals.cluster is not None)
     return (
         f"We fitted a {'logistic' if is_logistic else 'linear'} regression of '{outcome}' on {listed(predictors, 50)}, "
-        f"corrected for wrong labels with Orange3-LabelNoise. {design(rows)} The coefficients solve the estimated totals "
-        f"of the score equations. Their 95% intervals allow for the checked rows and the table being samples{related}."
+        f"corrected for wrong labels with Orange3-LabelNoise. {design(rows)} "
+        "The coefficients solve the estimated totals of the score equations. "
+        f"Their 95% intervals allow for the checked rows and the table being samples{related}."
         + f" {count_of(n_left_out, 'row')} with a missing value had to be left out."
         * bool(n_left_out)
     )

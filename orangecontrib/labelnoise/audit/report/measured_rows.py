@@ -56,7 +56,7 @@ class MeasuredRows:
     @cached_property
     def totals(self) -> RowTotals:
         clusters, is_part = self.evidence.training.clusters, len(self.rows) < len(self.evidence.training.audited)
-        return self.evidence.state.totals(self.rows, cluster=clusters and clusters.of_row, calibrated=is_part)
+        return self.evidence.state.totals(self.rows, cluster=clusters.of_row if clusters else None, calibrated=is_part)
 
     @cached_property
     def size(self) -> float:

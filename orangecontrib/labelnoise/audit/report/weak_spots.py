@@ -8,7 +8,6 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from Orange.data import Table, Variable
 from scipy.special import ndtri
 
@@ -16,7 +15,8 @@ from ...core.features.rows import BLANK
 from ...core.intervals import TAIL
 from ...core.survey.contrasts import FEWEST_ON_A_SIDE, is_lower, worst_part
 from ...core.survey.labellers import ACCURACY
-from ...tables.answers.row_keys import PASSING, model_outputs
+from ...tables.answers.row_keys import model_outputs
+from ...tables.grouping import describing_columns
 from ...tables.labellers import possible_labellers
 from ...tables.own_columns import own_columns
 from ...tables.phrases import percent
@@ -48,7 +48,7 @@ def weak_spots(rows: MeasuredRows, labels: Mapping[str, np.ndarray], by: str | N
     if len(answered) < 2 * FEWEST_ON_A_SIDE:
         return []
     some = rows.data[rows.in_table[answered]]
-    columns = [some.domain[by]] if by else _describing_columns(some, rows, labels)
+    columns = [some.domain[by]] if by else _searched_columns(some, rows, labels)
     cells = {column: some.get_column(column) for column in columns}
     if not (parts := [part for column in columns for part in _parts(column, cells[column])]):
         return []
@@ -77,14 +77,13 @@ def _confirmed(rows: MeasuredRows, name: str, labels: np.ndarray, part: Part, z:
     return f"'{name}' is less accurate {part.words}: {inside}, against {outside} in the other rows." * is_lower(*found)
 
 
-def _describing_columns(some: Table, rows: MeasuredRows, labels: Mapping[str, np.ndarray]) -> list[Variable]:
-    """Not those that speak of the labels. Sparse features are words."""
+def _searched_columns(some: Table, rows: MeasuredRows, labels: Mapping[str, np.ndarray]) -> list[Variable]:
+    """Not those that speak of the labels."""
     domain, dataset = some.domain, rows.evidence.dataset
     roles = (dataset.answers, dataset.confidence, dataset.text, *possible_labellers(some))
     taken = {*labels, *own_columns(some), *model_outputs(domain, rows.variable.values)}
     taken |= {var.name for var in roles if var is not None}
-    columns = (domain.metas + (() if sp.issparse(some.X) else domain.attributes))[:SEARCHED_COLUMNS]
-    return [var for var in columns if var.name not in taken and not PASSING.fullmatch(var.name)]
+    return [domain[name] for name in describing_columns(some)[:SEARCHED_COLUMNS] if name not in taken]
 
 
 def _parts(column: Variable, cells: np.ndarray) -> Iterator[Part]:

@@ -53,14 +53,14 @@ class LabellerScores:
         }[measure]
         return one_class.ratio(part, whole)
 
-    def confusion(self, n_values: int) -> Estimate:
+    def confusion(self, values: list[int]) -> Estimate:
         """Of the weights of rows, as (true class, label)."""
-        found = np.zeros((3, n_values, n_values))
-        for true in range(n_values):
+        found = np.zeros((3, len(values), len(values)))
+        for row, true in enumerate(values):
             one_class = self._against_rest(true)
-            for label in range(n_values):
+            for column, label in enumerate(values):
                 is_cell = np.outer(np.arange(len(one_class.known)) == 1, np.arange(len(self.is_counted)) == label)
-                found[:, true, label] = one_class.total(is_cell)
+                found[:, row, column] = one_class.total(is_cell)
         return Estimate(*found.clip(0))
 
     def _against_rest(self, target: int) -> Estimator:

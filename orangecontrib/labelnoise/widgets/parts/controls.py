@@ -27,6 +27,7 @@ from Orange.widgets import gui
 
 from ...tables.answers.answer_column import marked_answers
 from ...tables.cells import spelling
+from ...tables.grouping import MONTH, YEAR, describing_columns
 from ...tables.validation import labeled_table
 
 NONE = " none "  # a key that no column's name can clash with
@@ -202,6 +203,25 @@ class Choice(ComboBox):
     def argument(self) -> str | None:
         """For a role, as scripts give it: None to guess its column, and "" for none."""
         return {"": None, NONE: ""}.get(self.key, self.key)
+
+
+class SplitChoice:
+    """For a widget with the settings ``by`` and ``period``."""
+
+    def __init__(self, widget: Any, form: QFormLayout, changed: Callable[[], object]) -> None:
+        self.form, self.by = form, Choice(widget, "by", changed)
+        self.period = Choice(widget, "period", changed, [(MONTH, "Month"), (YEAR, "Year")])
+        form.addRow("Split by:", self.by)
+        form.addRow("Period:", self.period)
+
+    def offer_from(self, data: Table | None) -> None:
+        self.by.offer([("", "(all rows together)"), *same(describing_columns(data))])
+
+    def arguments(self, data: Table | None) -> tuple[str | None, str]:
+        """The period is shown only for a date."""
+        by = self.by.key or None
+        show_row(self.form, self.period, data is not None and by is not None and data.domain[by].is_time)
+        return by, self.period.key
 
 
 def same(names: Iterable[str]) -> list[tuple[str, str]]:

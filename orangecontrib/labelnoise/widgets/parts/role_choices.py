@@ -6,11 +6,14 @@ from typing import Any
 from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
 
+from ...tables.answers.answer_column import marked_answers
 from ...tables.answers.roles import text_columns
 from ...tables.answers.row_keys import PASSING
 from ...tables.dataset import guess_roles
+from ...tables.labellers import guess_labellers, possible_labellers
 from ...tables.predictions.probabilities import probability_families
-from .controls import MOST_OFFERED, Choice, class_values, same
+from .controls import MOST_OFFERED, Choice, class_values, same, show_row
+from .tick_list import TickList
 
 # The setting's value while the guess stands; no column's name can clash with it. The empty value means none.
 AUTOMATIC = " automatic "
@@ -34,8 +37,14 @@ class RoleChoices:
         for setting, (title, hint) in ROLES.items():
             self.choices[setting].setToolTip(hint)
             form.addRow(title, self.choices[setting])
+        self.form, self.labellers = form, TickList(widget, "labellers", changed, 80)
+        self.labellers.setToolTip("Other models, prompts or people that have labeled the same rows.")
+        form.addRow("Other labellers:", self.labellers)
 
     def offer_from(self, data: Table | None) -> None:
+        names = [var.name for var in possible_labellers(data)] if class_values(data) else []
+        self.labellers.offer(names, guess_labellers(data, [marked_answers(data.domain)]) if data and names else [])
+        show_row(self.form, self.labellers, bool(names))
         if data is None or not class_values(data):
             self.families = {}
             for setting in ROLES:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from Orange.data import Table
 
 from ....audit.audit import Audit
 from ....audit.consensus.audit import ConsensusAudit
 from ....audit.opening import audit_evidence, evidence_of_labels
+from ....audit.report.effects import Effects
 from ....audit.shares import ShareStudy
 from ....progress import Progress
 from ....results.share_estimate import ShareEstimate
@@ -38,6 +39,8 @@ class SharesView:
     estimate: ShareEstimate
     table: Table
     outlook: str  # what the answers are worth and how many more it takes, or else the way to measure
+    effects: Effects | None = None
+    refusal: str = ""  # why there are none
 
     @classmethod
     def of(
@@ -70,3 +73,13 @@ class SharesView:
             if noise is None and not has_votes and not estimate.has_figure:
                 outlook += " Or type in the noise rates, if you know them."
         return cls(audit, estimate, estimate.to_table(), outlook)
+
+    def with_effects(self, model: tuple[str, list[str], str | None] | None) -> SharesView:
+        """A regression that cannot be fitted takes nothing from the shares."""
+        if model is None:
+            return self
+        outcome, predictors, target = model
+        try:
+            return replace(self, effects=self.audit.effects(outcome, predictors, target=target))
+        except ValueError as error:
+            return replace(self, refusal=str(error))
