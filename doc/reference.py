@@ -11,7 +11,18 @@ INTRODUCTION = """# Reference
 Every public name of `orangecontrib.labelnoise`, as `help()` shows it. `python doc/reference.py` writes this page.
 The examples need `from Orange.data import Table` and `from orangecontrib.labelnoise import *`.
 """
-AUDIT_METHODS = ("next_rows", "answer", "status", "answers_needed", "export", "mended", "shares")
+AUDIT_METHODS = (
+    "next_rows",
+    "answer",
+    "status",
+    "answers_needed",
+    "export",
+    "mended",
+    "shares",
+    "report_card",
+    "effects",
+)
+CARD_METHODS = ("score", "lead", "confusion", "passes", "answers_to_decide", "to_table")
 
 
 def markdown(docstring: str) -> str:
@@ -50,6 +61,10 @@ def page() -> str:
             sections += [method(thing, one) for one in AUDIT_METHODS]
         if thing is labelnoise.Consensus:
             sections += [method(thing, one) for one in ("audit", "shares")]
+        if thing is labelnoise.ReportCard:
+            sections += [method(thing, one) for one in CARD_METHODS]
+        if thing is labelnoise.Effects:
+            sections.append(method(thing, "to_table"))
         if thing is labelnoise.ShareEstimate:
             sections += [method(thing, one) for one in ("difference", "to_table")]
     return "\n".join(sections)

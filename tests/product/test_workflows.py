@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from Orange.data import Table
 from Orange.evaluation import CA, Recall
+from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.labelnoise import tutorials
 from tests.canvas import running
@@ -110,6 +111,36 @@ def test_true_shares(seed):
         true = [truth.mean(), truth[~is_male].mean(), truth[is_male].mean()]
         assert holds(np.column_stack([found.get_column("Low"), found.get_column("High")]), true).all()
         assert found[0]["Share of labels"] < found[0]["Low"] and found[2]["Higher than"] == "female"
+
+
+@seeds
+def test_effects(seed):
+    with example(138, seed) as workflow:
+        data, page = workflow["Label Issues"].data, workflow["True Shares"].effects
+        assert "no figure yet" in page.note.text()
+        workflow.answer("Label Issues", truth := data.get_column("True label"), 150)
+        plain = LogisticRegression(C=1e9, max_iter=999).fit(
+            np.c_[data.get_column("gender"), data.get_column("age")], truth
+        )
+        found = workflow.received("Data Table")
+        assert [*found.get_column("Term")] == ["gender=male", "age"] and "logistic" in page.methods.text()
+        assert holds(np.column_stack([found.get_column("Low"), found.get_column("High")]), np.exp(plain.coef_[0])).all()
+
+
+@seeds
+def test_report_card(seed):
+    with example(139, seed) as workflow:
+        data, widget = workflow["Label Issues"].data, workflow["Noise-Corrected Scores"]
+        assert "no figure yet" in widget.verdict.line.text()
+        workflow.answer("Label Issues", truth := data.get_column("True label"), 100)
+        found = workflow.received("Data Table")
+        found = found[found.get_column("Score") == "Accuracy"]
+        assert [*found.get_column("Labeller")] == ["Rater 1", "Rater 2", "Rater 3"]
+        right = [np.mean(data.get_column(name) == truth) for name in found.get_column("Labeller")]
+        assert holds(np.column_stack([found.get_column("Low"), found.get_column("High")]), right).all()
+        assert (
+            widget.card_page.scores.rowCount() == 3 and "known probabilities" in widget.card_page.methods.toPlainText()
+        )
 
 
 @seeds

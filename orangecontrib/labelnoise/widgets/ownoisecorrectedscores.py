@@ -154,8 +154,8 @@ class OWNoiseCorrectedScores(BackgroundWidget):
 
     def commit(self) -> None:
         self.clear_results()
-        self._show(None)
         self._show_parts()
+        self._show(None)
         if self.audit is not None:
             self.verdict.say("Scoring…")
             self.run(partial(CardView.of, self.audit, self.results, *self.split.arguments(self.audit.table)))

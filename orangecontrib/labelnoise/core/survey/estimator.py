@@ -25,6 +25,7 @@ from .sample import Sample
 
 # A 95% interval allows for this many more draws with the largest possible surprise in each direction (Agresti and Min).
 PSEUDO_DRAWS = 0.5
+FEWEST_TELLING = 5
 
 
 @dataclass(frozen=True)
@@ -252,7 +253,12 @@ class Estimator:
             residuals = residuals - residuals.mean()
         usual = (function * self.expected).sum(axis=0) / self.expected.sum(axis=0).clip(UNDERFLOW)
         surprises = np.array([function.max(axis=0) - usual, usual - function.min(axis=0)]).clip(0)
-        up, down = leverage @ weights * (surprises * (self.unanswered > 0)).max(axis=1)
+        # Only the draws whose value an answer could change show what a surprising one would weigh.
+        telling = weights * (np.bincount(self.draw, np.ptp(function, axis=0)[self.cell]) > 0)
+        typical = (
+            telling @ telling / telling.sum() if np.count_nonzero(telling) >= FEWEST_TELLING else leverage @ weights
+        )
+        up, down = typical * (surprises * (self.unanswered > 0)).max(axis=1)
         # A draw cannot stand for more than all the rows that could surprise in its direction.
         down = min(down, surprises[1] @ self.unanswered)
         moments = residuals @ residuals, (residuals**3).sum(), deviations @ deviations

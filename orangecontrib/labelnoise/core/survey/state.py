@@ -67,13 +67,20 @@ class AuditState:
         answers, is_open = self.answers, self.answers.is_open
         p_wrong = UNSEEN_RATE + (1 - 2 * UNSEEN_RATE) * self.p_wrong
         # Neyman's allocation goes by the standard deviation. P(wrong) itself measures less well, and finds more.
-        size = LEAST_SOUGHT + self.p_wrong if also_to_find else np.sqrt(p_wrong * (1 - p_wrong))
+        size = LEAST_SOUGHT + self.p_wrong if also_to_find else np.sqrt(self._with_leads(p_wrong * (1 - p_wrong)))
         typical = size[is_open].mean() if is_open.any() else 1
         propensity = self.weights * (EVEN_PART + (1 - EVEN_PART) * size / typical)
         rng = make_rng(seed, 4, record.n_draws, int(answers.has_response.sum()))
         eligible = answers.in_doubt & ~(answers.has_response & (record.picked_by == NOT_PICKED))
         record = Sampler(eligible, is_open, answers.units, propensity, rng).filled(record, count)
         return record, answers.one_of_each_unit(record.waiting(is_open))
+
+    def _with_leads(self, variance: np.ndarray) -> np.ndarray:
+        """A lead varies only where labellers differ. It counts as much as the accuracy does."""
+        if self.inputs.votes is None or not self.inputs.disagreement.any():
+            return variance
+        disagreement = np.r_[self.inputs.disagreement, np.ones(len(variance) - len(self.inputs.labels))]
+        return variance / variance.mean() + disagreement / disagreement.mean()
 
     @property
     def n_draws(self) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,6 @@ from .resemblance import Resemblance, sparse_one_hot
 CONFIDENCE_MEAN = 0.8
 SURE = 7  # log-odds level off here, so that answers can overrule a stack that has learned the labeller's mistakes
 CROSS_FITS = 5
-DISSENT_SCALE = 1.0
 # Among more classes, the answers teach only whether a label is wrong. They are too few to say what it should be.
 MOST_TAUGHT_CLASSES = 100
 
@@ -64,6 +64,16 @@ class Inputs:
     @cached_property
     def doubt(self) -> Doubt:
         return Doubt.of(self.log_odds, self.suspects.competitors, self.labels)
+
+    @cached_property
+    def disagreement(self) -> np.ndarray:
+        """The share of the pairs of labellers that differ on the row."""
+        assert self.votes is not None
+        pairs = [*combinations([self.labels.astype(np.int16), *self.votes], 2)]
+        differing = np.zeros(len(self.labels), dtype=np.int16)
+        for first, second in pairs:
+            differing += (first != second) & (np.minimum(first, second) >= 0)
+        return differing / len(pairs)
 
     @property
     def has_many_classes(self) -> bool:
@@ -127,7 +137,7 @@ def _softened(log_odds: np.ndarray) -> np.ndarray:
 def _dissents(votes: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
     """Answers can then teach whose dissent to heed."""
     dissents = ((own >= 0) & (own != labels) for own in votes)
-    return [DISSENT_SCALE * (one - np.float32(one.mean())) for one in dissents]
+    return [one - np.float32(one.mean()) for one in dissents]
 
 
 def _disagreements(margins: np.ndarray | None) -> list[np.ndarray]:

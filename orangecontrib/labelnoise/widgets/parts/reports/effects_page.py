@@ -76,7 +76,9 @@ class EffectsPage(QWidget):
             return
         shown = np.exp if effects.is_logistic else np.asarray
         lines = [
-            Line(term, _text(Estimate(*shown(one)), float(shown(effects.by_labels[term]))), one, effects.by_labels[term])
+            Line(
+                term, _text(Estimate(*shown(one)), float(shown(effects.by_labels[term]))), one, effects.by_labels[term]
+            )
             for term, one in effects.items()
         ]
         axis = f"{'Odds ratio for' if effects.is_logistic else 'Change in'} '{effects.outcome}'"
