@@ -32,13 +32,15 @@ PICTURES = {
     130: {"label-issues": "Label Issues", "grid": "Label Issues"},
     135: {"check": "Label Issues", "summary": "Label Issues", "colleagues": "Label Issues"},
     137: {"true-shares": "True Shares"},
+    138: {"effects": "True Shares"},
+    139: {"report-card": "Noise-Corrected Scores"},
     145: {"rater-consensus": "Rater Consensus", "agreement": "Rater Consensus"},
     140: {"noise-corrected-scores": "Noise-Corrected Scores"},
     150: {"positive-unlabeled-prior": "Positive-Unlabeled Prior"},
     160: {"noise-corrected-learner": "Noise-Corrected Learner"},
 }
 # Given before a picture is taken
-ANSWERS = {"check": 35, "summary": 40, "true-shares": 100}
+ANSWERS = {"check": 35, "summary": 40, "true-shares": 100, "effects": 150, "report-card": 100}
 OFFLINE = {
     "startup/check-updates": False,
     "notifications/check-notifications": False,
@@ -118,6 +120,8 @@ class Photographer(OMain):
                 (shown := shown.colleagues).show()
             if name == "agreement":
                 shown.tabs.setCurrentWidget(shown.agreement)
+            if name == "effects":
+                shown.tabs.setCurrentWidget(shown.effects)
             if name == "grid":
                 show_digits(workflow, self.scratch)
             QTest.qWait(700)

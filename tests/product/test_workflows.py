@@ -12,8 +12,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from AnyQt.QtCore import Qt
 from Orange.data import Table
 from Orange.evaluation import CA, Recall
+from Orange.widgets.tests.utils import simulate
 from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.labelnoise import tutorials
@@ -137,10 +139,44 @@ def test_report_card(seed):
         found = found[found.get_column("Score") == "Accuracy"]
         assert [*found.get_column("Labeller")] == ["Rater 1", "Rater 2", "Rater 3"]
         right = [np.mean(data.get_column(name) == truth) for name in found.get_column("Labeller")]
-        assert holds(np.column_stack([found.get_column("Low"), found.get_column("High")]), right).all()
+        assert found.get_column("Value") == pytest.approx(right, abs=0.05)
         assert (
             widget.card_page.scores.rowCount() == 3 and "known probabilities" in widget.card_page.methods.toPlainText()
         )
+
+
+def test_the_choices_of_a_report_card():
+    with example(139, 0) as workflow:
+        issues, widget = workflow["Label Issues"], workflow["Noise-Corrected Scores"]
+        workflow.answer("Label Issues", issues.data.get_column("True label"), 150)
+        titles, texts = (widget.card_page.plot.getAxis(side) for side in ("left", "right"))
+        assert [text.split(": ")[1] for _, text in texts._tickLevels[0]][:2] == ["passes", "passes"]
+        widget.by = "gender"
+        widget.commit()
+        issues.roles.labellers.findItems("Rater 3", Qt.MatchExactly)[0].setCheckState(Qt.Unchecked)
+        workflow.finish()
+        assert [text for _, text in titles._tickLevels[0]] == ["(all rows)", "female", "male"]
+        assert issues.labellers == ["Rater 2"] and widget.card.card.labellers == ("Rater 1", "Rater 2")
+        assert issues.shown.audit.noise.basis == "checked"
+        widget.create_report_html()
+        assert "Rater 2" in widget.report_html
+
+
+def test_the_true_class_as_a_predictor_and_a_model_that_is_refused():
+    with example(138, 0) as workflow:
+        widget = workflow["True Shares"]
+        workflow.answer("Label Issues", workflow["Label Issues"].data.get_column("True label"), 100)
+        simulate.combobox_activate_item(widget.effects.outcome, "max HR")
+        workflow.finish()
+        found = workflow.received("Data Table")[-1]
+        assert (found["Term"], found["Scale"]) == ("diameter narrowing=1", "coefficient")
+        assert found["Corrected"] < found["By labels"] < 0
+        widget.create_report_html()
+        assert "linear regression" in widget.report_html
+        widget.predictors = ["True label", "Flipped"]
+        widget.handleNewSignals()
+        workflow.finish()
+        assert widget.effects.note.text() and widget.shown.estimate.is_measured
 
 
 @seeds

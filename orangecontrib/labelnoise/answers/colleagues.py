@@ -29,7 +29,7 @@ def dealt(is_random: np.ndarray, n_people: int, n_shared: int) -> list[np.ndarra
 
 def agreement_of_answers(log: AnswerLog) -> Agreement | None:
     """None unless two people answer some row."""
-    if (votes := _double_votes(log)).empty:
+    if (log.entries["source"] == OWN).all() or (votes := _double_votes(log)).empty:
         return None
     row, source, answer = (pd.factorize(votes[name])[0] for name in votes)
     shape = row.max() + 1, source.max() + 1, answer.max() + 1

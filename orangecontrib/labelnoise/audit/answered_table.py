@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from Orange.data import DiscreteVariable, Table, Variable
 
+from ..answers.colleagues import agreement_of_answers
 from ..answers.draws import RELABELED, Broken, find_record, with_record
 from ..answers.items import Items
 from ..answers.listing import answers_table
@@ -22,6 +23,7 @@ from ..answers.workbook import Sheet
 from ..core.features.rows import UNCHECKED
 from ..core.truth.record import BY_FIX, BY_HAND, NOT_PICKED, Record
 from ..core.warning import NoiseWarning
+from ..results.verdicts import bounds_of
 from ..tables.answers.answer_column import (
     NO_CLASS,
     NO_CLASS_TEXT,
@@ -30,7 +32,7 @@ from ..tables.answers.answer_column import (
     answer_variable,
     decode_answers,
 )
-from ..tables.phrases import count_of, listed
+from ..tables.phrases import count_of, listed, percent
 from ..tables.sentences import worded
 
 BOTH, FIX, MEASURE = "both", "fix", "measure"
@@ -118,6 +120,14 @@ class AnsweredTable(ABC):
     def disputed_answers(self) -> np.ndarray:
         """The rows that two people have answered differently, until you decide."""
         return np.fromiter(() if self._logged is None else self._logged.conflicts, np.intp)
+
+    def agreement_in_words(self) -> str:
+        """Empty unless two people have answered some row."""
+        if self._logged is None or (agreement := agreement_of_answers(self._logged)) is None:
+            return ""
+        same, alpha = agreement.percent, agreement.alpha.value
+        words = f"On {count_of(agreement.n_items, 'shared row')}, colleagues agree {percent(same.value)} of the time"
+        return f"{words}{bounds_of(same[1:])}{'' if np.isnan(alpha) else f', and alpha is {alpha:.2f}'}."
 
     def has_answer(self, row: int) -> bool:
         return bool(self.answers[row] != UNCHECKED)

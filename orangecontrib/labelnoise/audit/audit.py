@@ -286,7 +286,7 @@ class Audit(Picking):
         ``by`` and ``period`` are as for `shares`. The models of ``results`` on the same rows join by their names, as
         do those of the audit's own.
         """
-        rows, labels = MeasuredRows.all_of(self.evidence), self._labellers()
+        rows, labels = self._measured_rows(), self._labellers()
         for tested in (self._results, results) if results is not self._results else (results,):
             for name, predicted in [] if tested is None else predictions_in(tested, self.table, self.target):
                 labels[get_unique_names([*labels], name)] = predicted
@@ -300,7 +300,10 @@ class Audit(Picking):
 
         It is linear for a numeric ``outcome``. Otherwise it is logistic, for the value ``target`` or else the last.
         """
-        return effects_of(self.evidence, outcome, predictors, target)
+        return effects_of(self._measured_rows(), outcome, predictors, target)
+
+    def _measured_rows(self) -> MeasuredRows:
+        return MeasuredRows.all_of(self.evidence, self.agreement_in_words())
 
     def _labellers(self) -> dict[str, np.ndarray]:
         labels, dataset = self._first.training.labels, self._first.dataset

@@ -87,7 +87,8 @@ def status_of(audit: Audit, labels: CheckedLabels, goal: str, margin: float) -> 
     headline = f"{', '.join(counts)}, and {left} left. {_finding(audit, share)}."
     n_draws = audit.noise.n_draws if bounds_of(share[1:]) else 0
     how = f"{n_draws:,} rows drawn at random with known probabilities" if n_draws else "every row"
-    figure = f"{_finding(audit, share, '95% interval ')}, in the judgement of whoever checked {how}."
+    figure = f"{_finding(audit, share, '95% interval ')}, in the checker's judgement, as measured by checking {how}."
+    figure = f"{figure} {audit.agreement_in_words()}".strip()
     return AuditStatus(is_done, audit.n_checked, n_found, share, n_left, headline, advice, figure)
 
 

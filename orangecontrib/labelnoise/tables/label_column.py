@@ -1,6 +1,7 @@
 """The column of labels in a table that has no target, or the wrong one."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,6 +11,7 @@ from Orange.data.variable import MISSING_VALUES
 from .answers.roles import CONFIDENCE_NAME, columns_from_labels
 from .answers.row_keys import PASSING
 from .cells import named_column, texts_of
+from .labellers import are_telling
 from .outputs import rebuilt
 from .rater_names import CHECKED_NAME, ID_NAME, PERSON_NAME
 from .two_class import as_target
@@ -55,14 +57,26 @@ def _is_whole(data: Table, column: Variable) -> bool:
 
 
 def guess_label(data: Table, candidates: list[Variable]) -> str:
-    """The one target, or "" of several. Without any: by the name, and else the last column that is no number."""
+    """The one target, or "" of several. Without any: by name, the first labeller, or the last that is no number."""
     if targets := data.domain.class_vars:
         return targets[0].name if len(targets) == 1 else ""
+
+    # Columns with the same telling values are labellers, and the first is the main one.
+    same_values = Counter(frozenset(var.values) for var in candidates if var.is_discrete)
+    labellers = [
+        var
+        for var in candidates
+        if var.is_discrete
+        and same_values[frozenset(var.values)] > 1
+        and are_telling(var.values)
+        and not CHECKED_NAME.search(var.name)
+    ]
 
     def likeness(column: Variable) -> tuple[bool | int, ...]:
         name = column.name.strip()
         is_other = any(pattern.search(name) for pattern in (CHECKED_NAME, CONFIDENCE_NAME, PERSON_NAME, ID_NAME))
-        return not is_other, *(bool(pattern.search(name)) for pattern in LABEL_NAMES), not column.is_continuous
+        by_name = (bool(pattern.search(name)) for pattern in LABEL_NAMES)
+        return not is_other, *by_name, column in labellers[:1], not column.is_continuous
 
     return max(reversed(candidates), key=likeness).name if candidates else ""
 

@@ -26,6 +26,10 @@ LABELLED_NAME = re.compile(r"label|vote", re.IGNORECASE)
 LEAST_FILLED, MOST_OTHERS = 0.5, 0.1
 
 
+def are_telling(values: Sequence[str]) -> bool:
+    return not all(COMMON_VALUES.fullmatch(spelling(value)) for value in values)
+
+
 def read_labels(data: Table, column: Variable, target: DiscreteVariable) -> np.ndarray:
     """By row: an index of the target's values, BLANK or OTHER."""
     (texts, index), match = texts_of(data, column), matcher(target.values)
@@ -53,7 +57,7 @@ def possible_labellers(data: Table) -> list[Variable]:
     """The columns that mostly hold the target's classes. Sparse features are words."""
     domain, some = data.domain, data[:: len(data) // READ_ROWS + 1]
     features = [] if sp.issparse(data.X) else categorical(domain.attributes[:READ_COLUMNS])
-    if all(map(COMMON_VALUES.fullmatch, domain.class_var.values)) and not sp.issparse(data.X):
+    if not are_telling(domain.class_var.values) and not sp.issparse(data.X):
         features = list(domain.attributes[:READ_COLUMNS])  # grades are read as numbers
 
     def holds_classes(column: Variable) -> bool:
@@ -68,7 +72,6 @@ def possible_labellers(data: Table) -> list[Variable]:
 def guess_labellers(data: Table, taken: Collection[Variable | None]) -> list[str]:
     """A column that is named like the truth is for the user to call an answer, or a labeller."""
     target = data.domain.class_var
-    are_telling = not all(COMMON_VALUES.fullmatch(spelling(value)) for value in target.values)
 
     def is_named_like_one(name: str) -> bool:
         shared = os.path.commonprefix([name, target.name])
@@ -76,4 +79,4 @@ def guess_labellers(data: Table, taken: Collection[Variable | None]) -> list[str
         return is_sibling or any(pattern.search(name) for pattern in (PERSON_NAME, MODEL_NAME, LABELLED_NAME))
 
     names = [var.name for var in possible_labellers(data) if var not in taken and not CHECKED_NAME.search(var.name)]
-    return [name for name in names if are_telling or is_named_like_one(name)][:MOST_LABELLERS]
+    return [name for name in names if are_telling(target.values) or is_named_like_one(name)][:MOST_LABELLERS]

@@ -121,7 +121,7 @@ class OWNoiseCorrectedScores(BackgroundWidget):
         self.commit()
 
     def sizeHint(self) -> QSize:
-        return QSize(1060, 620)
+        return QSize(1160, 620)
 
     @Inputs.results
     def set_results(self, results: Results | None) -> None:

@@ -54,7 +54,7 @@ class OWPositiveUnlabeledPrior(CheckingWidget):
         answers = MultiInput("Answers", Table)
 
     class Outputs:
-        estimate = Output("Estimate", Table)  # first, for a drag to Noise-Corrected Scores
+        estimate = Output("Estimate", Table)  # first, for a drag to an input Noise
         # With two defaults, a drag to a Test and Score that has data proposes the earlier.
         learner = Output("Learner", Learner, default=True, dynamic=False)
         candidates = Output("Candidates", Table, default=True)

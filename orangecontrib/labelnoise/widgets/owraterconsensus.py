@@ -54,7 +54,7 @@ class OWRaterConsensus(CheckingWidget):
         answers = MultiInput("Answers", Table)
 
     class Outputs:
-        noise = Output("Noise", Table)  # first, for a drag to Noise-Corrected Scores
+        noise = Output("Noise", Table)  # first, for a drag to an input Noise
         data = Output("Data", Table, default=True)
         selected_data = Output("Selected Data", Table)
         raters = Output("Raters", Table)

@@ -177,7 +177,7 @@ def test_a_second_checker_widens_the_intervals_until_they_hold():
         found.append(audit.report_card().score("label"))
         audit.answer(disputed := audit.disputed_answers, names(noisy(truth[disputed], 0.1, rng)))
         found.append(audit.report_card().score("label"))
-        assert not len(audit.disputed_answers) and "two people" in audit.report_card().methods
+        assert not len(audit.disputed_answers) and "On 80 shared rows" in audit.report_card().methods
         held.append([covers(one, np.mean(labels == truth)) for one in found])
         widths.append([one.high - one.low for one in found])
     alone, with_second, decided = np.mean(held, axis=0)

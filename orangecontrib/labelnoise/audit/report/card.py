@@ -136,6 +136,11 @@ class ReportCard:
         commonest = training.all_classes[np.argsort(-counts, kind="stable")[:MOST_LISTED_CLASSES]]
         return [self.classes[index] for index in sorted(commonest)]
 
+    @cached_property
+    def leads_of_the_best(self) -> tuple[str, dict[str, Estimate]]:
+        best = max(self.labellers, key=lambda name: np.nan_to_num(self.score(name).value, nan=-1))
+        return best, {name: self.lead(best, name) for name in self.labellers if name != best}
+
     def to_table(self) -> Table:
         """A row for each group, labeller and score, with the metas ``Group``, ``Labeller``, ``Score``, ``Class``,
         ``Value``, ``Low`` and ``High``. The leads of the most accurate labeller come last."""

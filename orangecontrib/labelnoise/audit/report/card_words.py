@@ -10,7 +10,7 @@ from Orange.data import Table
 
 from ...core.features.rows import UNCHECKED
 from ...core.intervals import Estimate
-from ...core.survey.labellers import ACCURACY, KAPPA, OF_ALL_CLASSES, OF_ONE_CLASS, TITLES
+from ...core.survey.labellers import KAPPA, OF_ALL_CLASSES, OF_ONE_CLASS, TITLES
 from ...core.survey.sample import FEWEST_DRAWS
 from ...progress import Progress, silent
 from ...results.corrected_results import LEAD
@@ -77,11 +77,9 @@ def design(rows: MeasuredRows) -> str:
             "Totals were estimated with the difference estimator: a cross-fitted model's expectation over all rows, "
             "plus the checked rows' residuals, weighted by the design.",
         ]
+    sentences += filter(None, [rows.agreement])
     if state.doubt is not None:
-        sentences.append(
-            "Some rows were answered by two people, and the intervals were widened by the rate of slips that their "
-            "disagreement implies."
-        )
+        sentences.append("The intervals were widened by the rate of slips that this implies.")
     if (totals.weights != 1).any():
         sentences.append("Rows were weighted.")
     return " ".join(sentences)
@@ -110,8 +108,8 @@ def scores_table(card: ReportCard, progress: Progress = silent) -> Table:
         for name in card.labellers:
             progress(done / len(cards))
             records += [(group, name, TITLES[how], of or "", *one.score(name, how, of)) for how, of in scores]
-    best = max(card.labellers, key=lambda name: np.nan_to_num(card.score(name, ACCURACY).value, nan=-1))
-    records += [(ALL_ROWS, f"{best} − {one}", LEAD, "", *card.lead(best, one)) for one in card.labellers if one != best]
+    best, leads = card.leads_of_the_best
+    records += [(ALL_ROWS, f"{best} − {name}", LEAD, "", *lead) for name, lead in leads.items()]
     metas = "Group", "Labeller", "Score", "Class", *FIGURES
     return from_records("Report card", metas, (), records, dict.fromkeys(FIGURES, 3))
 

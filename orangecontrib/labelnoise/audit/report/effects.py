@@ -11,7 +11,6 @@ from Orange.data import Table, Variable
 from ...core.features.rows import BLANK, one_hot
 from ...core.intervals import Estimate
 from ...core.survey.effects import Regression
-from ...learners.evidence import Evidence
 from ...tables.outputs import from_records
 from ...tables.phrases import count_of, listed
 from ...tables.terms import Terms, outcome_of, regression_columns
@@ -87,8 +86,7 @@ class Effects(Mapping[str, Estimate]):
         return from_records(f"Effects on {self.outcome}", metas, (), records, dict.fromkeys(figures, 3))
 
 
-def effects_of(evidence: Evidence, outcome: str, predictors: Sequence[str] | str, target: str | None) -> Effects:
-    everything = MeasuredRows.all_of(evidence)
+def effects_of(everything: MeasuredRows, outcome: str, predictors: Sequence[str] | str, target: str | None) -> Effects:
     data, variable, classes = everything.data, everything.variable, everything.classes
     label, (response, *columns) = data.domain.class_var, regression_columns(data, outcome, predictors)
     terms = Terms.of(data, [var for var in columns if var != label], everything.in_table)
@@ -103,7 +101,7 @@ def effects_of(evidence: Evidence, outcome: str, predictors: Sequence[str] | str
         y, compared = y[None, is_complete], np.sort(classes[classes >= 0])[1:]
     if not is_complete.any():
         raise ValueError("No row has a value in each of these columns. Leave out those that are mostly blank.")
-    rows, _ = everything.split(1 - is_complete, 2)
+    (rows, _), n_blank = everything.split(1 - is_complete, 2), int(np.sum(~is_complete))
     covariates = np.c_[np.ones(len(rows.rows)), terms.centred(is_complete)]
     regression = Regression(covariates, (classes[:, None] == compared) * 1.0, y, (classes >= 0) * 1.0, is_logistic)
     if not regression.is_determined:
@@ -113,16 +111,20 @@ def effects_of(evidence: Evidence, outcome: str, predictors: Sequence[str] | str
     names = [*terms.names, *(f"{label.name}={variable.values[index]}" for index in compared)]
     reason = _lack_of_answers(rows, regression, terms.levels(is_complete), label, name)
     found = None if reason else regression.estimates(rows.totals, rows.size)
-    labels = evidence.state.labels[rows.rows]
+    labels = rows.evidence.state.labels[rows.rows]
     believed = regression.coefficients(one_hot(labels.clip(0), len(classes)) * rows.totals.weights * (labels != BLANK))
     reason = reason or SEPARATED * (found is None)
+    baselines = [level for level in terms.levels(is_complete) if level not in names]
+    baselines += [f"{label.name}={variable.values[classes[classes >= 0].min()]}"] * bool(len(compared))
+    notes = f" Values are compared with {listed(baselines, 50)}." * bool(baselines)
+    notes += f" {count_of(n_blank, 'row')} with a missing value had to be left out." * bool(n_blank)
     return Effects(
         dict(zip(names, found[1:] if found else [WITHHELD] * len(names), strict=True)),
         dict(zip(names, [np.nan] * len(names) if believed is None else believed[1:].tolist(), strict=True)),
         name,
         is_logistic,
         reason,
-        reason or _methods(rows, name, [var.name for var in columns], is_logistic, int(np.sum(~is_complete))),
+        reason or _methods(rows, name, [var.name for var in columns], is_logistic) + notes,
     )
 
 
@@ -156,13 +158,11 @@ def _lack_of_answers(
     return SEPARATED * (regression.coefficients(checked) is None)
 
 
-def _methods(rows: MeasuredRows, outcome: str, predictors: Sequence[str], is_logistic: bool, n_left_out: int) -> str:
+def _methods(rows: MeasuredRows, outcome: str, predictors: Sequence[str], is_logistic: bool) -> str:
     related = ", with related rows as clusters" * (rows.totals.cluster is not None)
     return (
         f"We fitted a {'logistic' if is_logistic else 'linear'} regression of '{outcome}' on {listed(predictors, 50)}, "
-        f"corrected for wrong labels with Orange3-LabelNoise. {design(rows)} "
+        f"with Orange3-LabelNoise. In it, '{rows.variable.name}' stands for the true class. {design(rows)} "
         "The coefficients solve the estimated totals of the score equations. "
         f"Their 95% intervals allow for the checked rows and the table being samples{related}."
-        + f" {count_of(n_left_out, 'row')} with a missing value had to be left out."
-        * bool(n_left_out)
     )

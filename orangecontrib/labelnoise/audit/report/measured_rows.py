@@ -20,15 +20,16 @@ from ...tables.two_class import is_one_table
 class MeasuredRows:
     evidence: Evidence
     rows: np.ndarray  # among the audited ones
+    agreement: str  # of the checkers, in words
 
     @classmethod
-    def all_of(cls, evidence: Evidence) -> MeasuredRows:
+    def all_of(cls, evidence: Evidence, agreement: str) -> MeasuredRows:
         if evidence.training.labels.is_pool and not is_one_table(evidence.dataset.data):
             raise ValueError(
                 "The positives were collected apart from the unlabeled rows, so together they are a sample of nothing. "
                 "Use one table that holds both."
             )
-        return cls(evidence, np.arange(len(evidence.training.audited)))
+        return cls(evidence, np.arange(len(evidence.training.audited)), agreement)
 
     def split(self, group: np.ndarray, n_groups: int) -> list[MeasuredRows]:
         return [replace(self, rows=self.rows[members]) for members in self._grouped(group, n_groups).members]

@@ -67,7 +67,8 @@ class AuditState:
         answers, is_open = self.answers, self.answers.is_open
         p_wrong = UNSEEN_RATE + (1 - 2 * UNSEEN_RATE) * self.p_wrong
         # Neyman's allocation goes by the standard deviation. P(wrong) itself measures less well, and finds more.
-        size = LEAST_SOUGHT + self.p_wrong if also_to_find else np.sqrt(self._with_leads(p_wrong * (1 - p_wrong)))
+        size = self._with_leads(LEAST_SOUGHT + self.p_wrong if also_to_find else p_wrong * (1 - p_wrong))
+        size = size if also_to_find else np.sqrt(size)
         typical = size[is_open].mean() if is_open.any() else 1
         propensity = self.weights * (EVEN_PART + (1 - EVEN_PART) * size / typical)
         rng = make_rng(seed, 4, record.n_draws, int(answers.has_response.sum()))

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ....answers.colleagues import Agreement
 from ....answers.comparison import ABSENT, CHANGED, DOUBTS, DUPLICATE, FOUND, OTHER_TABLE
 from ....answers.listing import answer_texts
 from ....answers.log import CLASS_IS_GONE, NO_TABLE, NOW_POSITIVE, OTHER_QUESTION, AnswerLog
-from ....results.verdicts import bounds_of
 from ....tables.answers.answer_column import NO_CLASS, NOT_SURE, is_decided
-from ....tables.phrases import count_of, listed, percent, some_of
+from ....tables.phrases import count_of, listed, some_of
 
 DOUBT_WORDS = {
     OTHER_TABLE: (
@@ -55,14 +53,6 @@ def doubt_in_words(log: AnswerLog) -> str:
         return ""
     reason, count = int(np.bincount(log.entries["state"][places]).argmax()), len(log.one_for_each_row(places))
     return f"{count_of(count, 'answer')} set aside, since {DOUBT_WORDS[reason]}. Are they about these rows?"
-
-
-def agreement_in_words(agreement: Agreement | None) -> str:
-    if agreement is None:
-        return ""
-    same, alpha = agreement.percent, agreement.alpha.value
-    words = f"On {count_of(agreement.n_items, 'shared row')}, colleagues agree {percent(same.value)} of the time"
-    return f"{words}{bounds_of(same[1:])}{'' if np.isnan(alpha) else f', and alpha is {alpha:.2f}'}."
 
 
 def conflicts_in_words(log: AnswerLog) -> str:

@@ -29,7 +29,6 @@ from ..desk.workspace import Offer
 from ..recovery import keep_recoverable, mark_unsaved
 from ..verdict import Verdict
 from .answer_words import (
-    agreement_in_words,
     count_in_words,
     count_without_a_table,
     damage_in_words,
@@ -275,7 +274,7 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
             self.tally.setText(count_without_a_table(log))
             self.workspace.answers.offer(log)
         else:
-            said = count_in_words(self.audit.answers, log), view.outlook, agreement_in_words(view.batch.agreement)
+            said = count_in_words(self.audit.answers, log), view.outlook, view.batch.agreement
             self.tally.setText(" ".join(filter(None, said)))
             self.workspace.answers.offer(log, self.audit.answers_in_column, view.item_columns)
         self.doubt.say(doubt_in_words(log))

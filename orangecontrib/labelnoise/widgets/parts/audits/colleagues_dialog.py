@@ -14,7 +14,6 @@ from ....answers.workbook import read_sheet
 from ..controls import Dialog, bound_spin, form_box, show_row, text_label
 from ..desk.answer_bar import Button
 from ..recovery import mark_unsaved
-from .answer_words import agreement_in_words
 from .file_work import FileWork
 from .sheet_dialog import ColumnsDialog
 from .view import View
@@ -77,7 +76,7 @@ class ColleaguesDialog(Dialog):
         self.columns.setText(f"Columns to Send Out{count}…")
         self.columns.setEnabled(view is not None)
         self.save.setEnabled(view is not None and view.batch.sheet is not None)
-        said = [] if view is None else [agreement_in_words(view.batch.agreement), *map(str, view.notes)]
+        said = [] if view is None else [view.batch.agreement, *map(str, view.notes)]
         self.agreement.setText(" ".join(said).strip())
         if (classes := () if view is None else tuple(view.audit.target.values)) != self._classes:
             self._classes = classes

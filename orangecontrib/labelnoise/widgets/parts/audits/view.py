@@ -14,7 +14,6 @@ import numpy as np
 from AnyQt.QtCore import QUrl
 from Orange.data import Table
 
-from ....answers.colleagues import Agreement, agreement_of_answers
 from ....answers.items import is_url
 from ....audit.answered_table import BOTH, FIX, MEASURE
 from ....audit.audit import Audit
@@ -46,7 +45,7 @@ class Batch:
     sheet: Table | None
     listed: Table | None  # the answers so far
     sheet_notes: list[str]  # what was amiss with those that came back
-    agreement: Agreement | None  # among them
+    agreement: str  # among them
 
     @classmethod
     def of(
@@ -58,7 +57,7 @@ class Batch:
         columns = audit.sheet_columns(chosen, is_blind=is_blind)
         sheet = audit.sheet(queue[:size], {*filter(columns.get, columns)})
         return cls(
-            goal, is_blind, queue, columns, sheet, audit.listed_answers(), sheet_notes, agreement_of_answers(audit.log)
+            goal, is_blind, queue, columns, sheet, audit.listed_answers(), sheet_notes, audit.agreement_in_words()
         )
 
 

@@ -39,8 +39,12 @@ class CardView:
 
     def score_grid(self, target: str) -> Grid:
         titles = [title if how in OF_ALL_CLASSES else f"{title}\nof '{target}'" for how, title in TITLES.items()]
-        rows = ([name, *(_cell(self.card.score(name, how, target)) for how in TITLES)] for name in self.card.labellers)
-        return [["", *titles], *rows]
+        best, leads = self.card.leads_of_the_best
+        grid = [["", *titles, *[f"Accuracy behind\n'{best}'"] * bool(leads)]]
+        for name in self.card.labellers:
+            behind = [_cell(leads[name]) if name in leads else ""] * bool(leads)
+            grid.append([name, *(_cell(self.card.score(name, how, target)) for how in TITLES), *behind])
+        return grid
 
     def lines(self, labeller: str, measure: str, target: str, bar: float) -> list[Line]:
         """Of each labeller, or of this one in each group. A bar of 0 is none."""
