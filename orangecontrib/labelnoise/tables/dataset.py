@@ -122,7 +122,7 @@ class Dataset:
         models = [merged_by_class(model, given.domain.class_var, domain.class_var) for model in models]
         text, confidence = guesses.get("text", text), guesses.get("confidence", confidence)
         words, sureness = role_column(domain, text, "text"), role_column(domain, confidence, "confidence")
-        if labellers is None and (labellers := guess_labellers(data, [*taken, words, sureness])):
+        if labellers is None and positive is None and (labellers := guess_labellers(data, [*taken, words, sureness])):
             repairs.append(f"Taken for other labellers of the same rows: {listed(labellers, 3)}.")
         others = labeller_columns(data, labellers or ())
         table = set_aside(data, [*taken, *others, sureness, words, design_column(domain)])
