@@ -47,6 +47,7 @@ from .report.effects import Effects, effects_of
 from .report.measured_rows import MeasuredRows
 from .shares import ShareStudy
 from .status import OF_A_POOL, OF_LABELS, AuditStatus, Wording, status_of
+from .withheld_scores import has_learned_the_answers
 
 CONFIRMED = "confirmed"
 
@@ -286,6 +287,11 @@ class Audit(Picking):
         ``by`` and ``period`` are as for `shares`. The models of ``results`` on the same rows join by their names, as
         do those of the audit's own.
         """
+        if results is not None and has_learned_the_answers(results):
+            raise ValueError(
+                "These models have learned from mended labels, so the checked rows would flatter them. "
+                "Train and test them on the labels as they were."
+            )
         rows, labels = self._measured_rows(), self._labellers()
         for tested in (self._results, results) if results is not self._results else (results,):
             for name, predicted in [] if tested is None else predictions_in(tested, self.table, self.target):

@@ -13,7 +13,7 @@ from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import KnownNoise, NoiseLike
 from ..tables.outputs import value_counts
 from ..tables.predictions.evaluation import results_class, training_tables
-from ..tables.true_labels import ROLE, TRUE_LABEL, label_checksum
+from ..tables.true_labels import ROLE, TRUE_LABEL, is_partly_mended, label_checksum
 
 # In the attributes of Label Noise's noise table: a checksum of the labels before they were flipped.
 CLEAN_LABELS = "checksum of the clean labels"
@@ -73,6 +73,15 @@ def was_tested_on_training_rows(results: Results) -> bool:
         if len(in_test) > len(ids) / 2 and np.array_equal(labels[in_test], training.Y[in_training], equal_nan=True):
             return True
     return False
+
+
+def has_learned_the_answers(results: Results) -> bool:
+    """Whether a model may have been trained on the mended labels of rows that it was then tested on."""
+    if results.data is None or is_partly_mended(results.data):
+        return results.data is not None
+    rows = np.arange(len(results.data))[results.row_indices]
+    ids = results.data.ids[rows if results.folds is None else rows[results.folds[0]]]
+    return any(is_partly_mended(one) and np.isin(ids, one.ids).any() for one in training_tables(results))
 
 
 def look_clean(results: Results, noise: NoiseLike, known: KnownNoise) -> bool:

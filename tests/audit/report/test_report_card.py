@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from Orange.classification import LogisticRegressionLearner, MajorityLearner
+from Orange import evaluation
+from Orange.classification import LogisticRegressionLearner, MajorityLearner, TreeLearner
 from Orange.data import DiscreteVariable, StringVariable, Table, TimeVariable
 from Orange.evaluation import CrossValidation
 from sklearn import metrics
@@ -148,6 +149,21 @@ def test_tested_models_and_raters_get_the_same_card():
     assert [card.score(name).value for name in votes] == pytest.approx(
         [np.mean(one == truth) for one in votes.values()]
     )
+
+
+def test_a_model_that_has_learned_the_answers_is_refused():
+    iris = Table("iris")
+    audit = Audit(data := LabelNoise(0.2)(iris))
+    rows = audit.next_rows(60, "measure")
+    audit.answer(rows, [iris[row].get_class().value for row in rows])
+    learners, options = [TreeLearner()], {"store_data": True, "store_models": True}
+    for results in (
+        CrossValidation(k=3, **options)(audit.mended(), learners),
+        evaluation.TestOnTestData(**options)(audit.mended(), data, learners),
+    ):
+        with pytest.raises(ValueError, match="mended labels"):
+            audit.report_card(results=results)
+    assert len(audit.report_card(results=CrossValidation(k=3, **options)(data, learners)).labellers) == 2
 
 
 def test_mistakes_in_a_call_name_the_remedy():
