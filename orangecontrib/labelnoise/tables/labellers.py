@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -53,18 +53,21 @@ def labeller_columns(data: Table, names: Sequence[str] | str) -> list[Variable]:
     return columns
 
 
-def possible_labellers(data: Table) -> list[Variable]:
+def possible_labellers(data: Table, is_wanted: Callable[[Variable], bool] = lambda _: True) -> list[Variable]:
     """The columns that mostly hold the target's classes. Sparse features are words."""
-    domain, some = data.domain, data[:: len(data) // READ_ROWS + 1]
+    domain = data.domain
     features = [] if sp.issparse(data.X) else categorical(domain.attributes[:READ_COLUMNS])
     if not are_telling(domain.class_var.values) and not sp.issparse(data.X):
         features = list(domain.attributes[:READ_COLUMNS])  # grades are read as numbers
+    if not (columns := [var for var in (*features, *domain.metas) if not var.is_time and is_wanted(var)]):
+        return []
+    some = data[:: len(data) // READ_ROWS + 1]
 
     def holds_classes(column: Variable) -> bool:
         labels = read_labels(some, column, domain.class_var)
         return bool(np.mean(labels >= 0) >= LEAST_FILLED and np.mean(labels == OTHER) <= MOST_OTHERS)
 
-    found = [var for var in (*features, *domain.metas) if not var.is_time and holds_classes(var)]
+    found = list(filter(holds_classes, columns))
     ours = own_columns(some) if found else ()
     return [var for var in found if var.name not in ours]
 
@@ -78,5 +81,10 @@ def guess_labellers(data: Table, taken: Collection[Variable | None]) -> list[str
         is_sibling = len(shared) > 2 and bool(re.search(r"[\W_]", shared))
         return is_sibling or any(pattern.search(name) for pattern in (PERSON_NAME, MODEL_NAME, LABELLED_NAME))
 
-    names = [var.name for var in possible_labellers(data) if var not in taken and not CHECKED_NAME.search(var.name)]
-    return [name for name in names if are_telling(target.values) or is_named_like_one(name)][:MOST_LABELLERS]
+    needs_name = not are_telling(target.values)
+
+    def is_wanted(column: Variable) -> bool:
+        is_free = column not in taken and not CHECKED_NAME.search(column.name)
+        return is_free and (not needs_name or is_named_like_one(column.name))
+
+    return [var.name for var in possible_labellers(data, is_wanted)][:MOST_LABELLERS]
