@@ -287,14 +287,14 @@ class Audit(Picking):
         ``by`` and ``period`` are as for `shares`. The models of ``results`` on the same rows join by their names, as
         do those of the audit's own.
         """
-        if results is not None and has_learned_the_answers(results):
-            raise ValueError(
-                "These models have learned from mended labels, so the checked rows would flatter them. "
-                "Train and test them on the labels as they were."
-            )
         rows, labels = self._measured_rows(), self._labellers()
-        for tested in (self._results, results) if results is not self._results else (results,):
-            for name, predicted in [] if tested is None else predictions_in(tested, self.table, self.target):
+        for tested in dict.fromkeys(one for one in (self._results, results) if one is not None):
+            if has_learned_the_answers(tested):
+                raise ValueError(
+                    "These models have learned from mended labels, so the checked rows would flatter them. "
+                    "Train and test them on the labels as they were."
+                )
+            for name, predicted in predictions_in(tested, self.table, self.target):
                 labels[get_unique_names([*labels], name)] = predicted
         everywhere = np.ones(len(rows.rows), dtype=bool)
         return ReportCard(

@@ -163,6 +163,8 @@ def test_a_model_that_has_learned_the_answers_is_refused():
     ):
         with pytest.raises(ValueError, match="mended labels"):
             audit.report_card(results=results)
+        with pytest.raises(ValueError, match="mended labels"):
+            Audit(audit.data, results=results).report_card()
     assert len(audit.report_card(results=CrossValidation(k=3, **options)(data, learners)).labellers) == 2
 
 
