@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,11 @@ def test_f1_opens_each_widgets_page_offline():
 def test_the_examples_are_listed():
     names = [example.resource for example in workflows(Config())]
     assert {"100-learn-through-noise.ows", "170-when-it-cannot-work.ows"} <= set(names)
+
+
+def test_a_wheel_holds_every_package():
+    """An editable install, as the tests use, would not miss one."""
+    root = Path(__file__).parents[2]
+    listed = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {path.parent.relative_to(root) for path in (root / "orangecontrib/labelnoise").rglob("*.py")}
+    assert {".".join(folder.parts) for folder in folders} <= set(listed)
