@@ -6,6 +6,7 @@ from .audit.consensus.questions import QuestionConsensus
 from .audit.consensus.result import Consensus
 from .audit.corrected_scores import corrected_scores
 from .audit.issues import find_label_issues, mend_labels
+from .audit.overview import Overview
 from .audit.report.card import ReportCard
 from .audit.report.effects import Effects
 from .audit.status import AuditStatus
@@ -22,6 +23,7 @@ from .learners.positive_unlabeled import NaiveBayesPULearner, combine_positive_u
 from .results.noise_estimate import NoiseEstimate
 from .results.prior_estimate import PriorEstimate
 from .results.share_estimate import ShareEstimate
+from .tables.folders import read_pictures
 
 __all__ = [
     "Audit",
@@ -38,6 +40,7 @@ __all__ = [
     "NoiseCorrectedModel",
     "NoiseEstimate",
     "NoiseWarning",
+    "Overview",
     "PriorEstimate",
     "QuestionConsensus",
     "ReportCard",
@@ -51,6 +54,7 @@ __all__ = [
     "mend_labels",
     "naive_bayes_data",
     "noise_curve",
+    "read_pictures",
 ]
 
 # Pickles then name this package, and the modules behind it stay free to move.

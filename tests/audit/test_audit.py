@@ -167,7 +167,7 @@ def test_a_damaged_record_is_named_and_its_answers_still_count(damage):
 def test_the_single_calls_give_the_audits_tables(judged):
     data, options = judged[0][:300], {"confidence": "confidence", "text": "text"}
     audit = Audit(data, **options)
-    np.testing.assert_array_equal(find_label_issues(data, **options).metas, audit.issues.metas)
+    np.testing.assert_array_equal(find_label_issues(data, **options).metas.astype(str), audit.issues.metas.astype(str))
     np.testing.assert_array_equal(mend_labels(data, **options).Y, audit.mended().Y)
 
 

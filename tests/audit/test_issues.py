@@ -33,7 +33,7 @@ def test_the_ranking_informs_when_the_rates_are_zero(iris):
 
 def test_output_names_stay_unique(iris):
     names = [var.name for var in find_label_issues(find_label_issues(iris)).domain.metas]
-    assert names[3:] == ["Suspicion (1)", "P(wrong) (1)", "Suggested label (1)"]
+    assert names[4:] == ["Copy group (1)", "Suspicion (1)", "P(wrong) (1)", "Suggested label (1)"]
 
 
 def test_rechecked_rows_are_not_listed_and_are_no_feature(heart):
@@ -126,7 +126,9 @@ def test_a_connected_learner_that_knows_more_lifts_the_ranking():
 
 
 def test_the_learner_and_the_ranking_report_the_same_noise(heart):
-    noisy = flipped(heart, (0.1, 0.3))
+    noisy = flipped(
+        heart[:200], (0.1, 0.3)
+    )  # the whole table has two near-copies, which only an audit holds out together
     assert str(Audit(noisy).noise) == str(NaiveBayesCCCNLearner()(noisy).noise)
     assert_one_ranking(find_label_issues(noisy))
 

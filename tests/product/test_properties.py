@@ -168,7 +168,7 @@ def test_label_issues(data, learner, verified):
     with sound_or_refused(data):
         found = api.find_label_issues(data, learner, verified=verified)
         used = ~np.isnan(data.Y) & (data.W > 0 if data.has_weights() else True)
-        for column in found.domain.metas[2:4]:
+        for column in found.domain.metas[-3:-1]:
             assert ((found.get_column(column)[used] >= 0) & (found.get_column(column)[used] <= 1)).all()
         np.testing.assert_array_equal(found.ids, data.ids)
 

@@ -46,7 +46,7 @@ def test_a_models_probabilities_are_not_also_the_labellers_confidence():
     data, chances = NOISY, np.linspace(0, 1, 400)
     for name, cells in (("confidence (0)", chances), ("confidence (1)", 1 - chances)):
         data = add_column(data, ContinuousVariable(name), cells, meta=True)
-    assert guess_roles(data, GUESSED) == {"probabilities": "confidence (…)", "text": "", "confidence": ""}
+    assert guess_roles(data, GUESSED) == dict.fromkeys(GUESSED, "") | {"probabilities": "confidence (…)"}
     assert Dataset.of(data).confidence is None and Dataset.of(data, probabilities=()).confidence is not None
 
 

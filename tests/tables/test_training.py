@@ -97,7 +97,7 @@ def test_time_is_a_number_with_readable_bins():
 
 def test_our_output_columns_get_unique_names():
     twice = find_label_issues(find_label_issues(USUAL))
-    assert [var.name for var in twice.domain.metas][2:4] == ["Suggested label", "Suspicion (1)"]
+    assert [var.name for var in twice.domain.metas][3:6] == ["Suggested label", "Copy group (1)", "Suspicion (1)"]
     taken = add_column(USUAL, ContinuousVariable("Flipped"), np.zeros(300))
     assert with_ground_truth(taken, LabelNoise(0.1)).data.get_column("Flipped (1)").sum() == pytest.approx(30, abs=1)
 

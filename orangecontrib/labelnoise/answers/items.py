@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from urllib.parse import urljoin
 
 from Orange.data import Table, Variable
 
@@ -13,6 +11,7 @@ from ..tables.answers.answer_column import ANSWERS_FOR
 from ..tables.answers.roles import GUESSED_FROM_ROWS, columns_from_labels, holds_images, holds_sentences, text_columns
 from ..tables.answers.row_keys import PASSING, model_outputs
 from ..tables.cells import BLANKS, spelling, text_in, texts_of
+from ..tables.pictures import source_of
 from ..tables.rater_names import CHECKED_NAME, RATER_NAME
 from ..tables.tags import tag_source
 
@@ -29,9 +28,15 @@ class Items:
 
     @classmethod
     def of(
-        cls, data: Table, classes: Sequence[str], id_column: str, text: str = "", influencing: Iterable[str | None] = ()
+        cls,
+        data: Table,
+        classes: Sequence[str],
+        id_column: str,
+        text: str = "",
+        influencing: Iterable[str | None] = (),
+        image: Variable | None = None,
     ) -> Items:
-        """``text`` and ``influencing`` name the columns that are known to be such."""
+        """``text``, ``influencing`` and ``image`` are the columns that are known to be such."""
         domain, some = data.domain, data[:: len(data) // GUESSED_FROM_ROWS + 1]
         features = domain.attributes[:MOST_SEARCHED_FEATURES]
         voters = [var for var in features if RATER_NAME.search(var.name) or CHECKED_NAME.search(var.name)]
@@ -41,7 +46,7 @@ class Items:
         hidden |= {var.name for var in domain.metas if ANSWERS_FOR in var.attributes or PASSING.fullmatch(var.name)}
         hidden |= {var.name for var in columns_from_labels([*domain.metas, *features], domain)}
         words = [var for var in text_columns(domain) if var.name not in hidden]
-        pictures = [var for var in words if holds_images(some, var)]
+        pictures = [*dict.fromkeys([*filter(None, [image]), *(var for var in words if holds_images(some, var))])]
         texts = [var for var in words if var not in pictures and (var.name == text or holds_sentences(some, var))]
         details = [var for var in words if var not in (*pictures, *texts) and var.name != id_column]
         return cls(data, tuple(pictures[:MOST_PICTURES]), tuple(texts), tuple(details), frozenset(hidden - {id_column}))
@@ -53,10 +58,7 @@ class Items:
 
     def sources(self, row: int) -> list[str]:
         """Each picture's path or URL; "" for a blank."""
-        return [
-            _source(text_in(self.data, var, row).strip(), str(var.attributes.get("origin", "")))
-            for var in self.pictures
-        ]
+        return [source_of(text_in(self.data, var, row), var) for var in self.pictures]
 
     def text(self, row: int) -> str:
         if len(self.texts) == 1:
@@ -68,16 +70,6 @@ class Items:
 
     def _named(self, columns: Sequence[Variable], row: int) -> list[str]:
         return [f"{var.name}: {text}" for var in columns if (text := text_in(self.data, var, row))]
-
-
-def is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
-
-
-def _source(cell: str, origin: str) -> str:
-    if cell in ("", "?") or "://" in cell:
-        return "" if cell == "?" else cell
-    return urljoin(origin.rstrip("/") + "/", cell) if "://" in origin else os.path.join(origin, cell)
 
 
 def _holds_classes(some: Table, column: Variable, classes: Sequence[str]) -> bool:

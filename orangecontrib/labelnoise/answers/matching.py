@@ -13,6 +13,7 @@ import pandas as pd
 from ..core.randomness import mix
 from ..tables.answers.row_keys import id_candidates
 from ..tables.cells import matcher
+from ..tables.splits import classes_apart
 from ..tables.true_labels import label_checksum
 from .comparison import Comparison, RowMatch
 from .fingerprint import NO_LABEL, Fingerprint
@@ -155,7 +156,9 @@ def _present_classes(old: Sequence[str], new: Sequence[str], became: Mapping[str
         was: now for was, counts in became.items() for now in counts if counts[now] >= SAME_LABELS * counts.total()
     }
     find = matcher(new)
-    by_name = {name: place for name in old if (place := find(name)) is not None}
+    # "train/cat" was once a class of its own.
+    names = [*zip(old, (name for _, name in classes_apart(old)), strict=True), *zip(old, old, strict=True)]
+    by_name = {was: place for was, name in names if (place := find(name)) is not None}
     # Names that were exchanged show as labels that have all changed, one for one.
     is_one_for_one = len({*by_label.values()}) == len(became) > 1 and all(len(now) == 1 for now in became.values())
     are_enough = sum(counts.total() for counts in became.values()) >= FEWEST_FOR_A_SWAP

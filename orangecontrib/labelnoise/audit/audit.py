@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -30,9 +31,12 @@ from ..tables.answers.answer_column import is_decided, with_answers
 from ..tables.answers.checked_labels import CheckedLabels
 from ..tables.answers.mended_table import RowStatus, mended_table, were_applied
 from ..tables.answers.own_sample import own_sample, probability_column
+from ..tables.cells import set_aside
+from ..tables.folders import save_pictures
 from ..tables.grouping import Grouping
 from ..tables.label_column import with_label
 from ..tables.noise_table import NoiseLike
+from ..tables.outputs import without_metas
 from ..tables.predictions.probabilities import predictions_in
 from ..tables.true_labels import FLIPPED
 from ..tables.two_class import with_two_valued_class
@@ -40,6 +44,7 @@ from ..tables.validation import number_in, whole_number_in
 from .answered_table import BOTH, row_indices
 from .explanation import Explainer
 from .opening import audit_evidence, passing_columns, row_index
+from .overview import GIVEAWAYS, Kinds, Overview, kinds_in
 from .picking import Picking
 from .ranked_rows import RankedRows
 from .report.card import ReportCard
@@ -71,6 +76,14 @@ class Audit(Picking):
         by name. Where they differ, mistakes are sought and rows are drawn, and ``report_card`` scores them all.
     text : str, optional
         A column whose words are used as features.
+    image : str, optional
+        A column of pictures' paths. Their pixels are features, unless the table has an embedding. Nothing is fetched.
+    folder : str, optional
+        Where relative paths start. Pictures on a network share are read only if they are in this folder.
+    split : str, optional
+        A column that says which rows are for training, validation and testing.
+    test : Table, optional
+        Test rows in a table of their own. They are only searched for copies of the rows in ``data``.
     probabilities, learner
         As for `find_label_issues`.
     verified, noise, groups, seed
@@ -122,6 +135,7 @@ class Audit(Picking):
     _results: Results | None = None
     _evidence: Evidence | None
     _ranking: RankedRows | None
+    _overview: Overview | None
 
     def __init__(
         self,
@@ -133,6 +147,10 @@ class Audit(Picking):
         confidence: str | None = None,
         probabilities: Any = None,
         text: str | None = None,
+        image: str | None = None,
+        folder: str | Path = "",
+        split: str | None = None,
+        test: Table | None = None,
         learner: Learner | None = None,
         noise: NoiseLike = None,
         groups: str | None = None,
@@ -157,6 +175,10 @@ class Audit(Picking):
             probabilities=probabilities,
             results=results,
             text=text,
+            image=image,
+            folder=folder,
+            split=split,
+            test=test,
             learner=learner,
             noise=noise,
             groups=groups,
@@ -219,7 +241,7 @@ class Audit(Picking):
         text, confidence = (var.name if var else "" for var in (dataset.text, dataset.confidence))
         hidden = [*self._passing, confidence, FLIPPED, *(var.name for var in dataset.labellers)]
         classes = self.table.domain.class_var.values
-        return Items.of(self.table, classes, id_column, text, hidden)
+        return Items.of(self.table, classes, id_column, text, hidden, dataset.image)
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -316,19 +338,33 @@ class Audit(Picking):
         own = np.r_[labels.classes, BLANK][labels.by_row.clip(-1)]
         return {dataset.data.domain.class_var.name: own, **dataset.other_labels}
 
-    def mended(self, threshold: float | str | None = CONFIRMED, *, rows: Any = None, remove: bool = False) -> Table:
+    def overview(self) -> Overview:
+        """An `Overview` of copies, leaks between the splits, columns that give the label away, and outliers."""
+        if self._overview is None:
+            self._overview = Overview(self.ranking)
+        return self._overview
+
+    def mended(
+        self, threshold: float | str | None = CONFIRMED, *, rows: Any = None, remove: bool = False, drop: Kinds = ()
+    ) -> Table:
         """The table as `mend_labels` gives it, with its ``threshold``.
 
         ``rows`` get their suggestions in place of those that the threshold picks. With ``remove`` the rows are left
         out, and not relabeled. A row that has an answer always keeps it.
+
+        ``drop`` names findings of the ``overview``. Of ``"conflicts"`` and ``"copies"`` one row stays in each group,
+        of ``"leaks"`` the training side goes, and the others go whole.
         """
-        table, training, rows = self._two_valued, self.evidence.training, self._to_change(threshold, rows)
+        training, rows = self.evidence.training, self._to_change(threshold, rows)
+        table, removals = self._without_giveaways(self._two_valued, drop), self._removals(drop)
         labels = table.Y.copy()
-        if not remove:
+        if remove:
+            removals[RowStatus.REMOVED] = rows
+        else:
             labels[rows] = self.ranking.suggested[rows]
         if is_decided(training.answers).all():  # the column shows that every label is an answer, and no guess
             table = with_answers(table, self.target, training.answers, Record.empty(len(table)))
-        return mended_table(table, training.answers, labels, rows if remove else None)
+        return mended_table(table, training.answers, labels, removals)
 
     def status(self, goal: str = BOTH, *, margin: float = 0.05) -> AuditStatus:
         """An `AuditStatus`: what was found, what is measured, and whether to stop.
@@ -338,26 +374,44 @@ class Audit(Picking):
         """
         return status_of(self, self.checked_labels(), goal, number_in(margin, "The margin", 0, 1))
 
-    def export(self) -> pd.DataFrame:
-        """Every row with your own columns, as a pandas DataFrame. The labels are those of ``mended()``.
+    def export(self, *, drop: Kinds = ()) -> pd.DataFrame:
+        """Every row with your own columns, as a pandas DataFrame. The labels are those of ``mended(drop=drop)``.
 
         Two columns are added, named after the labels': ``"… (old)"``, and ``"… (status)"``, which says what each
-        label rests on. If the table was loaded from a file, the columns are in the file's order.
+        label rests on, or why the row has gone and has none. If the table was loaded from a file, the columns are in
+        the file's order.
         """
-        return self.checked_labels().to_frame(getattr(self.table, "__file__", None))
+        return self.checked_labels(drop=drop).to_frame(getattr(self.table, "__file__", None))
 
-    def checked_labels(self, rows: Any = None, *, remove: bool = False) -> CheckedLabels:
+    def save_pictures(self, folder: str | Path, *, drop: Kinds = ()) -> list[str]:
+        """Copy the pictures into a new folder, as ``split/label/name`` with the labels of ``export(drop=drop)``.
+
+        That table is saved there too, as ``labels.csv``. Returns the pictures that were not there to be copied.
+        """
+        return save_pictures(Path(folder), self._first.dataset, self.checked_labels(drop=drop))
+
+    def checked_labels(self, rows: Any = None, *, remove: bool = False, drop: Kinds = ()) -> CheckedLabels:
         """The arguments are those of `mended`."""
-        ranking, old, rows = self.ranking, self._two_valued.Y, self._to_change(CONFIRMED, rows)
-        suggested = old.copy()
+        ranking, old, answers = self.ranking, self._two_valued.Y, self.evidence.training.answers
+        removals, suggested, rows = self._removals(drop), old.copy(), self._to_change(CONFIRMED, rows)
         if remove:
-            others, gain = {RowStatus.REMOVED: rows}, Estimate(ranking.p_wrong[rows].sum(), 0, len(rows))
-        else:
-            rows = rows[ranking.suggested[rows] != old[rows]]
-            suggested[rows], gain = ranking.suggested[rows], ranking.gain_of_changing(rows)
-            others = {RowStatus.UNCONFIRMED: rows, RowStatus.SUGGESTED: np.intersect1d(rows, ranking.released)}
-        others[RowStatus.DISPUTED] = self.disputed_answers
-        return CheckedLabels.of(self.table, self.target, old, suggested, self.evidence.training.answers, others, gain)
+            removals, rows = {RowStatus.REMOVED: rows, **removals}, rows[:0]
+        gone = np.unique(np.concatenate([rows[:0], *removals.values()]))
+        rows, gone = rows[(ranking.suggested[rows] != old[rows]) & ~np.isin(rows, gone)], gone[answers[gone] < 0]
+        suggested[rows] = ranking.suggested[rows]
+        gain = Estimate(*np.add(ranking.gain_of_changing(rows), (np.nansum(ranking.p_wrong[gone]), 0, len(gone))))
+        others = {RowStatus.UNCONFIRMED: rows, RowStatus.SUGGESTED: np.intersect1d(rows, ranking.released)}
+        others |= {RowStatus.DISPUTED: self.disputed_answers, **removals}
+        return CheckedLabels.of(
+            self._without_giveaways(self.table, drop), self.target, old, suggested, answers, others, gain
+        )
+
+    def _removals(self, drop: Kinds) -> dict[RowStatus, np.ndarray]:
+        return self.overview().removals(kinds) if (kinds := kinds_in(drop)) else {}
+
+    def _without_giveaways(self, table: Table, drop: Kinds) -> Table:
+        columns = [table.domain[name] for name in self.overview().columns] if GIVEAWAYS in kinds_in(drop) else []
+        return without_metas(set_aside(table, columns), columns) if columns else table
 
     @property
     def wording(self) -> Wording:
@@ -383,7 +437,7 @@ class Audit(Picking):
         return with_answers(table, self.target, self.evidence.training.answers, self._record_with_own_sample())
 
     def _forget_findings(self) -> None:
-        self._evidence = self._ranking = None
+        self._evidence = self._ranking = self._overview = None
 
     def _settled(self, answers: np.ndarray, record: Record) -> Record:
         return self._first.training.with_answers(answers, record).settled(record)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,14 @@ from ..learners.evidence import Evidence
 from ..learners.method import Method
 from ..learners.naive_bayes import NaiveBayesCCCNLearner
 from ..learners.study import evidence_of
-from ..progress import Progress, silent
+from ..progress import Progress, silent, steps
 from ..tables.answers.row_keys import model_outputs
+from ..tables.contents import with_contents
 from ..tables.dataset import Dataset
 from ..tables.noise_table import NoiseLike
 from ..tables.outputs import with_labels
 from ..tables.predictions.probabilities import probabilities_in, probability_columns
+from ..tables.splits import with_split_apart
 from ..tables.two_class import two_valued, with_two_valued_class
 from ..tables.validation import labeled_table, value_index
 
@@ -45,6 +48,8 @@ def audit_evidence(
     log: AnswerLog | None = None,
     row_id: str | None = None,
     labellers: Sequence[str] | str | None = None,
+    test: Table | None = None,
+    folder: str | Path = "",
     **roles: Any,
 ) -> Evidence:
     """The options are `Audit`'s, and the other ``roles`` those of `Dataset.of`."""
@@ -62,13 +67,16 @@ def audit_evidence(
     models = None if probabilities is None else [probabilities]
     if results is not None:
         models = [*probabilities_in(results, labeled_table(data)), *(models or ())]
+    data = data if roles.get("tag") or positive is not None else with_split_apart(labeled_table(data))
     dataset = Dataset.of(
         data, verified=verified, groups=groups, positive=positive, probabilities=models, labellers=labellers, **roles
     )
     if positive is not None and log is not None:
         passing = passing_columns(dataset.data, verified, probabilities)
         dataset = with_hits_unlabeled(dataset, log.on(row_index(dataset.data, dataset.positive, row_id, passing)))
-    evidence = evidence_of(dataset, method, progress, noise=noise, learner=learner, rank=True, needs_features=False)
+    reading, fitting = steps(progress, 0.3 if dataset.image is None else 3, 1)
+    dataset = with_contents(dataset, test, str(folder), reading)
+    evidence = evidence_of(dataset, method, fitting, noise=noise, learner=learner, rank=True, needs_features=False)
     progress(1)
     return evidence
 

@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 from Orange.data import Table
 
+from ..core.features.copies import NO_COPY
 from ..core.intervals import Estimate
 from ..core.truth.confirmation import Confirmation
 from ..learners.evidence import Evidence
 from ..tables.answers.answer_column import SUGGESTED
 from ..tables.outputs import labels_like, ranking_column, rounded_column, with_metas
 
-SUSPICION, P_WRONG = "Suspicion", "P(wrong)"
+SUSPICION, P_WRONG, COPY_GROUP = "Suspicion", "P(wrong)", "Copy group"
 
 
 @dataclass(frozen=True)
@@ -105,4 +106,7 @@ class RankedRows:
             (rounded_column(P_WRONG), self.p_wrong),
             (labels_like(self.evidence.training.variable, SUGGESTED), self.suggested),
         ]
+        if (contents := self.evidence.dataset.contents) is not None:
+            group = contents.copies.group[: len(table)]
+            columns.insert(0, (rounded_column(COPY_GROUP, 0), np.where(group == NO_COPY, np.nan, group + 1)))
         return with_metas(table, columns)

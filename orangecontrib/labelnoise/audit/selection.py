@@ -24,6 +24,7 @@ class Selection:
     threshold: float
     ticks: AnswerLog
     remedy: str
+    drop: tuple[str, ...] = ()  # findings of the overview
 
     def rows(self, audit: Audit) -> np.ndarray:
         """By falling suspicion, and never a row with an answer."""
@@ -41,7 +42,8 @@ class Selection:
         """By the default rule, only the rows that are confirmed. Any other rule is the user's own choice."""
         rows = audit.ranking.confirmed if self.rule == LIKELY else rows
         changed, remove = rows[:0] if self.remedy == KEEP else rows, self.remedy == REMOVE
-        return Mending(audit.mended(rows=changed, remove=remove), rows, audit.checked_labels(changed, remove=remove))
+        table = audit.mended(rows=changed, remove=remove, drop=self.drop)
+        return Mending(table, rows, audit.checked_labels(changed, remove=remove, drop=self.drop))
 
 
 @dataclass(frozen=True)

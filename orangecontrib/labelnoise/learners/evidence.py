@@ -43,6 +43,7 @@ class Evidence:
     inputs: Inputs | None  # of the model of the true class, if the rows were ranked
     found: Estimation | Fit | None  # None without features
     doubt: np.ndarray | None = None  # by row of the table: that its answer is a slip
+    giveaways: tuple[str, ...] = ()  # the features that give the label away
 
     def with_answers(self, answers: np.ndarray, record: Record, broken: NoiseWarning | None = None) -> Evidence:
         """It is quick, since no base learner is fitted again. ``broken`` says why earlier draws were dropped."""

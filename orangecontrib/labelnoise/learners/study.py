@@ -22,6 +22,7 @@ from ..core.raters.second_opinions import with_other_labellers
 from ..core.setting import NoiseSetting
 from ..core.stack.given import GivenProbabilities
 from ..core.stack.protocol import FoldLearner
+from ..core.truth.copies import with_conflicts
 from ..core.truth.inputs import Inputs
 from ..core.truth.resemblance import Resemblance
 from ..progress import Progress, part
@@ -106,7 +107,8 @@ class Study:
         # Groups that share their labels are one piece of evidence each, even where each row takes its own answer.
         groups = training.groups and Groups.from_codes(training.groups.of_row, rows.labels)
         external: list[FoldLearner] = [*connected, *map(GivenProbabilities, self.probabilities)]
-        automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed, groups, external)
+        kin = None if self.dataset.copies is None else self.dataset.copies.kin
+        automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed, groups, external, kin)
         return automatic.estimate(rows, progress, rank=rank)
 
     def _concluded(
@@ -118,8 +120,10 @@ class Study:
             groups = None if training.groups is None or training.unit is not None else training.groups.of_row
             if (votes := self.dataset.votes) is not None:
                 suspects = with_other_labellers(suspects, rows.labels, votes)
+            if (copies := self.dataset.copies) is not None:
+                suspects = with_conflicts(suspects, rows.labels, copies)
             resemblance = Resemblance(rows, training.positions, groups)
-            inputs = Inputs(rows.labels, suspects, self.confidence, resemblance, votes)
+            inputs = Inputs(rows.labels, suspects, self.confidence, resemblance, votes, copies)
         return Evidence(self.dataset, training, self.method, self.setting, self.known, noise, inputs, found)
 
     def _with_repairs(self, *repairs: str) -> Training:
@@ -161,6 +165,6 @@ class Study:
         assert without.suspects is not None
         if not is_leak(missed, len(found.folded), without.noise, without.suspects, found.noise):
             return None
-        names = listed(self.training.encoder.features[index].name for index in columns)
-        repair = f"Left out of the search for mistakes, as giving the label away: {names}."
-        return self._concluded(hidden, without.noise, without.suspects, found, repair)
+        names = tuple(self.training.encoder.features[index].name for index in columns)
+        repair = f"Left out of the search for mistakes, as giving the label away: {listed(names)}."
+        return replace(self._concluded(hidden, without.noise, without.suspects, found, repair), giveaways=names)

@@ -12,6 +12,7 @@ from Orange.data import Domain, Table, Variable
 
 from ..core.checks.provenance import balancing_factors
 from ..core.checks.scarcity import count_distinct_features
+from ..core.features.copies import Copies
 from ..core.features.groups import Groups
 from ..core.features.rows import BLANK, UNCHECKED, Rows
 from ..core.warning import NoiseWarning
@@ -22,8 +23,8 @@ from .answers.roles import (
     columns_from_checking,
     columns_from_labels,
     guess_confidence,
+    guess_image,
     guess_text,
-    holds_images,
     read_confidence,
     role_column,
     with_words,
@@ -44,6 +45,7 @@ from .predictions.probabilities import (
 )
 from .related_rows import group_features, guess_groups
 from .sentences import worded
+from .splits import guess_split
 from .table_warnings import check_header, column_warnings, id_features
 from .tags import with_tag_as_target
 from .training import Labels, Training
@@ -55,7 +57,20 @@ GUESSED = {
     "probabilities": "The columns '{}' are a model's probabilities.",
     "text": "The words in '{}' are features.",
     "confidence": "'{}' is the labeller's confidence.",
+    "image": "",  # whether its pixels are features shows later
+    "split": "'{}' is the split.",
 }
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What `with_contents` has read from the rows."""
+
+    copies: Copies  # among the table's rows, followed by those of ``test``
+    stages: np.ndarray  # of the same rows, as `read_stages` gives them
+    test: Table | None
+    unreadable: np.ndarray  # the rows with such a picture
+    folder: str  # where relative paths start
 
 
 @dataclass(frozen=True)
@@ -75,6 +90,9 @@ class Dataset:
     _probabilities: Sequence[Any] = ()
     _repairs: tuple[str, ...] = ()
     labellers: tuple[Variable, ...] = ()  # besides the target
+    image: Variable | None = None
+    split: Variable | None = None
+    contents: Contents | None = None
 
     @classmethod
     def of(
@@ -85,6 +103,8 @@ class Dataset:
         groups: str | None = None,
         text: str | None = None,
         confidence: str | None = None,
+        image: str | None = None,
+        split: str | None = None,
         probabilities: Sequence[Any] | None = None,
         labellers: Sequence[str] | str | None = (),
         positive: str | None = None,
@@ -113,15 +133,18 @@ class Dataset:
         taken = [*of_answers, pick_column(domain), grouping, *aside]
         models = [model for model in probabilities or () if not isinstance(model, str) or model]
         taken += [var for model in models for var in probability_columns(domain, model)]
-        named = {"probabilities": probabilities, "text": text, "confidence": confidence}
+        named = {"probabilities": probabilities, "text": text, "confidence": confidence, "image": image, "split": split}
         guesses = guess_roles(data, [role for role, name in named.items() if name is None], taken)
-        repairs += [GUESSED[role].format(name) for role, name in guesses.items() if name]
+        repairs += [GUESSED[role].format(name) for role, name in guesses.items() if name and GUESSED[role]]
         if pattern := guesses.get("probabilities"):
             models = [probability_families(data)[pattern]]
             taken += probability_columns(domain, models[0])
         models = [merged_by_class(model, given.domain.class_var, domain.class_var) for model in models]
-        text, confidence = guesses.get("text", text), guesses.get("confidence", confidence)
-        words, sureness = role_column(domain, text, "text"), role_column(domain, confidence, "confidence")
+        words, sureness, pictures, parts = (
+            role_column(domain, guesses.get(role, name), role)
+            for role, name in (("text", text), ("confidence", confidence), ("image", image), ("split", split))
+        )
+        taken += [pictures, parts]
         if labellers is None and positive is None and (labellers := guess_labellers(data, [*taken, words, sureness])):
             repairs.append(f"Taken for other labellers of the same rows: {listed(labellers, 3)}.")
         others = labeller_columns(data, labellers or ())
@@ -137,14 +160,14 @@ class Dataset:
                 repairs.append(f"Left out of the features, {reason}: {listed(var.name for var in columns)}.")
         table = table if words is None else with_words(table, words)
         groups = groups if grouping is None else grouping.name
-        return cls(data, table, answers, words, sureness, positive, groups, models, tuple(repairs), tuple(others))
+        roles = answers, words, sureness, positive, groups, models
+        return cls(data, table, *roles, tuple(repairs), tuple(others), pictures, parts)
 
     @classmethod
     def for_a_model(cls, data: Table, verified: str | None, groups: str | None, positive: str | None = None) -> Dataset:
         """A model must run on new rows, which come without a labeller's confidence, and whose words it cannot count."""
-        return cls.of(
-            data, verified=verified, groups=groups, text="", confidence="", probabilities=(), positive=positive
-        )
+        unused: dict[str, Any] = {"text": "", "confidence": "", "split": "", "probabilities": ()}
+        return cls.of(data, verified=verified, groups=groups, positive=positive, **unused)
 
     def without_features(self) -> Dataset:
         """Which is quick to study. Answers measure just as well, if less narrowly."""
@@ -156,9 +179,13 @@ class Dataset:
         """After preprocessing, which may also change the rows and their labels."""
         return replace(self, table=table)
 
+    def with_repairs(self, *repairs: str) -> Dataset:
+        return replace(self, _repairs=(*self._repairs, *repairs))
+
     @cached_property
-    def image(self) -> Variable | None:
-        return next((var for var in self.data.domain.metas if var.is_string and holds_images(self.data, var)), None)
+    def copies(self) -> Copies | None:
+        """By training row."""
+        return None if self.contents is None else self.contents.copies.take(self.kept)
 
     @property
     def has_named_groups(self) -> bool:
@@ -170,7 +197,8 @@ class Dataset:
         if self._groups is not None:
             return role_column(self.table.domain, self._groups, "groups")
         domain = self.table.domain
-        roles = (self.answers, self.text, self.confidence, *self.labellers, *columns_from_labels(domain.metas, domain))
+        roles = (self.answers, self.text, self.confidence, self.image, self.split, *self.labellers)
+        roles += (*columns_from_labels(domain.metas, domain),)
         taken = {var.name for var in roles if var is not None}
         return guess_groups(self.table, self.kept, self.labels.by_row[self.kept], taken)
 
@@ -264,8 +292,6 @@ class Dataset:
             repairs.append(f"{count_of(n_blank, 'row')} without a label: left out of the fit.")
         if self.class_weights is not None:
             repairs.append("The weights balance the labels, so the figures count the rows without that balancing.")
-        if not varies and not self._probabilities and self.image is not None:
-            repairs.append(f"The images in '{self.image.name}' give features only after Image Embedding.")
         groups, like_groups = self._held_out_together(rows, can_hold_out)
         related = min((self._groups_by(var) for var in like_groups), key=lambda one: one.of_row.max(), default=None)
         of_groups = [worded("related_rows", listed((var.name for var in like_groups), 3))] if like_groups else []
@@ -304,8 +330,8 @@ class Dataset:
             return self._misread[0].message
         if self.image is not None:
             return (
-                f"For the images in '{self.image.name}', install the add-on Image Analytics and put "
-                "Image Embedding first."
+                f"For the images in '{self.image.name}', install the add-on Image Analytics and put Image Embedding "
+                "first. It uploads them to a server unless you choose its embedder SqueezeNet (local)."
             )
         texts = listed(var.name for var in self.table.domain.metas if var.is_string)
         words = f"For the text in {texts}, install the add-on Text and put Corpus and Bag of Words first. "
@@ -319,7 +345,12 @@ def guess_roles(data: Table, roles: Collection[str], taken: Sequence[Variable | 
         families = probability_families(data)
         guesses["probabilities"] = pattern = guess_probabilities(data, families)
         taken = [*taken, *probability_columns(data.domain, families.get(pattern))]
-    for role, guess in ("text", guess_text), ("confidence", guess_confidence):
+    for role, guess in (
+        ("text", guess_text),
+        ("confidence", guess_confidence),
+        ("image", guess_image),
+        ("split", guess_split),
+    ):
         if role in roles:
             guesses[role] = guess(data, taken)
     return guesses

@@ -21,8 +21,8 @@ ALWAYS = {"P(wrong)", "P(positive)", SUGGESTED, SUSPECTS_REMOVED, HOW_PICKED, RO
 ALWAYS |= {WITH_FEATURES.format(CONSENSUS), WITH_FEATURES.format(CONFIDENCE), "Comment on the answer", "Asked about"}
 BY_VALUES = {"Selected": {"No", "Yes"}, CHANGED_BY: {*SOURCES}, DESIGN: {TWO_TABLES}}
 BESIDE = {
-    "P(wrong)": ("Suspicion",),
-    SUGGESTED: ("Suspicion",),
+    "P(wrong)": ("Suspicion", "Copy group"),
+    SUGGESTED: ("Suspicion", "Copy group"),
     HOW_PICKED: (ANSWER,),
     ROW_KEY: (ANSWER,),
     CHANGED_BY: (OLD_LABEL,),

@@ -18,6 +18,7 @@ from ...tables.answers.checked_labels import CheckedLabels
 from ...tables.answers.mended_table import RowStatus
 from ...tables.labellers import MOST_LABELLERS
 from ..audit import Audit
+from ..overview import Kinds
 from ..status import OF_A_CONSENSUS
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class ConsensusAudit(Audit):
         """Only measuring needs it."""
         return self.pooling.evidence
 
-    def checked_labels(self, rows: Any = None, *, remove: bool = False) -> CheckedLabels:
+    def checked_labels(self, rows: Any = None, *, remove: bool = False, drop: Kinds = ()) -> CheckedLabels:
         """No suggestion is applied. But answers show whom to trust, which can change other items' consensus."""
         items, old, new = self.pooling.ballots.items, self.table.Y, self.consensus().labels
         name = self.question or self.pooling.export.form.label or "label"

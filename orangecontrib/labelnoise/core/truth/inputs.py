@@ -11,6 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.stats import rankdata, zscore
 
+from ..features.copies import Copies
 from ..features.rows import UNCHECKED
 from ..noise.ranking import Doubt, Suspects, rank_rows
 from ..randomness import make_rng, mix
@@ -47,6 +48,7 @@ class Inputs:
     confidence: np.ndarray | None
     resemblance: Resemblance
     votes: np.ndarray | None = None  # of other labellers: (labellers, rows), negative for none
+    copies: Copies | None = None
 
     @cached_property
     def confidence_score(self) -> np.ndarray:

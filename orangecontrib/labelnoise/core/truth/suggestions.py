@@ -12,6 +12,7 @@ from ..features.rows import UNCHECKED
 from ..noise.ranking import Doubt, Ranking, rank_rows
 from .answers import Answers
 from .confirmation import Confirmation
+from .copies import with_answers_of_copies
 from .fitting import TrueClassFit
 from .inputs import Inputs
 from .record import BY_FIX, BY_HAND, NOT_PICKED
@@ -134,7 +135,15 @@ class Suggestions:
 
     @cached_property
     def _doubt(self) -> Doubt:
-        return self.true_class.doubt()
+        return self._with_copies(self.true_class.doubt())
+
+    def _with_copies(self, doubt: Doubt) -> Doubt:
+        inputs, answers = self.inputs, self.answers
+        if inputs.copies is None:
+            return doubt
+        return with_answers_of_copies(
+            doubt, inputs.labels, answers.classes, len(inputs.suspects.competitors), inputs.copies
+        )
 
     @cached_property
     def _by_hand(self) -> np.ndarray:

@@ -15,7 +15,7 @@ from ...core.intervals import Estimate
 from ..cells import texts_of
 from ..outputs import MOST_DENSE_CELLS
 from .answer_column import NO_CLASS, marked_answers
-from .mended_table import OLD, STATUS, RowStatus
+from .mended_table import LEFT_OUT, OLD, STATUS, RowStatus
 from .pick_column import pick_column
 
 # Beyond this, a float is not every whole number.
@@ -33,6 +33,7 @@ class CheckedLabels:
     final: np.ndarray
     status: np.ndarray
     gain: Estimate  # the wrong labels that the changes without an answer remove, on balance
+    n_found: int  # the labels that answers have replaced. One that was blank was no mistake.
 
     @classmethod
     def of(
@@ -54,14 +55,9 @@ class CheckedLabels:
         for kind, rows in others.items():
             status[rows] = kind
         final = np.where(answers >= 0, answers, suggested)
-        final[np.isin(status, (RowStatus.NO_CLASS, RowStatus.REMOVED))] = np.nan
-        return cls(data, target, old, final, status, gain)
-
-    @property
-    def n_found(self) -> int:
-        """The labels that answers have replaced. One that was blank was no mistake."""
-        is_answered = np.isin(self.status, (RowStatus.CORRECTED, RowStatus.DISPUTED))
-        return int(np.sum(is_answered & (np.abs(self.final - self.old) > 0)))
+        final[np.isin(status, LEFT_OUT)] = np.nan
+        n_found = int(np.sum((answers >= 0) & (np.abs(answers - old) > 0)))
+        return cls(data, target, old, final, status, gain, n_found)
 
     @property
     def counts(self) -> dict[RowStatus, int]:

@@ -1,5 +1,6 @@
 """A table with its labels mended."""
 
+from collections.abc import Mapping
 from enum import IntEnum
 
 import numpy as np
@@ -20,6 +21,7 @@ class RowStatus(IntEnum):
     """Of a row in a saved table. Later releases must know the words."""
 
     CONFIRMED, CORRECTED, DISPUTED, NO_CLASS, SUGGESTED, UNCONFIRMED, REVOTED, REMOVED, UNCHECKED = range(9)
+    CONFLICT, COPY, LEAK, OUTLIER, UNREADABLE = range(9, 14)
 
     @property
     def words(self) -> str:
@@ -36,7 +38,15 @@ STATUS_WORDS = (
     "changed with the raters' weights",
     "removed as a suspect",
     "unchecked",
+    "removed as a copy with another label",
+    "removed as a copy",
+    "removed as a copy of a held-out row",
+    "removed as resembling nothing else",
+    "removed as unreadable",
 )
+# Whatever their labels are
+LABEL_FREE_REMOVALS = RowStatus.COPY, RowStatus.LEAK, RowStatus.OUTLIER, RowStatus.UNREADABLE
+LEFT_OUT = RowStatus.NO_CLASS, RowStatus.REMOVED, RowStatus.CONFLICT, *LABEL_FREE_REMOVALS
 
 
 def saved_statuses(data: Table) -> set[str]:
@@ -45,14 +55,17 @@ def saved_statuses(data: Table) -> set[str]:
     return set() if column is None else {*texts_of(data, column)[0]} & {*STATUS_WORDS}
 
 
-def mended_table(data: Table, answers: np.ndarray, suggested: np.ndarray, removed: np.ndarray | None = None) -> Table:
-    """Without the ``removed`` rows, and those that have no class."""
+def mended_table(
+    data: Table, answers: np.ndarray, suggested: np.ndarray, removals: Mapping[RowStatus, np.ndarray] | None = None
+) -> Table:
+    """Without the ``removals``, and the rows that have no class."""
     labels = np.where(answers >= 0, answers, suggested)
     source = np.where((labels == data.Y) | np.isnan(labels), np.nan, answers < 0)
     columns = [(labels_like(data.domain.class_var, OLD_LABEL), data.Y), (DiscreteVariable(CHANGED_BY, SOURCES), source)]
     stays = answers != NO_CLASS
-    if removed is not None and len(removed):
-        stays[removed] = False
+    for rows in (removals := removals or {}).values():
+        stays[rows] = False
+    if any(len(rows) for reason, rows in removals.items() if reason not in LABEL_FREE_REMOVALS):
         columns.append((DiscreteVariable(SUSPECTS_REMOVED, ("yes",)), np.zeros(len(data))))
     table = with_metas(with_labels(without_mark(data), labels), columns)
     return table if stays.all() else table[np.flatnonzero(stays)]
@@ -69,7 +82,7 @@ def were_applied(data: Table, is_answered: np.ndarray, answers: np.ndarray) -> b
 
 def is_mended(data: Table) -> bool:
     """Whether mending has changed a label of this table, or removed a suspect row."""
-    if saved_statuses(data) - {RowStatus.CONFIRMED.words, RowStatus.UNCHECKED.words}:
+    if saved_statuses(data) - {one.words for one in (RowStatus.CONFIRMED, RowStatus.UNCHECKED, *LABEL_FREE_REMOVALS)}:
         return True
     if (column := column_called(data.domain, CHANGED_BY)) is None:
         return False

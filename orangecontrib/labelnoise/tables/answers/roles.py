@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from ..cells import BLANKS, categorical, named_column, numbers_of, spelling, texts_of, unnumbered
 from ..outputs import rebuilt
+from ..pictures import SUFFIXES
 from ..table_warnings import some_texts
 from ..tags import NO_YES, tag_source
 from .answer_column import ANSWER
@@ -24,13 +26,13 @@ MOST_WORDS, FEWEST_USES = 3000, 2
 # A column follows the checking if chance would this seldom put all of its values in answered rows.
 BY_CHANCE, SCREENED_ROWS = 1e-9, 200
 # In Variable.attributes
-IS_WORD = "word"
+IS_WORD, IS_PIXELS = "word", "pixels"
 CONFIDENCE_NAME = re.compile(r"confidence|certainty|log_?prob|(^|[\W_])conf($|[\W_])|^prob(ability)?$", re.IGNORECASE)
 CONFIDENCE_WORDS = {"very low": 0, "low": 1, "medium": 2, "moderate": 2, "high": 3, "very high": 4}
 GUESSED_FROM_ROWS, WORDS_IN_A_TEXT = 200, 4
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 # The metas that our outputs add together. A plain file makes features of them.
-RANKING_COLUMNS, MENDING_COLUMNS = ("Suspicion", "P(wrong)", "Suggested label"), (OLD_LABEL, CHANGED_BY, ANSWER)
+RANKING_COLUMNS = "Copy group", "Suspicion", "P(wrong)", "Suggested label"
+MENDING_COLUMNS = OLD_LABEL, CHANGED_BY, ANSWER
 
 
 def role_column(domain: Domain, name: str | None, purpose: str) -> Variable | None:
@@ -59,12 +61,18 @@ def with_words(data: Table, column: Variable) -> Table:
     found = counter.fit_transform(texts)
     uses = found.T @ np.bincount(index)
     kept = np.sort(np.argsort(-uses, kind="stable")[: min(MOST_WORDS, np.sum(uses >= FEWEST_USES))])
-    domain, words = data.domain, counter.get_feature_names_out()[kept]
-    names = get_unique_names([var.name for var in (*domain.variables, *domain.metas)], [f"“{word}”" for word in words])
+    names = [f"“{word}”" for word in counter.get_feature_names_out()[kept]]
+    return with_features(data, names, found[:, kept][index], IS_WORD)
+
+
+def with_features(data: Table, names: list[str], values: Any, mark: str) -> Table:
+    domain = data.domain
+    names = get_unique_names([var.name for var in (*domain.variables, *domain.metas)], names)
     features = [ContinuousVariable(name) for name in names]
     for feature in features:
-        feature.attributes[IS_WORD] = True
-    x = sp.hstack([sp.csr_matrix(data.X), found[:, kept][index]], format="csr")
+        feature.attributes[mark] = True
+    parts = [data.X, values]
+    x = sp.hstack([*map(sp.csr_matrix, parts)], format="csr") if any(map(sp.issparse, parts)) else np.hstack(parts)
     return rebuilt(
         data, Domain((*domain.attributes, *features), domain.class_vars, domain.metas), data.Y, data.metas, x
     )
@@ -100,8 +108,15 @@ def _lists_votes(some: Table, name: str) -> bool:
 
 def holds_images(data: Table, column: Variable) -> bool:
     texts = some_texts(data, column)
-    by_name = bool(texts) and all(text.lower().partition("?")[0].endswith(IMAGE_SUFFIXES) for text in texts)
+    by_name = bool(texts) and all(
+        text.startswith("data:image/") or text.lower().partition("?")[0].endswith(SUFFIXES) for text in texts
+    )
     return column.attributes.get("type") == "image" or by_name
+
+
+def guess_image(data: Table, taken: Collection[Variable | None]) -> str:
+    columns = (var for var in data.domain.metas if not var.is_continuous and var not in taken)
+    return next((var.name for var in columns if holds_images(data, var)), "")
 
 
 def holds_sentences(some: Table, column: Variable) -> bool:

@@ -26,7 +26,8 @@ ID_NAME = re.compile(
 # Our own outputs' columns, which change from one round of checking to the next
 ROW_KEY = "Row key"
 PASSING = re.compile(
-    r"(Suspicion|P\(wrong\)|P\(positive\)|Suggested label|Selected|Row key|Answer|How picked|Fold)( \(\d+\))?"
+    r"(Suspicion|P\(wrong\)|P\(positive\)|Suggested label|Copy group|Selected|Row key|Answer|How picked|Fold)"
+    r"( \(\d+\))?"
 )
 SEARCHED_ROWS, MOST_SEARCHED_COLUMNS = 1000, 1000
 CELLS_AT_ONCE = 2**14  # which stay in the processor's cache
