@@ -215,7 +215,9 @@ class TestLabelIssues(OurWidgetTest, Contract):
         domain = Domain(data.domain.attributes, stray, data.domain.metas)
         self.feed(data := Table.from_numpy(domain, data.X, np.r_[2, data.Y[1:]], data.metas))
         self.assertEqual(self.output("annotated_data").get_column("Suspicion").argmax(), 0)
-        self.assertEqual([text for _, text in self.widget.roles.in_words()], ["text", "confidence", "p_…"])
+        self.assertEqual(
+            [text for _, text in self.widget.roles.in_words()], ["text", "confidence", "(none)", "(none)", "p_…"]
+        )
         features = self.widget.shown.audit.evidence.training.encoder.features
         self.assertEqual({var.name[:5] for var in features}, {"“word"})
         self.choose("text", "")

@@ -1,6 +1,7 @@
 """The widget Label Issues."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,16 +28,22 @@ from ..audit.selection import (
 )
 from ..tables.label_column import guess_label, label_candidates, with_label
 from ..tables.phrases import listed
+from ..tables.splits import with_split_apart
 from ..tables.tags import tag_column, tags_in, with_tag_as_target
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
 from .parts.audits.checking_widget import GOAL_NAMES, CheckingWidget, keep_single_goal
 from .parts.audits.issues_view import IssuesView, open_table
+from .parts.audits.overview_page import OverviewPage
+from .parts.audits.picture_folder import PictureFolder
+from .parts.audits.saving import save_folder
 from .parts.audits.view import report_html
 from .parts.controls import NONE, Choice, bound_percent, bound_spin, form_box, same, show_row
+from .parts.desk.answer_bar import Button
 from .parts.desk.grid_page import GridPage
 from .parts.desk.list_page import ListPage
 from .parts.plots.noise_view import NoiseView
+from .parts.recovery import mark_unsaved
 from .parts.role_choices import AUTOMATIC, ROLES, RoleChoices
 from .parts.wiring import LABEL_ISSUES_LINKS, LinkWatcher
 
@@ -55,13 +62,16 @@ class OWLabelIssues(CheckingWidget):
     description = "Find the rows whose labels are likely to be wrong, check them, and measure how many are."
     icon = icon("LabelIssues")
     priority = 10
-    keywords = "label issues, mislabeled, wrong labels, re-check, review, clean, relabel, measure"
+    keywords = (
+        "label issues, mislabeled, wrong labels, re-check, duplicates, leaks, images, review, clean, relabel, measure"
+    )
 
     class Inputs:
         data = Input("Data", Table, default=True)
         learner = Input("Learner", Learner)
         noise = Input("Noise", Table, explicit=True)
         results = Input("Evaluation Results", Results, default=True)
+        test = Input("Test Data", Table, explicit=True)
         answers = MultiInput("Answers", Table)
 
     class Outputs:
@@ -73,7 +83,7 @@ class OWLabelIssues(CheckingWidget):
         answers = Output("Answers", Table)
         audit = Output("Audit", Audit, dynamic=False)
 
-    WAITING, WORKING = "Connect data to see which rows to re-check.", "Searching…"
+    WAITING, WORKING = "Connect data, or open a folder of pictures, to see which rows to re-check.", "Searching…"
     TABLES = ("data", "noise")
 
     settings_version = 7
@@ -88,6 +98,10 @@ class OWLabelIssues(CheckingWidget):
     tag: str = Setting("", schema_only=True)  # the first, if empty
     text: str = Setting(AUTOMATIC, schema_only=True)
     confidence: str = Setting(AUTOMATIC, schema_only=True)
+    image: str = Setting(AUTOMATIC, schema_only=True)
+    split: str = Setting(AUTOMATIC, schema_only=True)
+    folder: str = Setting("", schema_only=True)  # of pictures, for when no data is connected
+    drop: list[str] = Setting([], schema_only=True)  # findings of the overview
     probabilities: str = Setting(AUTOMATIC, schema_only=True)
     labellers: list[str] | None = Setting(None, schema_only=True)  # guessed, if None
 
@@ -112,12 +126,17 @@ class OWLabelIssues(CheckingWidget):
         self._refusal = ""  # why the chosen column cannot be the target
         self.learner: Learner | None = None
         self.results: Results | None = None
+        self.test: Table | None = None
         self.first_form = form = form_box(self.controlArea, "Check the labels")
+        self.source = PictureFolder(self, form, self._workflow_folder, self._folder_changed)
         form.addRow("Label:", Choice(self, "target", self._target_changed))
         self.controls.target.setToolTip("The column whose labels may be wrong.")
         form.addRow("Tag:", Choice(self, "tag", self._tag_changed))
         self.controls.tag.setToolTip("The labels are lists of tags. Each tag is checked by itself, as a yes or a no.")
         self.add_checking_controls(form, GOAL_NAMES)
+        self.folder_button = Button("Save Pictures…", self._ask_for_new_folder)
+        self.folder_button.setToolTip("Copy them into a new folder, with a subfolder for each mended label.")
+        form.insertRow(form.rowCount() - 1, self.folder_button)
         self.form = form_box(self.options.body, "Mend the rows that you have not checked")
         self.form.addRow(Choice(self, "rule", self.commit, RULE_NAMES.items()))
         self.form.addRow("Number of rows:", bound_spin(self, "top", 1, 10**8, self.commit, step=10))
@@ -137,9 +156,11 @@ class OWLabelIssues(CheckingWidget):
         self.table.ticked.connect(self._picked)
         self.table.opened.connect(self.workspace.open_row)
         self.grid.opened.connect(self.workspace.open_row)
-        self.workspace.add_pages(
-            ("Check", self.desk), ("Suspects", suspects), ("Grid", self.grid), ("Summary", self.summary)
-        )
+        self.overview = OverviewPage(self.workspace.pictures)
+        self.overview.toggled.connect(self._toggle_drop)
+        self.overview.table.opened.connect(self.workspace.open_row)
+        lists = ("Overview", self.overview), ("Suspects", suspects), ("Grid", self.grid)
+        self.workspace.add_pages(("Check", self.desk), *lists, ("Summary", self.summary))
         self.summary.layout().addWidget(self.view, stretch=1)
         self.tabs.setTabVisible(self.tabs.indexOf(self.grid), False)
         LinkWatcher(self, LABEL_ISSUES_LINKS)
@@ -165,6 +186,10 @@ class OWLabelIssues(CheckingWidget):
     def set_results(self, results: Results | None) -> None:
         self.results, self.shown = results, None
 
+    @Inputs.test
+    def set_test(self, test: Table | None) -> None:
+        self.test, self.shown = test, None
+
     set_answers = Inputs.answers(AnsweringWidget.set_answers)
     insert_answers = Inputs.answers.insert(AnsweringWidget.insert_answers)
     remove_answers = Inputs.answers.remove(AnsweringWidget.remove_answers)
@@ -172,10 +197,21 @@ class OWLabelIssues(CheckingWidget):
     @property
     def _given(self) -> Table | None:
         """Test and Score's results bring their table along."""
-        return self.data if self.data is not None else getattr(self.results, "data", None)
+        tables = self.data, getattr(self.results, "data", None), self.source.table
+        return next((table for table in tables if table is not None), None)
+
+    def _folder_changed(self) -> None:
+        if self.data is None and self.results is None:
+            self.shown = None
+            self.handleNewSignals()
+
+    def where_paths_start(self) -> str:
+        is_from_folder = self.source.table is not None and self._given is self.source.table
+        return self.folder if is_from_folder else super().where_paths_start()
 
     def offer_columns(self) -> None:
         data = self._given
+        self.source.set_offered(data is None or data is self.source.table)
         columns = [] if data is None or not len(data) else label_candidates(data)
         guess = guess_label(data, columns) if columns else ""
         # The file may have changed so that the column which was chosen no longer looks like classes.
@@ -189,6 +225,7 @@ class OWLabelIssues(CheckingWidget):
         if data is not None and (name := self.controls.target.key):
             try:
                 data = with_label(data, name)
+                data = with_split_apart(data) if data.domain.class_var.is_discrete else data
             except ValueError as error:
                 self._refusal = str(error)
         self.targeted = data
@@ -216,6 +253,20 @@ class OWLabelIssues(CheckingWidget):
         self.keep_ticks(rows)
         self.commit()
 
+    def _toggle_drop(self, kind: str) -> None:
+        self.drop = sorted({*self.drop} ^ {kind})
+        mark_unsaved(self)
+        self.commit()
+
+    def _ask_for_new_folder(self) -> None:
+        if path := self.saving.ask_where_to_save(
+            "Save Pictures", f"{self.table_name()} mended", {"New folder (*)": ""}
+        ):
+            self.save_folder(path)
+
+    def save_folder(self, path: Path) -> None:
+        self.with_current_view(lambda view: self.saving.start(path, "Copying…", partial(save_folder, path, view)))
+
     def steps(self) -> tuple[Opener, Viewer] | None:
         show_row(self.form, self.controls.top, self.rule == TOP)
         show_row(self.form, self.controls.threshold, self.rule == ABOVE)
@@ -228,6 +279,10 @@ class OWLabelIssues(CheckingWidget):
             groups=self.groups_choice.argument,
             confidence=self.roles.key("confidence"),
             text=self.roles.key("text"),
+            image=self.roles.key("image"),
+            folder=self.workspace.pictures.folder,
+            split=self.roles.key("split"),
+            test=self.test,
             labellers=[name for name in self.roles.labellers.ticked if name != self.verified_choice.key],
             verified=self.verified_choice.argument,
             sampled=self.sampled_choice.argument,
@@ -238,7 +293,7 @@ class OWLabelIssues(CheckingWidget):
             row_id=self.id_choice.argument,
             seed=self.seed,
         )
-        selection = Selection(self.rule, self.top, self.threshold, self.ticks, self.remedy)
+        selection = Selection(self.rule, self.top, self.threshold, self.ticks, self.remedy, tuple(self.drop))
         return opener, partial(IssuesView.of, selection=selection, margin=self.margin, keep_sparse=self.keep_sparse)
 
     def show_view(self, view: IssuesView, *, is_new: bool) -> None:
@@ -249,6 +304,10 @@ class OWLabelIssues(CheckingWidget):
             self.tabs.setTabVisible(self.tabs.indexOf(self.grid), bool(view.item_columns))
             self.view.show_noise(audit.noise)
             self.Outputs.noise.send(audit.noise.to_table())
+        self.overview.offer(view, self.drop)
+        n_found = sum(bool(finding.count) for finding in audit.overview().values())
+        self.tabs.setTabText(self.tabs.indexOf(self.overview), f"Overview ({n_found})" if n_found else "Overview")
+        self.folder_button.setVisible(audit.evidence.dataset.image is not None)
         self.table.tick(view.mending.rows, len(view.annotated))
         self.Outputs.selected_data.send(view.selected)
         self.Outputs.annotated_data.send(view.annotated)
@@ -269,6 +328,13 @@ class OWLabelIssues(CheckingWidget):
         self.table.show_rows()
         self.grid.show_suspects(None)
         self.view.show_noise(None)
+        self.overview.offer(None, ())
+        self.tabs.setTabText(self.tabs.indexOf(self.overview), "Overview")
+        self.folder_button.hide()
+
+    def onDeleteWidget(self) -> None:
+        self.source.reading.stop()
+        super().onDeleteWidget()
 
     def send_report(self) -> None:
         if self.shown is None:

@@ -1,5 +1,6 @@
 """Pictures and texts, in the desk, the lists and the report."""
 
+import base64
 import tempfile
 import threading
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QColor, QImage
 from Orange.data import StringVariable
+from PIL import Image
 
 from orangecontrib.labelnoise.widgets.parts.desk.pictures import LARGE, LOADING, NOT_FETCHED
 from tests.data import add_column
@@ -57,6 +59,7 @@ class TestItems(AnsweringTest):
         self.loaded()
         self.assertIn("were not found in", offer.text.text())
         self.widget.workspace.folder_chosen.emit(str(self.folder))
+        self.wait_until_finished()
         self.assert_the_rows_picture_is_drawn()
         self.assertIn(f"read from the folder '{self.folder.name}'", offer.text.text())
         self.reopen()
@@ -70,10 +73,8 @@ class TestItems(AnsweringTest):
             def log_request(self, *_):
                 requests.append(self.path)
 
-        server = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=self.folder)))
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        self.addCleanup(server.shutdown)
-        self.feed_with("image", [f"http://127.0.0.1:{server.server_port}/{row}.png?size=8" for row in range(120)])
+        server = self.serve(Handler)
+        self.feed_with("image", [f"{server}/{row}.png?size=8" for row in range(120)])
         self.widget.grab()
         self.widget.create_report_html()
         self.widget.save_sheets(self.folder / "sheet.xlsx")
@@ -81,6 +82,40 @@ class TestItems(AnsweringTest):
         self.assertEqual((self.loaded(), requests), (NOT_FETCHED, []))
         self.widget.workspace.fetching.buttons[0].click()
         self.assert_the_rows_picture_is_drawn()
+
+    def serve(self, handler):
+        server = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory=self.folder)))
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        self.addCleanup(server.shutdown)
+        return f"http://127.0.0.1:{server.server_port}"
+
+    def test_a_stalled_server_holds_up_no_other_picture_and_a_large_one_comes_whole(self):
+        release = threading.Event()
+
+        class Stalling(SimpleHTTPRequestHandler):
+            def do_GET(self):
+                release.wait(30)
+
+        stalling, sound, pictures = (
+            self.serve(Stalling),
+            self.serve(SimpleHTTPRequestHandler),
+            self.widget.workspace.pictures,
+        )
+        self.addCleanup(release.set)
+        Image.new("RGB", (2800, 2800), "red").save(self.folder / "large.bmp")
+        inline = "data:image/png;base64," + base64.b64encode((self.folder / "5.png").read_bytes()).decode()
+        pictures.allow_fetching()
+        for row in range(20):
+            pictures.get(f"{stalling}/{row}.png", LARGE)
+        for source, red in (f"{sound}/large.bmp", 255), (str(self.folder / "9.png"), 9), (inline, 5):
+            self.process_events(lambda source=source: pictures.get(source, LARGE) != LOADING)
+            self.assertEqual(pictures.get(source, LARGE).pixelColor(0, 0).red(), red)
+        self.assertEqual(pictures.get(f"{stalling}/0.png", LARGE), LOADING)
+
+    def test_a_path_on_a_share_waits_for_consent_too(self):
+        self.feed_with("image", [f"file://host/share/{row}.png" for row in range(120)])
+        self.assertEqual(self.loaded(), NOT_FETCHED)
+        self.assertIn("at 'host'", self.widget.workspace.fetching.text.text())
 
     def test_a_text_is_shown_whole(self):
         texts = [f"Text {row} has <b>many</b> words. {'And more. ' * 300}The end of {row}." for row in range(120)]

@@ -23,6 +23,8 @@ ROLES = {
         "Confidence:",
         "A column that says how sure the person or model was of each label. Higher means surer.",
     ),
+    "image": ("Pictures:", "A column of paths. The pixels are used as features, unless the table has an embedding."),
+    "split": ("Split:", "A column that says which rows are for training, and which for testing."),
     "probabilities": (
         "Probabilities:",
         "A model's probabilities, a column for each class. It must not have been trained on these rows.",
@@ -56,6 +58,9 @@ class RoleChoices:
         others = (var.name for var in columns if not PASSING.fullmatch(var.name))
         self._offer("text", (var.name for var in text_columns(domain)), guesses["text"])
         self._offer("confidence", dict.fromkeys(filter(None, [guesses["confidence"], *others])), guesses["confidence"])
+        for role in ("image", "split"):
+            words = (var.name for var in columns if not var.is_continuous and not PASSING.fullmatch(var.name))
+            self._offer(role, dict.fromkeys(filter(None, [guesses[role], *words])), guesses[role])
         self._offer("probabilities", self.families, guesses["probabilities"])
 
     def _offer(self, setting: str, names: Iterable[str], guess: str) -> None:

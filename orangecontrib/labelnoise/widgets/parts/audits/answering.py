@@ -172,7 +172,7 @@ class AnsweringWidget(BatchWidget, openclass=True):  # type: ignore[call-arg]
             view.verdict, warnings, filter(None, [self.guesses_in_words(view), *view.repairs, view.remark])
         )
         self.show_warnings(warnings)
-        self.workspace.fetching.say("" if self.workspace.pictures.may_fetch else view.web_pictures)
+        self.workspace.offer_fetching(view.remote_pictures(self.workspace.pictures.folder))
         if self.id_choice.key == GUESSED:
             self.id_choice.setItemText(0, f"(automatic: {audit.index.id_column or 'all values'})")
         self.colleagues.offer(view)

@@ -12,6 +12,7 @@ from Orange.widgets.settings import Setting
 from ....answers.workbook import Sheet
 from ....audit.answered_table import BOTH, MEASURE
 from ....tables.answers.row_keys import id_candidates
+from ....tables.pictures import is_on_a_share
 from ..background import BackgroundWidget
 from ..controls import NONE, Choice, same
 from ..desk.workspace import Workspace
@@ -47,7 +48,7 @@ class BatchWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
         self.received: dict[str, Table | None] = dict.fromkeys(self.TABLES)
         self.tables = dict(self.received)
         self.on_answers: list[Table | None] = []
-        self._sheets = ReturnedSheets()
+        self._sheets, self._has_chosen_folder = ReturnedSheets(), False
         self.workspace = Workspace()
         self.workspace.folder_chosen.connect(self._set_picture_folder)
         self.colleagues = ColleaguesDialog(self, self._workflow_folder)
@@ -107,15 +108,21 @@ class BatchWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
             self.commit()
             return
         self.tables = tables
-        self.workspace.pictures.forget(self.picture_folder or self._workflow_folder())
+        self.workspace.pictures.forget(self.where_paths_start())
         self.offer_columns()
 
     def _workflow_folder(self) -> str:
         return self.workflowEnv().get("basedir") or str(Path.home())
 
+    def where_paths_start(self) -> str:
+        """A stored folder on a share counts only once it is chosen here, since the workflow may be someone else's."""
+        is_trusted = self._has_chosen_folder or not is_on_a_share(self.picture_folder)
+        return (is_trusted and self.picture_folder) or self._workflow_folder()
+
     def _set_picture_folder(self, folder: str) -> None:
-        self.picture_folder = folder
+        self.picture_folder, self._has_chosen_folder = folder, True
         self.workspace.pictures.forget(folder)
+        self.refit()
 
     def _open_sheet(self, sheet: Sheet) -> None:
         self._sheets.opened = [*(other for other in self._sheets.opened if other.path != sheet.path), sheet]

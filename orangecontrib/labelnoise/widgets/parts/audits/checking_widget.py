@@ -139,10 +139,12 @@ class CheckingWidget(AnsweringWidget, openclass=True):  # type: ignore[call-arg]
         self.desk.setFocus()
         self.commit()
 
-    def _ask_to_save(self) -> None:
+    def table_name(self) -> str:
         source = source_file(self)
-        name = re.sub(r"[\\/:*?\"<>|]", " ", Path(source).stem if source else self.shown.audit.table.name)
-        if path := self.saving.ask_where_to_save("Save Table", f"{name} checked", TABLE_KINDS):
+        return re.sub(r"[\\/:*?\"<>|]", " ", Path(source).stem if source else self.shown.audit.table.name)
+
+    def _ask_to_save(self) -> None:
+        if path := self.saving.ask_where_to_save("Save Table", f"{self.table_name()} checked", TABLE_KINDS):
             self.save_table(path)
 
     def save_table(self, path: Path) -> None:

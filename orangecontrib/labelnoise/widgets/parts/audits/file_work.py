@@ -31,7 +31,7 @@ class FileWork(QLabel):
         dialog = QFileDialog(self.window(), title, self.folder, ";;".join(kinds))
         dialog.setAcceptMode(QFileDialog.AcceptSave)
         dialog.setDefaultSuffix(suffix := next(iter(kinds.values())))
-        dialog.selectFile(f"{name}.{suffix}")
+        dialog.selectFile(f"{name}.{suffix}" if suffix else name)
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
         path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
         dialog.deleteLater()

@@ -30,6 +30,7 @@ from ..desk.columns import Column, class_column, name_columns, number_column
 from ..desk.grid_page import Suspects
 from ..desk.row_page import Card
 from .checking_widget import where_to_measure
+from .copies_view import copies_in_words
 from .mending_words import selection_in_words
 from .summary_page import table_in_words
 from .view import Batch, View
@@ -86,6 +87,7 @@ class IssuesView(View):
     ) -> IssuesView:
         has_shares = audit.evidence.state.measures_all_rows and len(audit.target.values) <= MOST_CLASSES_WITH_SHARES
         rows = selection.rows(audit)
+        audit.overview()  # which the widget must not wait for
         progress(0.3)
         annotated, flags = audit.issues, np.zeros(len(audit.table))
         flags[rows] = 1
@@ -196,7 +198,7 @@ class IssuesView(View):
             )
         label, competitor = int(data.Y[row]), None if self.is_random(row) else int(ranking.competitor[row])
         if competitor is not None:
-            remark += "A spot check of the suggestions. " * (row in self._spot_checks)
+            remark += copies_in_words(audit, row) + "A spot check of the suggestions. " * (row in self._spot_checks)
             remark += (
                 f"The label is wrong with probability {ranking.p_wrong[row]:.2f}. " if audit.answers[row] < 0 else ""
             )
@@ -220,6 +222,7 @@ class IssuesView(View):
             lines.append(("True shares", f"{overall_in_words(self.shares, CLASSES_IN_THE_REPORT)}. {NOT_TO_COUNT}"))
         return [
             *lines,
+            *(("Overview", found.words) for found in self.audit.overview().values() if found.count),
             ("After mending", table_in_words(self)),
             ("Checking", self.status.advice),
             *(("Warning", warning) for warning in (*self.warnings, *self._about_the_features)),

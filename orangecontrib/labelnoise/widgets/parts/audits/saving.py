@@ -5,9 +5,11 @@ from pathlib import Path
 
 from ....answers.colleagues import dealt
 from ....answers.files import write_table
-from ....answers.items import is_url
 from ....answers.workbook import PICTURE_SIZE, Guide, write_workbook
-from ....tables.phrases import count_of
+from ....tables.answers.mended_table import LEFT_OUT
+from ....tables.folders import save_pictures
+from ....tables.phrases import count_of, listed
+from ....tables.pictures import needs_consent
 from ..desk.pictures import as_png, read_picture
 from .view import View
 
@@ -18,6 +20,13 @@ def save_table(path: Path, view: View, source: str | None) -> str:
     """``source`` is the file that the table was read from."""
     write_table(path, frame := view.labels.to_frame(source))
     return f"Saved {count_of(len(frame), 'row')} as '{path.name}'."
+
+
+def save_folder(path: Path, view: View) -> str:
+    missing = save_pictures(path, view.audit.evidence.dataset, view.labels)
+    n_saved = len(view.labels.status) - sum(view.labels.counts.get(status, 0) for status in LEFT_OUT) - len(missing)
+    lacking = f" Not found: {listed((Path(source).name for source in missing), 3)}." if missing else ""
+    return f"Saved {count_of(n_saved, 'picture')} in '{path.name}'. Its labels.csv says what has changed.{lacking}"
 
 
 def save_sheets(
@@ -35,10 +44,11 @@ def save_sheets(
         raise ValueError(f"There is already a file '{taken.name}', which may hold answers. Choose another name.")
 
     items = replace(audit.items, pictures=tuple(var for var in audit.items.pictures if var.name in sheet.domain))
-    pictures, n_cut = {}, 0
+    pictures, n_cut, stalled = {}, 0, set[str]()
     for place, row in enumerate(rows[:MOST_PICTURED].tolist()):
         for source in items.sources(row)[:1]:
-            picture = read_picture(source, PICTURE_SIZE, folder) if may_fetch or not is_url(source) else ""
+            may_read = may_fetch or not needs_consent(source, folder)
+            picture = read_picture(source, PICTURE_SIZE, folder, stalled) if may_read else ""
             if not isinstance(picture, str):
                 pictures[place] = as_png(picture, PICTURE_SIZE)
     leading = [audit.index.fingerprint.id_column, *(var.name for var in items.texts)]

@@ -11,15 +11,13 @@ from html import escape
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QUrl
 from Orange.data import Table
 
-from ....answers.items import is_url
 from ....audit.answered_table import BOTH, FIX, MEASURE
 from ....audit.audit import Audit
 from ....audit.status import AuditStatus
 from ....tables.answers.checked_labels import CheckedLabels
-from ....tables.phrases import listed
+from ....tables.pictures import needs_consent
 from ..desk.answer_bar import ITS_LABEL, ITS_SUGGESTION
 from ..desk.columns import PICTURE, Column, Search, item_columns, table_column
 from ..desk.grid_page import GridPage
@@ -154,14 +152,12 @@ class View(ABC):
         items = self.audit.items
         return [table_column(items.data, var).search for var in items.details]
 
-    @property
-    def web_pictures(self) -> str:
-        """The offer to fetch them, if there are any."""
+    def remote_pictures(self, folder: str) -> list[str]:
+        """Some of those that are read only with the user's consent."""
         items = self.audit.items
         rows = range(0, len(items.data), len(items.data) // SAMPLED_ROWS + 1) if items.pictures else range(0)
         sources = (source for row in (*rows, *self.batch.queue[: len(rows)].tolist()) for source in items.sources(row))
-        hosts = dict.fromkeys(QUrl(source).host() for source in sources if is_url(source))
-        return f"The pictures are on the web, at {listed(hosts, 3)}." if hosts else ""
+        return [source for source in sources if needs_consent(source, folder)]
 
 
 def report_html(rows: RowModel, most: int, pictures: Pictures) -> str:

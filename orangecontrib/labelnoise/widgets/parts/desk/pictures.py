@@ -1,52 +1,46 @@
-"""Pictures, read off the GUI thread. One on the web is fetched only after the user has asked for that."""
+"""Pictures, read off the GUI thread. One on the network is fetched only after the user has asked for that."""
 
 from __future__ import annotations
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPException
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from urllib.request import urlopen
 
-from AnyQt.QtCore import QBuffer, QByteArray, QIODevice, QObject, QRect, QSize, Qt, QUrl, Signal
-from AnyQt.QtGui import QImage, QImageReader, QPainter
+from AnyQt.QtCore import QBuffer, QByteArray, QIODevice, QObject, QRect, QSize, Qt, Signal
+from AnyQt.QtGui import QImage, QPainter
 
-from ....answers.items import is_url
+from ....tables.pictures import content_of, decoded, is_on_the_web, is_relative, needs_consent
+from .fetching import Stalled, fetch, server_of
 
 THUMBNAIL, LARGE = 120, 900  # pixels
-MOST_KEPT_BYTES, MOST_FETCHED_BYTES, LONGEST_WAIT, MOST_WAITING = 200_000_000, 20_000_000, 10, 200
-LOADING, NOT_FETCHED = "Loading…", "On the web; not fetched"
+MOST_KEPT_BYTES, MOST_WAITING, THREADS = 200_000_000, 200, 3
+LOADING, NOT_FETCHED = "Loading…", "On the network; not fetched"
 
 
-def is_relative(source: str) -> bool:
-    return bool(source) and "://" not in source and not Path(source).is_absolute()
+def read_picture(source: str, size: int, folder: str, stalled: set[str] | None = None) -> QImage | str:
+    """No larger than ``size``; or else why there is none. A relative path starts at the ``folder``.
 
-
-def read_picture(source: str, size: int, folder: str) -> QImage | str:
-    """No larger than ``size``; or else why there is none. A relative path starts at the ``folder``."""
-    if not source:
-        return "No picture"
-    if is_url(source):
-        try:
-            with urlopen(QUrl(source).toEncoded().data().decode(), timeout=LONGEST_WAIT) as response:
-                buffer = QBuffer()
-                buffer.setData(response.read(MOST_FETCHED_BYTES))
-        except (OSError, ValueError, HTTPException) as error:
-            return f"Could not fetch {source}: {getattr(error, 'reason', error)}"
-        reader = QImageReader(buffer)
-    else:
-        source = QUrl(source).toLocalFile() if source.startswith("file:") else str(Path(folder, source))
-        reader = QImageReader(source)
-    reader.setAutoTransform(True)
-    reader.setDecideFormatFromContent(True)
-    if max((full := reader.size()).width(), full.height()) > size:
-        reader.setScaledSize(full.scaled(size, size, Qt.KeepAspectRatio).expandedTo(QSize(1, 1)))
-    if not (picture := reader.read()).isNull():
-        return picture
-    if reader.error() == QImageReader.FileNotFoundError:
-        return f"Missing: {Path(source).name}\n(in {Path(source).parent})"
-    return f"Not a picture that can be read: {source}"
+    A server that keeps us waiting joins the ``stalled`` ones, which are not asked again.
+    """
+    stalled = set() if stalled is None else stalled
+    if not source or server_of(source) in stalled:
+        return f"Could not fetch: {source}" if source else "No picture"
+    try:
+        content = fetch(source) if is_on_the_web(source) else content_of(source, folder)
+    except Stalled as error:
+        stalled.add(server_of(source))
+        return str(error)
+    except FileNotFoundError:
+        return f"Missing: {Path(source).name}\n(in {Path(folder, source).parent})"
+    except (OSError, ValueError) as error:
+        return str(error)
+    try:
+        picture = decoded(content, size)
+    except ValueError as error:
+        return f"{error}: {source[:200]}"
+    return QImage(picture.tobytes(), *picture.size, 3 * picture.width, QImage.Format_RGB888).copy()
 
 
 def fitted(picture: QImage, size: QSize) -> QImage:
@@ -83,7 +77,8 @@ class Pictures(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._emitting = Lock()  # so that no thread is in the middle of a signal when the parent deletes us
-        self._threads = ThreadPoolExecutor(3, "Pictures")
+        # By server, so that one that has stalled holds up no other
+        self._threads: dict[str, ThreadPoolExecutor] = defaultdict(partial(ThreadPoolExecutor, THREADS, "Pictures"))
         self._read.connect(self._keep, Qt.QueuedConnection)
         self.forget("")
 
@@ -101,7 +96,7 @@ class Pictures(QObject):
 
     def get(self, source: str, size: int) -> QImage | str:
         """The picture, or words in its place. ``loaded`` is emitted when that has changed."""
-        if is_url(source) and not self.may_fetch:
+        if needs_consent(source, self.folder) and not self.may_fetch:
             return NOT_FETCHED
         if (name := (source, size)) in self._kept:
             self._kept.move_to_end(name)
@@ -110,19 +105,25 @@ class Pictures(QObject):
             self._waiting[name] = None
             if len(self._waiting) > MOST_WAITING:  # it has been scrolled past
                 del self._waiting[next(iter(self._waiting))]
-            self._threads.submit(self._load, name, self._waiting)
+            self._threads[server_of(source)].submit(self._load, name, self._waiting)
         return LOADING
 
     def at_once(self, source: str) -> QImage | str:
         """A thumbnail for the report, which cannot wait. Nothing is fetched for it."""
-        if is_url(source):
+        if server_of(source):
             return self._kept.get((source, THUMBNAIL), NOT_FETCHED)
         return read_picture(source, THUMBNAIL, self.folder)
 
     def stop(self) -> None:
         with self._emitting:
             self._waiting = {}
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        for threads in self._threads.values():
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _release(self, server: str) -> None:
+        """Pictures from thousands of servers must not leave a thread for each."""
+        if server and server in self._threads:
+            self._threads.pop(server).shutdown(wait=False)
 
     def _load(self, name: tuple[str, int], waiting: dict[tuple[str, int], None]) -> None:
         if name in waiting and waiting is self._waiting:
@@ -135,6 +136,8 @@ class Pictures(QObject):
         if asked_in[0] is not self._waiting:
             return
         self._waiting.pop(name, None)
+        if not any(server_of(source) == server_of(name[0]) for source, _ in self._waiting):
+            self._release(server_of(name[0]))
         self._kept[name] = picture
         if is_relative(name[0]):
             self.found_in_folder.add(not isinstance(picture, str))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,12 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
+from ....tables.phrases import listed
+from ....tables.pictures import is_on_a_share
 from ..controls import text_label
 from .answer_bar import AnswerBar, Button
 from .answers_page import AnswersPage
+from .fetching import server_of
 from .pictures import Pictures
 from .row_list import NO_ROWS
 from .row_page import Desk
@@ -61,6 +64,7 @@ class Workspace(QWidget):
         self.desk, self.answers = Desk(self.pictures), AnswersPage(self.pictures)
         self.fetching = Offer(Button("Fetch Them", self._fetch))
         self.picture_folder = Offer(Button("Choose Another…", self._ask_for_folder))
+        self._remote: list[str] = []
         self.pictures.loaded.connect(self._offer_folder)
         self.answers.opened.connect(self.open_row)
         self.bar.typing_ended.connect(self.focus_page)
@@ -115,8 +119,16 @@ class Workspace(QWidget):
         self.focus_page()
         self.moved.emit()
 
+    def offer_fetching(self, sources: list[str]) -> None:
+        self._remote = [] if self.pictures.may_fetch else sources
+        servers = listed(dict.fromkeys(map(server_of, self._remote)), 3)
+        self.fetching.say(f"The pictures are on the network, at {servers}." if self._remote else "")
+
     def _fetch(self) -> None:
+        """A share is then read like any folder, for features too."""
         self.fetching.say("")
+        if share := next(filter(is_on_a_share, self._remote), ""):
+            self.folder_chosen.emit(PureWindowsPath(share).anchor)
         self.pictures.allow_fetching()
 
     def _offer_folder(self) -> None:
