@@ -22,14 +22,16 @@ from sklearn.datasets import load_digits
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from orangecontrib.labelnoise import tutorials
+from orangecontrib.labelnoise.tables.outputs import with_labels
 from tests.canvas import Workflow
+from tests.items import sentences, text_table
 
 # Each workflow's pictures: the file name, and the title of the widget or None for the canvas
 PICTURES = {
     100: {"canvas": None, "label-noise": "Label Noise", "naive-bayes-cccn": "Naive Bayes (CCCN)"},
     110: {"noise-curve": "One class"},
     120: {"naive-bayes-data": "Naive Bayes Data", "naive-bayes-cccn-em": "EM"},
-    130: {"label-issues": "Label Issues", "grid": "Label Issues"},
+    130: {"label-issues": "Label Issues", "grid": "Label Issues", "overview": "Label Issues"},
     135: {"check": "Label Issues", "summary": "Label Issues", "colleagues": "Label Issues"},
     137: {"true-shares": "True Shares"},
     138: {"effects": "True Shares"},
@@ -70,6 +72,19 @@ def show_digits(workflow: Workflow, folder: str) -> None:
     workflow.finish()
     widget.tabs.setCurrentWidget(widget.grid)
     widget.grid.tiles.highlight(widget.grid.tiles.rows.rows[:8])
+
+
+def show_copies(workflow: Workflow) -> None:
+    """Three texts of our own, each twice, among made-up ones."""
+    widget, (texts, labels) = workflow["Label Issues"], sentences(400)
+    parcel = "The parcel came two days late, and the box had been opened. Nobody answers the phone."
+    own = [parcel, f"Fwd: {parcel.replace('two', '2')}", *["Works well, and was easy to set up."] * 2, *texts[:1]]
+    splits = ["train"] * 300 + ["test"] * 100 + ["train", "test", "train", "train", "test"]
+    data = text_table([*texts, *own], [*labels, 0, 1, 1, 1, labels[0]], split=splits)
+    widget.set_data(with_labels(data, data.Y, DiscreteVariable("label", ("complaint", "praise"))))
+    widget.handleNewSignals()
+    workflow.finish()
+    widget.tabs.setCurrentWidget(widget.overview)
 
 
 class Photographer(OMain):
@@ -124,6 +139,8 @@ class Photographer(OMain):
                 shown.tabs.setCurrentWidget(shown.effects)
             if name == "grid":
                 show_digits(workflow, self.scratch)
+            if name == "overview":
+                show_copies(workflow)
             QTest.qWait(700)
             shown.grab().save(str(self.folder / f"{name}.png"))
 

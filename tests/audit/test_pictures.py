@@ -80,8 +80,7 @@ def test_classes_that_carry_their_split_are_one_class_and_keep_their_answers(tre
     labels, names = pd.factorize(pd.Series(data.get_column("path")).str.rpartition("/")[0], sort=True)
     domain = Domain([], DiscreteVariable("category", list(names)), [data.domain["path"]])
     data = Table.from_numpy(domain, data.X, labels, data.metas[:, :1])
-    sizes = [(tree / path).stat().st_size for path in data.get_column("path")]
-    data = add_column(data, ContinuousVariable("size"), sizes, meta=True)
+    data = add_column(data, ContinuousVariable("n0"), np.random.default_rng(0).normal(size=len(data)))
     audit = Audit(data)
     assert audit.target.values == SHAPES and audit.evidence.dataset.split.name == "split"
     assert set(paths(audit, np.flatnonzero(audit.mended(0.5).Y != audit.table.Y))) <= WRONG

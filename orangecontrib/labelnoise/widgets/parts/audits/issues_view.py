@@ -187,6 +187,8 @@ class IssuesView(View):
         audit, batch = self.audit, self.batch
         data, values, remark, ranking = audit.table, audit.target.values, self.conflict_in(row), audit.ranking
         name, explainer = audit.index.name_of(row), audit.explainer
+        if batch.is_blind and audit.items.pictures:  # whose path often names the label
+            name = "this picture"
         if np.isnan(ranking.competitor[row]):
             grid = plain_grid(explainer, row, audit.items.influencing if batch.is_blind else ())
             return Card(f"Which class is {name}?", remark=remark, grid=grid)
