@@ -101,6 +101,10 @@ def test_a_text_that_repeats_by_design_needs_equal_features():
     assert groups_of(Audit(data)) == [(0, 300)]
 
 
+def test_a_few_texts_in_many_rows_are_categories():
+    assert groups_of(Audit(text_table(sentences(8)[0] * 25, np.random.default_rng(0).integers(2, size=200)))) == []
+
+
 def test_a_source_may_differ_between_copies_but_not_most_features():
     data = add_column(with_copies(), DiscreteVariable("source", ("x", "y")), np.arange(N + 10) >= N)
     assert groups_of(Audit(data)) == PAIRS

@@ -64,6 +64,8 @@ class CopySearch:
         is_blank = np.all([column.item == NOTHING for column in columns], axis=0)
         alone = is_blank * np.arange(1, len(is_blank) + 1)
         item, kin = shared(alone, *(one.item for one in columns)), shared(alone, *(one.group for one in columns))
+        if has_items and len(np.unique(item[~is_blank])) * MOST_WITH_ONE_TEXT < np.sum(~is_blank):
+            item = kin = np.arange(len(kin))  # so few different texts are categories
         group = kin
         if has_items and not self.has_embedding and (x := self._features()).shape[1]:
             features = row_hashes(x) * np.isin(kin, kin[_is_stock(item) | _differs_widely(x, kin)])
