@@ -15,6 +15,15 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from orangecontrib.labelnoise import Consensus, combine_raters
 
 COLUMNS = ["item", "rater", "label"]
+# Calderon, Reichart and Dror's winning rates and advantage probabilities, at an epsilon of 0.1
+PUBLISHED_TEST = {
+    "gemini_flash": (0.7, 0.91),
+    "gemini_pro": (0.9, 0.94),
+    "gpt-4o": (0.9, 0.93),
+    "llama-31": (0.6, 0.89),
+    "gpt-4o-mini": (0.5, 0.9),
+    "mistral-v03": (0.1, 0.81),
+}
 
 
 def combined(votes: pd.DataFrame, method: str = "auto") -> Consensus:
@@ -100,10 +109,20 @@ def after_an_answer(n_raters: int, n_features: int, n_classes: int, n_items: int
     return {"raters, features, classes": shape, "median": median, "processor": processor, "slowest": slowest}
 
 
+def alternative_test(folder: Path) -> None:
+    data = Table(str(folder / "labellers" / "panel" / "cebab-aspects.csv"))
+    test = combine_raters(data).alternative_test(list(PUBLISHED_TEST), epsilon=0.1)
+    print(test)
+    for model, figures in PUBLISHED_TEST.items():
+        ours = round(test.winning_rate[model], 2), round(test.advantage_probability[model], 2)
+        print(f"{model}: {'as published' if ours == figures else f'differs from the published {figures}'}")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     given = data_folder(__doc__)
     published(given)
+    alternative_test(given)
     show("Real votes", pd.DataFrame(real(given)), total=False)
     shapes = [(*shape, n_classes) for shape in ((20, 0), (20, 20), (3, 20), (3, 0)) for n_classes in (2, 5)]
     show("Seconds after an answer", pd.DataFrame(after_an_answer(*shape) for shape in shapes), total=False)

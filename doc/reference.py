@@ -62,7 +62,7 @@ def page() -> str:
         if thing is labelnoise.Audit:
             sections += [method(thing, one) for one in AUDIT_METHODS]
         if thing is labelnoise.Consensus:
-            sections += [method(thing, one) for one in ("audit", "shares")]
+            sections += [method(thing, one) for one in ("alternative_test", "audit", "shares")]
         if thing is labelnoise.ReportCard:
             sections += [method(thing, one) for one in CARD_METHODS]
         if thing is labelnoise.Effects:

@@ -24,8 +24,10 @@ from .results.noise_estimate import NoiseEstimate
 from .results.prior_estimate import PriorEstimate
 from .results.share_estimate import ShareEstimate
 from .tables.folders import read_pictures
+from .votes.alternative_test import AlternativeTest
 
 __all__ = [
+    "AlternativeTest",
     "Audit",
     "AuditStatus",
     "Consensus",

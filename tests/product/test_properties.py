@@ -15,6 +15,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.evaluation import Results
 
 import orangecontrib.labelnoise as api
+from orangecontrib.labelnoise.tables.outputs import with_weights
 from tests.data import chances
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:orangecontrib")
@@ -285,6 +286,8 @@ def test_measured_scores(data):
     st.booleans(),
 )
 def test_combining_raters(method, data, columns, abstain):
+    if "rater" in columns:  # with a row for each vote, weights are always refused
+        data = with_weights(data, np.ones(len(data)))
     with sound_or_refused(data):
         found = api.combine_raters(data, method=method, abstain=abstain, **columns)
         assert_shares(found.probabilities)

@@ -1,15 +1,19 @@
 from copy import deepcopy
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication
-from Orange.data import Domain, Table
+from Orange.data import Domain, Table, table_from_frame
 
 from orangecontrib.labelnoise import combine_raters
 from orangecontrib.labelnoise.lab.simulated_raters import with_raters
 from orangecontrib.labelnoise.tables.answers.answer_column import answer_variable
 from orangecontrib.labelnoise.widgets.owraterconsensus import OWRaterConsensus
 from orangecontrib.labelnoise.widgets.owtrueshares import OWTrueShares
+from tests.audit.consensus.test_alternative_test import MODELS, panel
+from tests.audit.consensus.test_real_exports import grades, long, wide, zooniverse
 from tests.data import add_column, holds
 from tests.exports import TOOLS, labels, read, tagged, two_questions, votes
 from tests.widgets.base import Contract, OurWidgetTest
@@ -259,3 +263,49 @@ class TestRaterConsensus(OurWidgetTest, Contract):
         self.assertIn("It asks about vote: money", self.widget.verdict.notes.text())
         self.choose("question", "money")
         self.assertGreater(self.output("data").Y[:, 0].sum(), before[:, 0].sum() + 5)
+
+    def test_models_are_marked_tested_and_remembered_without_their_names(self):
+        self.send("data", data := read(panel()))
+        self.assertIsNone(self.output("models"))
+        self.widget.models.marked.emit(list(MODELS))
+        self.widget.controls.epsilon.setValue(0.2)
+        expected = combine_raters(data).alternative_test(list(MODELS), 0.2)
+        np.testing.assert_array_equal(self.output("models").X, expected.table.X)
+        self.assertNotIn("like them", str(self.widget.settingsHandler.pack_data(self.widget)))
+        self.reopen()
+        self.send("data", data)
+        self.wait_until_finished()
+        self.assertEqual(self.widget.models.verdict.text(), expected.verdict)
+        self.send("data", None)
+        self.assertIsNone(self.output("models"))
+
+    def test_the_order_of_grades_is_proposed_and_can_be_set(self):
+        self.send("data", read(grades(n_grades=4).astype(float).replace({1: "egg", 2: "larva", 3: "pupa", 4: "adult"})))
+        self.choose("scale", "ordinal")
+        self.assertIsNone(self.output("agreement"))
+        self.assertEqual(self.widget.order_edit.text(), "adult < pupa < larva < egg")
+        self.widget.order_edit.setText("egg < larva < pupa < adult")
+        QTest.keyClick(self.widget.order_edit, Qt.Key_Return)
+        self.assertEqual(self.output("data").domain.class_var.values, ("egg", "larva", "pupa", "adult"))
+
+    def test_the_columns_of_an_unpacked_export_are_offered_and_remembered(self):
+        frame = long()
+        self.send("data", data := table_from_frame(zooniverse(frame, T1=long(1).vote)))
+        self.wait_until_finished()
+        self.assertEqual(
+            (self.widget.columns.form.question, len(self.output("data").domain.class_vars)), ("question", 2)
+        )
+        self.widget.columns.edited.emit()
+        self.reopen()
+        self.send("data", data)
+        self.assertEqual(len(self.output("data").domain.class_vars), 2)
+        self.assertEqual(self.widget.columns.form.question, "question")
+
+    def test_counts_and_questions_in_names_are_guessed(self):
+        frame = long(n_raters=5, each=5)
+        self.send("data", read(pd.crosstab(frame["item"], frame.vote)))
+        self.assertEqual((len(self.output("data")), self.widget.columns.form.form), (120, "counts"))
+        self.send("data", read(wide(long()).add_prefix("tone_").join(wide(long(1)).add_prefix("topic_"))))
+        self.assertEqual([var.name for var in self.output("data").domain.class_vars], ["tone", "topic"])
+        self.widget.columns.edited.emit()
+        self.assertEqual(len(self.output("data").domain.class_vars), 2)

@@ -19,13 +19,15 @@ from .validation import check_rows
 NO_YES = ("no", "yes")
 # In the attributes of a tag's target: the name of the column that it was read from
 TAG_OF = "tag_of"
-SEPARATOR, NUMBER_WITH_A_COMMA = re.compile(r"[;|\n]"), re.compile(r"\d+,\d+")
+# doccano joins them with #, which also ends "C#".
+SEPARATORS = [re.compile(pattern) for pattern in (r"[;|\n]", r"(?<=\S)#(?=[^\s#,])", ",")]
+NUMBER_WITH_A_COMMA = re.compile(r"\d+,\d+")
 MOST_TAGS, LONGEST_TAG = 100, 60
 
 
 def split_tags(texts: Sequence[str]) -> list[list[str]]:
     """A cell may be a list as JSON or Python writes it. Commas part the tags only if no cell has another separator."""
-    separator = SEPARATOR if any(map(SEPARATOR.search, texts)) else re.compile(",")
+    separator = next((one for one in SEPARATORS if any(map(one.search, texts))), SEPARATORS[-1])
 
     def parts(text: str) -> list[str]:
         if text.lstrip().startswith(("[", "{")):
@@ -62,7 +64,7 @@ def tag_table(texts: Sequence[str], column: str) -> dict[str, np.ndarray]:
     if not 0 < len(names) <= MOST_TAGS:
         raise ValueError(
             f"'{column}' has {len(names):,} different tags, and there must be 1 to {MOST_TAGS}. Check that it holds "
-            "tags, parted by semicolons, bars or commas."
+            "tags, parted by semicolons, bars, # or commas."
         )
     sets = [{*map(spelling, tags)} for tags in lists]
     return {names[key]: np.array([key in tags for tags in sets]) for key in sorted(names)}

@@ -18,6 +18,17 @@ MOST_SINGLE_CLASSES = 200
 REREAD = "Read the file with CSV File Import, which can set the separators and skip rows, or retype it in Edit Domain."
 
 
+ONE_COLUMN = (
+    "The file was read as a single column, as File does with some quoted texts. "
+    "Delete File, and connect the widget CSV File Import in its place. Or save the file in Excel's format."
+)
+
+
+def is_one_column(domain: Domain) -> bool:
+    columns = (*domain.variables, *domain.metas)
+    return len(columns) == 1 and bool(re.search(r"[,;\t]", columns[0].name))
+
+
 def target_problem(domain: Domain) -> str | None:
     """Why this domain has no class to work with, if so."""
     if len(domain.class_vars) > 1:
@@ -26,12 +37,8 @@ def target_problem(domain: Domain) -> str | None:
             f"The data has several targets ({names}). If they are raters, combine them with Rater Consensus; "
             "otherwise keep one with Select Columns."
         )
-    columns = (*domain.variables, *domain.metas)
-    if len(columns) == 1 and re.search(r"[,;\t]", columns[0].name):
-        return (
-            "The file was read as a single column, as File does with some quoted texts. "
-            "Delete File, and connect the widget CSV File Import in its place. Or save the file in Excel's format."
-        )
+    if is_one_column(domain):
+        return ONE_COLUMN
     if not domain.class_vars:
         problem = "The data has no target. Make the column of labels the target, in File or Select Columns."
         if not domain.attributes:

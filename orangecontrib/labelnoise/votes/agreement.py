@@ -7,19 +7,25 @@ from functools import cached_property
 
 import numpy as np
 from Orange.data import Table
-from scipy.linalg import eigh
 
 from ..core.intervals import Estimate
 from ..core.raters.agreement import Agreement
 from ..core.warning import NoiseWarning
 from ..tables.outputs import from_records
-from ..tables.phrases import count_of, listed, percent
+from ..tables.phrases import count_of, percent
 from ..tables.sentences import worded
 from .ballots import Ballots
 from .classes import numbers_in
+from .vote_cells import ANYONE
 
 PERCENT, ALPHA = "Percent agreement", "Krippendorff's alpha"
 FLEISS, GWET, COHEN = "Fleiss' kappa", "Gwet's AC1", "Cohen's kappa"
+WEIGHTED = {
+    PERCENT: "Weighted percent agreement",
+    FLEISS: "Fleiss' weighted kappa",
+    GWET: "Gwet's AC2",
+    COHEN: "Cohen's weighted kappa",
+}
 FIGURES = ("Value", "Low", "High")
 # Krippendorff's own marks for data that can be relied on, and that allows tentative conclusions; then ours
 AGREEMENT_WORDS = ((0.8, "well"), (0.667, "fairly well"), (0.4, "only in part"), (0.1, "poorly"))
@@ -43,7 +49,11 @@ class RaterAgreement:
     def measures(self) -> dict[str, Estimate]:
         core = self.core
         measures = {PERCENT: core.percent, ALPHA: core.alpha, FLEISS: core.fleiss, GWET: core.gwet}
-        return measures if core.cohen is None else measures | {COHEN: core.cohen}
+        measures = measures if core.cohen is None else measures | {COHEN: core.cohen}
+        return {self.name_of(measure): figure for measure, figure in measures.items()}
+
+    def name_of(self, measure: str) -> str:
+        return WEIGHTED.get(measure, measure) if self.ballots.is_ordinal else measure
 
     def to_table(self) -> Table:
         return from_records("Agreement", ["Measure"], FIGURES, ((name, *one) for name, one in self.measures.items()))
@@ -55,6 +65,7 @@ class RaterAgreement:
     @property
     def counted(self) -> str:
         raters = count_of(int(self.ballots.votes.by_rater.any(axis=1).sum()), "rater")
+        raters = "unnamed raters" if self.ballots.raters == (ANYONE,) else raters
         return f"{count_of(self.n_votes, 'vote')} by {raters} on {count_of(len(self.ballots.kept), 'item')}"
 
     @property
@@ -72,7 +83,8 @@ class RaterAgreement:
                 f"{in_words(alpha)}: {shares.max():.1%} of the votes are '{common}', so chance alone would give "
                 f"{shares @ shares:.1%}, and alpha rests on the few other votes."
             )
-        return f"The raters agree {how_well(alpha.value)}: {name} is {in_words(alpha)}."
+        order = f", with {self._order}" * (self.ballots.is_ordinal and numbers_in(self.ballots.values) is None)
+        return f"The raters agree {how_well(alpha.value)}: {name} is {in_words(alpha)}{order}."
 
     @property
     def for_a_paper(self) -> str:
@@ -80,16 +92,14 @@ class RaterAgreement:
         ballots, measures = self.ballots, self.measures
         if np.isnan(measures[ALPHA].value):
             return ""
+        share = self.name_of(PERCENT)
         names, scale = {name: name for name in measures}, f"{len(ballots.voted_classes)} nominal classes"
-        names[PERCENT] = PERCENT.lower()
+        names[share] = share.lower()
         if ballots.is_ordinal:
             scale = f"an ordinal scale ({self._order})"
-            names = {name: f"weighted {text}" for name, text in names.items()}
-            names |= {ALPHA: f"ordinal {ALPHA}", GWET: "Gwet's AC2"}
+            names[ALPHA] = f"ordinal {ALPHA}"
         others = ", ".join(
-            f"{names[name]} {in_words(one, is_share=name == PERCENT)}"
-            for name, one in measures.items()
-            if name != ALPHA
+            f"{names[name]} {in_words(one, is_share=name == share)}" for name, one in measures.items() if name != ALPHA
         )
         return (
             f"We collected {self.counted}, with {scale}. On the {count_of(self.core.n_items, 'item')} with two or "
@@ -126,20 +136,3 @@ def in_words(figure: Estimate, lead: str = "", *, is_share: bool = False) -> str
 
 def _share(share: float) -> str:
     return f"{share:.1%}" if 0.99 < share < 1 else percent(share)
-
-
-def check_grade_order(ballots: Ballots) -> None:
-    """Orange's reader sorts words by the alphabet. That is refused if another order gives a clearly higher alpha."""
-    if not ballots.is_ordinal or len(ballots.classes) < 3 or numbers_in(ballots.values) is not None:
-        return
-    votes = ballots.votes
-    # The first axis of a correspondence analysis puts classes that are confused next to each other.
-    together = votes.by_class @ votes.by_class.T
-    axis = eigh(together, np.diag(together.sum(axis=1)))[1][:, -2]
-    if Agreement(votes, axis).alpha.value > Agreement(votes, ballots.grades).alpha.high:
-        names = np.array(ballots.values, dtype=object)[ballots.classes]
-        raise ValueError(
-            f"The grades stand in the order {listed(names, 7)}, but the votes suggest "
-            f"{listed(names[np.argsort(axis)], 7)}. Put the values in order with Edit Domain, or choose the nominal "
-            "scale. To keep this order, rename the grades to numbers."
-        )

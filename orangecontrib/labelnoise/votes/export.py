@@ -15,20 +15,21 @@ from ..tables.answers.answer_column import decode_answers, is_decided, read_answ
 from ..tables.cells import named_column, spelling, texts_of
 from ..tables.phrases import count_of, listed
 from ..tables.tags import MOST_TAGS, NO_YES, holds_tags, split_tags, tag_table
-from ..tables.validation import check_rows
-from .agreement import check_grade_order
+from ..tables.validation import row_weights
 from .ballots import Ballots
-from .classes import NO_VOTE, NOT_APPLICABLE, Classes, natural, read_classes
+from .classes import ALPHABET, NO_VOTE, Classes, natural, read_classes
+from .grades import check_order
 from .guessing import DISTINCT, question_column
 from .item_table import ItemTable, items_of_columns, items_of_rows
-from .structure import combined, kappa_within
-from .vote_cells import VoteCells, identities, read_cells
-from .vote_forms import LONG, ORDINAL, TRANSPOSED, Reading, VoteForm
+from .misreading import check_same_words
+from .missing_codes import no_votes
+from .tools import Unpacked
+from .vote_cells import VoteCells, read_cells
+from .vote_forms import COUNTS, IN_THE_NAMES, LONG, ORDINAL, TRANSPOSED, WIDE, Reading, VoteForm
 
 # Raters x classes x classes, and items x classes
 MOST_MATRIX_CELLS, MOST_ITEM_CELLS = 10_000_000, 50_000_000
-# "N/A" is a class if the raters agree on it by this much kappa. Skipping is mostly one rater's own doing.
-AGREED = 0.5
+MOST_WEIGHTED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,15 @@ class Question:
     tag: str = ""
 
 
-def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
-    check_rows(data)
-    form = form.as_used()
+def read_export(source: Unpacked, form: VoteForm, reading: Reading) -> Export:
+    data, weighted = _counted_by_weight(source.table, form := form.as_used())
     answers = named_column(data.domain, reading.verified, "re-checked labels") if reading.verified else None
     if answers is not None and form.form == TRANSPOSED:
         raise ValueError("With a row for each rater, no column can hold the items' answers. Choose none.")
+    if answers is not None and form.question == IN_THE_NAMES:
+        raise ValueError("One column cannot hold the answers to several questions. Choose none, or take one question.")
     cells = read_cells(data, form, reading)
-    has_lists = not form.tags and holds_tags(cells.texts)
+    has_lists = not form.tags and form.form != COUNTS and holds_tags(cells.texts)
     if has_lists and form.tags is not None:
         raise ValueError(
             "The votes look like lists of tags. Choose 'A vote is a list of tags', or in a script call "
@@ -65,10 +67,12 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
         )
     n_items = len(cells.columns) if cells.row_item is None else int(cells.row_item.max()) + 1
     questions, unanimous = [], []
-    for question in _questions(data, form, reading, cells):
+    for question in _questions(form, reading, cells):
         labels = question.classes.of_text[cells.text[question.cells]]
         if len(classes := np.flatnonzero(np.bincount(labels[labels >= 0]))) > 1:
-            questions.append((question, classes, _votes(cells, question, classes, n_items, reading.abstain)))
+            votes = _votes(cells, question, classes, n_items, reading.abstain and form.form != COUNTS)
+            as_counted = Repeats(votes, np.zeros(1, dtype=int), votes.counts.data)
+            questions.append((question, classes, as_counted if form.form == COUNTS else Repeats.of(votes)))
         else:
             found = f"Every vote is '{question.classes.values[classes[0]]}'" if len(classes) else "There are no votes"
             unanimous.append((question.name, found))
@@ -86,12 +90,12 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
     if cells.row_item is None:
         items = items_of_columns(cells.columns)
     else:
-        named = [data.domain[name] for name in (form.rater, form.question) if name]
+        named = [data.domain[name] for name in (form.rater, form.question_column, *source.replaced) if name]
         used = [*([] if answers is None else [answers]), *named, *cells.columns]
         voted = [(found.once_each, [one.classes.values[k] for k in classes]) for one, classes, found in questions]
         items = items_of_rows(data, cells.row_item, data.domain[form.item] if form.item else None, used, reading, voted)
-        items = replace(items, id_column=form.item if form.form == LONG or form.question else "")
-    shared = [*cells.repairs, *items.repairs]
+        items = replace(items, id_column=form.item if form.form == LONG or form.question_column else "")
+    shared = [*source.repairs, *weighted, *cells.repairs, *items.repairs]
     if unanimous:
         shared.append(f"Left out, since all their votes are the same: {listed((name for name, _ in unanimous), 3)}.")
     if has_lists:
@@ -112,7 +116,9 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
             readings=repeats.readings,
             is_ordinal=reading.scale == ORDINAL and not form.tags,
         )
-        check_grade_order(ballots)
+        check_same_words(ballots)
+        if question.classes.order_from:
+            check_order(ballots, is_by_the_alphabet=question.classes.order_from == ALPHABET)
         if answers is not None:
             ballots = ballots.with_answers(_answers(data, answers.name, question, cells, n_items))
         by_name[question.name] = ballots
@@ -120,20 +126,18 @@ def read_export(data: Table, form: VoteForm, reading: Reading) -> Export:
     return Export(form, reading.verified, columns, items, by_name)
 
 
-def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) -> Iterator[Question]:
-    names, of_row = [""], np.zeros(len(data), dtype=int)
-    if form.question:
-        names, of_row = identities(data, data.domain[form.question])
-        if len(names) > MOST_TAGS:
-            raise ValueError(
-                f"'{form.question}' has {len(names):,} values, and the limit is {MOST_TAGS} questions. "
-                "If it names the items, choose it as the item."
-            )
-    unasked = int(np.sum(of_row[cells.row] < 0))
+def _questions(form: VoteForm, reading: Reading, cells: VoteCells) -> Iterator[Question]:
+    names, is_ordinal = cells.questions, reading.scale == ORDINAL
+    if len(names) > MOST_TAGS:
+        raise ValueError(
+            f"'{form.question}' has {len(names):,} values, and the limit is {MOST_TAGS} questions. "
+            "If it names the items, choose it as the item."
+        )
+    unasked = int(np.sum(cells.question < 0))
     lost = (f"Left out: {count_of(unasked, 'vote')} without a question.",) if unasked else ()
     for name in sorted(names, key=natural):
-        is_own = of_row == names.index(name)
-        own, rows = np.flatnonzero(is_own[cells.row]), np.flatnonzero(is_own) if form.question else slice(None)
+        own = np.flatnonzero(cells.question == names.index(name))
+        rows = slice(None) if cells.row_question is None else np.flatnonzero(cells.row_question == names.index(name))
         counts = np.bincount(cells.text[own], minlength=len(cells.texts))
         if form.tags:
             texts = [text if count else "" for text, count in zip(cells.texts, counts, strict=True)]
@@ -142,29 +146,36 @@ def _questions(data: Table, form: VoteForm, reading: Reading, cells: VoteCells) 
             for tag, has_tag in tag_table(listing, cells.columns[0].name).items():
                 classes = Classes(NO_YES, np.where(is_unsure, -1, has_tag), repairs=lost)
                 yield Question(f"{name}: {tag}" if name else tag, own, classes, rows, tag)
-        else:
-            classes = read_classes(
-                cells.texts,
-                counts,
-                cells.columns,
-                is_ordinal=reading.scale == ORDINAL,
-                has_not_applicable=form.form == LONG
-                and reading.scale != ORDINAL
-                and _agree_on_not_applicable(cells, own),
-                with_unused=not form.question,
-            )
-            yield Question(name, own, replace(classes, repairs=(*lost, *classes.repairs)), rows)
+            continue
+        no_vote = NO_VOTE if form.form == COUNTS else no_votes(cells, own, is_long=form.form == LONG, reading=reading)
+        classes = read_classes(
+            cells.texts,
+            counts,
+            [DiscreteVariable("the columns", cells.texts)] if form.form == COUNTS else cells.columns,
+            no_vote=no_vote,
+            is_ordinal=is_ordinal,
+            order=reading.order,
+            with_unused=not form.question,
+        )
+        yield Question(name, own, replace(classes, repairs=(*lost, *classes.repairs)), rows)
 
 
-def _agree_on_not_applicable(cells: VoteCells, own: np.ndarray) -> bool:
-    is_marked = np.array([spelling(text) == NOT_APPLICABLE for text in cells.texts], dtype=bool)
-    if not is_marked.any():
-        return False
-    first = own[np.unique(combined(cells.item[own], cells.rater[own]), return_index=True)[1]]  # without repeats
-    return kappa_within(cells.item[first], is_marked[cells.text[first]].astype(int)) >= AGREED
+def _counted_by_weight(data: Table, form: VoteForm) -> tuple[Table, list[str]]:
+    """A row with the weight 3 stands for three items with those votes, as in a table of frequencies."""
+    weights = row_weights(data)
+    if (weights == weights[0]).all() and (weights[0] == 1 or weights[0] % 1):
+        return data, []
+    rows_are_items = form.form in (WIDE, COUNTS) and not form.question_column
+    if (weights % 1).any() or weights.sum() > MOST_WEIGHTED or (weights.max() > 1 and not rows_are_items):
+        raise ValueError(
+            "The rows have weights, which can only count items: whole numbers, with a row for each item, up to "
+            f"{MOST_WEIGHTED:,} in all. Remove the weights, or repeat the rows instead."
+        )
+    table = data[np.repeat(np.arange(len(data)), weights.astype(int))]
+    return table, [f"Each row is taken as many times as its weight says, which gives {count_of(len(table), 'row')}."]
 
 
-def _votes(cells: VoteCells, question: Question, classes: np.ndarray, n_items: int, abstain: bool) -> Repeats:
+def _votes(cells: VoteCells, question: Question, classes: np.ndarray, n_items: int, abstain: bool) -> Votes:
     n_raters, n_classes = len(cells.raters), len(classes)
     if n_raters * n_classes**2 > MOST_MATRIX_CELLS or n_items * n_classes > MOST_ITEM_CELLS:
         most = int(min(np.sqrt(MOST_MATRIX_CELLS / n_raters), MOST_ITEM_CELLS / n_items))
@@ -175,7 +186,7 @@ def _votes(cells: VoteCells, question: Question, classes: np.ndarray, n_items: i
     labels = question.classes.of_text[cells.text[question.cells]]
     own, labels = question.cells[labels >= 0], np.searchsorted(classes, labels[labels >= 0])
     shape = (n_items, n_raters, n_classes)
-    return Repeats.of(Votes.of(cells.item[own], cells.rater[own], labels, shape, np.full(n_items, UNCHECKED), abstain))
+    return Votes.of(cells.item[own], cells.rater[own], labels, shape, np.full(n_items, UNCHECKED), abstain)
 
 
 def _raters_in_words(repeats: Repeats, raters: tuple[str, ...]) -> Iterator[str]:

@@ -12,13 +12,24 @@ import numpy as np
 from Orange.data import Table
 
 from ..tables import rater_names as names
-from ..tables.cells import spelling
 from ..tables.own_columns import own_columns
 from ..tables.tags import MOST_TAGS, holds_tags
 from ..tables.validation import MOST_CLASSES, check_rows
 from .misreading import FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS
-from .structure import Coded, agree_down_the_columns, combined, kappa_within, n_differing, n_distinct, varies_within
-from .vote_forms import LONG, TRANSPOSED, WIDE, VoteForm, possible_columns
+from .raters import questions_in_names
+from .structure import (
+    Coded,
+    agree_down_the_columns,
+    are_counts,
+    cells_of,
+    combined,
+    kappa_within,
+    n_differing,
+    n_distinct,
+    varies_within,
+)
+from .tools import Unpacked
+from .vote_forms import COUNTS, IN_THE_NAMES, LONG, TRANSPOSED, WIDE, VoteForm, possible_columns
 
 MOST_VALUES, MOST_TRIED, MOST_TRIED_VOTES = 50, 8, 40
 # An item and a rater together tell at least this part of the rows apart, unless their names vouch for them.
@@ -37,10 +48,16 @@ class Guess:
     other_votes: tuple[str, ...] = ()  # columns that could as well be the vote
 
 
-def guess_form(data: Table) -> Guess:
+def guess_unpacked(found: Unpacked) -> Guess:
+    if found.form is None:
+        return guess_form(found.table, found.replaced)
+    return Guess(_with_tags(found.form, [Coded.of(found.table, found.table.domain[found.form.label])]))
+
+
+def guess_form(data: Table, ignored: frozenset[str] = frozenset()) -> Guess:
     """The columns of the other forms are guessed too, so that changing the form starts from something."""
     check_rows(data)
-    own = own_columns(data)
+    own = own_columns(data) | ignored
     columns = _columns_with_roles(data, own)
     targets = [one for one in columns if one.variable in data.domain.class_vars]
     few = [one for one in columns if one.size <= MOST_VALUES and one.values and not names.BOOKKEEPING.search(one.name)]
@@ -48,7 +65,7 @@ def guess_form(data: Table) -> Guess:
     has_target = bool(targets) or any(var.name in own for var in data.domain.class_vars)
     raters = named_raters or _unnamed_raters(few, has_target=has_target)
     if len(of_raters := tuple(var.name for var in data.domain.class_vars if var.name not in own)) > 1:
-        return Guess(_with_tags(VoteForm(WIDE, of_raters), targets))
+        return Guess(_wide(VoteForm(WIDE, of_raters), targets, targets, targets))
 
     wide = VoteForm(WIDE, tuple(one.name for one in raters))
     others = [one for one in columns if one not in targets and one.size > 1]
@@ -64,7 +81,24 @@ def guess_form(data: Table) -> Guess:
     form = replace(wide, rater=giver.name if giver else "", label=label.name if label else "")
     if giver and label and not named_raters:  # each row is an item
         return Guess(_with_tags(replace(form, form=LONG), [label]))
-    return Guess(_with_tags(form, raters))
+    return Guess(_wide(form, raters, *([[], []] if has_target else [few, columns])))
+
+
+def _wide(form: VoteForm, raters: Sequence[Coded], few: Sequence[Coded], columns: Sequence[Coded]) -> VoteForm:
+    """Unless the columns are those of several questions, or of the classes."""
+    if asked := questions_in_names(few):
+        return replace(form, raters=tuple(asked), question=IN_THE_NAMES)
+    numbers = [
+        one for one in columns if not names.BOOKKEEPING.search(one.name) and not names.RATER_NAME.search(one.name)
+    ]
+    numbers = [one for one in numbers if "0" in one.values or one in raters]
+    if are_counts(counts := [one for one in numbers if not _is_numbering(one) and all(map(str.isdecimal, one.values))]):
+        return VoteForm(COUNTS, tuple(one.name for one in counts))
+    return _with_tags(form, raters)
+
+
+def _is_numbering(column: Coded) -> bool:
+    return column.size == len(column.codes) > MOST_TRIED or bool(names.ID_NAME.search(column.name))
 
 
 def _columns_with_roles(data: Table, own: set[str]) -> list[Coded]:
@@ -104,19 +138,24 @@ def _unnamed_raters(few: Sequence[Coded], *, has_target: bool) -> list[Coded]:
     """By preference those with blanks. Other columns with the very same words are raters too."""
     family = _family([one for one in few if (one.codes < 0).any() or len(one.values) < one.size]) or _family(few)
     words = {one.values for one in family if not all(text.isdigit() for text in one.values)}
-    family = [one for one in few if one in family or one.values in words]
+    family = [one for one in few if one in family or one.values in words or _votes_like(one, family)]
     if all(len(one.values) == 1 for one in family) or not has_target:
         return family
-    _, row, codes = _cells(family)
+    _, row, codes = cells_of(family)
     return family if kappa_within(row, codes) >= LIKE_RATERS else []
 
 
-def _cells(columns: Sequence[Coded]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The column, the row and the code of each vote, with one code for a value in any column."""
-    place = {value: index for index, value in enumerate(sorted({value for one in columns for value in one.values}))}
-    cells = np.array([np.array([*(place.get(spelling(t), -1) for t in one.texts), -1])[one.codes] for one in columns])
-    column, row = np.nonzero(cells >= 0)
-    return column, row, cells[column, row]
+def _votes_like(column: Coded, raters: Sequence[Coded]) -> bool:
+    """Numbers are common to many columns, so this one must also agree with the raters half as well as they do."""
+    if not raters or not column.values <= {value for one in raters for value in one.values}:
+        return False
+    place, row, codes = cells_of([column, *raters])
+    own, others = np.full(len(column.codes), -1), place > 0
+    own[row[~others]] = codes[~others]
+    others &= own[row] >= 0
+    pairs = np.tile(np.arange(others.sum()), 2)
+    kappa = kappa_within(pairs, np.r_[own[row[others]], codes[others]]) if others.any() else 0
+    return kappa > kappa_within(row[place > 0], codes[place > 0]) / 2
 
 
 def _items_and_raters(
@@ -213,7 +252,7 @@ def _transposed(columns: Sequence[Coded], few: Sequence[Coded], n_rows: int) -> 
     items = [one for one in items if one is not rater]
     if len(items) < (2 if rater and names.PERSON_NAME.search(rater.name) else FEWEST_TURNED_COLUMNS):
         return None
-    column, row, codes = _cells(items)
+    column, row, codes = cells_of(items)
     if not agree_down_the_columns(row, column, codes):
         return None
     return VoteForm(TRANSPOSED, tuple(one.name for one in items), rater=rater.name if rater else "")

@@ -7,12 +7,15 @@ import numpy as np
 from Orange.data import Table, Variable
 
 from ..tables.rater_names import PERSON_NAME, RATER_NAME
+from .ballots import Ballots
 from .structure import agree_down_the_columns, combined, kappa_within
 from .vote_forms import VoteForm
 
 # A number in a table keeps this many binary digits.
 EXACT = 2.0**53
 FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS = 8, 500
+# A word is a rater's own if they gave this share of its votes.
+OWN_WORD, FEWEST_WITH_A_WORD = 0.95, 10
 
 
 def check_not_cut(texts: Sequence[str]) -> None:
@@ -26,17 +29,34 @@ def check_not_transposed(
     data: Table, raters: Sequence[Variable], row: np.ndarray, column: np.ndarray, codes: np.ndarray
 ) -> None:
     """Raters with strong habits agree down their columns too, so a second sign is needed."""
-    if len(raters) < FEWEST_TURNED_COLUMNS or len(data) > MOST_TURNED_ROWS:
+    names_people = any(PERSON_NAME.search(var.name) for var in (*data.domain.metas, *data.domain.variables))
+    if len(raters) < (2 if names_people else FEWEST_TURNED_COLUMNS) or len(data) > MOST_TURNED_ROWS:
         return
     if any(RATER_NAME.search(var.name) for var in raters) or not agree_down_the_columns(row, column, codes):
         return
-    names_people = any(PERSON_NAME.search(var.name) for var in (*data.domain.metas, *data.domain.variables))
     if names_people or len(raters) > len(data) or not kappa_within(row, codes):
         raise ValueError(
             "The votes agree down the columns and not across the rows, so the raters seem to be in the rows. Choose "
             "'A row for each rater', or in a script give the columns as items=. If the columns are the raters, put "
             "the word 'rater' in the name of one."
         )
+
+
+def check_same_words(ballots: Ballots) -> None:
+    """A rater who writes "pos" wherever the others write "positive" would seem to be always wrong."""
+    votes = ballots.votes
+    by_rater = votes.by_rater
+    is_own_word = (by_rater >= OWN_WORD * by_rater.sum(axis=0)) & (by_rater >= FEWEST_WITH_A_WORD) & (not votes.abstain)
+    for rater, word in zip(*np.nonzero(is_own_word), strict=True):
+        items = votes.counts[:, [rater * votes.n_classes + word]].nonzero()[0]
+        others = votes.by_class[:, items].sum(axis=1) * (np.arange(votes.n_classes) != word)
+        if 2 * others.max() > others.sum() >= FEWEST_WITH_A_WORD and not by_rater[rater, others.argmax()]:
+            own, theirs = (ballots.values[ballots.classes[label]] for label in (word, others.argmax()))
+            if by_rater[rater].max() < by_rater[rater].sum() and not ballots.is_ordinal:
+                raise ValueError(
+                    f"'{ballots.raters[rater]}' never votes '{theirs}', and votes '{own}' where the others do. If that "
+                    "is one class, give it one name in Edit Domain. Otherwise leave that rater out."
+                )
 
 
 def check_ids(data: Table, form: VoteForm, row: np.ndarray, roles: Sequence[np.ndarray]) -> list[str]:
@@ -49,14 +69,18 @@ def check_ids(data: Table, form: VoteForm, row: np.ndarray, roles: Sequence[np.n
         if not data.domain[name].is_continuous or data.domain[name].is_time:
             continue
         cells = np.asarray(data.get_column(name), dtype=float)[row]
-        if np.abs(cells).max(initial=0) < EXACT and not (cells % 1).any():
+        if np.abs(cells).max(initial=0) < EXACT and not np.modf(cells)[0].any():
             continue
         ids, place, sizes = np.unique(cells, return_inverse=True, return_counts=True)
         is_long = np.abs(ids) >= EXACT
         # Where 1.9 occurs, 1.10 may have followed it.
-        is_doubtful = is_long | ((ids.round(1) == ids) & (ids % 1 > 0) & np.isin((ids // 1 + 0.9).round(1), ids))
+        is_short = (ids.round(1) == ids) & (np.modf(ids)[0] > 0)
         slot = reduce(combined, roles)
-        looks_merged = np.bincount(place, np.bincount(slot)[slot] > 1) > 0
+        repeats = np.bincount(place, np.bincount(slot)[slot]) / sizes
+        is_doubtful = is_long | (
+            is_short & (np.isin((np.floor(ids) + 0.9).round(1), ids) | (repeats >= 2 * repeats.min()))
+        )
+        looks_merged = repeats > 1
         looks_merged[1:] |= np.diff(ids) <= np.spacing(np.abs(ids[1:]))
         looks_merged |= ~is_long & (sizes >= 2 * np.median(sizes)) & (name == form.item)
         if (is_doubtful & looks_merged).any():

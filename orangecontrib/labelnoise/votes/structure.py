@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,8 +10,8 @@ import numpy as np
 import pandas as pd
 from Orange.data import Table, Variable
 
-from ..tables.cells import cell_text, spelling
-from .classes import NO_VOTE
+from ..tables.cells import cell_text
+from .classes import NO_VOTE, vote_spelling
 
 # Agreement counts from this kappa, if it is also so many standard errors above chance.
 FAINTEST_KAPPA, BEYOND_CHANCE = 0.05, 3
@@ -42,11 +43,35 @@ class Coded:
 
     @cached_property
     def values(self) -> frozenset[str]:
-        return frozenset(map(spelling, self.texts)) - NO_VOTE
+        return frozenset(map(vote_spelling, self.texts)) - NO_VOTE
 
     @cached_property
     def has_fractions(self) -> bool:
         return self.variable.is_continuous and bool((np.modf(self.cells)[0] != 0).any())
+
+
+def cells_of(columns: Sequence[Coded]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The column, the row and the code of each vote, with one code for a value in any column."""
+    place = {value: index for index, value in enumerate(sorted({value for one in columns for value in one.values}))}
+    cells = np.array(
+        [np.array([*(place.get(vote_spelling(t), -1) for t in one.texts), -1])[one.codes] for one in columns]
+    )
+    column, row = np.nonzero(cells >= 0)
+    return column, row, cells[column, row]
+
+
+def are_counts(columns: Sequence[Coded]) -> bool:
+    """Where raters agree, their columns rise together. Counts of the classes' votes take from each other."""
+    if len(columns) < 2 or not all(value.isdecimal() for one in columns for value in one.values):
+        return False
+    # With blanks for zeros, counts could not be told from raters who each see a part of the items.
+    if any((one.codes < 0).any() or len(one.values) < one.size for one in columns):
+        return False
+    numbers = np.array([np.array([*map(vote_spelling, one.texts)], dtype=float)[one.codes] for one in columns])
+    if numbers.max() < 2 or not (numbers == 0).any():
+        return False
+    by_chance = max(1 - BEYOND_CHANCE * np.sqrt(2 / numbers.shape[1]), FAINTEST_KAPPA)
+    return bool(numbers.sum(axis=0).var() < min(by_chance, 0.8) * numbers.var(axis=1).sum())
 
 
 def combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:

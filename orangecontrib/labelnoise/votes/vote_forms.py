@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 from Orange.data import Domain, Table, Variable
 
-# A column for each rater; a row for each vote; a row for each rater
-WIDE, LONG, TRANSPOSED = "wide", "long", "transposed"
+# A column for each rater; a row for each vote; a row for each rater; a column for each class, with counts
+WIDE, LONG, TRANSPOSED, COUNTS = "wide", "long", "transposed", "counts"
+# In place of the column of the question, for columns such as tone_Ann and topic_Ann
+IN_THE_NAMES = " in the names "
 NOMINAL, ORDINAL = "nominal", "ordinal"
 FEWEST_OFFERED, MOST_OFFERED, OFFERED_CELLS = 500, 5000, 2_500_000
 
@@ -17,7 +19,7 @@ class VoteForm:
     """Workflows store these fields."""
 
     form: str = WIDE
-    raters: tuple[str, ...] = ()  # the columns that hold votes: the raters', or in the transposed form the items'
+    raters: tuple[str, ...] = ()  # the columns that hold votes: the raters', the items' or the classes'
     item: str = ""
     rater: str = ""
     label: str = ""
@@ -26,13 +28,19 @@ class VoteForm:
     tags: bool | None = False
 
     def fits(self, domain: Domain) -> bool:
-        names = (*self.raters, self.item, self.rater, self.label, self.question)
+        names = (*self.raters, self.item, self.rater, self.label, self.question_column)
         return all(name in domain for name in filter(None, names))
+
+    @property
+    def question_column(self) -> str:
+        return "" if self.question in (None, IN_THE_NAMES) else str(self.question)
 
     def as_used(self) -> VoteForm:
         """Without the columns that were chosen under another form."""
         if self.form == LONG:
-            return replace(self, raters=())
+            return replace(self, raters=(), question="" if self.question == IN_THE_NAMES else self.question)
+        if self.form == COUNTS:
+            return VoteForm(COUNTS, self.raters)
         if self.form == WIDE:
             return replace(self, rater="", label="")
         return replace(self, item="", label="", question="")
@@ -60,6 +68,7 @@ class Reading:
     # Features that do describe the item, and that do not, whatever the guess is
     included: frozenset[str] = frozenset()
     excluded: frozenset[str] = frozenset()
+    order: tuple[str, ...] = ()  # of the grades, from the lowest
 
 
 def possible_columns(data: Table) -> list[Variable]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QSize
+from AnyQt.QtWidgets import QLineEdit
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -16,6 +17,7 @@ from ..audit.answered_table import BOTH, FIX, MEASURE
 from ..audit.audit import Audit
 from ..audit.consensus.export_audits import ExportAudits
 from ..tables.phrases import listed
+from ..votes.grades import UnknownOrder
 from ..votes.vote_forms import NOMINAL, ORDINAL, Reading, VoteForm, possible_columns
 from . import icon
 from .parts.audits.answering import AnsweringWidget, Opener, Viewer
@@ -28,6 +30,7 @@ from .parts.desk.workspace import Offer
 from .parts.votes.agreement_view import AgreementView, Overview
 from .parts.votes.consensus_view import ConsensusView
 from .parts.votes.feature_list import FeatureList
+from .parts.votes.models_view import ModelsView
 from .parts.votes.rater_key import rater_key, rater_with_key
 from .parts.votes.rater_view import RaterView
 from .parts.votes.vote_columns import VoteColumns
@@ -40,6 +43,7 @@ CONSENSUS_GOALS = {
     MEASURE: "Measure how right the consensus is",
 }
 REPORTED_RATERS, REPORTED_ITEMS = 50, 10
+LESS = " < "
 
 
 class OWRaterConsensus(CheckingWidget):
@@ -47,7 +51,7 @@ class OWRaterConsensus(CheckingWidget):
     description = "Combine several raters' votes into one label, and see whom to trust."
     icon = icon("RaterConsensus")
     priority = 20
-    keywords = "rater consensus, annotators, crowd, agreement, kappa, krippendorff, dawid skene, weak supervision"
+    keywords = "rater consensus, annotators, crowd, agreement, kappa, krippendorff, dawid skene, weak supervision, llm"
 
     class Inputs:
         data = Input("Data", Table, default=True)
@@ -59,6 +63,7 @@ class OWRaterConsensus(CheckingWidget):
         selected_data = Output("Selected Data", Table)
         raters = Output("Raters", Table)
         agreement = Output("Agreement", Table)
+        models = Output("Models", Table, explicit=True)
         batch = Output("Rows to Check", Table)
         answers = Output("Answers", Table)
         audit = Output("Audit", Audit, dynamic=False)
@@ -73,6 +78,9 @@ class OWRaterConsensus(CheckingWidget):
     abstain: bool = Setting(False, schema_only=True)
     method: str = Setting("auto")
     rater_key: str = Setting("", schema_only=True)  # stands for the chosen rater's name
+    model_keys: list[str] = Setting([], schema_only=True)  # likewise for the raters that are models
+    epsilon: float = Setting(0.1, schema_only=True)
+    order: list[str] = Setting([], schema_only=True)  # of the grades
     positive: str = Setting("", schema_only=True)
     picked: dict[str, Any] = Setting({}, schema_only=True)
 
@@ -102,6 +110,11 @@ class OWRaterConsensus(CheckingWidget):
         form.addRow(gui.checkBox(None, self, "abstain", "A blank is an abstention", callback=self.refit, tooltip=hint))
         form.addRow("Scale:", Choice(self, "scale", self.refit, SCALE_NAMES.items()))
         self.controls.scale.setToolTip("On an ordinal scale, grades that are close count as partly agreeing.")
+        self.order_edit = QLineEdit(
+            toolTip=f"The grades from the lowest, as in low{LESS}medium{LESS}high. Press Enter."
+        )
+        self.order_edit.returnPressed.connect(self._order_edited)
+        form.addRow("Order:", self.order_edit)
         form.addRow("Show:", Choice(self, "question", super().refit))
         self.controls.question.setToolTip("The question or tag that the tabs show, and that you answer.")
         # The widest control, since Orange does not widen the control area for a row that appears later
@@ -122,11 +135,14 @@ class OWRaterConsensus(CheckingWidget):
         self.agreement, self.overview, self.feature_list = AgreementView(), Overview(), FeatureList()
         self.overview.table.opened.connect(self._open_question)
         self.feature_list.changed.connect(self._choose_features)
+        self.models = ModelsView(self, self.commit)
+        self.models.marked.connect(self._mark_models)
         self.gold = Offer(Button("Use as the Answers", self._use_gold))
         self.mainArea.layout().insertWidget(1, self.gold)
         self.workspace.add_pages(
             ("Raters", self.raters),
             ("Agreement", self.agreement),
+            ("Models", self.models),
             ("All questions", self.overview),
             ("Disputed items", disputed),
             ("Check", self.desk),
@@ -150,8 +166,9 @@ class OWRaterConsensus(CheckingWidget):
 
     def offer_columns(self) -> None:
         data, self._votes = self.data, None
-        self._offer_form(VoteForm(**self._chosen))
-        self.columns.setEnabled("form" in self._chosen)
+        fits = data is None or VoteForm(**self.chosen).fits(data.domain)
+        self._offer_form(data, VoteForm(**self.chosen) if fits else VoteForm())
+        self.columns.setEnabled(fits and "form" in self.chosen)
         self.verified_choice.offer_from(data, [])
         self.sampled_choice.offer_from(data)
         self.feature_list.show_items(None)
@@ -159,22 +176,21 @@ class OWRaterConsensus(CheckingWidget):
         self.offer_ids(data)
         self.refit()
 
-    @property
-    def _chosen(self) -> dict[str, Any]:
-        """Columns that were chosen in another table are guessed anew. What is not to be looked for stays so."""
-        if self.data is None or VoteForm(**self.chosen).fits(self.data.domain):
-            return self.chosen
-        return {name: value for name, value in self.chosen.items() if value is None}
-
-    def _offer_form(self, form: VoteForm) -> None:
-        self.columns.offer([] if self.data is None else [var.name for var in possible_columns(self.data)], form)
+    def _offer_form(self, data: Table | None, form: VoteForm) -> None:
+        self.columns.offer([] if data is None else [var.name for var in possible_columns(data)], form)
 
     def _show_guess(self, classes: list[str]) -> None:
-        if self._votes is not None and self._votes.guess is not None and "form" not in self._chosen:
-            self._offer_form(replace(self._votes.guess.form, **self._chosen))
+        """With the columns that the table has once it is unpacked."""
+        data, votes = self.data, self._votes
+        if votes is not None and votes.source is not None:
+            data, is_guessed = votes.source.table, votes.guess is not None and "form" not in votes.chosen
+            if is_guessed or data is not self.data:
+                self._offer_form(
+                    data, replace(votes.guess.form if votes.guess and is_guessed else VoteForm(), **votes.chosen)
+                )
         self.columns.setEnabled(True)
         gold = [] if self.shown is None else self.shown.votes.export.items.gold
-        self.verified_choice.offer_from(self.data, classes, gold)
+        self.verified_choice.offer_from(data, classes, gold)
 
     def _offer_questions(self, names: list[str]) -> None:
         self.controls.question.offer(same(names))
@@ -194,26 +210,39 @@ class OWRaterConsensus(CheckingWidget):
         self.features = self.features | ticks
         self.refit()
 
+    def _order_edited(self) -> None:
+        self.order = [grade.strip() for grade in self.order_edit.text().split(LESS) if grade.strip()]
+        self.refit()
+
+    def _mark_models(self, names: list[str]) -> None:
+        self.model_keys = [*map(rater_key, names)]
+        self.commit()
+
     def _use_gold(self) -> None:
         self.verified = self.shown.votes.export.items.gold[0]
         self.refit()
 
     def refit(self) -> None:
         """Showing another question needs no more than the base class's refit, and keeps what was read."""
-        guess = None if self._votes is None else self._votes.guess
+        read = (None, None) if self._votes is None else (self._votes.guess, self._votes.source)
+        show_row(self.votes_form, self.order_edit, self.scale == ORDINAL)
         self._votes = self._offered = None
         if self.data is not None:
             ticked = frozenset(name for name, is_on in self.features.items() if is_on)
             unticked = frozenset(self.features) - ticked
-            reading = Reading(self.verified_choice.argument, self.abstain, self.scale, ticked, unticked)
+            reading = Reading(
+                self.verified_choice.argument, self.abstain, self.scale, ticked, unticked, tuple(self.order)
+            )
             options = self.method, self.seed, self.id_choice.argument, self.sampled_choice.argument
-            self._votes = ExportAudits(self.data, self._chosen, reading, *options, guess)
+            self._votes = ExportAudits(self.data, self.chosen, reading, *options, *read)
         super().refit()
 
     def steps(self) -> tuple[Opener, Viewer] | None:
         if (votes := self._votes) is None:
             return None
-        return partial(votes.audit, self.question), partial(ConsensusView.of, votes=votes, margin=self.margin)
+        return partial(votes.audit, self.question), partial(
+            ConsensusView.of, votes=votes, margin=self.margin, model_keys=self.model_keys, epsilon=self.epsilon
+        )
 
     def show_view(self, view: ConsensusView, *, is_new: bool) -> None:
         consensus, question = view.consensus, view.audit.question
@@ -227,6 +256,9 @@ class OWRaterConsensus(CheckingWidget):
             self._offer_questions(list(view.questions) if question else [])
             self._show_guess([value for one in view.questions.values() for value in one.classes])
             self.feature_list.show_items(items)
+            self.order_edit.setText(LESS.join(consensus.classes))
+        self.models.show_test(consensus.ballots.raters, view.models)
+        self.Outputs.models.send(view.models and view.models.table)
         gold = listed(items.gold[:1]) if not view.votes.reading.verified else ""
         self.gold.say(gold and f"{gold} seems to hold labels of its own, and is not used. Are they the right answers?")
         self.Outputs.data.send(view.table)
@@ -261,6 +293,12 @@ class OWRaterConsensus(CheckingWidget):
         self.agreement.show_figures()
         self.overview.table.show_rows()
         self.gold.say("")
+        self.models.show_test()
+
+    def on_exception(self, ex: Exception) -> None:
+        if isinstance(ex, UnknownOrder):
+            self.order_edit.setText(LESS.join(ex.grades))
+        super().on_exception(ex)
 
     def show_failure(self, reason: str) -> None:
         super().show_failure(reason)
@@ -282,6 +320,9 @@ class OWRaterConsensus(CheckingWidget):
             lists = {"All questions": self.overview.table} if self.shown.audit.question else {}
             for title, table in (lists | {"Classes": self.agreement.classes, "Pairs": self.agreement.pairs}).items():
                 self.report_grid(title, table.rows.grid(REPORTED_RATERS))
+            if self.shown.models is not None:
+                self.report_text("Can a model replace a rater?", [("Verdict", self.shown.models.verdict)])
+                self.report_grid("Models", self.models.results.rows.grid(REPORTED_RATERS))
             self.report_grid("Raters", self.raters.table.rows.grid(REPORTED_RATERS))
             self.report_raw(
                 "Where one more vote would help most",

@@ -8,6 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from sklearn.metrics import cohen_kappa_score
 
 from orangecontrib.labelnoise import combine_raters
+from orangecontrib.labelnoise.votes.agreement import WEIGHTED
 from tests.data import codes
 from tests.exports import read
 
@@ -39,7 +40,8 @@ def combined(cells, scale="nominal"):
 def measures(found):
     table = found.agreements
     assert [var.name for var in table.domain.attributes] == ["Value", "Low", "High"]
-    return dict(zip(table.get_column("Measure"), table.X, strict=True))
+    plain = {weighted: name for name, weighted in WEIGHTED.items()}
+    return {plain.get(name, name): row for name, row in zip(table.get_column("Measure"), table.X, strict=True)}
 
 
 def graded(seed, n_items, n_raters, shares=(0.2,) * 5, slip=0.4, blanks=0.2):
@@ -128,10 +130,10 @@ def test_words_are_grades_in_the_order_of_their_values(seed, n_items):
     assert found.classes == order and found.agreement == pytest.approx(combined(cells, "ordinal").agreement)
 
 
-@pytest.mark.parametrize("order", [("bad", "excellent", "fair", "good"), ("bad", "fair", "excellent", "good")])
+@pytest.mark.parametrize("order", [("excellent", "bad", "fair", "good"), ("bad", "fair", "excellent", "good")])
 def test_grades_out_of_order_are_refused(order):
     data = in_words(graded(0, 300, 3, shares=(0.25,) * 4, blanks=0), order)
-    with pytest.raises(ValueError, match="suggest '(bad', 'fair', 'good|excellent', 'good', 'fair)'.*Edit Domain"):
+    with pytest.raises(ValueError, match="suggest '(bad', 'fair', 'good|excellent', 'good', 'fair)'.*order="):
         combine_raters(data, scale="ordinal")
     assert not combine_raters(data).warnings
 

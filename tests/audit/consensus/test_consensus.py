@@ -371,9 +371,9 @@ def test_our_learners_point_here():
 def test_a_slip_of_the_pen_is_named():
     (warning,) = combine_raters(
         texts(
-            "ABC", [["cat", "cat", "dog."], *[["cat", "dog", "cat"], ["dog", "dog", "cat"], ["cat", "dog", "dog"]] * 5]
+            "ABC", [["cat", "cat", "dgo"], *[["cat", "dog", "cat"], ["dog", "dog", "cat"], ["cat", "dog", "dog"]] * 5]
         ),
         list("ABC"),
         method="majority",
     ).warnings
-    assert warning.code == "stray_votes" and "'dog.'" in str(warning)
+    assert warning.code == "stray_votes" and "'dgo'" in str(warning)

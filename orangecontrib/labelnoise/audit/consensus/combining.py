@@ -8,14 +8,19 @@ from Orange.data import Table, Variable
 from ...tables.cells import named_column
 from ...tables.own_columns import own_columns
 from ...tables.phrases import listed
-from ...tables.validation import check_rows, seed_of
+from ...tables.validation import seed_of
+from ...votes.classes import vote_spelling
 from ...votes.export import read_export
-from ...votes.guessing import guess_form
-from ...votes.vote_forms import LONG, NOMINAL, ORDINAL, TRANSPOSED, WIDE, Reading, VoteForm
+from ...votes.guessing import guess_unpacked
+from ...votes.raters import questions_in_names
+from ...votes.structure import Coded
+from ...votes.tools import Unpacked, unpacked
+from ...votes.vote_forms import COUNTS, IN_THE_NAMES, LONG, NOMINAL, ORDINAL, TRANSPOSED, WIDE, Reading, VoteForm
 from .pooling import RATER_METHODS, Pooling
 from .questions import QuestionConsensus
 from .result import Consensus
 
+COLUMNS_OF = {WIDE: "raters", TRANSPOSED: "items", COUNTS: "counts of the classes"}
 FORMS_OF_VOTES = (
     "Name a column for each rater, or the columns of the item and the rater in a table with a row for each vote."
 )
@@ -35,6 +40,8 @@ def combine_raters(
     scale: str = "nominal",
     features: Sequence[str] | None = None,
     items: Sequence[str] | None = None,
+    counts: Sequence[str] | None = None,
+    order: Sequence[str] | None = None,
 ) -> Consensus:
     """Combine raters' votes into one label for each item, and judge the raters.
 
@@ -44,7 +51,7 @@ def combine_raters(
     Parameters
     ----------
     data : Table
-        Row weights are ignored.
+        Exports of labelling tools are first unpacked. A whole row weight counts as so many items.
     raters : sequence of str, optional
         For a table with a column for each rater: their names. By default, the table's targets.
     item, rater, label : str, optional
@@ -60,12 +67,16 @@ def combine_raters(
         A missing vote is an abstention that says something, as when a rule does not fire.
     seed : int
     scale : {"nominal", "ordinal"}
-        For the agreement. Ordinal grades are numbers, or are in the order of their column's values.
+        For the agreement. Ordinal grades are numbers, or words in their ``order``.
     features : sequence of str, optional
         The features that describe the items. By default, those that are the same in all rows of an item, but for IDs,
         bookkeeping, gold answers and the columns that this add-on has added.
     items : sequence of str, optional
         For a table with a row for each rater: the items' columns. ``rater`` may name the rows.
+    counts : sequence of str, optional
+        For a table with a column for each class, which holds its number of votes: those columns.
+    order : sequence of str, optional
+        The grades, from the lowest. By default that of the columns' values, or the usual one for common words.
 
     Returns
     -------
@@ -80,11 +91,19 @@ def combine_raters(
     >>> [row["Consensus"].value for row in consensus.table]
     ['cat', 'dog', 'cat']
     """
-    form, repairs = _form(data, raters, item, rater, label, items)
+    source = unpacked(data)
+    if counts is None:
+        form, repairs = _form(source, raters, item, rater, label, items)
+    elif any(one is not None for one in (raters, item, rater, label, items)):
+        raise ValueError("With `counts`, name the classes' columns and no others.")
+    else:
+        form, repairs = VoteForm(COUNTS, _names(source.table, counts, "a class")), []
     if form.question or form.tags:
-        found = f"several questions, in '{form.question}'" if form.question else "lists of tags"
+        where = "the columns' names" if form.question == IN_THE_NAMES else f"'{form.question}'"
+        found = f"several questions, in {where}" if form.question else "lists of tags"
         raise ValueError(f"The table seems to hold {found}. Use combine_questions, or name the columns.")
-    return _combined(data, form, _reading(data, verified, abstain, scale, features), method, seed, repairs)[""]
+    reading = _reading(source.table, verified, abstain, scale, features, order)
+    return _combined(source, form, reading, method, seed, repairs)[""]
 
 
 def combine_questions(
@@ -103,18 +122,20 @@ def combine_questions(
     scale: str = "nominal",
     features: Sequence[str] | None = None,
     items: Sequence[str] | None = None,
+    order: Sequence[str] | None = None,
 ) -> QuestionConsensus:
     """Combine raters' votes on several questions or tags, each by itself.
 
     Parameters
     ----------
-    data, raters, item, rater, label, method, verified, abstain, seed, scale, features, items
+    data, raters, item, rater, label, method, verified, abstain, seed, scale, features, items, order
         As for `combine_raters`.
     question : str, optional
-        The column that says which question a row answers.
+        The column that says which question a row answers. Without one, the raters' columns may be named after their
+        question and rater, as ``tone_Ann`` and ``topic_Ann`` are.
     tags : bool
-        A vote is a list of tags, parted by semicolons, bars or commas, or written as JSON. Each tag is a question with
-        the classes "no" and "yes". With a row for each vote, a blank says that no tag applies.
+        A vote is a list of tags, parted by semicolons, bars, # or commas, or written as JSON. Each tag is a question
+        with the classes "no" and "yes". With a row for each vote, a blank says that no tag applies.
 
     Returns
     -------
@@ -131,20 +152,31 @@ def combine_questions(
     >>> [(row["animal"].value, row["sharp"].value) for row in found.table]
     [('cat', 'no'), ('dog', 'yes')]
     """
-    form, repairs = _form(data, raters, item, rater, label, items)
+    data = (source := unpacked(data)).table
+    form, repairs = _form(source, raters, item, rater, label, items)
     form = replace(form, question=_name(data, question, "questions") or form.question, tags=bool(tags) or form.tags)
+    if (
+        form.form == WIDE
+        and not form.question
+        and questions_in_names([Coded.of(data, data.domain[name]) for name in form.raters])
+    ):
+        form = replace(form, question=IN_THE_NAMES)
     if not (form.question or form.tags):
         raise ValueError("Name the column of the question, or give tags=True. For one question, use combine_raters.")
-    reading = _reading(data, verified, abstain, scale, features)
-    return QuestionConsensus(_combined(data, form, reading, method, seed, repairs))
+    reading = _reading(data, verified, abstain, scale, features, order)
+    return QuestionConsensus(_combined(source, form, reading, method, seed, repairs))
 
 
 def _combined(
-    data: Table, form: VoteForm, reading: Reading, method: str, seed: int, repairs: list[str]
+    source: Unpacked, form: VoteForm, reading: Reading, method: str, seed: int, repairs: list[str]
 ) -> dict[str, Consensus]:
     if method not in RATER_METHODS:
         raise ValueError(f"There is no method {method!r}. Use one of {listed(RATER_METHODS)}.")
-    seed, export = seed_of(seed), read_export(data, form, reading)
+    seed, export = seed_of(seed), read_export(source, form, reading)
+    named = {*map(vote_spelling, reading.order)}
+    if named and not any({*map(vote_spelling, one.values)} <= named for one in export.questions.values()):
+        grades = listed(next(iter(export.questions.values())).values, 10)
+        raise ValueError(f"The order must name all the grades, which are {grades}.")
     if wanted := sorted(reading.included & set(export.items.varying)):
         raise ValueError(
             f"{listed(wanted)} differs between the votes on one item, so it cannot describe it. Leave it out."
@@ -157,14 +189,14 @@ def _combined(
 
 
 def _form(
-    data: Table,
+    source: Unpacked,
     raters: Sequence[str] | None,
     item: str | None,
     rater: str | None,
     label: str | None,
     items: Sequence[str] | None,
 ) -> tuple[VoteForm, list[str]]:
-    check_rows(data)
+    data = source.table
     own = own_columns(data)
     targets = tuple(var.name for var in data.domain.class_vars if var.name not in own)
     form = VoteForm(item=_name(data, item, "items"), rater=_name(data, rater, "raters"))
@@ -181,7 +213,7 @@ def _form(
     if label is None and (names := targets if raters is None else _names(data, raters, "a rater")):
         return replace(form, form=WIDE, raters=names), []
     if raters is None and item is None and label is None:
-        guess = guess_form(data)
+        guess = guess_unpacked(source)
         if guess.other_votes:
             raise ValueError(
                 f"{listed([guess.form.label, *guess.other_votes])} could each hold the votes. Name one, as in "
@@ -197,7 +229,7 @@ def _form(
 
 def _in_words(form: VoteForm) -> str:
     if form.form != LONG:
-        return f"the {'raters' if form.form == WIDE else 'items'} are {listed(form.raters)}"
+        return f"the {COLUMNS_OF[form.form]} are {listed(form.raters)}"
     roles = {"item": form.item, "rater": form.rater, "question": form.question, "vote": form.label}
     return ", ".join(f"the {role} is '{name}'" for role, name in roles.items() if name)
 
@@ -211,12 +243,22 @@ def _names(data: Table, names: Sequence[str], purpose: str) -> tuple[str, ...]:
     return tuple(named_column(data.domain, name, purpose).name for name in every)
 
 
-def _reading(data: Table, verified: str | None, abstain: bool, scale: str, features: Sequence[str] | None) -> Reading:
+def _reading(
+    data: Table,
+    verified: str | None,
+    abstain: bool,
+    scale: str,
+    features: Sequence[str] | None,
+    order: Sequence[str] | None,
+) -> Reading:
     if scale not in (NOMINAL, ORDINAL):
         raise ValueError(f"There is no scale {scale!r}. Use '{NOMINAL}' or '{ORDINAL}'.")
+    if order is not None and (scale != ORDINAL or isinstance(order, str)):
+        raise ValueError(f"`order` is a list of the grades, and needs scale='{ORDINAL}'.")
+    reading = Reading(verified, bool(abstain), scale, order=tuple(map(str, order or ())))
     if features is None:
-        return Reading(verified, bool(abstain), scale)
+        return reading
     included, every = frozenset(_names(data, features, "features")), {var.name for var in data.domain.attributes}
     if others := sorted(included - every):
         raise ValueError(f"{listed(others)} is not among the table's features. Make it one with Select Columns.")
-    return Reading(verified, bool(abstain), scale, included, frozenset(every - included))
+    return replace(reading, included=included, excluded=frozenset(every - included))

@@ -12,8 +12,9 @@ from Orange.data import Table
 from ...answers.log import AnswerLog
 from ...progress import Progress, part, silent, steps
 from ...votes.export import Export, read_export
-from ...votes.guessing import Guess, guess_form
-from ...votes.vote_forms import LONG, TRANSPOSED, WIDE, Reading, VoteForm
+from ...votes.guessing import Guess, guess_unpacked
+from ...votes.tools import Unpacked, unpacked
+from ...votes.vote_forms import COUNTS, LONG, TRANSPOSED, WIDE, Reading, VoteForm
 from .audit import ConsensusAudit
 from .pooling import Pooling
 from .questions import QuestionConsensus
@@ -26,6 +27,7 @@ WHAT_TO_CHOOSE = {
     ),
     LONG: "Which columns hold the rater and the vote? Choose them under Votes.",
     TRANSPOSED: "Tick the columns that hold the votes on the items.",
+    COUNTS: "Tick the columns that hold each class's number of votes.",
 }
 
 
@@ -40,19 +42,25 @@ class ExportAudits:
     seed: int = 0
     row_id: str | None = None
     sampled: str | None = None
-    guess: Guess | None = None  # it reads every row, so it is handed on while the table stays
+    # These read every row, so they are handed on while the table stays.
+    guess: Guess | None = None
+    source: Unpacked | None = None
     _poolings: dict[str, Pooling] = field(default_factory=dict, init=False)
 
     @cached_property
     def export(self) -> Export:
+        self.source = self.source or unpacked(self.data)
+        if not VoteForm(**self.chosen).fits(self.source.table.domain):
+            # Columns that were chosen in another table are guessed anew. What is not to be looked for stays so.
+            self.chosen = {name: value for name, value in self.chosen.items() if value is None}
         if "form" in self.chosen:
             form = VoteForm(**self.chosen)
         else:
-            self.guess = self.guess or guess_form(self.data)
+            self.guess = self.guess or guess_unpacked(self.source)
             form = replace(self.guess.form, **self.chosen)
         if not form.is_complete:
             raise ValueError(WHAT_TO_CHOOSE[form.form])
-        return read_export(self.data, form, self.reading)
+        return read_export(self.source, form, self.reading)
 
     def audit(self, question: str, log: AnswerLog, progress: Progress = silent) -> ConsensusAudit:
         """A new one with the log's answers, for that question or else the first."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ from ...tables.own_columns import CONFIDENCE, CONSENSUS, VOTES, WITH_FEATURES, W
 from ...tables.phrases import count_of, listed, percent, some_of, span
 from ...tables.sentences import with_names
 from ...votes.agreement import RaterAgreement
+from ...votes.alternative_test import AlternativeTest
 from ...votes.ballots import Ballots
 from ..shares import ShareStudy
 from .audit import ConsensusAudit
@@ -67,7 +69,7 @@ class Consensus:
     agreements : Table
         ``Measure``, ``Value``, and ``Low`` and ``High`` of the 95% interval, for percent agreement (from 0 to 1),
         Krippendorff's alpha, Fleiss' kappa, Gwet's AC1 and, with two raters, Cohen's kappa. On an ordinal scale alpha
-        has Krippendorff's ordinal distance, and the others have quadratic weights.
+        has Krippendorff's ordinal distance, and the others have quadratic weights and are named so, as Gwet's AC2.
     log_likelihood : float or None
         For ``method="em"``.
     verdict : str
@@ -170,6 +172,14 @@ class Consensus:
         ``consensus()`` gives the `Consensus` with the answers so far.
         """
         return ConsensusAudit(self._pooling, sampled, log)
+
+    def alternative_test(self, models: Sequence[str] | str, epsilon: float = 0.1) -> AlternativeTest:
+        """An `AlternativeTest` of whether each of these raters can replace one of the others, who are people.
+
+        ``epsilon`` is how much less often a model may win than a person, for being cheaper. The test's authors suggest
+        0.1 against crowd workers, 0.15 against trained raters and 0.2 against experts.
+        """
+        return AlternativeTest(self.ballots, models, epsilon)
 
     def shares(self, by: str | None = None, *, period: str = "month", population: bool = False) -> ShareEstimate:
         """The labels' shares, and all that the true ones could still be. ``audit()`` measures them."""

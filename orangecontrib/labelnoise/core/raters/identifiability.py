@@ -53,6 +53,8 @@ def is_identifiable(votes: Votes, groups: np.ndarray, evidence_term: np.ndarray 
     has_votes, n_raters = votes.by_rater.any(axis=1), votes.n_raters
     if evidence_term is not None and _skill_of_features(votes, evidence_term) >= WEAKEST_FEATURES:
         return np.asarray(has_votes)
+    if n_raters == 1 and votes.cast.max() >= 3:  # counts of unnamed raters' votes, who are taken to be alike
+        return np.asarray(has_votes)
     if votes.abstain:  # then every rater says something of every item
         return has_votes & (has_votes.sum() > 2 or _has_answers(np.sum(votes.answers != UNCHECKED), votes.n_items))
     uninformative = is_uninformative(votes, groups)

@@ -142,6 +142,13 @@ def bound_percent(widget: Any, setting: str, changed: Callable[[], object], high
     return _bound(widget, setting, spin, lambda value: spin.setValue(100 * value))
 
 
+def bound_number(widget: Any, setting: str, changed: Callable[[], object], highest: float) -> QDoubleSpinBox:
+    spin = DoubleSpinBox(singleStep=0.05, maximum=highest, keyboardTracking=False, alignment=Qt.AlignRight)
+    spin.setValue(getattr(widget, setting))
+    spin.valueChanged.connect(_setter(widget, setting, changed))
+    return _bound(widget, setting, spin, spin.setValue)
+
+
 def bound_spin(
     widget: Any, setting: str, low: int, high: int, changed: Callable[[], object], step: int = 1
 ) -> QSpinBox:

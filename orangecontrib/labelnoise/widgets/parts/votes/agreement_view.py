@@ -9,7 +9,7 @@ from AnyQt.QtWidgets import QApplication, QGridLayout, QVBoxLayout, QWidget
 
 from .... import Estimate
 from ....audit.consensus.questions import QuestionConsensus
-from ....votes.agreement import ALPHA, COHEN, PERCENT, RaterAgreement, how_well, in_words
+from ....votes.agreement import ALPHA, COHEN, PERCENT, WEIGHTED, RaterAgreement, how_well, in_words
 from ..controls import text_label
 from ..desk.answer_bar import Button
 from ..desk.columns import Column, number_column
@@ -22,9 +22,9 @@ Listing = tuple[list[Column], np.ndarray]  # the columns, and the order of the r
 def agreement_listings(agreement: RaterAgreement) -> list[Listing]:
     """Of the measures, the classes and the pairs. The job computes them, so that showing them costs nothing."""
     ballots, measures, pairs = agreement.ballots, agreement.measures, agreement.core.by_pair
-    texts = [in_words(figure, is_share=name == PERCENT) for name, figure in measures.items()]
+    texts = [in_words(figure, is_share=name == agreement.name_of(PERCENT)) for name, figure in measures.items()]
     of_measures = [
-        Column("Measure" + " (weighted)" * ballots.is_ordinal, list(measures).__getitem__),
+        Column("Measure", list(measures).__getitem__),
         Column("Value (95% interval)", texts.__getitem__),
     ]
     of_classes = [
@@ -35,8 +35,8 @@ def agreement_listings(agreement: RaterAgreement) -> list[Listing]:
     of_pairs = [
         Column("Pair of raters", lambda row: " and ".join(ballots.raters[rater] for rater in pairs[row].raters)),
         number_column("Items in common", np.array([pair.n_items for pair in pairs]), ",d"),
-        _figures(PERCENT, [pair.percent for pair in pairs]),
-        _figures(COHEN, [pair.kappa for pair in pairs]),
+        _figures(agreement.name_of(PERCENT), [pair.percent for pair in pairs]),
+        _figures(agreement.name_of(COHEN), [pair.kappa for pair in pairs]),
     ]
     return [(of_measures, np.arange(len(measures))), _worst_first(of_classes), _worst_first(of_pairs)]
 
@@ -47,7 +47,7 @@ def question_listing(questions: QuestionConsensus) -> Listing:
     columns = [
         Column("Question", list(questions).__getitem__),
         number_column("Votes", np.array([agreement.n_votes for agreement in every]), ",d"),
-        _figures(PERCENT, [agreement.core.percent for agreement in every]),
+        _figures(every[0].name_of(PERCENT), [agreement.core.percent for agreement in every]),
         _figures(ALPHA, alphas),
         Column("The raters agree", lambda row: "" if np.isnan(alphas[row].value) else how_well(alphas[row].value)),
     ]
@@ -56,7 +56,7 @@ def question_listing(questions: QuestionConsensus) -> Listing:
 
 def _figures(title: str, figures: Sequence[Estimate]) -> Column:
     values = np.array([figure.value for figure in figures])
-    return Column(title, lambda row: in_words(figures[row], is_share=title == PERCENT), values)
+    return Column(title, lambda row: in_words(figures[row], is_share=title in (PERCENT, WEIGHTED[PERCENT])), values)
 
 
 def _worst_first(columns: list[Column]) -> Listing:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,11 +22,13 @@ from ....tables.answers.checked_labels import CheckedLabels
 from ....tables.cells import text_in
 from ....tables.own_columns import CONFIDENCE, CONSENSUS, VOTES
 from ....tables.phrases import count_of, listed
+from ....votes.alternative_test import AlternativeTest
 from ..audits.view import Batch, View
 from ..desk.cards import MOST_SHOWN_FEATURES
 from ..desk.columns import Column, class_column, name_columns, number_column
 from ..desk.row_page import Card
 from .agreement_view import Listing, agreement_listings, question_listing
+from .rater_key import rater_with_key
 
 MOST_NAMED_VOTES, CLASSES_IN_THE_SUMMARY = 30, 5
 
@@ -44,10 +47,19 @@ class ConsensusView(View):
     status: AuditStatus
     labels: CheckedLabels
     shares: ShareEstimate | None  # if they are measured
+    models: AlternativeTest | None
 
     @classmethod
     def of(
-        cls, audit: ConsensusAudit, batch: Batch, progress: Progress, *, votes: ExportAudits, margin: float
+        cls,
+        audit: ConsensusAudit,
+        batch: Batch,
+        progress: Progress,
+        *,
+        votes: ExportAudits,
+        margin: float,
+        model_keys: Sequence[str],
+        epsilon: float,
     ) -> ConsensusView:
         consensus = audit.consensus()
         consensus.judge_raters(part(progress, 0, 0.5))
@@ -56,6 +68,7 @@ class ConsensusView(View):
         verdict = f"'{audit.question}', one of {among}: " * bool(audit.question) + consensus.verdict
         status = status_of(audit, labels := audit.checked_labels(), batch.goal, margin)
         has_shares = bool(status.figure) and audit.evidence.state.measures_all_rows
+        models = [name for key in model_keys if (name := rater_with_key(key, consensus.ballots.raters))]
         return cls(
             audit,
             batch,
@@ -69,6 +82,7 @@ class ConsensusView(View):
             status,
             labels,
             audit.shares() if has_shares else None,
+            consensus.alternative_test(models, epsilon) if models else None,
         )
 
     @property

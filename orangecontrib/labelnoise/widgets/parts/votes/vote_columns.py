@@ -6,10 +6,15 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QFormLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from ....votes.vote_forms import LONG, TRANSPOSED, WIDE, VoteForm
+from ....votes.vote_forms import COUNTS, IN_THE_NAMES, LONG, TRANSPOSED, WIDE, VoteForm
 from ..controls import NONE, ComboBox, same, show_row
 
-FORM_TITLES = {WIDE: "A column for each rater", LONG: "A row for each vote", TRANSPOSED: "A row for each rater"}
+FORM_TITLES = {
+    WIDE: "A column for each rater",
+    LONG: "A row for each vote",
+    TRANSPOSED: "A row for each rater",
+    COUNTS: "A column for each class",
+}
 TAG_TITLES = {False: "A vote is one class", True: "A vote is a list of tags", None: "Do not look for tags"}
 
 
@@ -52,7 +57,11 @@ class VoteColumns(QWidget):
             item = QListWidgetItem(name)
             item.setCheckState(Qt.Checked if name in ticked else Qt.Unchecked)
             self.raters.addItem(item)
-        no_question = [("", "(there is only one)"), (NONE, "(do not look for one)")]
+        no_question = [
+            ("", "(there is only one)"),
+            (NONE, "(do not look for one)"),
+            (IN_THE_NAMES, "(in the columns' names)"),
+        ]
         for box, chosen, first in (
             (self.item, form.item, [("", "(each row is one)")]),
             (self.rater, form.rater, [("", "(choose one)")]),
@@ -80,7 +89,12 @@ class VoteColumns(QWidget):
     def _show_form(self) -> None:
         form = self.forms.currentData()
         self.raters.setVisible(form != LONG)
-        show_row(self.rows, self.item, form == LONG or (form == WIDE and self.question.currentData() not in ("", NONE)))
-        show_row(self.rows, self.rater, form != WIDE)
+        show_row(
+            self.rows,
+            self.item,
+            form == LONG or (form == WIDE and self.question.currentData() not in ("", NONE, IN_THE_NAMES)),
+        )
+        show_row(self.rows, self.rater, form in (LONG, TRANSPOSED))
         show_row(self.rows, self.label, form == LONG)
-        show_row(self.rows, self.question, form != TRANSPOSED)
+        show_row(self.rows, self.question, form in (WIDE, LONG))
+        self.tags.setVisible(form != COUNTS)
