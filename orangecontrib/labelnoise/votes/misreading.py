@@ -6,14 +6,17 @@ from functools import reduce
 import numpy as np
 from Orange.data import Table, Variable
 
+from ..tables.cells import texts_of
 from ..tables.rater_names import PERSON_NAME, RATER_NAME
+from ..tables.table_warnings import NUMBER, ROWS_ABOVE_A_HEADER
+from ..tables.validation import REREAD
 from .ballots import Ballots
 from .structure import agree_down_the_columns, combined, kappa_within
 from .vote_forms import VoteForm
 
 # A number in a table keeps this many binary digits.
 EXACT = 2.0**53
-FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS = 8, 500
+FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS, ROWS_FOR_EACH_VALUE = 8, 500, 4
 # A word is a rater's own if they gave this share of its votes.
 OWN_WORD, FEWEST_WITH_A_WORD = 0.95, 10
 
@@ -23,6 +26,24 @@ def check_not_cut(texts: Sequence[str]) -> None:
         raise ValueError(
             f"Some votes were cut short when the file was read, such as {cut[0]}. Read it with CSV File Import."
         )
+
+
+def check_no_header_row(data: Table, columns: Sequence[Variable]) -> None:
+    """A header that was read as a row has a word of its own in each of these columns that have few values."""
+    is_header, words, of_numbers = np.ones(min(len(data), ROWS_ABOVE_A_HEADER + 1), dtype=bool), [], True
+    for column in columns:
+        texts, index = texts_of(data, column)
+        if len(texts) * ROWS_FOR_EACH_VALUE <= len(data):
+            is_word = np.array([bool(text) and not NUMBER.fullmatch(text) for text in texts])
+            is_name, top = is_word & (np.bincount(index) == 1), index[: len(is_header)]
+            if not (is_header := is_header & is_name[top]).any():
+                return
+            words.append([texts[place] for place in top])
+            of_numbers &= not (is_word & ~is_name).any()
+    row = int(is_header.argmax())
+    # Raters may agree on a rare class.
+    if len(words) > 1 and (of_numbers or len({own[row] for own in words}) > 1):
+        raise ValueError(f"Row {row + 1} holds names or units, as under a title or a second header. {REREAD}")
 
 
 def check_not_transposed(

@@ -11,7 +11,7 @@ from .vote_cells import VoteCells
 from .vote_forms import ORDINAL, Reading
 
 # A value is a class if the raters agree on it by this much kappa. Skipping is mostly one rater's own doing.
-AGREED, FEWEST_TELLING = 0.5, 20
+AGREED, FEWEST_TELLING, SLIPS = 0.5, 20, 0.01
 AMONG_NUMBERS = frozenset({"none", "-", "--", "–", "—", ".", "na", "n.a", "missing", "skip", "skipped", "x"})
 HIGH_CODES = frozenset({9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999})
 
@@ -20,7 +20,8 @@ def no_votes(cells: VoteCells, own: np.ndarray, *, is_long: bool, reading: Readi
     """The spellings that are no votes among these cells. What the order of the grades names is a vote."""
     is_ordinal, named = reading.scale == ORDINAL, {*map(vote_spelling, reading.order)}
     keys = np.array([*map(vote_spelling, cells.texts)], dtype=object)
-    given = {*keys[np.bincount(cells.text[own], minlength=len(keys)) > 0]}
+    counts = np.bincount(cells.text[own], minlength=len(keys))
+    given = {*keys[counts > 0]}
 
     def kappa_of(key: str) -> tuple[float, float, int]:
         """On whether a vote is this one; on the other votes; and how many are this one."""
@@ -32,8 +33,9 @@ def no_votes(cells: VoteCells, own: np.ndarray, *, is_long: bool, reading: Readi
     found = NO_VOTE
     if is_long and not is_ordinal and NOT_APPLICABLE in given and kappa_of(NOT_APPLICABLE)[0] >= AGREED:
         found -= {NOT_APPLICABLE}
-    numbers = given - NO_VOTE - AMONG_NUMBERS
-    if len(numbers) < 2 or not all(map(PLAIN_NUMBER.fullmatch, numbers)):
+    numbers = {*filter(PLAIN_NUMBER.fullmatch, given)}
+    is_word = [key not in numbers and key not in NO_VOTE | AMONG_NUMBERS for key in keys]
+    if len(numbers) < 2 or counts[is_word].sum() > SLIPS * len(own):
         return found
     if numbers <= named:
         return found | (AMONG_NUMBERS - named)

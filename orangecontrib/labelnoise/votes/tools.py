@@ -15,22 +15,23 @@ import numpy as np
 from Orange.data import Domain, StringVariable, Table, Variable
 
 from ..tables.answers.row_keys import is_id
-from ..tables.cells import column_called, set_aside, spelling, texts_of
+from ..tables.cells import set_aside, spelling, texts_of
 from ..tables.outputs import rearranged, with_metas, without_metas
 from ..tables.phrases import count_of, listed
 from ..tables.rater_names import REMARK_NAME
 from ..tables.validation import ONE_COLUMN, check_rows, is_one_column
-from .misreading import check_not_cut
+from .misreading import check_no_header_row, check_not_cut
 from .vote_forms import LONG, VoteForm
 
-# By column: the values that mark work which does not count, and what to call it
+# By a column's letters: the values that mark work which does not count, and what to call it
 DISCARDED = {
-    "AssignmentStatus": ({"rejected"}, "rejected"),
-    "_tainted": ({"true", "1"}, "tainted"),
-    "was_cancelled": ({"true", "1"}, "cancelled"),
-    "DistributionChannel": ({"preview", "test"}, "a preview"),
+    "assignmentstatus": ({"rejected"}, "rejected"),
+    "tainted": ({"true", "1"}, "tainted"),
+    "wascancelled": ({"true", "1"}, "cancelled"),
+    "distributionchannel": ({"preview", "test"}, "a preview"),
 }
 QUALTRICS_HEADER = re.compile(r'^(Response ID|Start Date)$|^\{"+ImportId')
+OPTION = re.compile(r"(Answer(?:\.[^.]+)??)\.((?!on$)[^.]+)(?:\.on)?", re.IGNORECASE)
 TICKED, UNTICKED = {"true", "1"}, {"false", "0", "", "?"}
 SEARCHED_ROWS, QUESTION, RECORD = 200, "question", "record"
 # A text, a word or a closing bracket, and then any space that parts it from the next element
@@ -59,6 +60,7 @@ def unpacked(data: Table) -> Unpacked:
     found = Unpacked(data)
     for step in (_without_header_rows, _without_discarded_work, _with_options_joined, _with_a_row_for_each_vote):
         found = step(found)
+    check_no_header_row(found.table, _columns(found.table))
     return found
 
 
@@ -98,8 +100,9 @@ def _without_header_rows(found: Unpacked) -> Unpacked:
 
 
 def _without_discarded_work(found: Unpacked) -> Unpacked:
-    for name, (marks, reason) in DISCARDED.items():
-        if (column := column_called(found.table.domain, name)) is not None:
+    for column in (*found.table.domain.variables, *found.table.domain.metas):
+        if (name := re.sub(r"[\W_]", "", column.name.lower())) in DISCARDED:
+            marks, reason = DISCARDED[name]
             texts, index = texts_of(found.table, column)
             if (is_out := np.array([spelling(text) in marks for text in texts])[index]).all():
                 raise ValueError(f"'{column.name}' marks every row as {reason}. To count them, remove that column.")
@@ -114,15 +117,16 @@ def _with_options_joined(found: Unpacked) -> Unpacked:
     data = found.table
     by_question: dict[str, dict[str, tuple[str, np.ndarray]]] = defaultdict(dict)
     for var in (*data.domain.variables, *data.domain.metas):
-        if var.name.startswith("Answer.") and "." in (name := var.name.removesuffix(".on")):
+        if found_parts := OPTION.fullmatch(var.name):
             texts, index = texts_of(data, var)
             if {*map(spelling, texts)} <= TICKED | UNTICKED:
-                question, option = name.split(".", 2)[-2:]
-                question = question if question == "Answer" else f"Answer.{question}"
+                question, option = found_parts.groups()
                 by_question[question][var.name] = option, np.array([spelling(text) in TICKED for text in texts])[index]
     for question, columns in by_question.items():
-        if len(columns) > 1 and question not in data.domain:
-            options, ticks = map(np.array, zip(*columns.values(), strict=True))
+        options, ticks = map(np.array, zip(*columns.values(), strict=True))
+        # "Answer.rude" and "Answer.true" may as well be two questions.
+        is_one_question = "." in question or ticks.sum(axis=0).max() == 1
+        if len(columns) > 1 and is_one_question and question not in data.domain:
             table = set_aside(found.table, [data.domain[name] for name in columns])
             table = _with_columns(table, {question: ["; ".join(options[row]) for row in ticks.T]})
             repair = f"Read as the one vote '{question}': {listed(columns, 3)}."

@@ -282,6 +282,19 @@ def test_models_with_several_prompts_answer_one_question():
     assert combine_raters(read(clean := wide(long(n_raters=4, each=4), names))).agreement == alpha_of(clean)
 
 
+@pytest.mark.parametrize("clean", [wide(long()), grades()], ids=["words", "numbers"])
+def test_a_header_that_was_read_as_a_row_is_refused(clean):
+    with pytest.raises(ValueError, match="Row 1 holds names or units"):
+        combine_raters(read(pd.concat([pd.DataFrame([["Smith", "Li", "Roy"]], columns=PEOPLE), clean])))
+    rare = pd.concat([pd.DataFrame([["other"] * 3], columns=PEOPLE), wide(long())])
+    assert combine_raters(read(rare)).agreement == alpha_of(rare)
+
+
+def test_a_stray_word_does_not_make_a_code_a_class():
+    (coded := grades().fillna(99).astype(object)).iloc[9, 0] = "#REF!"
+    assert "99" not in combine_raters(read(coded)).classes
+
+
 def test_a_few_raters_in_rows_and_merged_ids_are_refused():
     turned = wide(votes(0, 6, 20, 20, 0.1)[0], [f"p{one}" for one in range(20)]).T.add_prefix("q")
     with pytest.raises(ValueError, match="raters seem to be in the rows"):
