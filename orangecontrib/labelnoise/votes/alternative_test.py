@@ -98,6 +98,5 @@ class AlternativeTest:
 
 def verdict_on(outcome: Outcome) -> str:
     if np.isnan(outcome.winning_rate):
-        return "too few shared items to tell"
-    matched = f"matches {round(outcome.winning_rate * outcome.n_people)} of {outcome.n_people} people"
-    return f"{'can replace a rater' if outcome.winning_rate >= PASSING else 'not shown to'}: {matched}"
+        return "too few shared items"
+    return "can replace a rater" if outcome.winning_rate >= PASSING else "not shown to be as good"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QFormLayout, QGridLayout, QWidget
 
 from ....votes.alternative_test import ADVANTAGE, HIGHEST_TOLERANCE, WINNING_RATE, AlternativeTest, verdict_on
@@ -33,7 +33,8 @@ class ModelsView(QWidget):
         layout = QGridLayout(self)
         layout.addWidget(self.raters, 0, 0, 2, 1)
         layout.addLayout(form, 2, 0)
-        layout.addWidget(self.verdict, 0, 1, Qt.AlignTop)
+        layout.addWidget(self.verdict, 0, 1)
+        layout.setRowStretch(1, 1)
         layout.addWidget(self.results, 1, 1, 2, 1)
 
     def show_test(self, names: Sequence[str] = (), test: AlternativeTest | None = None) -> None:
