@@ -21,7 +21,7 @@ from ..core.survey.scores import TestedRows
 from ..learners.evidence import Evidence
 from ..progress import Progress, part, silent
 from ..results.corrected_results import ASSUMED, CorrectedResults
-from ..tables.answers.answer_column import answer_column, read_answers, stray_answer_warnings
+from ..tables.answers.answer_column import answer_column, answers_among_features, read_answers, stray_answer_warnings
 from ..tables.noise_table import NoiseLike, occurring, resolve_noise
 from ..tables.predictions.evaluation import Trials, results_class, working_models
 from ..tables.sentences import warn_of, with_names
@@ -106,7 +106,7 @@ def correct_results(
     column = None if data is None else answer_column(data.domain, verified)
     answers = np.empty(0) if column is None else read_answers(data, column, variable)
     tests = Trials.of(results, variable, target, answers[answers >= 0])
-    if data is not None and (feature := why.answers_among_features(data, column)) is not None:
+    if data is not None and (feature := answers_among_features(data, column)) is not None:
         return _withheld(tests, why.ANSWERS_AS_FEATURE.format(feature.name), keeps_observed=False)
 
     found = [] if data is None or verified == "" else stray_answer_warnings(data.domain, column)
@@ -134,7 +134,7 @@ def measured_accuracies(results: Results) -> np.ndarray:
     """By model, from the labels and the marked answers alone, which is quick. NaN unless the answers measure."""
     accuracies = np.full(len(results.predicted), np.nan)
     with suppress(ValueError):  # Noise-Corrected Scores has room to name the cause
-        if results.data is None or why.answers_among_features(results.data, None) is not None:
+        if results.data is None or answers_among_features(results.data, None) is not None:
             return accuracies
         if (evidence := evidence_of_labels(results.data, None)).is_measured:
             answers = evidence.training.labels.answers

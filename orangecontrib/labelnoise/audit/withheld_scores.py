@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from Orange.data import Table, Variable
+from Orange.data import Table
 from Orange.evaluation import Results
 
 from ..core.noise.corrected_scores import fits_rates
 from ..core.noise.estimate import FEATURES, NO_BASIS, RATERS
-from ..tables.answers.answer_column import marked_answers
 from ..tables.answers.mended_table import is_mended
 from ..tables.noise_table import KnownNoise, NoiseLike
 from ..tables.outputs import value_counts
@@ -55,11 +54,6 @@ ON_TRAINING_ROWS = (
     "The models were tested on their own training rows, whose wrong labels they have learned, so the rates cannot "
     "correct their scores. Use cross-validation, or other test rows."
 )
-
-
-def answers_among_features(data: Table, column: Variable | None) -> Variable | None:
-    columns = (var for var in (column, marked_answers(data.domain)) if var is not None)
-    return next((var for var in columns if var in data.domain.attributes), None)
 
 
 def was_tested_on_training_rows(results: Results) -> bool:

@@ -23,7 +23,7 @@ from .answers.roles import (
     with_features,
 )
 from .answers.row_keys import id_candidates, is_id
-from .cells import text_in
+from .cells import categorical, text_in
 from .copies import MOST_CELLS, MOST_CHARACTERS, MOST_ITEMS, CopySearch
 from .dataset import Contents, Dataset
 from .outputs import rebuilt
@@ -46,9 +46,8 @@ def with_contents(dataset: Dataset, test: Table | None, folder: str, progress: P
     image, own, texts = dataset.image, _with_own_features(dataset), _texts(dataset)
     tables = [own] if test is None else [own, _checked(test, [*filter(None, [image]), *texts] or own.domain.attributes)]
     reading, searching = steps(progress, 3 * (image is not None), 1)
-    has_embedding = (
-        sp.issparse(own.X) or sum(var.is_continuous for var in own.domain.attributes) >= FEWEST_IN_AN_EMBEDDING
-    )
+    n_numeric = len(own.domain.attributes) - len(categorical(own.domain.attributes))
+    has_embedding = sp.issparse(own.X) or n_numeric >= FEWEST_IN_AN_EMBEDDING
     pixels = None if image is None else read_pixels(tables, image.name, folder, reading)
     vectors = picture_vectors(pixels.thumbnails) if pixels is not None and len(pixels.thumbnails) else None
     copies, is_past_the_limit = CopySearch(tables, texts, pixels, vectors, has_embedding).copies(searching)

@@ -74,8 +74,11 @@ class Search:
             return [(np.arange(n_rows), np.arange(n_rows))]
         centres = sketch[make_rng(8).permutation(n_rows)[:n_centres]]
         squares, n_near = np.einsum("ij,ij->i", centres, centres), max(self.n_compared // n_centres, 3)
-        by_part = (squares - 2 * sketch[part] @ centres.T for part in blocks(n_rows, n_centres, CELLS_AT_ONCE))
-        near = np.vstack([np.argsort(distances, kind="stable")[:, :n_near] for distances in by_part])
+        near = np.empty((n_rows, n_near), dtype=np.intp)
+        for part in blocks(n_rows, n_centres):
+            # With the centre's number as the last digit, no two are equal, and each processor makes the same choice.
+            keys = (squares - 2 * sketch[part] @ centres.T).astype(np.int64) * n_centres + np.arange(n_centres)
+            near[part] = np.sort(np.partition(keys, n_near - 1)[:, :n_near]) % n_centres
         cells = zip(_rows_by_cell(near[:, :1], n_centres), _rows_by_cell(near, n_centres), strict=True)
         return [(members, askers) for members, askers in cells if len(members)]
 

@@ -47,6 +47,11 @@ def with_answers(data: Table, variable: DiscreteVariable, answers: np.ndarray, r
     return with_metas(data, columns)
 
 
+def answers_among_features(data: Table, column: Variable | None) -> Variable | None:
+    columns = (var for var in (column, marked_answers(data.domain)) if var is not None)
+    return next((var for var in columns if var in data.domain.attributes), None)
+
+
 def with_applied_answers(data: Table, answers: np.ndarray) -> Table:
     """For a table whose labels already follow the answers. The column is plain, for the reason of `without_mark`."""
     if (answers == UNCHECKED).all():

@@ -13,7 +13,7 @@ from Orange.evaluation import Results
 
 from ...core.checks.provenance import misplaced_columns
 from ...core.features.rows import BLANK
-from ..answers.answer_column import marked_answers
+from ..answers.answer_column import answers_among_features
 from ..answers.roles import GUESSED_FROM_ROWS
 from ..cells import matcher, named_column, numbers_of
 from ..labellers import OTHER
@@ -168,7 +168,7 @@ def predictions_in(results: Results, data: Table, target: Variable) -> list[tupl
     values, match = results_class(results).values, matcher(target.values)
     if results.data is None:
         raise ValueError("The results do not hold the tested table. Evaluate with store_data=True.")
-    if marked_answers(results.data.domain) in results.data.domain.attributes:
+    if answers_among_features(results.data, None) is not None:
         raise ValueError("The models had the answers as a feature. Make that column a meta with Select Columns.")
     rows, first = np.unique(_places(results, data), return_index=True)
     codes = np.array([OTHER if (own := match(value)) is None else own for value in values])
