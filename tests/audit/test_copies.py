@@ -165,6 +165,10 @@ def test_copies_in_a_second_table_of_test_rows():
         Audit(data, test=Table("iris"))
 
 
+def test_sparse_rows_are_found_among_dense_test_rows():
+    assert Audit(blobs(N).to_sparse(), test=blobs(N)[:7]).overview()["leaks"].rows.tolist() == [*range(7)]
+
+
 def test_a_named_split_without_known_names_trains_on_its_larger_part():
     audit = Audit(with_copies(wave=["2019"] * N + ["2020"] * 10), split="wave")
     assert audit.overview().removals(["leaks"]).popitem()[1].tolist() == [*range(10)]

@@ -58,7 +58,8 @@ class Overview(Mapping[str, Finding]):
     def __init__(self, ranking: RankedRows) -> None:
         evidence, training = ranking.evidence, ranking.evidence.training
         contents, data = evidence.dataset.contents, evidence.dataset.data
-        assert contents is not None
+        if contents is None:
+            raise ValueError("A consensus has no overview. Give its table to Audit.")
         rows = np.flatnonzero(contents.copies.group[: len(data)] != NO_COPY)
         group, labels = contents.copies.group, training.labels.by_row[rows]
         last_stage = np.full(group.max() + 2, NO_STAGE)
@@ -110,6 +111,9 @@ class Overview(Mapping[str, Finding]):
 
     def __str__(self) -> str:
         return "\n".join(finding.words for finding in self.values() if finding.count) or "Nothing found."
+
+    def __repr__(self) -> str:
+        return f"<Overview: {self}>"
 
     def removals(self, kinds: Iterable[str]) -> dict[RowStatus, np.ndarray]:
         """The rows that go, by the reason."""

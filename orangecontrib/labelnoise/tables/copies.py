@@ -115,7 +115,9 @@ class CopySearch:
             return own.X
         features = own.domain.attributes
         parts = [own.X, *(columns_of(data, features) if features else np.empty((len(data), 0)) for data in others)]
-        return sp.vstack(map(sp.csr_array, parts), format="csr") if any(map(sp.issparse, parts)) else np.vstack(parts)
+        return (
+            sp.vstack([*map(sp.csr_array, parts)], format="csr") if any(map(sp.issparse, parts)) else np.vstack(parts)
+        )
 
 
 def _is_stock(item: np.ndarray) -> np.ndarray:

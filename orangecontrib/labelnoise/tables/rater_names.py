@@ -17,6 +17,7 @@ FINAL_NAME = re.compile(
     r"|^(majority|final|consensus)(vote|label|code)$",
     re.I,
 )
+WINNER_NAME = re.compile(FINAL_NAME.pattern + r"|^(label|class|category|winner|target|y)$", re.I)
 TRUTH_NAME = re.compile(r"(?<![a-z])(true|truth|gold)(?![a-z])|groundtruth", re.I)
 CHECKED_NAME = re.compile(TRUTH_NAME.pattern + r"|verified|checked", re.I)
 # About the work, and not about the item

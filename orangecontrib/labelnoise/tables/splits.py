@@ -17,7 +17,7 @@ STAGES = [
     re.compile(rf"([a-z]+[ _-])?({names})([ _-]?(set|data|split|images))?[ _-]?\d*", re.IGNORECASE)
     for names in ("train|training", "val|valid|validation|dev|development", "test|testing|eval|evaluation|holdout")
 ]
-TRAINING, TESTING, NO_STAGE = 0, 2, -1
+TRAINING, NO_STAGE = 0, -1
 SEARCHED_ROWS, SEARCHED_COLUMNS, MOST_SPLITS = 5000, 1000, 6
 
 

@@ -21,7 +21,7 @@ from .classes import ALPHABET, NO_VOTE, Classes, natural, read_classes
 from .grades import check_order
 from .guessing import DISTINCT, question_column
 from .item_table import ItemTable, items_of_columns, items_of_rows
-from .misreading import check_same_words
+from .misreading import check_not_counts, check_same_words
 from .missing_codes import no_votes
 from .tools import Unpacked
 from .vote_cells import VoteCells, read_cells
@@ -117,6 +117,8 @@ def read_export(source: Unpacked, form: VoteForm, reading: Reading) -> Export:
             is_ordinal=reading.scale == ORDINAL and not form.tags,
         )
         check_same_words(ballots)
+        if form.form == WIDE and not form.question and not reading.abstain:
+            check_not_counts(ballots)
         if question.classes.order_from:
             check_order(ballots, is_by_the_alphabet=question.classes.order_from == ALPHABET)
         if answers is not None:

@@ -15,12 +15,12 @@ from ..tables import rater_names as names
 from ..tables.own_columns import own_columns
 from ..tables.tags import MOST_TAGS, holds_tags
 from ..tables.validation import MOST_CLASSES, check_rows
+from .counts import count_columns
 from .misreading import FEWEST_TURNED_COLUMNS, MOST_TURNED_ROWS
 from .raters import questions_in_names
 from .structure import (
     Coded,
     agree_down_the_columns,
-    are_counts,
     cells_of,
     combined,
     kappa_within,
@@ -81,24 +81,16 @@ def guess_form(data: Table, ignored: frozenset[str] = frozenset()) -> Guess:
     form = replace(wide, rater=giver.name if giver else "", label=label.name if label else "")
     if giver and label and not named_raters:  # each row is an item
         return Guess(_with_tags(replace(form, form=LONG), [label]))
-    return Guess(_wide(form, raters, *([[], []] if has_target else [few, columns])))
+    return Guess(_wide(form, raters, [] if has_target else few, [one for one in columns if one not in targets]))
 
 
 def _wide(form: VoteForm, raters: Sequence[Coded], few: Sequence[Coded], columns: Sequence[Coded]) -> VoteForm:
     """Unless the columns are those of several questions, or of the classes."""
     if asked := questions_in_names(few):
         return replace(form, raters=tuple(asked), question=IN_THE_NAMES)
-    numbers = [
-        one for one in columns if not names.BOOKKEEPING.search(one.name) and not names.RATER_NAME.search(one.name)
-    ]
-    numbers = [one for one in numbers if "0" in one.values or one in raters]
-    if are_counts(counts := [one for one in numbers if not _is_numbering(one) and all(map(str.isdecimal, one.values))]):
+    if counts := count_columns([one for one in columns if not names.BOOKKEEPING.search(one.name)]):
         return VoteForm(COUNTS, tuple(one.name for one in counts))
     return _with_tags(form, raters)
-
-
-def _is_numbering(column: Coded) -> bool:
-    return column.size == len(column.codes) > MOST_TRIED or bool(names.ID_NAME.search(column.name))
 
 
 def _columns_with_roles(data: Table, own: set[str]) -> list[Coded]:

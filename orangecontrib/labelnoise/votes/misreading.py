@@ -6,7 +6,9 @@ from functools import reduce
 import numpy as np
 from Orange.data import Table, Variable
 
+from ..core.raters.agreement import Agreement
 from ..tables.cells import texts_of
+from ..tables.phrases import listed
 from ..tables.rater_names import PERSON_NAME, RATER_NAME
 from ..tables.table_warnings import NUMBER, ROWS_ABOVE_A_HEADER
 from ..tables.validation import REREAD
@@ -78,6 +80,23 @@ def check_same_words(ballots: Ballots) -> None:
                     f"'{ballots.raters[rater]}' never votes '{theirs}', and votes '{own}' where the others do. If that "
                     "is one class, give it one name in Edit Domain. Otherwise leave that rater out."
                 )
+
+
+def check_not_counts(ballots: Ballots) -> None:
+    """Counts with blanks for zeros and totals that differ show only in this: as raters, they agree less than chance."""
+    values, votes = ballots.values, ballots.votes
+    if (
+        len(values) < 3
+        or not all(map(str.isdecimal, values))
+        or "0" in values
+        or any(map(RATER_NAME.search, ballots.raters))
+    ):
+        return
+    if Agreement(votes).alpha.high < 0:
+        raise ValueError(
+            f"As raters, {listed(ballots.raters, 3)} agree less than chance would. If they hold counts of votes, choose "
+            "'A column for each class', or in a script give counts=. Otherwise put 'rater' in the name of one."
+        )
 
 
 def check_ids(data: Table, form: VoteForm, row: np.ndarray, roles: Sequence[np.ndarray]) -> list[str]:

@@ -60,20 +60,6 @@ def cells_of(columns: Sequence[Coded]) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return column, row, cells[column, row]
 
 
-def are_counts(columns: Sequence[Coded]) -> bool:
-    """Where raters agree, their columns rise together. Counts of the classes' votes take from each other."""
-    if len(columns) < 2 or not all(value.isdecimal() for one in columns for value in one.values):
-        return False
-    # With blanks for zeros, counts could not be told from raters who each see a part of the items.
-    if any((one.codes < 0).any() or len(one.values) < one.size for one in columns):
-        return False
-    numbers = np.array([np.array([*map(vote_spelling, one.texts)], dtype=float)[one.codes] for one in columns])
-    if numbers.max() < 2 or not (numbers == 0).any():
-        return False
-    by_chance = max(1 - BEYOND_CHANCE * np.sqrt(2 / numbers.shape[1]), FAINTEST_KAPPA)
-    return bool(numbers.sum(axis=0).var() < min(by_chance, 0.8) * numbers.var(axis=1).sum())
-
-
 def combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Codes for the pairs of codes; -1 where either is blank."""
     codes, is_known = np.full(len(first), -1), (first >= 0) & (second >= 0)

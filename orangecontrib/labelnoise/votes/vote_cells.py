@@ -13,11 +13,11 @@ from Orange.data import Table, Variable
 from ..tables.cells import named_column, numbers_of, spelling, texts_of
 from ..tables.own_columns import own_columns
 from ..tables.phrases import count_of, listed
-from ..tables.rater_names import RATER_NAME
 from .classes import EMPTY, natural
+from .counts import count_columns
 from .misreading import check_ids, check_not_cut, check_not_transposed
 from .raters import questions_in_names, with_one_spelling, without_final
-from .structure import Coded, are_counts, combined
+from .structure import Coded, combined
 from .vote_forms import COUNTS, LONG, TRANSPOSED, WIDE, Reading, VoteForm
 
 # With more raters than this, and this many for each vote, their column is an ID of the votes.
@@ -113,9 +113,9 @@ def _questions_in_names(data: Table, columns: Sequence[Variable], form: VoteForm
     if form.form != WIDE or form.question_column:
         return {}
     coded = [Coded.of(data, var) for var in columns]
-    if are_counts(coded) and not any(RATER_NAME.search(var.name) for var in columns):
+    if counts := count_columns(coded):
         raise ValueError(
-            f"The numbers in {listed((var.name for var in columns), 3)} look like counts of votes. Choose 'A column "
+            f"The numbers in {listed((one.name for one in counts), 3)} look like counts of votes. Choose 'A column "
             "for each class', or in a script give them as counts=. If they are raters, put the word 'rater' in the "
             "name of one."
         )

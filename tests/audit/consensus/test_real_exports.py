@@ -76,6 +76,28 @@ def test_a_column_of_counts_for_each_class(n_raters, lost, classes):
         combine_raters(data, classes)
 
 
+@pytest.mark.parametrize("lost", [0, 0.4])
+@pytest.mark.parametrize("others", [["count"], ["class"], ["count", "class"]])
+def test_a_total_and_the_winning_class_are_no_counts(others, lost):
+    frame = long(n_raters=9, each=9).sample(frac=1 - lost, random_state=0)
+    counts = pd.crosstab(frame["item"], frame.vote)
+    extra = pd.DataFrame({"count": counts.sum(axis=1), "class": counts.to_numpy().argmax(axis=1)})
+    assert combine_raters(read(counts.join(extra[others]))).agreement == alpha_of(frame)
+
+
+def test_counts_may_have_blanks_for_zeros():
+    frame = long(n_raters=5, each=5)
+    assert combine_raters(read(pd.crosstab(frame["item"], frame.vote).replace(0, np.nan))).agreement == alpha_of(frame)
+
+
+def test_counts_with_blanks_and_uneven_totals_must_be_named():
+    frame = long(n_raters=9, each=9).sample(frac=0.6, random_state=0)
+    data = read(pd.crosstab(frame["item"], frame.vote).replace(0, np.nan))
+    with pytest.raises(ValueError, match="less than chance.*counts="):
+        combine_raters(data)
+    assert combine_raters(data, counts=MOODS).agreement == alpha_of(frame)
+
+
 def test_shares_are_no_counts():
     with pytest.raises(ValueError, match="whole numbers.*'a' has other numbers"):
         combine_raters(read(pd.DataFrame({"a": [0.25, 1], "b": [0.75, 0]})), counts=["a", "b"])

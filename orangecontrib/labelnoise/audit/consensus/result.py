@@ -233,7 +233,7 @@ class Consensus:
         return "\n".join([self.verdict, *lines, *self.repairs, *(f"Warning: {warning}" for warning in self.warnings)])
 
     def __repr__(self) -> str:
-        return f"<Consensus of {len(self.ballots.raters)} raters on {len(self.labels)} items>"
+        return f"<Consensus of {count_of(len(self.ballots.raters), 'rater')} on {len(self.labels)} items>"
 
 
 def error_rate(rater: NoiseEstimate) -> Estimate:

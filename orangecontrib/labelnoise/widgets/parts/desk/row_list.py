@@ -30,7 +30,7 @@ from .columns import PICTURE, PLAIN, TEXT, Column, Search, rows_holding
 from .pictures import THUMBNAIL, Pictures, draw_picture
 
 NO_ROWS = np.empty(0, dtype=np.intp)
-PICTURE_SIZE, WIDEST, NARROWEST_TEXT = 64, 220, 200  # pixels
+PICTURE_SIZE, WIDEST = 64, 220  # pixels
 # Qt's selections slow down with the number of separate runs.
 MOST_RUNS = 500
 
