@@ -165,6 +165,14 @@ def test_copies_in_a_second_table_of_test_rows():
         Audit(data, test=Table("iris"))
 
 
+@pytest.mark.parametrize("numeric", [False, True])
+def test_short_rows_of_a_dense_bag_of_words_are_no_copies(numeric):
+    rng = np.random.default_rng(0)
+    x = rng.random((N, 600)) < rng.uniform(0.01, 0.05, (N, 1))
+    data = table(np.vstack([x, x[:10]]), rng.integers(2, size=N + 10), numeric=numeric)
+    assert groups_of(Audit(data)) == PAIRS
+
+
 def test_sparse_rows_are_found_among_dense_test_rows():
     assert Audit(blobs(N).to_sparse(), test=blobs(N)[:7]).overview()["leaks"].rows.tolist() == [*range(7)]
 

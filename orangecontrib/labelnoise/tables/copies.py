@@ -23,7 +23,7 @@ from .pictures import Pixels
 MOST_ITEMS, MOST_CHARACTERS, MOST_CELLS = 200_000, 30_000_000, 30_000_000
 # A text that more rows share, or that most rows share with another, is a stock phrase or a question with many answers.
 MOST_WITH_ONE_TEXT, MOST_REPEATED = 5, 0.5
-MOST_DIFFERING, MOST_COMPARED_FEATURES = 2, 128
+MOST_DIFFERING = 2
 NOTHING = -1
 
 
@@ -103,11 +103,10 @@ class CopySearch:
         if has_few_patterns or len(first) < 2:
             return Items.exact(np.full(len(item), NOTHING))
         item[hashes == 0] = NOTHING  # all zero, as a text without any of the counted words
-        step = 1 if sp.issparse(x) else x.shape[1] // (MOST_COMPARED_FEATURES + 1) + 1
-        if len(first) > MOST_ITEMS or (x := x[:, ::step]).size > MOST_CELLS:
+        if len(first) > MOST_ITEMS or x.size > MOST_CELLS:
             return Items.exact(item, is_past_the_limit=True)
-        sizes = np.array([len(getattr(var, "values", ())) for var in self.tables[0].domain.attributes[::step]])
-        return Items.near(item, *FEATURES.groups(standardised(x[first], sizes), progress))
+        sizes = np.array([len(getattr(var, "values", ())) for var in self.tables[0].domain.attributes])
+        return Items.near(item, *FEATURES.groups(standardised(x, first, sizes), progress))
 
     def _features(self) -> Any:
         own, *others = self.tables

@@ -94,8 +94,8 @@ def check_not_counts(ballots: Ballots) -> None:
         return
     if Agreement(votes).alpha.high < 0:
         raise ValueError(
-            f"As raters, {listed(ballots.raters, 3)} agree less than chance would. If they hold counts of votes, choose "
-            "'A column for each class', or in a script give counts=. Otherwise put 'rater' in the name of one."
+            f"As raters, {listed(ballots.raters, 3)} agree less than chance would. If they hold counts of votes, "
+            "choose 'A column for each class', or in a script give counts=. Otherwise put 'rater' in the name of one."
         )
 
 

@@ -11,6 +11,8 @@ from ..randomness import mix
 from .codes import blocks
 
 MOST_ROWS, MOST_COLUMNS = 20_000, 100
+# Where every cell is a measurement, as in an embedding, so many columns tell the rows apart.
+MOST_MEASUREMENTS, SAMPLED, MOSTLY = 128, 100, 0.8
 # Equal rows are copies if there are this many times more pairs of them than chance should give.
 BEYOND_CHANCE = 10
 
@@ -54,9 +56,16 @@ def _n_equal_pairs(keys: np.ndarray) -> float:
     return float(counts @ (counts - 1) / 2)
 
 
-def standardised(x: Any, n_values: np.ndarray) -> Any:
-    """Numbers in standard deviations, and a column for each category. ``n_values`` is 0 for a numeric feature."""
-    if sp.issparse(x):
+def standardised(x: Any, rows: np.ndarray, n_values: np.ndarray) -> Any:
+    """Numbers in standard deviations, and a column for each category. ``n_values`` is 0 for a numeric feature.
+
+    In a bag of words, short rows would all be near each other, so there each row gets the length 1.
+    """
+    if not sp.issparse(x) and x.shape[1] > MOST_MEASUREMENTS and not n_values.any() and x[rows[:SAMPLED]].all():
+        step = x.shape[1] // MOST_MEASUREMENTS + 1
+        x, n_values = x[:, ::step], n_values[::step]
+    x = x[rows]
+    if sp.issparse(x) or (x.shape[1] > MOST_COLUMNS and np.mean(x[:SAMPLED] == 0) > MOSTLY):
         x = sp.csr_array(x, dtype=float, copy=True)
         x.data = np.nan_to_num(x.data, posinf=0, neginf=0)
         return sp.csr_array(normalize(x))
