@@ -1,5 +1,10 @@
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
 project = "Orange3-LabelNoise"
-extensions = ["myst_parser"]
+extensions = ["myst_parser", "reference"]
 myst_heading_anchors = 4
 html_title = project
 html_show_copyright = False

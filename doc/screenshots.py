@@ -26,17 +26,17 @@ from orangecontrib.labelnoise.tables.outputs import with_labels
 from tests.canvas import Workflow
 from tests.items import sentences, text_table
 
-# Each workflow's pictures: the file name, and the title of the widget or None for the canvas
+# Each workflow's pictures: the file name, and the title of the widget
 PICTURES = {
-    100: {"canvas": None, "label-noise": "Label Noise", "naive-bayes-cccn": "Naive Bayes (CCCN)"},
+    100: {"label-noise": "Label Noise", "naive-bayes-cccn": "Naive Bayes (CCCN)"},
     110: {"noise-curve": "One class"},
-    120: {"naive-bayes-data": "Naive Bayes Data", "naive-bayes-cccn-em": "EM"},
-    130: {"label-issues": "Label Issues", "grid": "Label Issues", "overview": "Label Issues"},
+    120: {"naive-bayes-data": "Naive Bayes Data"},
+    130: {"grid": "Label Issues", "overview": "Label Issues"},
     135: {"check": "Label Issues", "summary": "Label Issues", "colleagues": "Label Issues"},
     137: {"true-shares": "True Shares"},
     138: {"effects": "True Shares"},
     139: {"report-card": "Noise-Corrected Scores"},
-    145: {"rater-consensus": "Rater Consensus", "agreement": "Rater Consensus"},
+    145: {"rater-consensus": "Rater Consensus", "models": "Rater Consensus"},
     140: {"noise-corrected-scores": "Noise-Corrected Scores"},
     150: {"positive-unlabeled-prior": "Positive-Unlabeled Prior"},
     160: {"noise-corrected-learner": "Noise-Corrected Learner"},
@@ -87,6 +87,20 @@ def show_copies(workflow: Workflow) -> None:
     widget.tabs.setCurrentWidget(widget.overview)
 
 
+def show_models(workflow: Workflow) -> None:
+    """Simulated votes."""
+    widget, rng = workflow["Rater Consensus"], np.random.default_rng(0)
+    rates = dict.fromkeys(("rater 1", "rater 2", "rater 3", "rater 4"), 0.15) | {"large model": 0.1, "small model": 0.3}
+    votes = rng.integers(2, size=(300, 1)) ^ (rng.random((300, 6)) < [*rates.values()])
+    widget.set_data(
+        Table.from_numpy(Domain([], [DiscreteVariable(name, ("no", "yes")) for name in rates]), votes[:, :0], votes)
+    )
+    widget.handleNewSignals()
+    widget.models.marked.emit(["large model", "small model"])
+    workflow.finish()
+    widget.tabs.setCurrentWidget(widget.models)
+
+
 class Photographer(OMain):
     def __init__(self, folder: Path, scratch: str) -> None:
         super().__init__()
@@ -105,10 +119,6 @@ class Photographer(OMain):
 
     def work(self) -> None:
         try:
-            self.window.resize(1220, 640)
-            for category in range(self.window.widgets_tool_box.count()):
-                button = self.window.widgets_tool_box.tabButton(category)
-                button.defaultAction().setChecked(button.text() == "Label Noise")
             # Copies, since answers leave a recovery file beside the workflow
             examples = shutil.copytree(Path(tutorials.__file__).parent, Path(self.scratch, "examples"))
             for number, pictures in PICTURES.items():
@@ -118,23 +128,21 @@ class Photographer(OMain):
             os._exit(1)
         os._exit(0)  # closing the window would ask whether to save
 
-    def photograph(self, path: Path, pictures: dict[str, str | None]) -> None:
+    def photograph(self, path: Path, pictures: dict[str, str]) -> None:
         self.window.load_scheme(str(path))
         workflow = Workflow(self.window.current_document().scheme())
         workflow.finish()
         for name, title in pictures.items():
-            shown = self.window if title is None else workflow[title]
+            shown = workflow[title]
             shown.show()
             answer(workflow, ANSWERS.get(name, 0))
-            if name == "label-issues":
-                shown.tabs.setCurrentWidget(shown.table.parent())
             if name == "colleagues":
                 shown.controls.people.setValue(3)
                 shown.controls.batch.setValue(60)
                 workflow.finish()
                 (shown := shown.colleagues).show()
-            if name == "agreement":
-                shown.tabs.setCurrentWidget(shown.agreement)
+            if name == "models":
+                show_models(workflow)
             if name == "effects":
                 shown.tabs.setCurrentWidget(shown.effects)
             if name == "grid":

@@ -35,8 +35,8 @@ def test_the_main_job_prints_scores_and_rates(capsys):
         assert abs(rate - true) <= 3 and low <= true <= high <= low + 15
 
 
-def test_the_table_of_warnings_has_the_codes_that_the_code_has():
-    cells = " ".join(line.split("|")[1] for line in text_of("warnings.md").splitlines() if line.startswith("|"))
+def test_the_list_of_warnings_has_the_codes_that_the_code_has():
+    cells = " ".join(re.findall(r"^- (`[^:]+):", text_of("warnings.md"), re.M))
     source = " ".join(path.read_text(encoding="utf-8") for path in Path(api.__file__).parent.rglob("*.py"))
     raised = set(re.findall(r'(?:worded|NoiseWarning)\(\s*"(\w+)"', source))
     assert raised <= set(re.findall(r"`(\w+)`", cells)) == set(SENTENCES)
@@ -56,8 +56,20 @@ def test_every_public_name_has_an_example_that_runs(name):
         assert "Returns\n" in text or name == "NoiseWarning"
 
 
-def test_the_reference_is_current():
-    assert runpy.run_path(str(DOC / "reference.py"))["page"]() == text_of("reference.md")
+def test_the_reference_has_each_public_name_with_its_true_signature():
+    reference = runpy.run_path(str(DOC / "reference.py"))["reference"]()
+    assert re.findall(r"^### (\w+)", reference, re.M) == sorted(api.__all__, key=str.lower)
+    owner = api
+    for level, name, written in re.findall(r"^(#+) (\w+)\n\n(?:`\2(\(.*\))`)?", reference, re.M):
+        thing = getattr(api if level == "###" else owner, name)
+        owner = thing if level == "###" else owner
+        if written:
+            parameters = (one for one in inspect.signature(thing).parameters.values() if one.name != "self")
+            assert written == str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters]))
+
+
+def test_the_manual_is_short():
+    assert sum(len(text_of(page).split()) for page in DOC.rglob("*.md")) < 15_000
 
 
 @pytest.mark.usefixtures("qapp")
@@ -66,5 +78,6 @@ def test_it_builds_without_warnings_and_has_each_widgets_signals(tmp_path):
     links = re.findall(r'href="(widgets/[\w-]+)\.html">([^<]+)</a></li>', text_of(tmp_path / "index.html"))
     pages = {title: text_of(f"{page}.md") for page, title in links}
     for widget in our_widgets():
-        listed = {name for line in re.findall(r"^- ([^:]+):", pages[widget.name], re.M) for name in line.split(", ")}
+        signals = re.split(r"## (?:In|Out)puts", pages[widget.name], maxsplit=1)[1]
+        listed = {name for line in re.findall(r"^- ([^:]+):", signals, re.M) for name in line.split(", ")}
         assert listed == {signal.name for signal in (*widget.inputs, *widget.outputs)}

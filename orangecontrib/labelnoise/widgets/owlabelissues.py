@@ -118,6 +118,8 @@ class OWLabelIssues(CheckingWidget):
         if (version or 0) < 7:
             keep_single_goal(settings)
             settings.setdefault("labellers", [])
+            if settings.get("answers"):  # other features would give the rows other turns as spot checks
+                settings.update(image="", split="")
 
     def __init__(self) -> None:
         super().__init__()
