@@ -76,13 +76,10 @@ def _with_own_features(dataset: Dataset) -> Table:
     kept = [place for place, var in enumerate(features) if var.name not in numbers]
     if len(kept) == len(table.domain.attributes):
         return table
-    x, domain = (
-        table.X[:, kept],
-        Domain([features[place] for place in kept], table.domain.class_vars, table.domain.metas),
-    )
-    return rebuilt(
-        table, domain, table.Y, table.metas, x.toarray() if sp.issparse(x) and not sp.issparse(given.X) else x
-    )
+    x = table.X[:, kept]
+    x = x.toarray() if sp.issparse(x) and not sp.issparse(given.X) else x
+    domain = Domain([features[place] for place in kept], table.domain.class_vars, table.domain.metas)
+    return rebuilt(table, domain, table.Y, table.metas, x)
 
 
 def _texts(dataset: Dataset) -> list[Variable]:

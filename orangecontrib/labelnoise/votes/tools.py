@@ -23,17 +23,16 @@ from ..tables.validation import ONE_COLUMN, check_rows, is_one_column
 from .misreading import check_no_header_row, check_not_cut
 from .vote_forms import LONG, VoteForm
 
-# By a column's letters: the values that mark work which does not count, and what to call it
+# By column: the values that mark work which does not count, and what to call it
 DISCARDED = {
     "assignmentstatus": ({"rejected"}, "rejected"),
-    "tainted": ({"true", "1"}, "tainted"),
-    "wascancelled": ({"true", "1"}, "cancelled"),
+    "_tainted": ({"true", "1"}, "tainted"),
     "distributionchannel": ({"preview", "test"}, "a preview"),
 }
-QUALTRICS_HEADER = re.compile(r'^(Response ID|Start Date)$|^\{"+ImportId')
+IMPORT_ID = re.compile(r'\{"+ImportId')
 OPTION = re.compile(r"(Answer(?:\.[^.]+)??)\.((?!on$)[^.]+)(?:\.on)?", re.IGNORECASE)
 TICKED, UNTICKED = {"true", "1"}, {"false", "0", "", "?"}
-SEARCHED_ROWS, QUESTION, RECORD = 200, "question", "record"
+SEARCHED_ROWS, FEWEST_TEXTS, QUESTION, RECORD = 200, 20, "question", "record"
 # A text, a word or a closing bracket, and then any space that parts it from the next element
 BETWEEN_ELEMENTS = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.]+|[\]}])(\s+(?=[-\w'"\[{]))?""")
 
@@ -87,9 +86,7 @@ def _without_header_rows(found: Unpacked) -> Unpacked:
     """Qualtrics puts the questions' texts and their IDs under the columns' names."""
     data = found.table
     top = data[:2]
-    is_header = [
-        any(QUALTRICS_HEADER.search(_cells(top, var)[row]) for var in _columns(top)) for row in range(len(top))
-    ]
+    is_header = [any(_is_header(var, _cells(top, var)[row]) for var in _columns(top)) for row in range(len(top))]
     if not any(is_header):
         return found
     count = 1 + is_header[-1] * (len(top) - 1)
@@ -99,9 +96,13 @@ def _without_header_rows(found: Unpacked) -> Unpacked:
     return Unpacked(table, (f"Left out: Qualtrics' {count_of(count, 'extra header row')}.",))
 
 
+def _is_header(column: Variable, cell: str) -> bool:
+    return bool(IMPORT_ID.match(cell)) or (column.name.lower(), cell) == ("responseid", "Response ID")
+
+
 def _without_discarded_work(found: Unpacked) -> Unpacked:
     for column in (*found.table.domain.variables, *found.table.domain.metas):
-        if (name := re.sub(r"[\W_]", "", column.name.lower())) in DISCARDED:
+        if (name := column.name.lower().replace(" ", "")) in DISCARDED:
             marks, reason = DISCARDED[name]
             texts, index = texts_of(found.table, column)
             if (is_out := np.array([spelling(text) in marks for text in texts])[index]).all():
@@ -142,6 +143,8 @@ def _with_a_row_for_each_vote(found: Unpacked) -> Unpacked:
     if not readers:
         return found
     by_row = [[vote for read in readers.values() for vote in read(row)] for row in range(len(data))]
+    free = _free_texts([vote for own in by_row for vote in own])
+    by_row = [[vote for vote in own if vote.question not in free] for own in by_row]
     if not (votes := [vote for own in by_row for vote in own]):
         return found
     rows, (raters, questions, values) = np.repeat(np.arange(len(data)), [*map(len, by_row)]), zip(*votes, strict=True)
@@ -156,7 +159,17 @@ def _with_a_row_for_each_vote(found: Unpacked) -> Unpacked:
     lists = [data.domain[name] for name in names if name in data.domain and name not in columns]
     table = _with_columns(without_metas(set_aside(data[rows], lists), lists), columns)
     repair = f"The lists in {listed(readers, 3)} are read as {count_of(len(votes), 'vote')}."
+    repair += f" Left out, as free text: {listed(sorted(free), 3)}." * bool(free)
     return Unpacked(table, (*found.repairs, repair), found.replaced, form)
+
+
+def _free_texts(votes: Sequence[Vote]) -> set[str]:
+    """Among several questions, those on which most answers differ from all others."""
+    answers = defaultdict(list)
+    for vote in votes:
+        answers[vote.question] += [vote.value] * bool(vote.value)
+    free = {question for question, own in answers.items() if 2 * len({*own}) > len(own) > FEWEST_TEXTS}
+    return free if len(free) < len(answers) else set()
 
 
 def _reader_of(data: Table, column: Variable) -> Callable[[int], list[Vote]] | None:
@@ -210,7 +223,7 @@ def _records(name: str, records: Sequence[Any]) -> Iterator[Vote]:
             value = record.get("value")
             if isinstance(value, list) and value and all(isinstance(one, dict) and "task" in one for one in value):
                 yield from _records(name, value)  # a combined task
-            elif not REMARK_NAME.search(str(record.get("task_label", ""))):
+            else:
                 yield Vote(str(record.get("user_id") or ""), str(record.get("task", name)), _as_text(value))
 
 

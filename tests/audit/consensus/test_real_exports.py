@@ -186,6 +186,8 @@ def test_zooniverses_tasks():
         combine_questions(read(zooniverse(frame, T1=other.vote)))
     found = combine_questions(table_from_frame(zooniverse(frame, T1=other.vote)))
     assert [one.agreement for one in found.values()] == [alpha_of(frame), alpha_of(other)]
+    found = combine_raters(table_from_frame(zooniverse(frame, T1=[f"remark {row}" for row in range(360)])))
+    assert found.agreement == alpha_of(frame) and "free text: 'T1'" in " ".join(found.repairs)
     with pytest.raises(ValueError, match="marks or drawings"):
         combine_raters(table_from_frame(zooniverse(frame.assign(vote=[[{"x": 1.5, "y": 2}]] * len(frame)))))
 
@@ -233,6 +235,12 @@ def test_rejected_and_tainted_work_is_left_out(tool, column, mark):
     export.loc[360:, column] = mark
     found = combine_raters(read(export))
     assert found.agreement == alpha_of(frame) and ": 360 rows" in " ".join(found.repairs)
+
+
+def test_an_items_own_columns_are_not_taken_for_a_tools():
+    clean = wide(long())
+    own = clean.assign(tainted=np.arange(120) % 2, field=["Start Date", "Response ID", *map(str, range(118))])
+    assert combine_raters(read(own), PEOPLE).agreement == alpha_of(clean)
 
 
 TURK_FORMS = {
