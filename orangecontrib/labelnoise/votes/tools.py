@@ -165,7 +165,7 @@ def _with_a_row_for_each_vote(found: Unpacked) -> Unpacked:
 
 def _free_texts(votes: Sequence[Vote]) -> set[str]:
     """Among several questions, those on which most answers differ from all others."""
-    answers = defaultdict(list)
+    answers: dict[str, list[str]] = defaultdict(list)
     for vote in votes:
         answers[vote.question] += [vote.value] * bool(vote.value)
     free = {question for question, own in answers.items() if 2 * len({*own}) > len(own) > FEWEST_TEXTS}
