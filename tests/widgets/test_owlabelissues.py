@@ -223,7 +223,9 @@ class TestLabelIssues(OurWidgetTest, Contract):
         self.choose("text", "")
         self.reopen()
         self.feed(data)
-        self.assertEqual([text for _, text in self.widget.roles.in_words()], ["(none)", "confidence", "p_…"])
+        self.assertEqual(
+            [text for _, text in self.widget.roles.in_words()], ["(none)", "confidence", "(none)", "(none)", "p_…"]
+        )
 
     def test_labels_alone_can_be_measured(self):
         data, truth = human_labels(300)

@@ -121,8 +121,8 @@ def _unread_in_words(
 ) -> list[str]:
     sentences = []
     if len(unreadable):
-        names = listed((text_in(dataset.data, image, row)[:200] for row in unreadable.tolist()), 3)
-        sentences.append(f"{count_of(len(unreadable), 'picture')} could not be read: {names}.")
+        names = listed(dict.fromkeys(text_in(dataset.data, image, row)[:200] for row in unreadable.tolist()), 3)
+        sentences.append(f"{count_of(len(unreadable), 'picture')} in '{image.name}' could not be read: {names}.")
     if n_elsewhere and not has_embedding:
         sentences.append(f"Not read for features, as they are on the network: {count_of(n_elsewhere, 'picture')}.")
     return sentences
