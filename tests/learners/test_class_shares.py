@@ -28,10 +28,10 @@ def mean_accuracy(learner, n_seeds=20):
 
 @pytest.mark.slow
 def test_averaging_over_the_rates_beats_one_reading_and_naive_bayes(monkeypatch):
-    averaged = mean_accuracy(NaiveBayesCCCNLearner(), 40)
+    averaged = mean_accuracy(NaiveBayesCCCNLearner(), 300)
     monkeypatch.setattr(draws, "MOST_MATRICES", 1)
-    assert averaged > mean_accuracy(NaiveBayesCCCNLearner(), 40) + 0.005
-    assert averaged > mean_accuracy(NaiveBayesLearner(), 40) + 0.01
+    assert averaged > mean_accuracy(NaiveBayesCCCNLearner(), 300) + 0.005
+    assert averaged > mean_accuracy(NaiveBayesLearner(), 300) + 0.01
 
 
 @pytest.mark.parametrize(
