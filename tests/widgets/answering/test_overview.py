@@ -9,6 +9,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
 
 from tests.audit.test_copies import CHANGES, N, with_copies
+from tests.data import blobs, table
 from tests.items import files_in, picture_tree, sentences, text_table
 from tests.widgets.answering.base import AnsweringTest
 
@@ -67,6 +68,12 @@ class TestOverview(AnsweringTest):
         self.assertEqual(len(self.output("mended_data")), N)
         self.send("data", None)
         self.assertTrue(self.widget.overview.lines["leaks"].isHidden())
+
+    def test_an_outlier_without_a_label_is_listed(self):
+        clean = blobs(N)
+        self.feed(table(np.vstack([clean.X, clean.X[0] + 40]), np.r_[clean.Y, np.nan], numeric=True))
+        self.page.choose("outliers")
+        self.assertEqual(self.page.table.rows.grid(5)[1:], [[str(N + 1), "", "", "", ""]])
 
     def test_from_a_folder_to_a_folder(self):
         tree = picture_tree(self.folder / "shapes")

@@ -174,6 +174,8 @@ class IssuesView(View):
 
     def _reasons(self, row: int) -> list[str]:
         audit, data = self.audit, self.audit.table
+        if np.isnan(audit.ranking.competitor[row]):  # it has no label
+            return []
         reasons = audit.explainer.reasons(row, int(audit.ranking.competitor[row]))
         if (confidence := audit.evidence.dataset.confidence) is not None and audit.ranking.is_unconfident(row):
             return [f"{confidence.name}: {text_in(data, confidence, row)}", *reasons]
