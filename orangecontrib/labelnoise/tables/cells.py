@@ -57,6 +57,11 @@ def texts_of(data: Table, column: Variable) -> tuple[list[str], np.ndarray]:
     return [cell_text(column, cell) for cell in distinct.tolist()], index
 
 
+def texts_by_row(data: Table, column: Variable) -> np.ndarray:
+    texts, index = texts_of(data, column)
+    return np.array(texts, dtype=object)[index]
+
+
 def cell_text(column: Variable, cell: Any) -> str:
     if column.is_string:
         return "" if cell is None or cell != cell else str(cell)

@@ -12,11 +12,11 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
-from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
+from Orange.data import DiscreteVariable, Domain, StringVariable, Table
 
 from .answers.checked_labels import CheckedLabels
 from .answers.mended_table import LEFT_OUT
-from .cells import texts_of
+from .cells import texts_by_row
 from .dataset import Dataset
 from .outputs import with_repair
 from .phrases import count_of, listed
@@ -102,11 +102,12 @@ def save_pictures(target: Path, dataset: Dataset, checked: CheckedLabels) -> lis
     if dataset.image is None or dataset.contents is None:
         raise ValueError("The table has no column of pictures. Name it with image=, or save the table instead.")
     data, folder, record = dataset.data, dataset.contents.folder, checked.to_frame()
-    sources = [source_of(cell, dataset.image) for cell in _cells(data, dataset.image)]
+    sources = [source_of(cell, dataset.image) for cell in texts_by_row(data, dataset.image)]
     sources = [
         "" if is_out else source for source, is_out in zip(sources, np.isin(checked.status, LEFT_OUT), strict=True)
     ]
-    splits, labels = _cells(data, dataset.split), record[checked.target.name].tolist()
+    splits = [""] * len(data) if dataset.split is None else texts_by_row(data, dataset.split).tolist()
+    labels = record[checked.target.name].tolist()
     target = target.absolute()
     _check_is_new(target, [source for source in sources if source and not needs_consent(source, folder)], folder)
     draft, places, missing = target.with_name(f".{uuid.uuid4().hex}~"), Places(), []
@@ -131,11 +132,6 @@ def save_pictures(target: Path, dataset: Dataset, checked: CheckedLabels) -> lis
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return missing
-
-
-def _cells(data: Table, column: Variable | None) -> list[str]:
-    texts, index = ([""], np.zeros(len(data), dtype=int)) if column is None else texts_of(data, column)
-    return [texts[place] for place in index.tolist()]
 
 
 def _check_is_new(target: Path, sources: list[str], folder: str) -> None:

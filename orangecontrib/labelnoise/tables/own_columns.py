@@ -10,7 +10,7 @@ from .answers.answer_column import ANSWER, ANSWERS_FOR, NOT_SURE_TEXT, SUGGESTED
 from .answers.mended_table import CHANGED_BY, OLD, OLD_LABEL, SOURCES, STATUS, SUSPECTS_REMOVED
 from .answers.pick_column import HOW_PICKED
 from .answers.row_keys import ROW_KEY
-from .cells import texts_of, unnumbered
+from .cells import texts_by_row, texts_of, unnumbered
 from .true_labels import FLIPPED, ROLE, TRUE_LABEL
 from .two_class import DESIGN, TWO_TABLES
 
@@ -56,7 +56,7 @@ def own_columns(data: Table) -> set[str]:
     if answers and is_mended:  # where every row was answered, our answers repeat the mended labels
         top, last = data[:COMPARED_ROWS], max(answers, key=lambda var: (len(var.name), var.name))
         others = (var for var in columns if var.is_discrete and var.name not in {*own, last.name})
-        if _cells(top, last) in (_cells(top, var) for var in others):
+        if texts_by_row(top, last).tolist() in (texts_by_row(top, var).tolist() for var in others):
             own.add(last.name)
     if WORTH in by_name and VOTES not in by_name:  # the consensus on several questions, each under its own name
         for name in (var.name for var in columns if f"{CONFIDENCE} ({var.name})" in data.domain):
@@ -66,11 +66,6 @@ def own_columns(data: Table) -> set[str]:
 
 def _holds_applied_answers(data: Table, column: Variable, were_applied: bool) -> bool:
     """Those have lost their mark and their record. It takes two of three signs."""
-    is_mostly_blank = 2 * _cells(data, column).count("") > len(data)
+    is_mostly_blank = 2 * int((texts_by_row(data, column) == "").sum()) > len(data)
     offers_not_sure = column.is_discrete and NOT_SURE_TEXT in column.values[-2:]
     return sum([were_applied, is_mostly_blank, offers_not_sure]) >= 2
-
-
-def _cells(data: Table, column: Variable) -> list[str]:
-    texts, index = texts_of(data, column)
-    return [texts[place] for place in index.tolist()]

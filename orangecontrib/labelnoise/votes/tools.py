@@ -15,7 +15,7 @@ import numpy as np
 from Orange.data import Domain, StringVariable, Table, Variable
 
 from ..tables.answers.row_keys import is_id
-from ..tables.cells import set_aside, spelling, texts_of
+from ..tables.cells import set_aside, spelling, texts_by_row, texts_of
 from ..tables.outputs import rearranged, with_metas, without_metas
 from ..tables.phrases import count_of, listed
 from ..tables.rater_names import REMARK_NAME
@@ -67,11 +67,6 @@ def _columns(data: Table) -> list[Variable]:
     return [var for var in (*data.domain.variables[-2000:], *data.domain.metas) if not var.is_continuous]
 
 
-def _cells(data: Table, column: Variable) -> np.ndarray:
-    texts, index = texts_of(data, column)
-    return np.array(texts, dtype=object)[index]
-
-
 def _with_columns(data: Table, columns: dict[str, Any]) -> Table:
     """As text, in place of any that have their names."""
     old = [data.domain[name] for name in columns if name in data.domain]
@@ -86,13 +81,13 @@ def _without_header_rows(found: Unpacked) -> Unpacked:
     """Qualtrics puts the questions' texts and their IDs under the columns' names."""
     data = found.table
     top = data[:2]
-    is_header = [any(_is_header(var, _cells(top, var)[row]) for var in _columns(top)) for row in range(len(top))]
+    is_header = [any(_is_header(var, texts_by_row(top, var)[row]) for var in _columns(top)) for row in range(len(top))]
     if not any(is_header):
         return found
     count = 1 + is_header[-1] * (len(top) - 1)
     check_rows(rest := data[count:])
     # The headers' words would live on as classes.
-    table = _with_columns(rest, {var.name: _cells(rest, var) for var in _columns(rest) if var.is_discrete})
+    table = _with_columns(rest, {var.name: texts_by_row(rest, var) for var in _columns(rest) if var.is_discrete})
     return Unpacked(table, (f"Left out: Qualtrics' {count_of(count, 'extra header row')}.",))
 
 
@@ -174,10 +169,10 @@ def _free_texts(votes: Sequence[Vote]) -> set[str]:
 
 def _reader_of(data: Table, column: Variable) -> Callable[[int], list[Vote]] | None:
     """None unless the column packs votes."""
-    name, cells = column.name, _cells(data, column)
+    name, cells = column.name, texts_by_row(data, column)
     if name.endswith(".responses") and f"{name}.users" in data.domain:
         ends = [end for end in ("", ".users", ".status") if name + end in data.domain]
-        lists = [_cells(data, data.domain[name + end]) for end in ends]
+        lists = [texts_by_row(data, data.domain[name + end]) for end in ends]
         return lambda row: _responses(name, row, [_parsed(name, row, one[row]) for one in lists])
     first = next(text for text in cells if text.startswith(("[", '"[')))
     if name == "Answer.taskAnswers":

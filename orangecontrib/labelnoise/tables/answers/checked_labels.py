@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from Orange.data import DiscreteVariable, Table, Variable
 
 from ...core.intervals import Estimate
-from ..cells import texts_of
+from ..cells import texts_by_row
 from ..outputs import MOST_DENSE_CELLS
 from .answer_column import NO_CLASS, marked_answers
 from .mended_table import LEFT_OUT, OLD, STATUS, RowStatus
@@ -108,8 +108,7 @@ def _texts(target: DiscreteVariable, labels: np.ndarray) -> np.ndarray:
 
 def _cells(data: Table, column: Variable) -> Any:
     if not column.is_continuous or column.is_time:
-        texts, index = texts_of(data, column)
-        return np.array(texts, dtype=object)[index]
+        return texts_by_row(data, column)
     numbers = np.asarray(data.get_column(column), dtype=float)
     is_whole = (np.isnan(numbers) | ((numbers == numbers.round()) & (np.abs(numbers) < LARGEST_WHOLE))).all()
     return pd.array(numbers, dtype="Int64") if is_whole else numbers
