@@ -9,7 +9,8 @@ import pandas as pd
 from Orange.data import Table, Variable
 from Orange.data.variable import MISSING_VALUES
 
-from ..tables.answers.row_keys import PASSING, rounded, word_counts
+from ..core.rounding import rounded
+from ..tables.answers.row_keys import PASSING, word_counts
 from ..tables.cells import spelling, texts_of
 from .comparison import MOST_FALSE
 from .fingerprint import collision, joined

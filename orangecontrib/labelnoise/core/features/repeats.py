@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
 from ..randomness import mix
+from ..rounding import number_bits
 from .codes import blocks
 
 MOST_ROWS, MOST_COLUMNS = 20_000, 100
@@ -30,10 +31,8 @@ def row_hashes(x: Any) -> np.ndarray:
 
 
 def _terms(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore", invalid="ignore"):
-        rounded = np.where(cells == np.round(cells), cells, cells.astype(np.float32)).astype(float)
-    bits = np.where(np.isnan(rounded), np.uint64(1), rounded.view(np.uint64))
-    return mix(mix(bits) + mix(columns.astype(np.uint64))) * (rounded != 0)
+    bits = number_bits(np.asarray(cells, dtype=float))
+    return mix(mix(bits) + mix(columns.astype(np.uint64))) * (bits != 0)
 
 
 def are_repeats_chance(x: Any, hashes: np.ndarray) -> bool:

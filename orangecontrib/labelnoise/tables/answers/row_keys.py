@@ -17,6 +17,7 @@ import scipy.sparse as sp
 from Orange.data import Domain, Table, Variable
 
 from ...core.randomness import mix
+from ...core.rounding import number_bits
 from ..cells import PLAIN_NUMBER, texts_of
 from .answer_column import ANSWERS_FOR
 
@@ -100,11 +101,11 @@ def content_hashes(data: Table, names: Sequence[str], salts: Sequence[str]) -> n
     hashes, columns, of_x = np.zeros(len(data), dtype=np.uint64), places[in_x], by_column[in_x]
     if len(columns) and sp.issparse(data.X):
         cells = sp.coo_array(data.X[:, columns])
-        np.add.at(hashes, cells.row, _term(_number_bits(cells.data.astype(float)), of_x[cells.col]))
+        np.add.at(hashes, cells.row, _term(number_bits(cells.data.astype(float)), of_x[cells.col]))
     elif len(columns):
         for start in range(0, len(data), step := CELLS_AT_ONCE // len(columns) + 1):
             block = np.asarray(data.X[start : start + step, columns], dtype=float)
-            hashes[start : start + step] = _term(_number_bits(block), of_x).sum(axis=1)
+            hashes[start : start + step] = _term(number_bits(block), of_x).sum(axis=1)
     for place, salt in zip(places[~in_x].tolist(), by_column[~in_x], strict=True):
         hashes += _term(_cell_bits(data, data.domain[place]), salt)
     return hashes
@@ -131,24 +132,12 @@ def row_keys(
 def _cell_bits(data: Table, column: Variable) -> np.ndarray:
     """A number has the same bits whether it is read as numeric, as a category or as text."""
     if column.is_continuous:
-        return _number_bits(np.asarray(data.get_column(column), dtype=float))
+        return number_bits(np.asarray(data.get_column(column), dtype=float))
     texts, index = texts_of(data, column)
     texts = [text.strip() for text in texts]
     is_number = np.array([not text or (len(text) < 16 and bool(PLAIN_NUMBER.fullmatch(text))) for text in texts])
     numbers = np.array([float(text or "nan") if plain else 0 for text, plain in zip(texts, is_number, strict=True)])
-    return np.where(is_number, _number_bits(numbers), np.array([digest(text) for text in texts], dtype=np.uint64))[
-        index
-    ]
-
-
-def rounded(numbers: np.ndarray) -> np.ndarray:
-    """Fractions keep seven digits, which survive a spreadsheet."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.where(numbers == np.round(numbers), numbers, numbers.astype(np.float32)) + 0.0
-
-
-def _number_bits(numbers: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(numbers), np.uint64(1), rounded(numbers).view(np.uint64))
+    return np.where(is_number, number_bits(numbers), np.array([digest(text) for text in texts], dtype=np.uint64))[index]
 
 
 def _term(bits: np.ndarray, salt: Any) -> np.ndarray:
