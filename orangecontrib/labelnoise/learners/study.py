@@ -107,8 +107,10 @@ class Study:
         # Groups that share their labels are one piece of evidence each, even where each row takes its own answer.
         groups = training.groups and Groups.from_codes(training.groups.of_row, rows.labels)
         external: list[FoldLearner] = [*connected, *map(GivenProbabilities, self.probabilities)]
-        kin = None if self.dataset.copies is None else self.dataset.copies.kin
-        automatic = Automatic(training.positions, self.setting, method.smoothing, method.seed, groups, external, kin)
+        copy_cluster = None if self.dataset.copies is None else self.dataset.copies.cluster
+        automatic = Automatic(
+            training.positions, self.setting, method.smoothing, method.seed, groups, external, copy_cluster
+        )
         return automatic.estimate(rows, progress, rank=rank)
 
     def _concluded(

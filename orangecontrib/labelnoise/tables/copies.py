@@ -12,7 +12,7 @@ import pandas as pd
 import scipy.sparse as sp
 from Orange.data import Table, Variable
 
-from ..core.features.copies import FEATURES, PICTURES, TEXTS, Copies, numbered, shared
+from ..core.features.copies import FEATURES, PICTURES, TEXTS, Copies, group_numbers, joint_codes
 from ..core.features.repeats import are_repeats_chance, row_hashes, standardised
 from ..core.features.vectors import trigram_vectors
 from ..progress import Progress, steps
@@ -27,7 +27,7 @@ MOST_DIFFERING = 2
 NOTHING = -1
 
 
-class Items(NamedTuple):
+class Matches(NamedTuple):
     """What one column, or all features, say of each row."""
 
     item: np.ndarray  # equal for equal ones; NOTHING for a blank
@@ -36,11 +36,11 @@ class Items(NamedTuple):
     is_past_the_limit: bool = False
 
     @classmethod
-    def exact(cls, item: np.ndarray, *, is_past_the_limit: bool = False) -> Items:
+    def exact(cls, item: np.ndarray, *, is_past_the_limit: bool = False) -> Matches:
         return cls(item, item, np.zeros(len(item), dtype=bool), is_past_the_limit)
 
     @classmethod
-    def near(cls, item: np.ndarray, group: np.ndarray, is_outlier: np.ndarray) -> Items:
+    def near(cls, item: np.ndarray, group: np.ndarray, is_outlier: np.ndarray) -> Matches:
         """Items beyond the ``group``'s have no vector."""
         group = np.r_[group, np.arange(len(group), item.max() + 1), NOTHING]
         return cls(item, group[item], np.isin(item, np.flatnonzero(is_outlier)))
@@ -63,17 +63,18 @@ class CopySearch:
         has_items, columns = bool(columns), columns or [self._by_features(by_picture)]
         is_blank = np.all([column.item == NOTHING for column in columns], axis=0)
         alone = is_blank * np.arange(1, len(is_blank) + 1)
-        item, kin = shared(alone, *(one.item for one in columns)), shared(alone, *(one.group for one in columns))
+        item = joint_codes(alone, *(one.item for one in columns))
+        cluster = joint_codes(alone, *(one.group for one in columns))
         if has_items and len(np.unique(item[~is_blank])) * MOST_WITH_ONE_TEXT < np.sum(~is_blank):
-            item = kin = np.arange(len(kin))  # so few different texts are categories
-        group = kin
+            item = cluster = np.arange(len(cluster))  # so few different texts are categories
+        group = cluster
         if has_items and not self.has_embedding and (x := self._features()).shape[1]:
-            features = row_hashes(x) * np.isin(kin, kin[_is_stock(item) | _differs_widely(x, kin)])
-            item, group = shared(item, features), shared(kin, features)
+            features = row_hashes(x) * np.isin(cluster, cluster[_is_common(item) | _differs_widely(x, cluster)])
+            item, group = joint_codes(item, features), joint_codes(cluster, features)
         is_past_the_limit = any(column.is_past_the_limit for column in columns)
-        return Copies(numbered(group), item, kin, columns[0].is_outlier), is_past_the_limit
+        return Copies(group_numbers(group), item, cluster, columns[0].is_outlier), is_past_the_limit
 
-    def _by_text(self, column: Variable, progress: Progress) -> Items:
+    def _by_text(self, column: Variable, progress: Progress) -> Matches:
         by_row = []
         for data in self.tables:
             texts, index = texts_of(data, data.domain[column.name])
@@ -81,32 +82,32 @@ class CopySearch:
             by_row.append(np.array([None if text in BLANKS else text for text in plain], dtype=object)[index])
         item, distinct = pd.factorize(np.concatenate(by_row), sort=True)
         if len(distinct) > MOST_ITEMS or sum(map(len, distinct)) > MOST_CHARACTERS:
-            return Items.exact(item, is_past_the_limit=True)
+            return Matches.exact(item, is_past_the_limit=True)
         if not len(distinct):
-            return Items.exact(item)
-        return Items.near(item, *TEXTS.groups(trigram_vectors(distinct.tolist()), progress))
+            return Matches.exact(item)
+        return Matches.near(item, *TEXTS.groups(trigram_vectors(distinct.tolist()), progress))
 
-    def _by_picture(self, progress: Progress) -> Items:
+    def _by_picture(self, progress: Progress) -> Matches:
         """A picture that was not read is known by its address."""
         assert self.pixels is not None
         pixels, n_read = self.pixels, len(self.pixels.thumbnails)
         item = np.select([pixels.picture >= 0, pixels.source >= 0], [pixels.picture, n_read + pixels.source], NOTHING)
         if self.picture_vectors is None or n_read > MOST_ITEMS:
-            return Items.exact(item, is_past_the_limit=n_read > MOST_ITEMS)
-        return Items.near(item, *PICTURES.groups(self.picture_vectors, progress))
+            return Matches.exact(item, is_past_the_limit=n_read > MOST_ITEMS)
+        return Matches.near(item, *PICTURES.groups(self.picture_vectors, progress))
 
-    def _by_features(self, progress: Progress) -> Items:
+    def _by_features(self, progress: Progress) -> Matches:
         x = self._features()
         hashes = row_hashes(x)
         _, first, item = np.unique(hashes, return_index=True, return_inverse=True)
         has_few_patterns = len(first) < len(item) and are_repeats_chance(x, hashes)
         if has_few_patterns or len(first) < 2:
-            return Items.exact(np.full(len(item), NOTHING))
+            return Matches.exact(np.full(len(item), NOTHING))
         item[hashes == 0] = NOTHING  # all zero, as a text without any of the counted words
         if len(first) > MOST_ITEMS or x.size > MOST_CELLS:
-            return Items.exact(item, is_past_the_limit=True)
+            return Matches.exact(item, is_past_the_limit=True)
         sizes = np.array([len(getattr(var, "values", ())) for var in self.tables[0].domain.attributes])
-        return Items.near(item, *FEATURES.groups(standardised(x, first, sizes), progress))
+        return Matches.near(item, *FEATURES.groups(standardised(x, first, sizes), progress))
 
     def _features(self) -> Any:
         own, *others = self.tables
@@ -119,15 +120,15 @@ class CopySearch:
         )
 
 
-def _is_stock(item: np.ndarray) -> np.ndarray:
+def _is_common(item: np.ndarray) -> np.ndarray:
     """By row: whether its text or picture alone does not say which row it is, so that its features must agree too."""
     counts = np.bincount(item)[item]
     return counts > (1 if np.mean(counts > 1) > MOST_REPEATED else MOST_WITH_ONE_TEXT)
 
 
-def _differs_widely(x: Any, kin: np.ndarray) -> np.ndarray:
-    """By row: whether most features differ from those of its first kin. A source and a date may."""
-    first = np.unique(kin, return_index=True)[1][kin]
-    rows, differs = np.flatnonzero(first != np.arange(len(kin))), np.zeros(len(kin), dtype=bool)
+def _differs_widely(x: Any, cluster: np.ndarray) -> np.ndarray:
+    """By row: whether most features differ from those of the first row in its cluster. A source and a date may."""
+    first = np.unique(cluster, return_index=True)[1][cluster]
+    rows, differs = np.flatnonzero(first != np.arange(len(cluster))), np.zeros(len(cluster), dtype=bool)
     differs[rows] = (abs(x[rows] - x[first[rows]]) > 0).sum(axis=1) > max(MOST_DIFFERING, x.shape[1] / 2)
     return differs

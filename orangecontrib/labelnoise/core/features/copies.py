@@ -24,7 +24,7 @@ TUKEYS_FENCE = 1.5
 
 
 @dataclass(frozen=True)
-class Likeness:
+class NearCopyRule:
     """Two items are near-copies if their squared distance is small beside those to their fifth neighbours."""
 
     search: Search
@@ -42,7 +42,7 @@ class Likeness:
         fifth = distances[:, FIFTH].clip(DENSEST * np.median(distances[:, FIFTH]))
         ratios = distances / np.sqrt(fifth[:, None] * fifth[others])
         is_copy = ratios <= self._cut(ratios.min(axis=1), distances)
-        group = joined(np.nonzero(is_copy)[0], others[is_copy], n_items)
+        group = components(np.nonzero(is_copy)[0], others[is_copy], n_items)
 
         remoteness = np.log(distances) - np.log1p(-distances / self.farthest)
         low, high = np.quantile(remoteness[:, FIFTH], [0.25, 0.75])
@@ -58,10 +58,10 @@ class Likeness:
         return float(cuts[np.sort(ratios) <= cuts].max(initial=0))
 
 
-TEXTS = Likeness(Search(512, 5000, 12), 0.1, 0.48, farthest=2)
-PICTURES = Likeness(Search(1024, 5000, 12), 0.1, 0.7)
+TEXTS = NearCopyRule(Search(512, 5000, 12), 0.1, 0.48, farthest=2)
+PICTURES = NearCopyRule(Search(1024, 5000, 12), 0.1, 0.7)
 # Features of mixed kinds lie in clumps by nature, and their copies are very close.
-FEATURES = Likeness(Search(64, 300, 10), 1e-5, 0.3)
+FEATURES = NearCopyRule(Search(64, 300, 10), 1e-5, 0.3)
 
 
 @dataclass(frozen=True)
@@ -70,20 +70,20 @@ class Copies:
 
     group: np.ndarray  # from 0, or NO_COPY
     item: np.ndarray  # equal for exact copies
-    kin: np.ndarray  # equal for the rows that are held out together: copies, and other rows with the same text
+    cluster: np.ndarray  # equal for the rows that are held out together: copies, and other rows with the same text
     is_outlier: np.ndarray
 
     def take(self, rows: np.ndarray | slice) -> Copies:
-        return Copies(self.group[rows], self.item[rows], self.kin[rows], self.is_outlier[rows])
+        return Copies(self.group[rows], self.item[rows], self.cluster[rows], self.is_outlier[rows])
 
 
-def joined(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
+def components(first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
     """The connected components of these pairs."""
     graph = sp.coo_array((np.ones(len(first)), (first, second)), shape=(size, size))
     return connected_components(graph, directed=False)[1]
 
 
-def shared(*columns: np.ndarray) -> np.ndarray:
+def joint_codes(*columns: np.ndarray) -> np.ndarray:
     """A number that rows share if they are equal in all of these, counted from the first row on."""
     codes = np.zeros(len(columns[0]), dtype=np.int64)
     for column in columns:
@@ -91,7 +91,7 @@ def shared(*columns: np.ndarray) -> np.ndarray:
     return codes
 
 
-def numbered(codes: np.ndarray) -> np.ndarray:
+def group_numbers(codes: np.ndarray) -> np.ndarray:
     """NO_COPY for a row that is alone."""
     has_copy, group = np.bincount(codes)[codes] > 1, np.full(len(codes), NO_COPY)
     group[has_copy] = pd.factorize(codes[has_copy])[0]

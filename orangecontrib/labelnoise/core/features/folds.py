@@ -12,7 +12,7 @@ from ..randomness import make_rng
 from ..tolerances import NEGLIGIBLE, UNDERFLOW
 from .budget import Budget
 from .codes import Codes
-from .copies import joined
+from .copies import components
 from .groups import Groups
 from .rows import Rows
 
@@ -71,13 +71,13 @@ class FoldRule:
     slot_keys: np.ndarray
     group_keys: np.ndarray | None  # by row
 
-    def joining(self, rows: Rows, kin: np.ndarray) -> FoldRule:
+    def joining(self, rows: Rows, copy_cluster: np.ndarray) -> FoldRule:
         """Unless that would put most rows into one fold, as a stock phrase that all sites use could."""
-        if np.bincount(kin).max() < 2:
+        if np.bincount(copy_cluster).max() < 2:
             return self
         keys = self._keys(rows) if self.group_keys is None else self.group_keys
         distinct, place = np.unique(keys, return_inverse=True)
-        component = joined(place, len(distinct) + kin, len(distinct) + kin.max() + 1)[place]
+        component = components(place, len(distinct) + copy_cluster, len(distinct) + copy_cluster.max() + 1)[place]
         if len(np.unique(component)) == len(distinct) or 2 * np.bincount(component).max() > len(keys):
             return self
         return replace(self, group_keys=pd.Series(keys).groupby(component).transform("min").to_numpy())
@@ -139,16 +139,16 @@ class Assignment:
 
 
 def assign_folds(
-    rows: Rows, groups: Groups | None, seed: int, *, merge_copies: bool = True, kin: np.ndarray | None = None
+    rows: Rows, groups: Groups | None, seed: int, *, merge_copies: bool = True, copy_cluster: np.ndarray | None = None
 ) -> Assignment:
-    """Rows with the same ``kin`` share a fold too, whatever their values."""
+    """Rows with the same ``copy_cluster`` share a fold too, whatever their values."""
     rng, layout = make_rng(seed), rows.layout
     # Sums of whole numbers are exact, so equal rows get equal keys however they are stored.
     slot_keys = make_rng(seed, 5).integers(2**52 // max(layout.n_features, 64), size=layout.n_slots).astype(float)
     slot_keys[layout.starts] = 0  # so that a constant column plays no part
     slot_keys[layout.starts[layout.sizes == 1] + 1] = 0
     rule = FoldRule(slot_keys, None if groups is None else rng.permutation(groups.of_row.max() + 1)[groups.of_row])
-    rule = rule if kin is None else rule.joining(rows, kin)
+    rule = rule if copy_cluster is None else rule.joining(rows, copy_cluster)
     if groups is not None and groups.share_labels:
         rows = replace(rows, weights=rows.weights / np.bincount(groups.of_row, rows.weights)[groups.of_row])
     sample, index = rows.sample(Budget.of(rows).evidence_rows, rng)

@@ -1,13 +1,12 @@
 """Rows that are the same but for a little jitter or a row number. Labels play no part in finding them."""
 
 import numpy as np
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
 from ...progress import Progress, silent
 from .budget import Budget
 from .codes import blocks
+from .copies import components
 from .groups import Groups
 from .rows import Rows
 
@@ -69,7 +68,5 @@ def _link(values: np.ndarray, radius: float, progress: Progress) -> np.ndarray:
             neighbours.kneighbors(points[block])[1].ravel(),
         )
         pairs.append(np.array([rows, others])[:, _distances(values[:, rows], values[:, others]) <= radius])
-    ends = np.hstack(pairs)
-    return connected_components(
-        sp.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(points),) * 2), directed=False
-    )[1]
+    first, second = np.hstack(pairs)
+    return components(first, second, len(points))

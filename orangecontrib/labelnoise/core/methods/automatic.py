@@ -84,7 +84,7 @@ class Automatic:
     seed: int
     groups: Groups | None = None
     external: Sequence[FoldLearner] = ()  # a connected learner, or users' own probabilities
-    kin: np.ndarray | None = None  # equal for copies
+    copy_cluster: np.ndarray | None = None  # equal for copies
 
     @one_thread()
     def estimate(self, rows: Rows, progress: Progress, *, rank: bool) -> Estimation:
@@ -92,7 +92,7 @@ class Automatic:
         folding, fitting, estimating, ranking = steps(progress, 0, 3, 1, 0.5)
         # 1. Folds
         groups = self.groups or find_near_copies(rows, self.positions, make_rng(seed), folding)
-        assigned = assign_folds(rows, groups, seed, merge_copies=not self.external, kin=self.kin)
+        assigned = assign_folds(rows, groups, seed, merge_copies=not self.external, copy_cluster=self.copy_cluster)
         folded, sample = assigned.folded, stacking_sample(assigned.folded, seed)
         # 2. Held-out scores, and 3. their stack
         models = self._base_models(folded, sample, fitting)

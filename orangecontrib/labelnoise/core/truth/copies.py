@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from ..features.additive import normalise
-from ..features.copies import NO_COPY, Copies, shared
+from ..features.copies import NO_COPY, Copies, joint_codes
 from ..features.groups import pooled
 from ..noise.ranking import Doubt, Suspects, against_label
 from ..tolerances import NEGLIGIBLE, NEVER
@@ -28,7 +28,7 @@ def with_conflicts(suspects: Suspects, labels: np.ndarray, copies: Copies) -> Su
     by_itself[own, np.arange(len(rows))] = 0
     by_itself = by_itself.clip(np.log(NEVER))
     # The mean, since the features' evidence is the same in each copy.
-    together = pooled(by_itself, shared(copies.group[rows]))
+    together = pooled(by_itself, joint_codes(copies.group[rows]))
     normalise(by_itself), normalise(together)
     is_exact = pd.Series(own).groupby(copies.item[rows]).transform("nunique").to_numpy() > 1
     same = np.where(is_exact, 1, SAME_CLASS)
