@@ -30,15 +30,13 @@ class Explainer:
     training: Training
     found: Estimation | Fit | None  # None without features
     _typical: dict[tuple[int, Variable], str] = field(default_factory=dict)
-    _marks: dict[str, np.ndarray] = field(default_factory=dict)
 
     def reasons(self, row: int, competitor: int, most: int = 3) -> list[str]:
         """The row's values that speak most for the competing class and against its label."""
         if not self.training.has_features or not self.knows(competitor):
             return []
         margins = self._margins(row, competitor) * (
-            ~self._marked(IS_PIXELS)
-            & (~self._marked(IS_WORD) | (self.training.codes.layout.value[self._slots(row)] > 0))
+            ~self._is_pixels & (~self._is_word | (self.training.codes.layout.value[self._slots(row)] > 0))
         )
         strongest = [index for index in np.argsort(-margins, kind="stable")[:most] if margins[index] > FAINTEST_REASON]
         return [
@@ -50,7 +48,7 @@ class Explainer:
         """Those that speak most for the competitor first. Without one, the most unusual, if there are too many."""
         if not self.training.has_features:
             return []
-        own = np.flatnonzero(~self._marked(IS_WORD) & ~self._marked(IS_PIXELS))
+        own = np.flatnonzero(~self._is_word & ~self._is_pixels)
         if competitor is not None:
             return self._columns(own[np.argsort(-self._margins(row, competitor)[own], kind="stable")[:most]])
         rarity = self._shares[self._slots(row)[own]] if len(own) > most else np.zeros(len(own))
@@ -92,10 +90,13 @@ class Explainer:
             return self.found.scores.models[0].folds.averaged().table
         return self.found.model.table
 
-    def _marked(self, mark: str) -> np.ndarray:
-        if mark not in self._marks:
-            self._marks[mark] = np.array([mark in var.attributes for var in self.training.encoder.features])
-        return self._marks[mark]
+    @cached_property
+    def _is_word(self) -> np.ndarray:
+        return np.array([IS_WORD in var.attributes for var in self.training.encoder.features])
+
+    @cached_property
+    def _is_pixels(self) -> np.ndarray:
+        return np.array([IS_PIXELS in var.attributes for var in self.training.encoder.features])
 
     @cached_property
     def _shares(self) -> np.ndarray:

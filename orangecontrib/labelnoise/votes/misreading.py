@@ -68,14 +68,16 @@ def check_not_transposed(
 def check_same_words(ballots: Ballots) -> None:
     """A rater who writes "pos" wherever the others write "positive" would seem to be always wrong."""
     votes = ballots.votes
+    if votes.abstain or ballots.is_ordinal:
+        return
     by_rater = votes.by_rater
-    is_own_word = (by_rater >= OWN_WORD * by_rater.sum(axis=0)) & (by_rater >= FEWEST_WITH_A_WORD) & (not votes.abstain)
+    is_own_word = (by_rater >= OWN_WORD * by_rater.sum(axis=0)) & (by_rater >= FEWEST_WITH_A_WORD)
     for rater, word in zip(*np.nonzero(is_own_word), strict=True):
         items = votes.counts[:, [rater * votes.n_classes + word]].nonzero()[0]
         others = votes.by_class[:, items].sum(axis=1) * (np.arange(votes.n_classes) != word)
         if 2 * others.max() > others.sum() >= FEWEST_WITH_A_WORD and not by_rater[rater, others.argmax()]:
             own, theirs = (ballots.values[ballots.classes[label]] for label in (word, others.argmax()))
-            if by_rater[rater].max() < by_rater[rater].sum() and not ballots.is_ordinal:
+            if by_rater[rater].max() < by_rater[rater].sum():
                 raise ValueError(
                     f"'{ballots.raters[rater]}' never votes '{theirs}', and votes '{own}' where the others do. If that "
                     "is one class, give it one name in Edit Domain. Otherwise leave that rater out."

@@ -183,11 +183,11 @@ class OWRaterConsensus(CheckingWidget):
         """With the columns that the table has once it is unpacked."""
         data, votes = self.data, self._votes
         if votes is not None and votes.source is not None:
-            data, is_guessed = votes.source.table, votes.guess is not None and "form" not in votes.chosen
-            if is_guessed or data is not self.data:
-                self._offer_form(
-                    data, replace(votes.guess.form if votes.guess and is_guessed else VoteForm(), **votes.chosen)
-                )
+            data = votes.source.table
+            if votes.guess is not None and "form" not in votes.chosen:
+                self._offer_form(data, replace(votes.guess.form, **votes.chosen))
+            elif data is not self.data:
+                self._offer_form(data, replace(VoteForm(), **votes.chosen))
         self.columns.setEnabled(True)
         gold = [] if self.shown is None else self.shown.votes.export.items.gold
         self.verified_choice.offer_from(data, classes, gold)

@@ -144,15 +144,17 @@ def bound_percent(widget: Any, setting: str, changed: Callable[[], object], high
 
 def bound_number(widget: Any, setting: str, changed: Callable[[], object], highest: float) -> QDoubleSpinBox:
     spin = DoubleSpinBox(singleStep=0.05, maximum=highest, keyboardTracking=False, alignment=Qt.AlignRight)
-    spin.setValue(getattr(widget, setting))
-    spin.valueChanged.connect(_setter(widget, setting, changed))
-    return _bound(widget, setting, spin, spin.setValue)
+    return _bound_spin_box(widget, setting, spin, changed)
 
 
 def bound_spin(
     widget: Any, setting: str, low: int, high: int, changed: Callable[[], object], step: int = 1
 ) -> QSpinBox:
     spin = SpinBox(minimum=low, maximum=high, singleStep=step, keyboardTracking=False, alignment=Qt.AlignRight)
+    return _bound_spin_box(widget, setting, spin, changed)
+
+
+def _bound_spin_box(widget: Any, setting: str, spin: Any, changed: Callable[[], object]) -> Any:
     spin.setValue(getattr(widget, setting))
     spin.valueChanged.connect(_setter(widget, setting, changed))
     return _bound(widget, setting, spin, spin.setValue)
