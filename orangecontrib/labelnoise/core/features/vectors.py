@@ -24,7 +24,7 @@ def trigram_vectors(texts: Sequence[str]) -> sp.csr_array:
 
 
 def _trigram_counts(texts: Sequence[str]) -> sp.csr_array:
-    """Ten times as quick as scikit-learn's vectorizer."""
+    """Quicker than scikit-learn's vectorizer, which takes the characters one by one."""
     padded = [f" {text:1} " for text in texts]
     letters = np.frombuffer("".join(padded).encode("utf-32-le", "replace"), dtype=np.uint32).astype(np.uint64)
     row = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in padded])
