@@ -136,6 +136,13 @@ def test_grades_in_common_words_get_their_usual_order(words):
     assert found.agreement == alpha_of(clean, "ordinal") and " < ".join(words) in found.verdict
 
 
+def test_a_consensus_refuses_to_drop_copies_from_its_export_as_from_its_table():
+    audit = combine_raters(read(grades()), PEOPLE).audit()
+    for output in (audit.mended, audit.export):
+        with pytest.raises(ValueError, match="no overview"):
+            output(drop="copies")
+
+
 def test_other_words_need_an_order():
     clean, words = grades(n_grades=4).astype(float), ["egg", "larva", "pupa", "adult"]
     data = read(clean.replace(dict(enumerate(words, 1))))
@@ -143,6 +150,7 @@ def test_other_words_need_an_order():
         combine_raters(data, scale="ordinal")
     found = combine_raters(data, scale="ordinal", order=words)
     assert found.agreement == alpha_of(clean, "ordinal") and found.classes == tuple(words)
+    assert combine_raters(data, scale="ordinal", order=np.array(words)).classes == tuple(words)
     with pytest.raises(ValueError, match="must name all the grades"):
         combine_raters(read(clean.replace(dict(enumerate(SEVERITY, 1)))), scale="ordinal", order=SEVERITY[1:])
 

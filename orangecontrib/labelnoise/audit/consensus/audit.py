@@ -67,7 +67,7 @@ class ConsensusAudit(Audit):
         name = self.question or self.pooling.export.form.label or "label"
         target = DiscreteVariable(f"{name} (consensus)" if name in items.domain else name, self.target.values)
         is_revoted = (self.answers < 0) & (self.answers != NO_CLASS) & ~np.isclose(old, new, equal_nan=True)
-        others = {RowStatus.REVOTED: is_revoted, RowStatus.DISPUTED: self.disputed_answers}
+        others = {RowStatus.REVOTED: is_revoted, RowStatus.DISPUTED: self.disputed_answers, **self._removals(drop)}
         return CheckedLabels.of(items, target, old, new, self.answers, others)
 
     def _labellers(self) -> dict[str, np.ndarray]:

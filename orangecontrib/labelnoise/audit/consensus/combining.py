@@ -255,7 +255,7 @@ def _reading(
         raise ValueError(f"There is no scale {scale!r}. Use '{NOMINAL}' or '{ORDINAL}'.")
     if order is not None and (scale != ORDINAL or isinstance(order, str)):
         raise ValueError(f"`order` is a list of the grades, and needs scale='{ORDINAL}'.")
-    reading = Reading(verified, bool(abstain), scale, order=tuple(map(str, order or ())))
+    reading = Reading(verified, bool(abstain), scale, order=() if order is None else tuple(map(str, order)))
     if features is None:
         return reading
     included, every = frozenset(_names(data, features, "features")), {var.name for var in data.domain.attributes}
